@@ -1,0 +1,25 @@
+"""The one exception that entry points turn into a failed task."""
+
+import shlex
+import sys
+from importlib.util import find_spec
+
+_PIP_NAMES = {"xlsxwriter": "XlsxWriter", "yaml": "PyYAML"}
+
+
+class InsightError(Exception):
+    """A fault that the user can mend. Its text names the thing, the cause and the cure."""
+
+
+def missing_libraries(*modules: str) -> list[str]:
+    """The pip names of those modules that are not installed."""
+    return [_PIP_NAMES.get(module, module) for module in modules if find_spec(module) is None]
+
+
+def require(purpose: str, *modules: str) -> None:
+    """Name every missing library at once, since ansible-galaxy installs none."""
+    if missing := missing_libraries(*modules):
+        raise InsightError(
+            f"{purpose} needs Python libraries that the controller lacks: {', '.join(missing)}. "
+            f"Install them with: {shlex.join([sys.executable, '-m', 'pip', 'install', *missing])}"
+        )
