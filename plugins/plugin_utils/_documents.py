@@ -1,0 +1,45 @@
+"""Small JSON and YAML files, read whole."""
+
+import codecs
+import json
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ._errors import InsightError
+
+MAX_JSON_BYTES = 256 * 2**20
+MAX_YAML_BYTES = 2**20
+
+
+def encoding_of(head: bytes) -> str:
+    """By the byte order mark, which Windows programs write."""
+    return "utf-16" if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+
+
+def read_json(path: str | Path) -> Any:
+    try:
+        return json.loads(_read_text(path, MAX_JSON_BYTES))
+    except json.JSONDecodeError as error:
+        raise InsightError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}. Mend or replace it.") from None
+    except (RecursionError, ValueError):
+        raise InsightError(f"{path}: its JSON is nested too deeply or holds a huge number. Replace it.") from None
+
+
+def read_yaml(path: str | Path) -> Any:
+    try:
+        return yaml.safe_load(_read_text(path, MAX_YAML_BYTES))
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InsightError(f"{path}{line}: not valid YAML: {error.problem}. Mend that line.") from None
+    except (yaml.YAMLError, RecursionError, ValueError):
+        raise InsightError(f"{path}: not YAML text, or nested too deeply. Check that it is the right file.") from None
+
+
+def _read_text(path: str | Path, limit: int) -> str:
+    with Path(path).expanduser().open("rb") as file:
+        content = file.read(limit + 1)
+    if len(content) > limit:
+        raise InsightError(f"{path}: larger than the limit of {limit >> 20} MiB. Check that it is the right file.")
+    return content.decode(encoding_of(content), errors="replace")

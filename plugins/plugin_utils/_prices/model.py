@@ -1,0 +1,78 @@
+"""Instance types with their prices, in USD an hour for Linux on shared tenancy."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+GIB = 2**30
+HOURS_PER_MONTH = 730  # AWS's own convention
+PAYMENTS = ("All Upfront", "Partial Upfront", "No Upfront")
+
+
+class Term(NamedTuple):
+    years: int
+    payment: str
+
+    def __str__(self) -> str:
+        return f"{self.years}yr {self.payment}"
+
+
+TERMS = tuple(Term(years, payment) for years in (1, 3) for payment in PAYMENTS)
+
+
+@dataclass(frozen=True)
+class InstanceType:
+    name: str
+    architecture: str
+    cores: int
+    vcpus: int
+    memory_bytes: int
+    ghz: float | None
+    gpus: int
+    on_demand: float
+    spot: float | None = None  # in the dearest zone
+    spot_by_zone: Mapping[str, float] = field(default_factory=dict)
+    instance_plan: Mapping[str, float] = field(default_factory=dict)  # by str(Term)
+    compute_plan: Mapping[str, float] = field(default_factory=dict)
+    burstable: bool = False
+    nitro: bool = True
+
+    @property
+    def family(self) -> str:
+        return self.name.partition(".")[0]
+
+    def scaled(self, factor: float) -> "InstanceType":
+        def scale(rates: Mapping[str, float]) -> dict[str, float]:
+            return {key: rate * factor for key, rate in rates.items()}
+
+        return replace(
+            self,
+            on_demand=self.on_demand * factor,
+            spot=self.spot and self.spot * factor,
+            spot_by_zone=scale(self.spot_by_zone),
+            instance_plan=scale(self.instance_plan),
+            compute_plan=scale(self.compute_plan),
+        )
+
+
+@dataclass(frozen=True)
+class PriceList:
+    """One region's prices."""
+
+    region: str
+    as_of: str | None
+    source: str
+    types: Sequence[InstanceType]
+    estimated: bool = False  # whether the spot and Savings Plan rates are estimates
+
+    @property
+    def description(self) -> str:
+        date = f"as of {self.as_of}" if self.as_of else "undated"
+        estimates = "; spot and Savings Plan rates are estimated" if self.estimated else ""
+        return f"{self.region} prices, {date}{estimates}"
+
+    def discounted(self, share: float) -> "PriceList":
+        return replace(self, types=[each.scaled(1 - share) for each in self.types]) if share else self
+
+
+Catalog = Mapping[str, PriceList]
