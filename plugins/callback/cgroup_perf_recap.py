@@ -1,0 +1,176 @@
+DOCUMENTATION = r"""
+name: cgroup_perf_recap
+type: aggregate
+short_description: Peak memory, CPU and process count of each task
+version_added: 1.0.0
+author: hpc.insight contributors
+description:
+  - Measures each worker that Ansible forks on the controller, with its children, and prints a recap of every task
+    and handler. The kernel keeps the peaks, so a spike is seen however short it is.
+  - It needs no C(cgexec) and no ready-made cgroup. It uses cgroup v2 or v1 where it may and process accounting
+    elsewhere, and says which.
+  - It has the options, recap lines and sample files of C(ansible.posix.cgroup_perf_recap).
+requirements:
+  - Enable it with C(callbacks_enabled = hpc.insight.cgroup_perf_recap).
+notes:
+  - A task's figures are those of its workers together, without Ansible's main process.
+    With process accounting, its memory is that of the largest single process.
+  - The recap's C(MB) is 1,048,576 bytes.
+options:
+  control_group:
+    description:
+      - A cgroup, v1 or v2, below which the workers' cgroups are made. By default it is the one that Ansible runs in.
+      - If Ansible runs inside it, C(Memory Execution Maximum) is that group's own peak, which is reset at the start.
+    type: str
+    env:
+      - name: CGROUP_CONTROL_GROUP
+    ini:
+      - section: callback_cgroup_perf_recap
+        key: control_group
+  meter:
+    description:
+      - V(auto) takes a cgroup where one can be made, and process accounting elsewhere.
+      - V(cgroup) does the same, and warns if none can be made. V(process) makes no cgroup.
+    type: str
+    default: auto
+    choices: [auto, cgroup, process]
+    env:
+      - name: CGROUP_METER
+    ini:
+      - section: callback_cgroup_perf_recap
+        key: meter
+  cpu_poll_interval:
+    description:
+      - Seconds between CPU samples. A task's figure is its busiest interval, or its mean if that is higher.
+    type: float
+    default: 0.25
+    env:
+      - name: CGROUP_CPU_POLL_INTERVAL
+    ini:
+      - section: callback_cgroup_perf_recap
+        key: cpu_poll_interval
+  memory_poll_interval:
+    description:
+      - Seconds between the memory samples in the files. The recap's peaks do not depend on it.
+    type: float
+    default: 0.25
+    env:
+      - name: CGROUP_MEMORY_POLL_INTERVAL
+    ini:
+      - section: callback_cgroup_perf_recap
+        key: memory_poll_interval
+  pid_poll_interval:
+    description:
+      - Seconds between samples of the process count. With a cgroup, the recap's peaks do not depend on it.
+    type: float
+    default: 0.25
+    env:
+      - name: CGROUP_PID_POLL_INTERVAL
+    ini:
+      - section: callback_cgroup_perf_recap
+        key: pid_poll_interval
+  display_recap:
+    description:
+      - Whether to print the recap.
+    type: bool
+    default: true
+    env:
+      - name: CGROUP_DISPLAY_RECAP
+    ini:
+      - section: callback_cgroup_perf_recap
+        key: display_recap
+  write_files:
+    description:
+      - Whether to write the samples to files, one each for V(memory), V(cpu) and V(pids).
+    type: bool
+    default: false
+    env:
+      - name: CGROUP_WRITE_FILES
+    ini:
+      - section: callback_cgroup_perf_recap
+        key: write_files
+  output_dir:
+    description:
+      - The folder for those files. C(%s) stands for the time at which the run started.
+    type: path
+    default: /tmp/ansible-perf-%s
+    env:
+      - name: CGROUP_OUTPUT_DIR
+    ini:
+      - section: callback_cgroup_perf_recap
+        key: output_dir
+  output_format:
+    description:
+      - V(csv) has no header, and V(json) is a JSON text sequence (RFC 7464).
+      - A row holds epoch seconds, the task's name and uuid, and MiB, percent of one core or a count.
+    type: str
+    default: csv
+    choices: [csv, json]
+    env:
+      - name: CGROUP_OUTPUT_FORMAT
+    ini:
+      - section: callback_cgroup_perf_recap
+        key: output_format
+  file_per_task:
+    description:
+      - Whether each task gets files of its own.
+    type: bool
+    default: false
+    env:
+      - name: CGROUP_FILE_PER_TASK
+    ini:
+      - section: callback_cgroup_perf_recap
+        key: file_per_task
+  file_name_format:
+    description:
+      - The files' names, from C(%(feature\)s), C(%(ext\)s), C(%(counter\)s) and C(%(task_uuid\)s).
+      - With O(file_per_task) the default is C(%(counter\)s-%(task_uuid\)s-%(feature\)s.%(ext\)s).
+    type: str
+    default: "%(feature)s.%(ext)s"
+    env:
+      - name: CGROUP_FILE_NAME_FORMAT
+    ini:
+      - section: callback_cgroup_perf_recap
+        key: file_name_format
+"""
+
+EXAMPLES = r"""
+# ansible.cfg
+# [defaults]
+# callbacks_enabled = hpc.insight.cgroup_perf_recap
+#
+# [callback_cgroup_perf_recap]
+# write_files = true
+# output_dir = perf/%s
+"""
+
+from datetime import datetime
+
+from ..plugin_utils._callback import RecordingCallback, show
+from ..plugin_utils._profile.model import Profile
+from ..plugin_utils._profile.perf_recap import perf_recap
+from ..plugin_utils._profile.recorder import Recorder
+from ..plugin_utils._profile.settings import SampleFiles, Settings
+
+
+class CallbackModule(RecordingCallback):
+    CALLBACK_NAME = "hpc.insight.cgroup_perf_recap"
+
+    def configure(self, settings: Settings) -> None:
+        option = self.option
+        settings.ask_for_meter(option("meter"))
+        settings.control_group = option("control_group")
+        settings.poll_seconds = {"cpu": option("cpu_poll_interval"), "pids": option("pid_poll_interval")}
+        if option("write_files"):
+            settings.poll_seconds["memory"] = option("memory_poll_interval")
+            settings.sample_files = SampleFiles(
+                folder=option("output_dir").replace("%s", datetime.now().isoformat()),
+                name_format=option("file_name_format"),
+                extension=option("output_format"),
+                per_task=option("file_per_task"),
+            )
+
+    def recap(self, profile: Profile, recorder: Recorder) -> None:
+        if self.option("display_recap"):
+            self._display.banner("CGROUP PERF RECAP")
+            show(perf_recap(profile, recorder.peaks, recorder.meter.description()))

@@ -1,0 +1,56 @@
+"""A zoomable timeline of spans in lanes. It is drawn on a canvas, so it needs no library and bears 100,000s."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from .page import Widget
+from .trace import Span
+
+_TICKS_PER_SECOND = 10_000
+_STEP_OF_UNIT = {"seconds": 0.001, "bytes": 1024, "count": 1}
+
+
+class Detail(NamedTuple):
+    """A figure from a span's details that its tooltip shows."""
+
+    key: str
+    label: str
+    unit: Literal["seconds", "bytes", "count"]
+
+
+def timeline(
+    origin: float,
+    lanes: Sequence[str],
+    spans: Iterable[Span],
+    colours: Mapping[str, str],
+    details: Sequence[Detail] = (),
+) -> Widget:
+    """`colours` has one for each kind of span. Times count from `origin`, in epoch seconds."""
+    lane_numbers = {lane: number for number, lane in enumerate(lanes)}
+    names: dict[str, int] = {}
+    kinds: dict[str, int] = {}
+    # A line of text for each span takes a fifth of the memory of lists of numbers.
+    rows = []
+    for span in spans:
+        start, end = (round((instant - origin) * _TICKS_PER_SECOND) for instant in (span.start, span.end))
+        cells = [
+            lane_numbers[span.lane],
+            names.setdefault(span.name, len(names)),
+            kinds.setdefault(span.kind, len(kinds)),
+        ]
+        figures = (_steps(span.details.get(detail.key), detail.unit) for detail in details)
+        rows.append(",".join(map(str, [*cells, start, end - start, *figures])))
+    data = {
+        "lanes": list(lanes),
+        "names": list(names),
+        "kinds": [[kind, colours.get(kind, "#7f8c99")] for kind in kinds],
+        "details": [[detail.label, detail.unit, _STEP_OF_UNIT[detail.unit]] for detail in details],
+        "ticksPerSecond": _TICKS_PER_SECOND,
+        "spans": ";".join(rows),
+    }
+    return Widget(Path(__file__).with_name("timeline.js").read_text(encoding="utf-8"), data)
+
+
+def _steps(value: object, unit: str) -> int | str:
+    return round(value / _STEP_OF_UNIT[unit]) if isinstance(value, int | float) else ""
