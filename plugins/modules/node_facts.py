@@ -117,8 +117,8 @@ ansible_facts:
           description:
             - C(source), the number of C(lines), and C(faults), which gives each class that occurs the C(count) of its
               lines and the latest as a C(sample).
-            - The classes are C(machine_check), C(edac), C(oom_kill), C(xid), C(pcie_aer), C(infiniband), C(nfs),
-              C(lustre), C(disk_io), C(hung_task), C(lockup) and C(read_only_remount).
+            - The classes are C(machine_check), C(edac), C(oom_kill), C(xid), C(gpu_lost), C(pcie_aer), C(infiniband),
+              C(nfs), C(lustre), C(disk_io), C(hung_task), C(lockup) and C(read_only_remount).
           type: dict
         raw:
           description: The texts C(cpuinfo), C(lscpu), C(lspci), C(free), C(uname_a), C(dmesg), C(mount), C(df) and

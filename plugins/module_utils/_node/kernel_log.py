@@ -17,7 +17,7 @@ _SIGNS = (
     ("edac", "EDAC ", r"MC\d+: (\d+ )?[CU]E\b"),
     ("oom_kill", "Killed process ", r"process \d"),
     ("xid", "Xid (", r"NVRM: Xid|SXid \("),
-    ("xid", "fallen off the bus", ""),
+    ("gpu_lost", "fallen off the bus", ""),
     ("pcie_aer", "PCIe Bus Error: severity=", ""),
     ("pcie_aer", "AER: ", r"error (message )?received|aer_status: |device recovery failed"),
     ("infiniband", " Link DOWN", r"Port: \d+ Link DOWN"),

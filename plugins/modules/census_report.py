@@ -1,0 +1,135 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+
+DOCUMENTATION = r"""
+module: census_report
+short_description: Report what a cluster has, which nodes differ and which are sick
+version_added: 1.0.0
+description:
+  - Reads census folders on the controller, and connects to no host.
+  - Prints the kinds of node, the nodes that differ from the majority of their peers, the sick ones, what changed
+    since an earlier census, and the price of the same fleet on EC2.
+  - It works beside ansible-core alone, except that C(census.xlsx) needs XlsxWriter.
+author: hpc.insight contributors
+options:
+  src:
+    description:
+      - Folders written by the role C(hpc.insight.node_census), or C(cluster-info) folders that have only text files.
+      - For a host that is in several, the latest file is used.
+    type: list
+    elements: path
+    required: true
+  dest:
+    description: The folder for C(report.html), C(census.xlsx) and C(census.json). Without it, no file is written.
+    type: path
+  previous:
+    description: The folders of an earlier census, to list what has changed since.
+    type: list
+    elements: path
+  hosts:
+    description: Report on these hosts alone. The default is all that O(src) holds.
+    type: list
+    elements: str
+  fail_on:
+    description:
+      - Fail, after writing the files, if there is a finding of this severity or a higher one.
+      - The result then holds only RV(totals), RV(severities), RV(price) and RV(files).
+    type: str
+    choices: [never, critical, warning, info]
+    default: never
+  region:
+    description: The AWS region whose prices are used.
+    type: str
+    default: us-east-1
+  prices:
+    description: A catalog from M(hpc.insight.ec2_prices), or the HPC Cost Simulator's C(instance_type_info.json).
+      The default is the bundled catalog.
+    type: path
+attributes:
+  check_mode:
+    description: Prints the report, and writes no file.
+    support: full
+seealso:
+  - module: hpc.insight.node_facts
+  - module: hpc.insight.census_save
+"""
+
+EXAMPLES = r"""
+- name: Compare two censuses, and fail on anything critical
+  hpc.insight.census_report:
+    src: census/tuesday
+    previous: census/monday
+    dest: census/tuesday
+    fail_on: critical
+
+- name: Show the CPU composition from an old folder of text files
+  hpc.insight.census_report:
+    src: cluster-info
+"""
+
+RETURN = r"""
+format_version:
+  description: The version of this result, which is also the content of C(census.json).
+  returned: success
+  type: int
+collected:
+  description: When the C(first) and the C(last) node were saved, in UTC epoch seconds.
+  returned: success
+  type: dict
+status:
+  description:
+    - The hosts that were C(reachable), C(unreachable) or C(failed) (reached, but gave no facts).
+    - Here and below, a set of hosts is given as its C(count), its C(hosts) and their C(folded) names.
+  returned: success
+  type: dict
+totals:
+  description:
+    - C(nodes), C(sockets), C(cores), C(logical), C(memory_bytes) and C(gpus), over the reachable nodes.
+    - C(unknown) counts the nodes that each sum lacks, and C(hosts_without_facts) the unreachable and failed hosts.
+  returned: success
+  type: dict
+kinds:
+  description: Each kind's hosts, one node's C(cpu), C(architecture), C(sockets), C(cores), C(logical),
+    C(memory_bytes), C(gpus) and C(gpu), and the nearest instance type as C(ec2).
+  returned: success
+  type: list
+  elements: dict
+findings:
+  description: Each finding's C(severity), C(category) (C(drift) or C(health)), C(check), C(subject), C(message)
+    and hosts, with the first host's C(detail). The most severe come first.
+  returned: success
+  type: list
+  elements: dict
+severities:
+  description: The number of findings that are C(critical), C(warning) and C(info).
+  returned: success
+  type: dict
+not_checked:
+  description: Each C(subset) that was unreadable, its hosts, and the first host's C(reason).
+  returned: success
+  type: list
+  elements: dict
+without_peers:
+  description: The hosts that have too few peers for their hardware to be compared.
+  returned: success
+  type: dict
+changes:
+  description: Each change's C(check), C(subject), C(message) and hosts. It is V(null) without O(previous).
+  returned: success
+  type: list
+  elements: dict
+price:
+  description: The fleet's on-demand C(usd_per_hour) and C(usd_per_month), its C(undersized_nodes) and
+    C(unpriced_nodes), the C(region) and C(prices_as_of).
+  returned: success
+  type: dict
+notes:
+  description: What in the folders was left out, and why.
+  returned: success
+  type: list
+  elements: str
+files:
+  description: The files written.
+  returned: success
+  type: list
+  elements: str
+"""

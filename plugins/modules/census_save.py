@@ -1,0 +1,81 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+
+DOCUMENTATION = r"""
+module: census_save
+short_description: Save a node's facts in a census folder
+version_added: 1.0.0
+description:
+  - Writes C(nodes/<host>.json) on the controller and, if the facts hold C(raw) output, the text files in
+    C(cluster-info/<host>/). It does not connect to the host.
+  - The role C(hpc.insight.node_census) calls it for each host.
+author: hpc.insight contributors
+options:
+  dest:
+    description: The census folder, on the controller.
+    type: path
+    required: true
+  result:
+    description: The registered result of M(hpc.insight.node_facts). That of an unreachable or failed host is saved too.
+    type: dict
+  host:
+    description: The name to save it under. The default is C(inventory_hostname).
+    type: str
+  peer_group:
+    description: Nodes in different peer groups are never compared.
+    type: str
+  scheduler:
+    description: What the scheduler is configured for on this node.
+    type: dict
+    suboptions:
+      cores:
+        description: CPUs as the scheduler counts them, which may be hardware threads.
+        type: int
+      memory_bytes:
+        description: Memory.
+        type: int
+      gpus:
+        description: GPUs.
+        type: int
+      state:
+        description: The node's state. An unreachable node that is V(powered_down) is only of severity C(info).
+        type: str
+  retire_all_but:
+    description: Move the files of all hosts but these to C(retired/) in O(dest), where no report counts them.
+    type: list
+    elements: str
+attributes:
+  check_mode:
+    description: Leaves O(dest) alone, and saves to a temporary RV(folder) that lasts until Ansible ends.
+    support: full
+seealso:
+  - module: hpc.insight.census_report
+"""
+
+EXAMPLES = r"""
+- name: Gather the facts
+  hpc.insight.node_facts:
+  register: gathered
+  ignore_unreachable: true
+
+- name: Save them
+  hpc.insight.census_save:
+    dest: census/monday
+    result: "{{ gathered }}"
+"""
+
+RETURN = r"""
+files:
+  description: The files written.
+  returned: success
+  type: list
+  elements: str
+folder:
+  description: The folder to give M(hpc.insight.census_report). It is O(dest), except in check mode.
+  returned: success
+  type: str
+retired:
+  description: The hosts whose files were moved to C(retired/).
+  returned: success
+  type: list
+  elements: str
+"""

@@ -1,0 +1,57 @@
+---
+argument_specs:
+  main:
+    short_description: Take a census of a cluster's nodes
+    description:
+      - Gathers each host's facts as an ordinary user, saves them on the controller, and reports the kinds of node,
+        the nodes that differ from their peers and the sick ones. Unreachable hosts do not stop it.
+      - The host variables C(scheduler_cores), C(scheduler_memory_bytes), C(scheduler_gpus) and C(scheduler_state),
+        which the inventory plugin P(hpc.insight.scheduler#inventory) sets, are held against what each node has.
+      - It publishes its headline figures with M(ansible.builtin.set_stats), as C(node_census).
+    author: hpc.insight contributors
+    options:
+      node_census_dest:
+        description: The folder, on the controller, for the nodes' files and the report.
+        type: path
+        default: hpc-insight-output/node_census
+      node_census_previous:
+        description: The folders of an earlier census, to list what has changed since.
+        type: list
+        elements: path
+        default: []
+      node_census_fail_on:
+        description: Fail, after the report, if there is a finding of this severity or a higher one.
+        type: str
+        choices: [never, critical, warning, info]
+        default: never
+      node_census_peer_group:
+        description: Hosts with different values are never compared. Set it on nodes that differ on purpose.
+        type: str
+        default: ""
+      node_census_raw:
+        description: Also save the plain output of the usual commands, in C(cluster-info/<host>/).
+        type: bool
+        default: false
+      node_census_gather_subset:
+        description: The subsets for M(hpc.insight.node_facts) to gather.
+        type: list
+        elements: str
+        default: [all]
+        choices: [all, cpu, memory, kernel, pci, gpus, fabric, mounts, kernel_log,
+                  "!all", "!cpu", "!memory", "!kernel", "!pci", "!gpus", "!fabric", "!mounts", "!kernel_log"]
+      node_census_mount_timeout:
+        description: Seconds after which a mount that has not answered is dead.
+        type: float
+        default: 5
+      node_census_sysroot:
+        description: The folder on the node that holds C(proc) and C(sys).
+        type: str
+        default: /
+      node_census_region:
+        description: The AWS region whose prices are used.
+        type: str
+        default: us-east-1
+      node_census_prices:
+        description: A price catalog, instead of the bundled one.
+        type: path
+        default: ""

@@ -1,0 +1,36 @@
+---
+- name: Note the hosts that dropped out of the play earlier
+  hpc.insight.census_save:
+    dest: "{{ node_census_dest }}"
+    host: "{{ item }}"
+    result: {unreachable: true, msg: It failed or was unreachable earlier in the play.}
+  loop: "{{ ansible_play_hosts_all | difference(ansible_play_hosts) }}"
+
+- name: Retire the files of hosts that have left the inventory
+  hpc.insight.census_save:
+    dest: "{{ node_census_dest }}"
+    retire_all_but: "{{ groups['all'] + ansible_play_hosts_all }}"
+  register: node_census_saved
+
+- name: Report, and publish the figures even if a finding fails the play
+  block:
+    - name: Report the census
+      hpc.insight.census_report:
+        src: ["{{ node_census_saved.folder }}"]
+        dest: "{{ node_census_dest }}"
+        hosts: "{{ ansible_play_hosts_all }}"
+        previous: "{{ node_census_previous }}"
+        fail_on: "{{ node_census_fail_on }}"
+        region: "{{ node_census_region }}"
+        prices: "{{ node_census_prices }}"
+      register: node_census_report
+  always:
+    - name: Publish the headline figures
+      ansible.builtin.set_stats:
+        aggregate: false
+        data:
+          node_census:
+            totals: "{{ node_census_report.totals }}"
+            severities: "{{ node_census_report.severities }}"
+            price: "{{ node_census_report.price }}"
+      when: node_census_report.totals is defined
