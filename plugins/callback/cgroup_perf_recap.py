@@ -1,3 +1,5 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+
 DOCUMENTATION = r"""
 name: cgroup_perf_recap
 type: aggregate

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._profile import cgroup_setup
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.model import Controller, Profile, Result, Task
 
 from tests.support.shared import DATA
 
@@ -70,3 +71,50 @@ def recap_rows(output, feature):
 def warnings_in(output):
     """Older cores wrap a warning over several lines."""
     return [" ".join(text.split()) for text in re.findall(r"\[WARNING\]: (.*(?:\n(?![\[\n]).*){0,4})", output)]
+
+
+# No host is largest in everything, so a figure on the wrong host or task shows.
+KNOWN_LOADS = {
+    "burn": {"a": 0.3, "b": 2.3, "c": 1.3},
+    "spike": {"a": 400, "b": 100, "c": 250},
+    "fork": {"a": 12, "b": 2, "c": 30},
+}
+
+
+def known_loads(load, sizes=KNOWN_LOADS, modules=True):
+    """A play for the hosts a, b and c."""
+    tasks = [raw(kind, f"{load} {kind} {{{{ sizes.{kind}[inventory_hostname] }}}}") for kind in KNOWN_LOADS]
+    first = [{"name": "first use", "ping": None}] if modules else []
+    return play(*first, *tasks, strategy="free", vars={"sizes": sizes})
+
+
+def check_known_loads(profile, meter, sizes=KNOWN_LOADS):
+    assert (profile["meter"], profile["complete"]) == (meter, True)
+    results = by_task_and_host(profile)
+    assert results["burn", "c"]["start"] < results["burn", "b"]["end"]
+    assert results["burn", "b"]["start"] < results["burn", "c"]["end"]
+
+    def difference(task, figure, one, other):
+        known = sizes[task]
+        return results[task, one][figure] - results[task, other][figure], known[one] - known[other]
+
+    for pair in ("ab", "ac", "bc"):
+        measured, known = difference("burn", "cpu_seconds", *pair)
+        assert measured == pytest.approx(known, rel=0.1), pair
+        measured, known = difference("spike", "peak_memory_bytes", *pair)
+        assert measured / MIB == pytest.approx(known, abs=25), pair
+        if meter != "process":
+            measured, known = difference("fork", "peak_pids", *pair)
+            assert measured == known, pair
+    assert (results["fork", "a"]["peak_pids"] is None) == (meter == "process")
+
+
+def made_profile(*spans, forks=5, meter="cgroup-v2", complete=True, **controller):
+    """From (task, host, start, end) or that and a dict of figures. Each task is a stage, as under `linear`."""
+    tasks, results = {}, []
+    for name, host, start, end, *figures in spans:
+        task = tasks.setdefault(name, Task(name, name, play="play", number=len(tasks)))
+        defaults = {"status": "ok", "stage": task.number, "cpu_seconds": 0.1, "peak_memory_bytes": 50 * MIB}
+        results.append(Result(task, host, start=start, end=end, **defaults | dict(*figures)))
+    end = max((result.end for result in results), default=0.0)
+    return Profile(meter, 0.0, end, complete, Controller(forks, **controller), results)

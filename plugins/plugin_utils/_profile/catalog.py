@@ -33,7 +33,7 @@ class TaskCatalog:
         source, index = self._known[uuid]
         source.times_run[host] = max(source.times_run.get(host, 0), index + 1)
         task = source.tasks[index]
-        if task.label != label:  # The name differs between hosts.
+        if task.label != label or (len(source.times_run) > 1 and _names_its_host(task)):
             task.label = _as_written(task)
         return task
 
@@ -43,13 +43,19 @@ class TaskCatalog:
 
     def _admit(self, task: Task, host: str, label: str) -> tuple[_Source, int]:
         task.label = _as_written(task) if task.no_log else label
-        source = self._sources.setdefault((task.path or task.uuid, task.roles, task.label), _Source())
+        shown = task.name if _names_its_host(task) else task.label
+        source = self._sources.setdefault((task.path or task.uuid, task.roles, shown), _Source())
         index = source.times_run.get(host, 0)
         if index == len(source.tasks):
             task.play, task.number = self._play, self._count
             self._count += 1
             source.tasks.append(task)
         return source, index
+
+
+def _names_its_host(task: Task) -> bool:
+    """Ansible fills in the first host for all of them, which would mislead in a recap."""
+    return "inventory_hostname" in task.name
 
 
 def _as_written(task: Task) -> str:

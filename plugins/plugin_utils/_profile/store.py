@@ -124,7 +124,8 @@ def _profile(header: dict[str, Any], records: Iterable[Any]) -> Profile:
     unfinished = list(_results(_typed(header, "unfinished", list) or (), tasks, "unfinished result"))
     machine = _typed(header, "controller", dict) or {}
     controller = Controller(**{field.name: _figure(machine, field.name) for field in fields(Controller)})
-    start = _figure(header, "start") or min((result.start for result in results), default=0.0)
+    if (start := _figure(header, "start")) is None:
+        start = min((result.start for result in results), default=0.0)
     end = max([_figure(header, "end") or start, *(result.end for result in results)])
     meter = _typed(header, "meter", str, required=True)
     return Profile(meter, start, end, header.get("complete") is True, controller, results, unfinished)

@@ -1,0 +1,2 @@
+- name: included
+  debug: {msg: hello}

@@ -1,0 +1,2 @@
+- name: in base
+  debug: {msg: hello}

@@ -1,0 +1,2 @@
+- name: in inner
+  raw: sleep 0.3

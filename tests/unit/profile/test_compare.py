@@ -1,0 +1,61 @@
+import pytest
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.compare import compare
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.model import Remote
+
+from tests.support.profiling import MIB, made_profile
+
+NOISE = {"time": 0.5, "cpu": 0.5, "memory": 25 * MIB}
+BASELINE = made_profile(("build", "a", 0, 10), ("tiny", "a", 10, 10.1), ("gone", "a", 10.1, 20))
+
+
+def listed(changes):
+    return [(change.task, change.figure, change.percent) for change in changes]
+
+
+def test_changes_above_the_noise_are_found_wherever_the_task_has_moved():
+    current = made_profile(
+        ("tiny", "a", 0, 0.4), ("build", "a", 1, 13, {"peak_memory_bytes": 100 * MIB}), ("new", "a", 13, 15)
+    )
+    found = compare(BASELINE, current, NOISE)
+    assert listed(found.regressions) == [
+        ("build", "seconds", 20),
+        (None, "peak_memory_bytes", 100),
+        ("build", "peak_memory_bytes", 100),
+    ]
+    assert listed(found.improvements) == [(None, "seconds", -25)]
+    assert (found.added, found.removed) == ([("play", None, "new")], [("play", None, "gone")])
+    assert found.exceeding({"time": 20}) == []
+    assert listed(found.exceeding({"time": 19.9})) == [("build", "seconds", 20)]
+
+
+def test_a_profile_does_not_differ_from_itself():
+    found = compare(BASELINE, BASELINE, dict.fromkeys(NOISE, 0))
+    assert not (found.regressions or found.improvements or found.notes or found.obstacles)
+
+
+def test_remote_figures_and_growth_from_zero_meet_the_gate():
+    before, after = (made_profile(("t", "a", 0, 1, {"remote": Remote(cpu, MIB)})) for cpu in (0, 3))
+    assert ("t", "remote_cpu_seconds", None) in listed(compare(before, after, NOISE).exceeding({"cpu": 1000}))
+
+
+@pytest.mark.parametrize(
+    ("current", "kinds"),
+    [
+        (made_profile(("build", "a", 0, 10, {"peak_memory_bytes": 900 * MIB}), meter="process"), {"memory"}),
+        (made_profile(("build", "a", 0, 10), meter="cgroup-v1"), set()),
+        (made_profile(("build", "a", 0, 10, {"cpu_seconds": None})), {"cpu"}),
+        (made_profile(("build", "a", 0, 10), complete=False), set(NOISE)),
+        (made_profile(("other", "a", 0, 10)), set(NOISE)),
+    ],
+)
+def test_what_cannot_be_judged(current, kinds):
+    found = compare(BASELINE, current, NOISE)
+    assert (set(found.obstacles), found.regressions) == (kinds, [])
+
+
+def test_other_circumstances_are_noted():
+    current = made_profile(("build", "a", 0, 10), ("build", "b", 0, 1, {"status": "failed"}))
+    assert compare(BASELINE, current, NOISE).notes == [
+        "The baseline had 1 host, and the current run 2 hosts.",
+        "The baseline had 0 failed results, and the current run 1 failed result.",
+    ]

@@ -1,0 +1,89 @@
+"""Cgroup discovery, process trees, reminders and the spool."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile import processes
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.cgroup_setup import Hierarchy, parse_hierarchies
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.flight import Flight
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.samples import SampledCrew, SampleWriter
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.settings import SampleFiles
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.spool import Spool
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.waiting import Reminders
+
+from tests.support.profiling import made_profile
+
+V2 = "30 25 0:26 {top} /sys/fs/cgroup rw,nosuid shared:4 - cgroup2 cgroup2 rw,nsdelegate\n"
+
+
+@pytest.mark.parametrize(
+    ("own", "top", "folder"),
+    [
+        ("/user.slice/a:b.scope", "/", "/sys/fs/cgroup/user.slice/a:b.scope"),
+        ("/", "/", "/sys/fs/cgroup"),
+        ("/docker/abc/inner", "/docker/abc", "/sys/fs/cgroup/inner"),
+        ("/docker/abcd", "/docker/abc", None),
+        ("/../outside", "/", None),
+    ],
+)
+def test_the_own_group_is_found_below_its_mount(own, top, folder):
+    found = parse_hierarchies(f"0::{own}\n", V2.format(top=top))
+    assert found == ({"": Hierarchy("/sys/fs/cgroup", folder)} if folder else {})
+
+
+def test_v1_controllers_may_share_a_mount_with_a_space_in_its_name():
+    mountinfo = (
+        "33 25 0:29 / /my\\040groups/cpu,cpuacct rw - cgroup cgroup rw,cpu,cpuacct\n1 1 0:1 / / rw - ext4 a rw\n"
+    )
+    found = parse_hierarchies("4:cpu,cpuacct:/job\n", mountinfo)
+    assert found == dict.fromkeys(["cpu", "cpuacct"], Hierarchy("/my groups/cpu,cpuacct", "/my groups/cpu,cpuacct/job"))
+
+
+@pytest.mark.parametrize(("name", "parent"), [(None, "/c/job/step"), ("job", "/c/job/step"), ("/c/jo/", "/c/jo")])
+def test_workers_leave_their_group_only_for_a_control_group_that_does_not_hold_it(name, parent):
+    assert Hierarchy("/c", "/c/job/step").parent_for(name) == parent
+
+
+@pytest.mark.parametrize("with_proc", {sys.platform == "linux", False})
+def test_a_process_tree_from_proc_and_from_psutil(monkeypatch, with_proc):
+    monkeypatch.setattr(processes, "_HAS_PROC", with_proc)
+    table = processes.ProcessTable()
+    with subprocess.Popen(
+        ["sh", "-c", "(echo; exec cat); true"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as shell:
+        shell.stdout.readline()
+        table.refresh()
+        assert [process.parent for process in table.tree(shell.pid)] == [os.getpid(), shell.pid]
+
+
+def test_reminders_name_the_hosts_and_come_ever_less_often():
+    profile = made_profile(*[("slow", f"n{number}", 0, 0) for number in range(7)])
+    flights = [Flight(result, None, "") for result in profile.results]
+    reminders = Reminders(10, lambda flight: "killed" if flight is flights[0] else None)
+    said = {now: lines for now in range(1000) if (lines := reminders.due(flights, now))}
+    assert list(said) == [10, 20, 40, 80, 160, 320, 620, 920]
+    assert said[10] == [
+        'Still waiting for n0 (its worker was killed), n1, n2, n3, n4 and 2 more: "slow" has run for 10 s.'
+    ]
+
+
+def test_a_wrong_file_name_format_says_what_it_may_use(tmp_path):
+    writer = SampleWriter(SampleFiles(str(tmp_path), "%(host)s", "csv", per_task=False))
+    with pytest.raises(ValueError, match=r"may only use %\(counter\)s"):
+        writer.add("cpu", SampledCrew(0, "task", "uuid", 0), 0, 0)
+
+
+def test_long_messages_of_several_forks_arrive_whole():
+    spool, children = Spool(), []
+    for number in range(4):
+        if not (pid := os.fork()):
+            for _ in range(50):
+                spool.send(number, "x" * 9000)
+            os._exit(0)
+        children.append(pid)
+    received = list(spool.receive())
+    for pid in children:
+        os.waitpid(pid, 0)
+    assert sorted([*received, *spool.receive()]) == [[number, "x" * 9000] for number in range(4) for _ in range(50)]

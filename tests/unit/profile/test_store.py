@@ -1,0 +1,91 @@
+import io
+import json
+
+import pytest
+from ansible_collections.hpc.insight.plugins.plugin_utils._errors import InsightError
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.model import Item, Remote
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.output import RunFolder
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.store import read_profile, write_profile
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.profiling import made_profile
+from tests.support.shared import DATA
+
+SAMPLE = DATA / "profile" / "format-1" / "profile.json"
+amounts = st.floats(0, 1e6)
+figures = st.fixed_dictionaries(
+    {
+        "cpu_seconds": st.none() | amounts,
+        "peak_pids": st.none() | st.integers(0, 999),
+        "remote": st.none() | st.builds(Remote, amounts, st.integers(0, 2**40)),
+        "items": st.lists(st.builds(Item, st.none() | st.text(), st.just("ok"), amounts, amounts), max_size=2),
+    }
+)
+spans = st.lists(st.tuples(st.text(min_size=1), st.text(), st.just(1.0), st.floats(1, 1e6), figures), max_size=4)
+
+
+def text_of(profile):
+    write_profile(profile, file := io.StringIO())
+    return file.getvalue()
+
+
+@given(spans)
+def test_what_is_written_is_read_back(tmp_path_factory, spans):
+    path = tmp_path_factory.getbasetemp() / "profile.json"
+    path.write_text(text_of(made_profile(*spans)))
+    assert text_of(read_profile(path)) == path.read_text()
+
+
+@pytest.mark.parametrize("name", ["profile.json", "profile.jsonl"])
+def test_files_of_format_1_still_open(name):
+    profile = read_profile(SAMPLE.with_name(name))
+    assert [(result.task.name, result.host) for result in profile.results] == [("spike", "one"), ("loop", "one")]
+    assert 300 < profile.results[0].remote.peak_memory_bytes / 2**20 < 325
+    assert [item.label for item in profile.results[1].items] == ["0.1", "0.2"]
+    assert profile.complete == (name == "profile.json")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_saved_again_on_windows(tmp_path, encoding):
+    text = "\n" + json.dumps(json.loads(SAMPLE.read_text()), indent=4, sort_keys=True) + "\n\n"
+    (tmp_path / "profile.json").write_bytes(text.replace("\n", "\r\n").encode(encoding))
+    assert text_of(read_profile(tmp_path)) == text_of(read_profile(SAMPLE))
+
+
+def test_a_journal_cut_anywhere_gives_its_whole_records(tmp_path):
+    profile = made_profile(("first", "a", 0, 1), ("second", "a", 1, 2), complete=False)
+    folder = RunFolder(str(tmp_path), profile)
+    for result in profile.results:
+        folder.record(result)
+    [journal] = tmp_path.glob("runs/*/profile.jsonl")
+    whole = journal.read_text()
+    for length in range(whole.index("\n"), len(whole), 7):
+        journal.write_text(whole[:length])
+        assert len(read_profile(journal).results) == whole[: length + 1].count("\n") - 1
+    journal.write_text(whole.replace('"first"', "first", 1))
+    with pytest.raises(InsightError, match="line 2"):
+        read_profile(journal)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"format_version": 1', '"format_version": 2', "Update hpc.insight"),
+        ('"format_version": 1', '"traceEvents": []', "not a profile"),
+        ('"results"', '"other"', "not a profile"),
+        ('"results": [', '"results": [7,', "result 1 is not laid out"),
+        ('"results": [', '"results": [,', "line 2: this is not JSON"),
+        ('"results": [', '"results": ' + "[" * 100_000, "not a profile"),
+        ('"host": "one"', '"host": null', "in result 1, host is missing"),
+        ('"retries": 0', '"retries": "0"', 'retries cannot be "0"'),
+        ('"retries": 0', '"retries": NaN', "retries cannot be nan"),
+        ('"retries": 0', '"retries": -1', "retries cannot be -1"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_bad_file_is_named_with_its_fault(tmp_path, old, new, message):
+    path = tmp_path / "bad.json"
+    path.write_text(SAMPLE.read_text().replace(old, new, 1))
+    with pytest.raises(InsightError, match=rf"bad\.json.*{message}"):
+        read_profile(path)
