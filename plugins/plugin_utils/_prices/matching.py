@@ -78,7 +78,9 @@ class Matcher:
     def __init__(self, types: Iterable[InstanceType], rules: Rules) -> None:
         self.rules = rules
         self.types = rules.allowed(types)
-        self._offers = {spot: self._by_price(spot) for spot in (False, True)}
+        self._offers = {
+            spot: [(*rules.capacity(offer.kind), offer) for offer in self.offers(spot)] for spot in (False, True)
+        }
         self._matches: dict[tuple[Shape, bool], Offer | None] = {}
 
     def cheapest(self, shape: Shape, may_use_spot: bool = False) -> Offer | None:
@@ -105,8 +107,8 @@ class Matcher:
 
         return min(offers, key=rank, default=None)
 
-    def _by_price(self, with_spot: bool) -> list[tuple[int, int, int, Offer]]:
+    def offers(self, with_spot: bool) -> list[Offer]:
+        """In order of preference."""
         offers = [Offer(kind) for kind in self.types]
         offers += [Offer(kind, spot=True) for kind in self.types if with_spot and kind.spot]
-        offers.sort(key=lambda offer: (bool(offer.kind.gpus), offer.rate, not offer.spot, offer.kind.name))
-        return [(*self.rules.capacity(offer.kind), offer) for offer in offers]
+        return sorted(offers, key=lambda offer: (bool(offer.kind.gpus), offer.rate, not offer.spot, offer.kind.name))

@@ -1,0 +1,18 @@
+from typing import Any
+
+from ..modules.job_cost import DOCUMENTATION
+from ..plugin_utils._action import InsightAction
+from ..plugin_utils._errors import require
+
+
+class ActionModule(InsightAction):
+    documentation = DOCUMENTATION
+
+    def perform(self, options: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+        require("job_cost", "duckdb", "highspy", "numpy", "plotly", "xlsxwriter")
+        from ..plugin_utils._cost.job_cost import job_cost
+
+        result = job_cost(options, self.check_mode, self.show)
+        for notice in result["notices"]:
+            self.warn(notice)
+        return result

@@ -1,0 +1,103 @@
+"""The HPC Cost Simulator's config.yml, as options of job_cost."""
+
+import difflib
+import re
+from collections.abc import Callable
+from typing import Any
+
+from .._documents import read_yaml
+from .._errors import InsightError
+from .._prices.model import PAYMENTS
+
+
+def _number(value: Any) -> float:
+    if not isinstance(value, bool) and re.fullmatch(r"\d+(\.\d*)?", str(value).strip()):
+        return float(value)
+    raise ValueError("a number of 0 or more")
+
+
+def _flag(value: Any) -> bool:
+    if str(value).lower() in ("true", "yes", "on", "false", "no", "off"):
+        return str(value).lower() in ("true", "yes", "on")
+    raise ValueError("true or false")
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list | dict):
+        raise ValueError("one word, not a list")
+    return "" if value is None else str(value)
+
+
+def _list_of(parse: Callable[[Any], Any]) -> Callable[[Any], list[Any]]:
+    return lambda value: [parse(each) for each in (value if isinstance(value, list) else [value])]
+
+
+def _years(value: Any) -> int:
+    if _text(value) in ("1", "3"):
+        return int(value)
+    raise ValueError("1 or 3")
+
+
+def _payment(value: Any) -> str:
+    if _text(value).title() in PAYMENTS:
+        return _text(value).title()
+    raise ValueError(" or ".join(PAYMENTS))
+
+
+def _minutes_and_seconds(value: Any) -> float:
+    """Without quotes, YAML itself has turned 2:00 into 120."""
+    if clock := re.fullmatch(r"(?:(\d+):)?(\d+):(\d\d)|(\d+)", _text(value)):
+        return float(clock[4] or int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + int(clock[3]))
+    raise ValueError("minutes and seconds, such as '2:00'")
+
+
+# By section and key, in lower case. An option of None is one that the simulator needs and we do not.
+_KEYS: dict[str, tuple[str | None, Callable[[Any], Any]]] = {
+    "instance_mapping.hyperthreading": ("hyperthreading", _flag),
+    "instance_mapping.region_name": ("region", _text),
+    "instance_mapping.range_minimum": ("lowest_label", _number),
+    "instance_mapping.range_maximum": ("highest_label", _number),
+    "instance_mapping.ram_ranges_gb": ("memory_bins_gib", _list_of(_number)),
+    "instance_mapping.runtime_ranges_minutes": ("runtime_bins_minutes", _list_of(_number)),
+    "instance_mapping.instance_prefix_list": ("instance_prefixes", _list_of(_text)),
+    "consumption_model_mapping.minimum_cpu_speed": ("minimum_cpu_ghz", _number),
+    "consumption_model_mapping.maximum_minutes_for_spot": ("spot_below_minutes", _number),
+    "consumption_model_mapping.ec2_savings_plan_duration": ("instance_plan.years", _years),
+    "consumption_model_mapping.ec2_savings_plan_payment_option": ("instance_plan.payment", _payment),
+    "consumption_model_mapping.compute_savings_plan_duration": ("compute_plan.years", _years),
+    "consumption_model_mapping.compute_savings_plan_payment_option": ("compute_plan.payment", _payment),
+    "consumption_model_mapping.job_file_batch_size": (None, id),
+    "jobs.queueregexps": ("queues", _list_of(_text)),
+    "jobs.projectregexps": ("projects", _list_of(_text)),
+    "computeclustermodel.boottime": ("boot_seconds", _minutes_and_seconds),
+    "computeclustermodel.idletime": ("idle_seconds", _minutes_and_seconds),
+    "computeclustermodel.schedulingfrequency": (None, id),
+    "computeclustermodel.shareinstances": (None, id),
+    "computeclustermodel.reservedinstances": (None, id),
+}
+
+
+def options_from_config(path: str) -> dict[str, Any]:
+    document = read_yaml(path)
+    if not isinstance(document, dict):
+        raise InsightError(
+            f"{path}, line 1: this is not the simulator's config. It has sections such as instance_mapping."
+        )
+    options = {}
+    for section, entries in document.items():
+        if str(section).lower() == "version" or entries is None:
+            continue
+        if not isinstance(entries, dict):
+            raise InsightError(f"{path}: {section} is not a section with keys under it. Check its indentation.")
+        for key, value in entries.items():
+            name = f"{section}.{key}"
+            if name.lower() not in _KEYS:
+                nearest = difflib.get_close_matches(name.lower(), _KEYS, 1, 0)[0]
+                raise InsightError(f"{path}: {name} is not a setting. Remove it; the nearest is {nearest}.")
+            option, parse = _KEYS[name.lower()]
+            if option and value is not None:
+                try:
+                    options[option] = parse(value)
+                except ValueError as error:
+                    raise InsightError(f"{path}: {name} must be {error}. Correct it.") from None
+    return options

@@ -1,0 +1,115 @@
+"""What the terminal, the page and the workbook all say."""
+
+from collections.abc import Iterator
+
+from ..._report.text import counted, dollars, duration, instant, number, percent
+from ..analysis import Analysis
+from ..levers import Lever
+
+
+def period(analysis: Analysis) -> str:
+    hourly = analysis.hourly
+    if not hourly.period_hours:
+        return "No priced use"
+    return f"{instant(hourly.first_hour * 3600)} to {instant((hourly.first_hour + hourly.period_hours) * 3600)} UTC"
+
+
+def estimated(analysis: Analysis, text: str) -> str:
+    return f"{text} (estimated)" if analysis.prices.estimated else text
+
+
+def rate(usd_per_hour: float) -> str:
+    return f"${usd_per_hour:,.3f}"
+
+
+def change(analysis: Analysis, total: float | None) -> str:
+    if total is None or not analysis.total:
+        return ""
+    return f"{round(total / analysis.total - 1, 3) + 0:+.1%}"
+
+
+def answer(analysis: Analysis) -> Iterator[str]:
+    usage, plan, total = analysis.usage, analysis.plan, analysis.total
+    monthly = f", or {dollars(total / analysis.months)} a month" if analysis.months > 1.5 else ""
+    yield (
+        f"{counted(usage['jobs'], 'job')} used {number(usage['core_seconds'] / 3600)} core-hours"
+        + (f" in {duration(analysis.hourly.period_hours * 3600)}." if analysis.hourly.period_hours else ".")
+    )
+    yield f"On EC2 in {analysis.prices.region} that would cost {dollars(total)} with no commitment{monthly}."
+    if unpriced := analysis.breakdowns.overall["unpriced_core_seconds"]:
+        jobs = counted(analysis.breakdowns.overall["unpriced_jobs"], "job")
+        yield f"That leaves out {jobs} with {number(unpriced / 3600)} core-hours, too big for any allowed instance."
+    if plan.per_hour:
+        best = analysis.total_with(plan)
+        yield (
+            f"Committing {rate(plan.per_hour)} an hour to Savings Plans ({analysis.terms}) would bring it to "
+            f"{estimated(analysis, dollars(best))}, {percent(1 - best / total)} less."
+        )
+    elif total:
+        yield "No Savings Plan would pay off."
+    if (on_premises := analysis.extras["on_premises"]) is not None:
+        yield f"On premises the same period costs {dollars(on_premises)}."
+
+
+def all_levers(analysis: Analysis) -> list[Lever]:
+    """The baseline, the levers, and the cheapest other region."""
+    spot = (
+        f"Jobs under {analysis.settings.spot_below_minutes:g} minutes on spot where it is cheaper, the rest on demand."
+    )
+    regions = [each._replace(title=f"Cheapest other region, {each.title}") for each in analysis.regions[:1]]
+    return [Lever("baseline", "Baseline", analysis.total, spot), *analysis.levers, *regions]
+
+
+def assumptions(analysis: Analysis) -> Iterator[str]:
+    settings, rules, prices = analysis.settings, analysis.settings.rules, analysis.prices
+    yield f"{prices.description}. Source: {prices.source}. Linux, shared tenancy; spot at the dearest zone's price."
+    if settings.discount:
+        yield f"A negotiated discount of {percent(settings.discount, 1)} is taken off every EC2 rate."
+    if settings.model == "packed":
+        yield (
+            f"Packed model: jobs share instances, which are billed for {settings.boot_seconds:g} s of boot and "
+            f"{settings.idle_seconds:g} s idle. A multi-node job takes whole instances. Levers that change instance "
+            "types scale the packed cost by what they change for each job on its own."
+        )
+    else:
+        yield "Per-job model: each node of a job has an instance to itself, with no boot or idle time."
+    yield (
+        f"Jobs start when they did and take as long as they did. At least {settings.minimum_billed_seconds:g} s is "
+        "billed. Spot is chosen by the actual run time, which nobody knows at submission."
+    )
+    families = (
+        "the catalog's recent families" if rules.prefixes is None else ", ".join(rules.prefixes) or "all families"
+    )
+    yield (
+        f"Instances: {families}; architecture {rules.architecture}; {rules.minimum_ghz:g} GHz or more. A job's core is "
+        f"{'a vCPU' if rules.hyperthreading else 'a physical core'}, any GPU stands for any other, and "
+        f"{rules.os_memory_bytes / 2**30:g} GiB is set aside for the OS."
+    )
+    if runs := analysis.breakdowns.overall["runs_without_memory"]:
+        yield (
+            f"For {counted(runs, 'run')} with no memory request, it is {settings.default_memory_per_core_gib:g} GiB "
+            "a core, or more if more was measured."
+        )
+    if analysis.timezones:
+        yield f"Times that carry no zone were read as {', '.join(analysis.timezones)}. Hours and months are UTC."
+
+
+def left_out(analysis: Analysis) -> str:
+    settings = analysis.settings
+    items = [] if settings.ebs_gib else ["EBS volumes"]
+    items += ["shared file systems", "data transfer", "head and login nodes", "software licences", "support", "tax"]
+    fixed = ", except as far as your fixed monthly costs cover them" if settings.fixed_usd_per_month else ""
+    return f"Left out{fixed}: {', '.join(items)}, and jobs that had not finished."
+
+
+def extra_costs(analysis: Analysis) -> list[tuple[str, float]]:
+    """Empty unless one of the optional inputs is set."""
+    ebs, fixed, on_premises = (analysis.extras[key] for key in ("ebs", "fixed", "on_premises"))
+    if not ebs and not fixed and on_premises is None:
+        return []
+    best = analysis.total_with(analysis.plan)
+    rows = [("Instances, with the best commitment", best)]
+    rows += [(f"EBS, {analysis.settings.ebs_gib:g} GiB for each instance", ebs)] if ebs else []
+    rows += [("Fixed monthly costs", fixed)] if fixed else []
+    rows += [("All on AWS", sum(cost for _, cost in rows))]
+    return rows if on_premises is None else [*rows, ("On premises", on_premises)]

@@ -1,0 +1,1 @@
+"""Schedulers' logs, read into one table of runs in DuckDB."""

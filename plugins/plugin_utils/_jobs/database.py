@@ -1,0 +1,91 @@
+"""A scratch DuckDB database that spills to disk, so that a history of any length fits in memory."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from .._errors import InsightError
+
+_MEGABYTES_PER_THREAD = 450
+
+
+class Database:
+    def __init__(self, connection: duckdb.DuckDBPyConnection, scratch: Path) -> None:
+        self.connection = connection
+        self.scratch = scratch
+
+    def run(self, sql: str, *parameters: object) -> duckdb.DuckDBPyConnection:
+        return self.connection.execute(sql, parameters or None)
+
+    def rows(self, sql: str, *parameters: object) -> list[Any]:
+        return self.run(sql, *parameters).fetchall()
+
+    def value(self, sql: str, *parameters: object) -> Any:
+        return self.rows(sql, *parameters)[0][0]
+
+    def records(self, sql: str, *parameters: object) -> list[dict[str, Any]]:
+        result = self.run(sql, *parameters)
+        names = [column[0] for column in result.description]
+        return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+    def stream(self, sql: str) -> Iterator[Any]:
+        with self.connection.cursor() as cursor:
+            cursor.execute(sql)
+            while batch := cursor.fetchmany(10_000):
+                yield from batch
+
+    def known_zone(self, name: str) -> str:
+        if name != "UTC" and not self.value(
+            "select count(*) from pg_timezone_names() where lower(name) = lower(?)", name
+        ):
+            raise InsightError(f"timezone {name!r} is not known. Give a name such as Europe/Berlin, or UTC.")
+        return name
+
+    def save_parquet(self, sql: str, path: Path) -> None:
+        with self.connection.cursor() as cursor:
+            cursor.execute(f"copy ({sql}) to {quoted(path)} (format parquet, use_tmp_file false)")
+
+    def load(self, table: str, columns: dict[str, str], rows: Any) -> None:
+        """Make a table from rows of numbers and plain names. A file is far quicker than parameters."""
+        path = self.scratch / f"{table}.csv"
+        with path.open("w", encoding="utf-8") as file:
+            file.writelines(",".join(map(str, row)) + "\n" for row in rows)
+        self.run(f"create or replace table {table} ({', '.join(map(' '.join, columns.items()))})")
+        if path.stat().st_size:
+            self.run(f"copy {table} from {quoted(path)} (format csv, header false, auto_detect false, null 'None')")
+        path.unlink()
+
+
+def quoted(value: object) -> str:
+    """An SQL literal that holds text, or null."""
+    if value is None:
+        return "null::varchar"
+    return "'" + str(value).encode(errors="replace").decode().replace("\0", "").replace("'", "''") + "'"
+
+
+@contextmanager
+def open_database() -> Iterator[Database]:
+    """Open it inside the task: a connection made before Ansible forks kills the worker."""
+    with tempfile.TemporaryDirectory(prefix="hpc-insight-") as scratch:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        threads = min(cores, 8)
+        settings: dict[str, Any] = {
+            "autoinstall_known_extensions": False,
+            "temp_directory": os.path.join(scratch, "spill"),
+            "threads": threads,
+            "memory_limit": f"{max(threads, 2) * _MEGABYTES_PER_THREAD}MB",
+        }
+        try:
+            with duckdb.connect(config=settings) as connection:
+                connection.execute("set global timezone = 'UTC'; set enable_progress_bar = false")
+                connection.execute(Path(__file__).with_name("macros.sql").read_text(encoding="utf-8"))
+                yield Database(connection, Path(scratch))
+        except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
+            raise InsightError(
+                f"{str(error).splitlines()[0]}. Check the free space and memory, or set TMPDIR to a larger disk."
+            ) from None

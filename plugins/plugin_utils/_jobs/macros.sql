@@ -1,0 +1,49 @@
+-- Each parser gives null for text that it cannot read.
+
+create macro fields(text) as string_split(text, chr(31));
+
+create macro number(text) as try_cast(text as double);
+
+create macro positive(figure) as case when figure > 0 then figure end;
+
+-- Plain seconds, or [D-][HH:]MM:SS[.fff] with any number of hours.
+create macro seconds(text) as case
+    when not contains(text, ':') then number(text)
+    when contains(text, '-') then epoch(try_cast(replace(text, '-', ' days ') as interval))
+    when text like '%:%:%' then epoch(try_cast(text as interval))
+    else epoch(try_cast('0:' || text as interval))
+end;
+
+-- A number with K, M, G, T or P in powers of 1024, or else in `unit` bytes.
+create macro bytes(text, unit) as case
+    when suffix(text, 'K') then number(text[:-2]) * 1024
+    when suffix(text, 'M') then number(text[:-2]) * 1048576
+    when suffix(text, 'G') then number(text[:-2]) * 1073741824
+    when suffix(text, 'T') then number(text[:-2]) * 1099511627776
+    when suffix(text, 'P') then number(text[:-2]) * 1125899906842624
+    else number(text) * unit
+end;
+
+create macro has_offset(text) as strlen(text) <> 19 and regexp_matches(text, ':\d\d(\.\d+)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)$');
+
+create macro is_local_time(text) as contains(text, ':') and not has_offset(text);
+
+-- Epoch seconds from a time in ISO order or from an epoch. In an hour that the clock repeats, it is the later one.
+create macro instant(text, zone) as floor(case
+    when text not like '____-%' and text not like '____/%' then number(text)
+    when has_offset(text) then epoch(try_cast(text as timestamptz))
+    when zone = 'UTC' then epoch(try_cast(text as timestamp))
+    else epoch(try(timezone(zone, try_cast(text as timestamp))))
+end);
+
+-- The first instant at which the clock showed the same time.
+create macro first_showing(moment, zone) as case
+    when try(timezone(zone, to_timestamp(moment - 3600)) = timezone(zone, to_timestamp(moment))) then moment - 3600
+    else moment
+end;
+
+-- From epoch seconds, milliseconds or microseconds.
+create macro epoch_seconds(stamp) as floor(stamp / case when stamp > 1e14 then 1e6 when stamp > 1e11 then 1e3 else 1 end);
+
+-- A sum in whole billionths, which does not depend on the order in which threads add.
+create macro total(figure) as (sum(floor(figure)::bigint) + sum(((figure - floor(figure)) * 1e9)::bigint) / 1e9)::double;

@@ -1,0 +1,153 @@
+"""The files that `src` names, as clean UTF-8 with LF line ends, however they were saved."""
+
+import bz2
+import codecs
+import glob
+import gzip
+import lzma
+import os
+import sys
+import zlib
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from .._documents import encoding_of
+from .._errors import InsightError
+
+BLOCK_BYTES = 4 * 2**20
+MAX_LINE_BYTES = 8 * 2**20
+HEAD_BYTES = 2**20
+SEPARATOR = b"\x1f"  # between fields, once a reader has split a record
+
+codecs.register_error(
+    "hpc.insight.windows",  # Bytes that are not UTF-8 most often come from Latin-1 or its Windows superset.
+    lambda error: (error.object[error.start : error.end].decode("cp1252", "replace"), error.end),  # type: ignore[attr-defined]
+)
+
+
+class Chunk(NamedTuple):
+    """Whole lines, each ending in LF, and where each began in the file."""
+
+    text: bytes
+    line_numbers: Sequence[int]
+
+
+@dataclass
+class Source:
+    path: Path
+    timezone: str = "UTC"
+    cluster: str | None = None
+    format: str = "auto"
+    is_empty: bool = False
+    warnings: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+    def head(self) -> str:
+        """The start of the text, from which to recognise it."""
+        return next(self.blocks(HEAD_BYTES), b"").decode()
+
+    def blocks(self, size: int | None = None) -> Iterator[bytes]:
+        """The text in pieces that may end anywhere in a line."""
+        decoder, carried = None, ""
+        with self.path.open("rb") as raw, self._decompressed(raw) as stream:
+            while True:
+                block = self._read(stream, size or BLOCK_BYTES)
+                if decoder is None:
+                    encoding = encoding_of(block).removesuffix("-sig")
+                    decoder = codecs.getincrementaldecoder(encoding)("hpc.insight.windows")
+                    cr_ends_lines = b"\n" not in block
+                is_clean = block.isascii() and not any(byte in block for byte in (b"\r", b"\0", SEPARATOR))
+                if block and is_clean and encoding == "utf-8" and not carried and not decoder.getstate()[0]:
+                    yield block
+                    continue
+                text = carried + decoder.decode(block, final=not block)
+                carried = "\r" if block and text.endswith("\r") else ""
+                text = text.removesuffix(carried).replace("\r\n", "\n").replace("\r", "\n" if cr_ends_lines else " ")
+                if text := text.replace("\ufeff", "").replace("\0", "\ufffd").replace(SEPARATOR.decode(), " "):
+                    yield text.encode()
+                if not block:
+                    return
+
+    def chunks(self) -> Iterator[Chunk]:
+        line, rest = 1, b""
+        for block in self.blocks():
+            first_end = block.find(b"\n")
+            if len(rest) + (len(block) if first_end < 0 else first_end) > MAX_LINE_BYTES:
+                raise InsightError(
+                    f"{self}, line {line}: the line is longer than the limit of {MAX_LINE_BYTES >> 20} MiB. "
+                    "Check that this is a job log, or remove that line."
+                )
+            if first_end < 0:
+                rest += block
+                continue
+            cut = block.rfind(b"\n") + 1
+            text, rest = rest + memoryview(block)[:cut], block[cut:]
+            count = text.count(b"\n")
+            yield Chunk(text, range(line, line + count))
+            line += count
+        if rest:
+            yield Chunk(rest + b"\n", [line])
+
+    def _decompressed(self, raw: Any) -> Any:
+        magic = raw.peek(6)
+        if magic.startswith(b"\x1f\x8b"):
+            return gzip.open(raw)
+        if magic.startswith(b"BZh"):
+            return bz2.open(raw)
+        if magic.startswith(b"\xfd7zXZ"):
+            return lzma.open(raw)
+        if magic.startswith(b"\x28\xb5\x2f\xfd") or magic[1:4] == b"\x2a\x4d\x18":  # the second is from pzstd
+            return _zstd(self).open(raw)
+        return raw
+
+    def _read(self, stream: IO[bytes], size: int) -> bytes:
+        try:
+            return stream.read(size)
+        except EOFError:
+            raise InsightError(f"{self}: the archive is cut off. Copy or export it again.") from None
+        except Exception as error:
+            if isinstance(error, OSError | zlib.error | lzma.LZMAError) or type(error).__name__ == "ZstdError":
+                raise InsightError(f"{self}: the file is damaged ({error}). Copy or export it again.") from None
+            raise
+
+
+def _zstd(source: Source) -> Any:
+    try:
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
+    except ImportError:
+        raise InsightError(f"{source}: zstd needs a library. Install it with: pip install backports.zstd") from None
+    return zstd
+
+
+def find_files(pattern: str, leave_out: Collection[Path] = ()) -> list[Path]:
+    """A file, the files under a folder, or those that a glob matches. `leave_out` are our own output folders."""
+    pattern = os.path.expanduser(pattern)
+    matches = [pattern] if os.path.exists(pattern) else sorted(glob.glob(pattern, recursive=True))
+    if not matches:
+        raise InsightError(
+            f"{pattern}: no such file or folder on the controller. Check src; a relative path starts at {os.getcwd()}."
+        )
+    left_out = {path.resolve() for path in leave_out}
+    files = [file for match in matches for file in _files_under(Path(match).absolute(), left_out)]
+    if not files:
+        raise InsightError(f"{pattern}: there are no files in it. Check src.")
+    return list(dict.fromkeys(files))
+
+
+def _files_under(path: Path, visited: set[Path]) -> Iterator[Path]:
+    if path.is_file():
+        yield path
+    elif not path.is_dir():
+        raise InsightError(f"{path}: neither a file nor a folder. Save the log as a file, and give that in src.")
+    else:
+        visited.add(path.resolve())
+        for child in sorted(path.iterdir()):
+            if not child.name.startswith(".") and not (child.is_dir() and child.resolve() in visited):
+                yield from _files_under(child, visited)
