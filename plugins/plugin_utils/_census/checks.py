@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from .._report.text import size
 from .memory_sizes import is_less
 
 MOUNTED, AUTOMOUNTED, MISSING = "mounted", "automounted", "missing"
@@ -50,7 +49,7 @@ CHECKS = {
     "smt": _setting("SMT", show=lambda n: "off" if n == 1 else f"{n} threads a core", explains=("logical_cpus",)),
     "logical_cpus": Check("Online CPUs"),
     "numa_nodes": Check("NUMA nodes"),
-    "memory": Check("Memory", "critical", is_less, size),
+    "memory": Check("Memory", "critical", is_less, lambda size: f"{size / 2**30:,.1f} GiB"),
     "gpus": Check("GPUs", "critical", operator.lt),
     "pci_devices": Check("{} devices on PCI", "critical", operator.lt, absent=0),
     "pcie_width": Check("PCIe link width of {}", "warning", _any_lower, _tally("x{}")),

@@ -51,12 +51,10 @@ def _compare(judged: list[Node], peers: list[Node], names: Iterable[str]) -> Ite
                 continue
             usual = _commonest(votes)
             has_majority = 2 * votes[usual] > len(by_host)
-            peers_have = "its peers have" if has_majority else "its peers have no majority, but some have"
+            others = "peers" if has_majority else "no majority; some peers"
             for node in voters:
                 if node.host in hosts and node.host in by_host and check.is_worse(by_host[node.host], usual):
-                    message = (
-                        f"{check.name(subject)}: {check.show(by_host[node.host])}; {peers_have} {check.show(usual)}"
-                    )
+                    message = f"{check.name(subject)}: {check.show(by_host[node.host])} ({others}: {check.show(usual)})"
                     severity, place = check.severity if has_majority else "info", node.places.get((name, subject), "")
                     yield Finding(severity, "drift", name, subject, message, node.host, place)
 

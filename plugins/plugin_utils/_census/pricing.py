@@ -20,7 +20,7 @@ _GPU_PREFIXES = {
         ("20b0 20b2 20b5 20f1 20f3", ("p4", "p5", "p6")),  # A100, A800
         ("2321 2322 2324 2330 2331 2339 2342", ("p5", "p6")),  # H100, H800, GH200
         ("2335 233b", ("p5e", "p6")),  # H200
-        ("2901 2941", ("p6",)),  # B200, GB200
+        ("2901", ("p6",)),  # B200
     )
     for device in devices.split()
 }
@@ -69,13 +69,13 @@ class Pricer:
         if not hardware.cores:
             return None
         shape = Shape(hardware.cores, hardware.memory_bytes or 0, hardware.gpus or 0)
-        own = "arm64" if (hardware.architecture or "").startswith(("aarch64", "arm")) else "x86_64"
+        is_arm = (hardware.architecture or "").startswith(("aarch64", "arm"))
         prefixes = next((_GPU_PREFIXES[gpu] for gpu in hardware.gpu_ids if gpu in _GPU_PREFIXES), None)
-        matchers = [self._matcher(Rules(prefixes, architecture)) for architecture in (own, "any")]
-        for matcher in matchers:
-            if offer := matcher.cheapest(shape):
-                return Match(offer.kind, HOLDS if hardware.memory_bytes else BY_CORES)
-        like = [each for each in matchers[-1].types if bool(each.gpus) == bool(shape.gpus)]
+        # An ARM node with GPUs is bought for the GPUs, and EC2 has next to none like it.
+        matcher = self._matcher(Rules(prefixes, "arm64" if is_arm and not shape.gpus else "x86_64"))
+        if (offer := matcher.cheapest(shape)) and (shape.gpus or not offer.kind.gpus):
+            return Match(offer.kind, HOLDS if hardware.memory_bytes else BY_CORES)
+        like = [each for each in matcher.types if bool(each.gpus) == bool(shape.gpus)]
         best = min(like, key=lambda each: (*_lack(shape, each), each.on_demand, each.name), default=None)
         return Match(best, SMALLER) if best else None
 

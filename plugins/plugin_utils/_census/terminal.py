@@ -47,14 +47,14 @@ def _composition(kinds: list[Summary]) -> Iterator[str]:
 
 def _finding(finding: Summary) -> Iterator[str]:
     line = f"  {finding['severity']:<8}  {finding['message']}"
-    hosts = wording.hosts(finding, _WIDTH - 12)
-    yield from [f"{line}  ({hosts})"] if len(line) + len(hosts) + 4 <= _WIDTH else [_cut(line), f"{'':12}{hosts}"]
+    hosts = wording.hosts(finding, _WIDTH - 15)
+    yield from [f"{line}  on {hosts}"] if len(line) + len(hosts) + 5 <= _WIDTH else [_cut(line), f"{'':12}on {hosts}"]
     if finding["detail"]:
         yield _cut(f"{'':12}{wording.detail(finding)}")
 
 
 def _change(change: Summary) -> Iterator[str]:
-    yield f"{_cut('  ' + change['message'], 76)}  ({wording.hosts(change, 40)})"
+    yield f"{_cut('  ' + change['message'], 76)}  on {wording.hosts(change, 39)}"
 
 
 def _first(items: list[Summary], most: int, noun: str, show: Callable[[Summary], Iterator[str]]) -> Iterator[str]:

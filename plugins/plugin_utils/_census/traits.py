@@ -151,7 +151,8 @@ def _add_rising(node: Node, check: str, subject: str, values: list[tuple[float, 
     if values:
         values.sort()
         node.traits[check][subject] = tuple(value for value, _ in values)
-        node.places[check, subject] = ", ".join(f"{place}: {value:g}" for value, place in values)
+        below_best = [place for value, place in values if value < values[-1][0]]
+        node.places[check, subject] = "at " + ", ".join(below_best or [place for _, place in values])
 
 
 def _is_lasting(mount: Facts) -> bool:

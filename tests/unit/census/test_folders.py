@@ -1,0 +1,126 @@
+"""Census folders: old ones, damaged ones, and ones as people save them."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from ansible_collections.hpc.insight.plugins.plugin_utils._census.records import make_record
+from ansible_collections.hpc.insight.plugins.plugin_utils._census.report import census_report
+from ansible_collections.hpc.insight.plugins.plugin_utils._census.saving import file_name, retire_others, save_node
+from ansible_collections.hpc.insight.plugins.plugin_utils._census.terminal import terminal_lines
+from ansible_collections.hpc.insight.plugins.plugin_utils._errors import InsightError
+from ansible_collections.hpc.insight.plugins.plugin_utils._report.files import OutputFolder
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.shared import DATA
+from tests.support.sysroots import GIB, synthetic_node, write
+
+SAMPLE = DATA / "census" / "format-1"
+FREE = "              total        used\nMem:      {}     100\nSwap:  0  0"
+LSPCI = """00:00.0 Host bridge: Intel Corporation Device 2020
+03:00.0 VGA compatible controller: Matrox Electronics Systems Ltd. G200eW3 (rev 04)
+3b:00.0 3D controller: NVIDIA Corporation GV100GL [Tesla V100] (rev a1)"""
+
+
+def test_format_version_1_still_opens(prices):
+    summary = census_report([str(SAMPLE)], prices)
+    assert [summary["totals"][key] for key in ("nodes", "cores", "logical", "gpus")] == [3, 12, 24, 6]
+    assert [(f["folded"], f["check"]) for f in summary["findings"]] == [("node03", "memory"), ("node04", "unreachable")]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [str.encode, lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"), lambda text: text.encode("utf-16")],
+    ids=["plain", "CRLF and BOM", "UTF-16"],
+)
+def test_an_old_folder_of_text_files_gives_the_composition(saved, tmp_path, prices):
+    cpuinfo = (synthetic_node(tmp_path / "node") / "proc/cpuinfo").read_text()
+    texts = {"cpuinfo.txt": cpuinfo, "free.txt": FREE.format(64 * 2**20), "lspci.txt": LSPCI}
+    for host in ("n1", "n2", "empty"):
+        (tmp_path / "old/cluster-info" / host).mkdir(parents=True)
+        for name, text in texts.items() if host != "empty" else ():
+            (tmp_path / "old/cluster-info" / host / name).write_bytes(saved(text))
+    for folder in ("old", "old/cluster-info"):
+        summary = census_report([str(tmp_path / folder)], prices)
+        keys = ("folded", "cpu", "sockets", "cores", "logical", "memory_bytes", "gpus")
+        assert [[kind[key] for key in keys] for kind in summary["kinds"]] == [
+            ["n[1-2]", "Synthetic CPU", 1, 4, 8, 64 * GIB, 1]
+        ]
+        assert summary["status"]["failed"]["hosts"] == ["empty"]
+        assert {"kernel_log", "mounts"} <= {gap["subset"] for gap in summary["not_checked"]}
+
+
+@pytest.mark.parametrize("total", ["62Gi", 64 * 1024, 64, 64 * GIB], ids=["-h", "-m", "-g", "-b"])
+def test_free_in_another_unit_is_not_taken_for_kib(total, tmp_path, prices):
+    cpuinfo = (synthetic_node(tmp_path / "node") / "proc/cpuinfo").read_text()
+    write(tmp_path / "old/n1", {"cpuinfo.txt": cpuinfo, "free.txt": FREE.format(total)})
+    assert census_report([str(tmp_path / "old")], prices)["totals"]["memory_bytes"] is None
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('{"host": ', "bad.json, line 1: not valid JSON"),
+        ("[]", "bad.json: this is not a node's file"),
+        ('{"format_version": 2, "host": "a", "status": ""}', "bad.json: the file has format version 2"),
+        ('{"format_version": 1, "host": "a", "status": "reachable", "facts": {"gpus": [{}]}}', "bad.json: .* lack"),
+    ],
+)
+def test_a_bad_file_is_named(content, message, tmp_path, prices):
+    shutil.copytree(SAMPLE, tmp_path / "census")
+    (tmp_path / "census/nodes/bad.json").write_text(content)
+    with pytest.raises(InsightError, match=message):
+        census_report([str(tmp_path / "census")], prices)
+
+
+def test_a_wrong_folder_is_named(tmp_path, prices):
+    with pytest.raises(InsightError, match="nothing: there is no such folder"):
+        census_report([str(tmp_path / "nothing")], prices)
+    with pytest.raises(InsightError, match="holds neither"):
+        census_report([str(tmp_path)], prices)
+
+
+def places(value):
+    for key, inner in enumerate(value) if isinstance(value, list) else value.items():
+        yield value, key
+        if isinstance(inner, list | dict):
+            yield from places(inner)
+
+
+@given(st.data())
+def test_any_damaged_value_gives_a_report_or_a_plain_error(tmp_path, prices, data):
+    shutil.copytree(SAMPLE, tmp_path / "census", dirs_exist_ok=True)
+    record = json.loads((SAMPLE / "nodes/node01.json").read_text())
+    holder, key = data.draw(st.sampled_from(list(places(record))))
+    holder[key] = data.draw(st.sampled_from([None, "x", -1, 1e308, [], [1], {}, {"a": 1}]))
+    (tmp_path / "census/nodes/node01.json").write_text(json.dumps(record))
+    try:
+        summary = census_report([str(tmp_path / "census")], prices, OutputFolder(tmp_path / "out"), [str(SAMPLE)])
+    except InsightError as error:
+        assert "node01.json" in str(error)
+    else:
+        assert "Census of 4 hosts" in next(terminal_lines(summary))
+
+
+def test_of_a_hosts_several_files_the_latest_counts(node, census, prices):
+    later = census({"node03": node(gib=512)})
+    for folders in ([str(SAMPLE), later], [later, str(SAMPLE)]):
+        summary = census_report(folders, prices)
+        assert summary["totals"]["memory_bytes"] == 1024 * GIB and "node03" in summary["notes"][0]
+
+
+@given(st.lists(st.text("./%a\\\0é", min_size=1), min_size=2, max_size=2, unique=True))
+def test_every_host_has_a_file_name_of_its_own_inside_the_folder(hosts):
+    first, second = map(file_name, hosts)
+    assert first != second and Path(first).name == first and not first.startswith(".")
+
+
+def test_a_retired_host_is_kept_but_not_counted(node, tmp_path, prices):
+    for host in ("n1.a", "n1.b"):
+        record = make_record(host, {"ansible_facts": {"hpc_node": node()}}, 0, {})
+        save_node(OutputFolder(tmp_path), record, {"cpuinfo": "text"})
+    assert retire_others(tmp_path, ["n1.a"], check_mode=True) == retire_others(tmp_path, ["n1.a"], False) == ["n1.b"]
+    assert (tmp_path / "retired/cluster-info/n1.b/cpuinfo.txt").read_text() == "text"
+    assert census_report([str(tmp_path)], prices)["status"]["reachable"]["hosts"] == ["n1.a"]
