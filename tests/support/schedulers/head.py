@@ -1,9 +1,11 @@
 """A head node in namespaces of its own, which tests reach by nsenter and Ansible by real ssh."""
 
+import json
 import shlex
 import subprocess
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
@@ -63,6 +65,17 @@ class Head:
             assert time.monotonic() < deadline, f"gave up waiting for: {script}"
             time.sleep(0.3)
 
+    @contextmanager
+    def frozen(self, daemon):
+        """The daemon still takes connections, but answers nothing."""
+        # Inside the namespaces, pidof sees only what this host started.
+        pid = self.run(f"pidof {daemon}").strip()
+        self.run(f"kill -STOP {pid}")
+        try:
+            yield
+        finally:
+            self.run(f"kill -CONT {pid}")
+
     def ssh(self, user="carol"):
         """The prefix that runs a command on the host over ssh."""
         return ["ssh", "-F", str(self.ssh_config), f"{user}@head"]
@@ -99,3 +112,10 @@ class Head:
             f'ControlMaster auto\nControlPersist 60\nControlPath "{folder}/%r"\n'
         )
         return config
+
+
+def write_inventory(folder, **hosts):
+    """Each keyword is a host, with its variables."""
+    path = folder / "heads.json"
+    path.write_text(json.dumps({"all": {"hosts": hosts}}))
+    return path

@@ -1,0 +1,156 @@
+# Ansible's base classes have no annotations.
+# mypy: disable-error-code="no-untyped-call"
+
+DOCUMENTATION = r"""
+name: scheduler
+short_description: The nodes of Slurm, Grid Engine, PBS or HTCondor
+version_added: 1.0.0
+author: hpc.insight contributors
+description:
+  - Asks a scheduler for its nodes, here or through a prefix such as ssh, or reads its saved output.
+  - The name of the inventory file must end in C(scheduler.yml) or C(scheduler.yaml).
+  - Every node is in the group named after its scheduler, such as C(slurm). It is also in C(partition_NAME) (Slurm) or
+    C(queue_NAME), C(state_NAME) and C(feature_NAME) for each that it has. Characters that a group name cannot hold
+    become underscores.
+  - The states are C(down), C(drained), C(powered_down), C(busy), C(idle) and C(unknown). A node may have several, and
+    C(scheduler_state) is the first of them in that order.
+  - The host variables are C(scheduler_type), C(scheduler_cores), C(scheduler_memory_bytes), C(scheduler_gpus),
+    C(scheduler_slots), C(scheduler_state), C(scheduler_states), C(scheduler_native_state), C(scheduler_reason),
+    C(scheduler_address), C(scheduler_partitions) and C(scheduler_features). What the scheduler does not tell is null.
+extends_documentation_fragment:
+  - ansible.builtin.constructed
+  - ansible.builtin.inventory_cache
+options:
+  plugin:
+    description: Marks the file as one for this plugin.
+    type: str
+    required: true
+    choices: [hpc.insight.scheduler]
+  scheduler:
+    description:
+      - V(auto) goes by the content of O(src), or else by the commands that this host has.
+      - It must be named if there is a O(command_prefix).
+    type: str
+    choices: [auto, slurm, gridengine, pbs, htcondor]
+    default: auto
+  command_prefix:
+    description:
+      - Words to put before each of the scheduler's commands, as a list or as one text, such as C(ssh head).
+      - The command has no terminal, so it cannot ask for a password.
+    type: raw
+  src:
+    description:
+      - A file of saved output to read instead, relative to the inventory file.
+      - "Slurm: C(scontrol show nodes), C(sinfo -N), or either with C(--json)."
+      - "Grid Engine: C(qconf -sel) or C(qhost), also with C(-q) and C(-xml)."
+      - "PBS: C(pbsnodes -a), also with C(-v) and C(-F json)."
+      - "HTCondor: C(condor_status -long) or C(-json)."
+    type: str
+  group_prefix:
+    description: Goes before the name of each group that the plugin makes by itself, to keep two clusters apart.
+    type: str
+    default: ""
+  timeout:
+    description: The seconds that each of the scheduler's commands may take.
+    type: int
+    default: 60
+notes:
+  - PBS has not been tested against a live scheduler.
+"""
+
+EXAMPLES = r"""
+# cluster.scheduler.yml
+plugin: hpc.insight.scheduler
+scheduler: slurm
+command_prefix: ssh admin@head.example.org
+compose:
+  ansible_host: scheduler_address
+groups:
+  in_service: scheduler_state in ['idle', 'busy']
+keyed_groups:
+  - key: scheduler_cores
+    prefix: cores
+cache: true
+cache_plugin: ansible.builtin.jsonfile
+cache_connection: ~/.cache/hpc-insight
+cache_timeout: 600
+"""
+
+import re
+import shlex
+from pathlib import Path
+from typing import Any
+
+from ansible.errors import AnsibleParserError
+from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructable
+from ansible.utils.unsafe_proxy import wrap_var
+
+from ..module_utils._scheduler.errors import SchedulerError
+from ..module_utils._scheduler.nodes.listing import live_nodes, saved_nodes
+from ..module_utils._scheduler.shell import Shell
+from ..plugin_utils._report.text import printable
+
+_SOURCE_OPTIONS = ("scheduler", "command_prefix", "src")
+
+
+class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
+    NAME = "hpc.insight.scheduler"
+    inventory: Any
+
+    def verify_file(self, path: str) -> bool:
+        return bool(super().verify_file(path)) and path.endswith(("scheduler.yml", "scheduler.yaml"))
+
+    def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
+        super().parse(inventory, loader, path, cache)
+        self._read_config_data(path)
+        try:
+            listing = self._listing(path, may_use_cache=cache)
+        except SchedulerError as error:
+            raise AnsibleParserError(printable(str(error))) from None
+        if not listing["nodes"]:
+            self.display.warning(f"{path}: {listing['scheduler']} has no nodes.")
+        for node in listing["nodes"]:
+            self._add(listing["scheduler"], node)
+
+    def _listing(self, path: str, may_use_cache: bool) -> dict[str, Any]:
+        if not self.get_option("cache"):
+            return self._ask(path)
+        key = self.get_cache_key(path)
+        # The key depends on the file's path alone, and the file may since name another cluster.
+        source = repr([self.get_option(name) for name in _SOURCE_OPTIONS])
+        listing: dict[str, Any] = (may_use_cache and self._cache.get(key)) or {}
+        if listing.get("source") != source:
+            listing = self._cache[key] = self._ask(path) | {"source": source}
+        return listing
+
+    def _ask(self, path: str) -> dict[str, Any]:
+        scheduler, prefix, src = (self.get_option(name) for name in _SOURCE_OPTIONS)
+        if src and prefix:
+            raise SchedulerError("Give src or command_prefix, not both.")
+        if src:
+            scheduler, nodes = saved_nodes(scheduler, str(Path(path).parent / Path(src).expanduser()))
+        else:
+            words = prefix if isinstance(prefix, list) else shlex.split(str(prefix or ""))
+            scheduler, nodes = live_nodes(scheduler, Shell(self.get_option("timeout"), [str(word) for word in words]))
+        return {"scheduler": str(scheduler), "nodes": [node._asdict() for node in nodes]}
+
+    def _add(self, scheduler: str, node: dict[str, Any]) -> None:
+        host = self.inventory.add_host(node["name"])
+        lists = {name: list(node[name]) for name in ("partitions", "features")}
+        states = list(node["states"]) or ["unknown"]
+        values = node | lists | {"type": scheduler, "states": states, "state": states[0]}
+        for name, value in values.items():
+            if name != "name":
+                # A drain reason is somebody's text, and must never run as a template.
+                self.inventory.set_variable(host, f"scheduler_{name}", wrap_var(value))
+
+        kinds = {"partition" if scheduler == "slurm" else "queue": lists["partitions"], "feature": lists["features"]}
+        groups = [f"{kind}_{name}" for kind, names in (kinds | {"state": states}).items() for name in names]
+        for group in (scheduler, *groups):
+            name = re.sub(r"[^A-Za-z0-9_]", "_", self.get_option("group_prefix") + group)
+            self.inventory.add_child(self.inventory.add_group(name), host)
+
+        strict = self.get_option("strict")
+        self._set_composite_vars(self.get_option("compose"), self.inventory.get_host(host).get_vars(), host, strict)
+        self._add_host_to_composed_groups(self.get_option("groups"), {}, host, strict)
+        self._add_host_to_keyed_groups(self.get_option("keyed_groups"), {}, host, strict)

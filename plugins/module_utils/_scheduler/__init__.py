@@ -1,0 +1,1 @@
+"""Talks to schedulers through their own command-line tools."""

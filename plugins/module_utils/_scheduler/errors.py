@@ -1,0 +1,5 @@
+"""The exception that entry points turn into a failure."""
+
+
+class SchedulerError(Exception):
+    """A fault that the user can mend. Its text names the thing, the cause and the cure."""

@@ -1,0 +1,1 @@
+"""Exports a scheduler's job history to compressed files."""

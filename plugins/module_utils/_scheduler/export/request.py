@@ -1,0 +1,55 @@
+"""What to export, and the windows of time to ask for."""
+
+import time
+from typing import Dict, Iterable, Iterator, List, Optional, Tuple
+
+from ..shell import Shell
+
+Streams = Dict[str, Iterable[bytes]]  # the content of each file to write, by its name
+
+# sacct takes the epoch itself for "no start given", and then starts at midnight.
+_EARLIEST = 86400
+
+
+class Request:
+    """`start` and `end` are epoch seconds, and `end` is exclusive."""
+
+    def __init__(
+        self,
+        shell: Shell,
+        start: "Optional[int]" = None,
+        end: "Optional[int]" = None,
+        window_seconds: int = 7 * 86400,
+        log_dir: "Optional[str]" = None,
+    ) -> None:
+        self.shell = shell
+        self.start = start
+        self.end = end
+        self.window_seconds = window_seconds
+        self.log_dir = log_dir
+        self.warnings: "List[str]" = []
+
+    def windows(self, end: "Optional[int]") -> "Windows":
+        now = int(time.time()) + 1
+        return Windows(self.start, now if end is None else min(end, now), self.window_seconds)
+
+
+class Windows:
+    """Adjacent windows, newest first.
+
+    With no start, each empty window makes the next twice as long, so the years before the first job
+    take a dozen queries. The caller sets `found_jobs` for each window that has any.
+    """
+
+    def __init__(self, start: "Optional[int]", end: int, seconds: int) -> None:
+        self._start, self._end, self._seconds = start, end, seconds
+        self.found_jobs = False
+
+    def __iter__(self) -> "Iterator[Tuple[int, int]]":
+        first, end, length = max(self._start or 0, _EARLIEST), self._end, self._seconds
+        while end > first:
+            start = max(first, end - length)
+            self.found_jobs = False
+            yield start, end
+            length = self._seconds if self.found_jobs or self._start is not None else 2 * length
+            end = start

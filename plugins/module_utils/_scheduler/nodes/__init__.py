@@ -1,0 +1,1 @@
+"""Lists a scheduler's nodes."""

@@ -1,0 +1,1 @@
+"""Samples a daemon's counters and compares two samples."""

@@ -1,0 +1,93 @@
+"""Real schedulers run jobs of known size, which come back through job_export and the job_cost role."""
+
+import time
+
+import pytest
+
+from tests.support.schedulers.head import TIMEZONE
+from tests.support.schedulers.tasks import results_of
+
+EXPORT = "hpc.insight.job_export"
+BURN = "perl -e '1 until (times)[0] >= 0.3'"
+
+
+@pytest.fixture(scope="module")
+def slurm_jobs(slurm):
+    """Returns when the first was submitted."""
+    began = int(time.time())
+    steps = f"srun -N1 -n1 {BURN}; srun sleep 3; srun -N1 -n1 {BURN}"
+    slurm.run(f'sbatch -J steps -N2 -n4 --mem=200M --wrap "{steps}"', "alice")
+    slurm.run("sbatch -J gpus -c2 --gres=gpu:2 --mem=300M --wrap 'sleep 2'", "alice")
+    slurm.run("sbatch -J array --array 1-3 --wrap 'sleep 2'", "bob")
+    slurm.run("sbatch -J $'a|b\\n9|c' -p debug --wrap 'sleep 2; exit 3'", "bob")
+    slurm.run("sbatch -J running --wrap 'sleep 3600'; sbatch -J waiting --begin=now+1day --wrap true", "bob")
+    slurm.wait_for("[ $(sacct -aXn -S now-1hour -o state | grep -cE 'COMPLETED|FAILED') = 6 ]")
+    slurm.wait_for("sacct -aXn --name running -o state | grep -q RUNNING")
+    yield began
+    slurm.run("scancel --user bob")
+
+
+@pytest.fixture(scope="module")
+def exports(slurm, slurm_jobs, tmp_path_factory):
+    first_step = int(slurm.run("SLURM_TIME_FORMAT=%s sacct -aXn -S now-1hour --name steps -o start"))
+    return results_of(
+        tmp_path_factory.mktemp("exports"),
+        slurm,
+        EXPORT,
+        whole={"dest": "whole"},
+        windows={"dest": "windows", "start": str(slurm_jobs), "window_days": 2 / 86400},
+        instant={"dest": "instant", "start": str(first_step + 2), "end": str(first_step + 3)},
+        before={"dest": "before", "start": "2020-01-01", "end": "2020-01-08"},
+        private={"dest": "private", "as_user": "alice"},
+    )
+
+
+def records(slurm, result):
+    """The ended jobs and their steps."""
+    header, *lines = slurm.run(f"zcat {result['files'][0]}").splitlines()
+    names = header.split("|")
+    rows = [dict(zip(names, line.split("|", len(names) - 1), strict=True)) for line in lines]
+    return sorted((row for row in rows if row["End"].isdigit()), key=lambda row: row["JobID"])
+
+
+def test_slurm_is_found_and_exported_with_the_hosts_zone(slurm, exports):
+    assert (exports["whole"]["scheduler"], exports["whole"]["timezone"]) == ("slurm", TIMEZONE)
+    names = [row["JobName"] for row in records(slurm, exports["whole"]) if "." not in row["JobID"]]
+    assert sorted(names) == ["array", "array", "array", "a|b 9|c", "gpus", "steps"]
+
+
+def test_windows_neither_repeat_a_job_nor_split_its_steps_and_cpu_time(slurm, exports):
+    assert records(slurm, exports["windows"]) == records(slurm, exports["whole"])
+
+
+def test_a_job_that_overlaps_the_period_comes_whole(slurm, exports):
+    whole, instant = (records(slurm, exports[name]) for name in ("whole", "instant"))
+    job = next(row["JobID"] for row in whole if row["JobName"] == "steps")
+    with_steps = [row for row in whole if row["JobID"].split(".")[0] == job]
+    assert len(with_steps) == 5 and all(row in instant for row in with_steps)
+
+
+def test_a_period_without_jobs_gives_no_file(exports):
+    assert (exports["before"]["files"], exports["before"]["changed"]) == ([], False)
+
+
+def test_a_user_who_would_see_only_their_own_jobs_is_refused(exports):
+    assert exports["private"]["failed"] and "PrivateData=jobs" in exports["private"]["msg"]
+
+
+@pytest.mark.slow
+def test_live_htcondor(htcondor, tmp_path):
+    job = "executable=/bin/sleep\narguments=2\nrequest_cpus=2\nrequest_memory=100\nrequest_disk=1000\n"
+    htcondor.run("condor_submit", "alice", stdin=f"{job}environment=TOKEN=hunter2\nbatch_name=exported\nqueue 2\n")
+    htcondor.wait_for("[ $(condor_history -af JobBatchName | grep -c exported) = 2 ]")
+    results = results_of(
+        tmp_path,
+        htcondor,
+        EXPORT,
+        since={"dest": "since", "start": "2020-01-01"},
+        before={"dest": "x", "end": "2020-01-01"},
+    )
+    text = htcondor.run(f"zcat {results['since']['files'][0]}")
+    assert text.count('JobBatchName = "exported"') == 2 and "hunter2" not in text
+    assert "reaches back only" in str(results["since"]["warnings"])
+    assert results["before"]["files"] == []
