@@ -1,0 +1,1 @@
+"""Watches scheduler daemons, and says what they are busy with."""

@@ -1,0 +1,94 @@
+"""The columns of a table of probes, and the figures above it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from .._errors import InsightError
+from .._report.text import UNKNOWN, duration, number, percent, size
+
+TABLES = {"probes": "Operation", "users": "User", "cycles": "Scheduler"}
+
+
+@dataclass(frozen=True)
+class Column:
+    key: str
+    condor_top: str
+    heading: str
+    decimals: int = 0
+    scale: int = 1
+
+    def cell(self, row: dict[str, Any]) -> str:
+        return number(None if row[self.key] is None else row[self.key] * self.scale, self.decimals)
+
+
+_COLUMNS = {
+    column.key: column
+    for column in (
+        Column("interval_runtime", "InstRt", "Time s", 4),
+        Column("interval_count", "InstCt", "Calls"),
+        Column("interval_rate", "InstRate", "Calls/s", 2),
+        Column("interval_average", "InstAvg", "Mean ms", 2, 1000),
+        Column("average", "TotAvg", "Usual ms", 2, 1000),
+        Column("maximum", "TotMax", "Max ms", 2, 1000),
+        Column("minimum", "TotMin", "Min ms", 2, 1000),
+        Column("average_ratio", "RtPctAvg", "Mean/usual", 2),
+        Column("range_position", "RtPctMax", "Range %", 0, 100),
+        Column("sigmas", "RtSigmas", "Sigmas", 2),
+        Column("runtime", "TotalRt", "Total s", 3),
+        Column("count", "TotalCt", "Total calls"),
+        Column("rate", "AvgRate", "Usual/s", 2),
+        Column("rate_ratio", "CtPctAvg", "Rate/usual", 2),
+    )
+}
+_SETS = {
+    "default": "interval_runtime interval_count interval_rate interval_average average maximum average_ratio rate",
+    "runtime": "interval_runtime interval_average average maximum average_ratio range_position sigmas",
+    "count": "interval_count interval_rate count rate rate_ratio",
+    "all": " ".join(_COLUMNS),
+}
+
+
+def sort_key(name: str) -> str:
+    """The key of a column that is named by its key, its heading or condor_top's name."""
+    keys = {alias.lower(): c.key for c in _COLUMNS.values() for alias in (c.key, c.heading, c.condor_top)}
+    key = (keys | {"name": "name", "item": "name"}).get(name.lower())
+    if not key:
+        raise InsightError(f"sort: there is no column {name!r}. Use one of: name, {', '.join(_COLUMNS)}.")
+    return key
+
+
+def columns_of(column_set: str, sort: str, rows: list[dict[str, Any]]) -> list[Column]:
+    """The sorted column comes first. One that the scheduler does not measure is left out."""
+    keys = dict.fromkeys([sort, *_SETS[column_set].split()])
+    return [_COLUMNS[key] for key in keys if key != "name" and any(row[key] is not None for row in rows)]
+
+
+def ordered(rows: list[dict[str, Any]], sort: str) -> list[dict[str, Any]]:
+    """The rows that have ever run: largest first and unknown last, or by name."""
+    used = [row for row in rows if row["count"] or row["runtime"] or row["runtime"] is None]
+    if sort == "name":
+        return sorted(used, key=lambda row: row["name"].lower())
+    return sorted(used, key=lambda row: (row[sort] is None, -(row[sort] or 0)))
+
+
+def headline(result: dict[str, Any]) -> list[tuple[str, str]]:
+    """Each measured figure, as (value, label)."""
+    queues = result["queues"] or {}
+    figures = [
+        (percent(result["duty_cycle"], 1), "duty cycle"),
+        (number(result["rpc_load"], 3), "RPC load"),
+        (number(result["ops_per_second"], 1), "ops/s"),
+        (size(result["rss_bytes"]), "RSS"),
+        (size(result["memory_bytes"]), "memory"),
+        (percent(result["cpu_usage"], 1), "CPU"),
+        (duration(result["cpu_user_seconds"]), "user CPU"),
+        (duration(result["cpu_system_seconds"]), "system CPU"),
+        (duration(result["uptime_seconds"]), "uptime"),
+        (number(result["threads"]), "threads"),
+        (number(queues.get("agent")), "agent queue"),
+        (number(queues.get("database")), "database queue"),
+        (number(queues.get("pending_jobs")), "pending jobs"),
+        (number(queues.get("running_jobs")), "running jobs"),
+        *((str(value), name) for name, value in result["attrs"].items() if value is not None),
+    ]
+    return [figure for figure in figures if figure[0] != UNKNOWN]

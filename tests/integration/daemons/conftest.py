@@ -1,0 +1,1 @@
+from tests.support.schedulers import htcondor, slurm  # noqa: F401

@@ -1,0 +1,52 @@
+"""The action and the role on saved samples, which need no scheduler."""
+
+import json
+import re
+
+import yaml
+from ansible_collections.hpc.insight.plugins.modules.daemon_top import DOCUMENTATION
+
+from tests.support.playbook import run_tasks
+from tests.support.shared import DATA, ROOT
+
+SAMPLES = [str(DATA / f"daemons/htcondor/schedd.{n}.long") for n in (1, 2)]
+
+
+def test_changed_check_mode_thresholds_and_bad_options(tmp_path):
+    def top(name, keywords=None, **options):
+        arguments = {"samples": SAMPLES, "rows": 1, **options}
+        return {"name": name, "hpc.insight.daemon_top": arguments, "ignore_errors": True, **(keywords or {})}
+
+    log = run_tasks(
+        tmp_path,
+        [
+            top("checked", {"check_mode": True}, dest="unwritten"),
+            top("first", dest="out"),
+            top("again", dest="out"),
+            top("below", max_duty_cycle=0.04, sort="TotMax"),
+            top("above", max_duty_cycle=0.03),
+            top("unsortable", sort="size"),
+            top("secret", {"no_log": True}),
+        ],
+    ).stdout
+    tasks = dict(re.findall(r"TASK \[(\w+)\](.*?)(?=TASK|PLAY RECAP)", log, re.DOTALL))
+    statuses = [re.search(r"(?m)^(ok|changed|fatal):", text).group(1) for text in tasks.values()]
+    assert statuses == ["changed", "changed", "ok", "ok", "fatal", "fatal", "ok"]
+    assert not (tmp_path / "unwritten").exists()
+    assert "\nCommand_QMGMT_WRITE_CMD " in tasks["first"] and "\nTimer_StartJobHandler " in tasks["below"]
+    assert "reached 0.0352, above max_duty_cycle (0.03)" in tasks["above"]
+    assert "no column 'size'" in tasks["unsortable"]
+    assert "schedd" not in tasks["secret"]
+    assert json.loads((tmp_path / "out/daemon_top.json").read_text())["daemons"][0]["latest"]["ops_per_second"] == 6
+
+
+def test_the_role_has_every_option_with_the_same_default():
+    role = ROOT / "roles/daemon_top"
+    variables = yaml.safe_load((role / "meta/argument_specs.yml").read_text())["argument_specs"]["main"]["options"]
+    defaults = yaml.safe_load((role / "defaults/main.yml").read_text())
+    options = {f"daemon_top_{name}": option for name, option in yaml.safe_load(DOCUMENTATION)["options"].items()}
+    assert variables.keys() == options.keys()
+    assert all(f"{{{{ {name} " in (role / "tasks/main.yml").read_text() for name in variables)
+    assert defaults == {name: variable["default"] for name, variable in variables.items() if "default" in variable}
+    del defaults["daemon_top_dest"]
+    assert defaults == {name: option["default"] for name, option in options.items() if "default" in option}

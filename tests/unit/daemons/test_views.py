@@ -1,0 +1,117 @@
+import json
+import subprocess
+
+import pytest
+from ansible_collections.hpc.insight.plugins.module_utils._scheduler.stats.run import compare_saved
+from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.columns import ordered, sort_key
+from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.limits import breaches, check_limits, unchecked
+from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.page import page_html
+from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.prometheus import metrics_text
+from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.terminal import Layout, report_lines, screen_lines
+from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.watch import Watch, watches_of
+from ansible_collections.hpc.insight.plugins.plugin_utils._errors import InsightError
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.shared import DATA, need_program
+
+SAVED = DATA / "daemons"
+SCHEDD = compare_saved([f"{SAVED}/htcondor/schedd.{n}.long" for n in (1, 2)], ["TotalRunningJobs"])
+COLLECTOR = compare_saved([f"{SAVED}/htcondor/collector.{n}.long" for n in (1, 2)])
+SLURM = compare_saved([f"{SAVED}/slurm/22.05/sdiag.{n}.txt" for n in (1, 2)])
+ODD_NAME = '<img src=x onerror=alert(1)>"\\\n\x1b[2J'
+ODD = SLURM | {"users": [SLURM["users"][0] | {"name": ODD_NAME}]}
+COLUMNS = (SAVED / "htcondor/condor_top/schedd.all.txt").read_text().splitlines()[4].split()
+
+
+def watch(*results, host="head"):
+    made = Watch(host, None, None)
+    for result in results:
+        made.add_result(result)
+    return made
+
+
+def down():
+    made = Watch("gone", "schedd", None)
+    made.add_error("It is down.", 1798172250)
+    return made
+
+
+@pytest.mark.parametrize(
+    ("result", "level", "words"),
+    [
+        (SCHEDD, "ok", "3.5% of the time, and spent most on Command_QMGMT_WRITE_CMD (106 ms in 74 calls)"),
+        (SCHEDD | {"duty_cycle": 0.8}, "busy", "schedd on head is busy"),
+        (SCHEDD | {"duty_cycle": 0.97}, "saturated", "schedd on head is saturated: it worked 97.0%"),
+        (SCHEDD | {"duty_cycle": None}, "unknown", "its own recent figure is 3.6%"),
+        (SLURM, "ok", "REQUEST_PARTITION_INFO (82.4 ms in 99 calls) and most for user root (211 ms in 254 calls)"),
+        (SLURM | {"rpc_load": 3.0}, "busy", "RPCs took 3.0 s in each second"),
+        (SLURM | {"threads": 256}, "saturated", "256 of its 256 threads"),
+        (SLURM | {"queues": {"database": 9000}}, "saturated", "9,000 messages wait for slurmdbd"),
+        (SLURM | {"cycles": [{"name": "backfill", "interval_runtime": 95.4}]}, "busy", "backfill scheduler ran 90%"),
+        (SLURM | {"rpc_load": None}, "unknown", "no rates"),
+    ],
+)
+def test_verdicts(result, level, words):
+    summary = watch(result).summary
+    assert summary["level"] == level and words in summary["verdict"]
+
+
+@pytest.mark.parametrize("column", COLUMNS[:-1])
+def test_sorts_by_each_of_condor_tops_columns(column):
+    values = [row[sort_key(column)] for row in ordered(SCHEDD["probes"], sort_key(column))]
+    known = sorted((value for value in values if value is not None), reverse=True)
+    assert known and values[: len(known)] == known
+
+
+@given(st.integers(40, 250), st.integers(4, 80), st.sampled_from(COLUMNS), st.sampled_from(["default", "all", "count"]))
+def test_the_screen_fits_the_terminal(width, height, sort, columns):
+    reports = [watch(SCHEDD).report, watch(ODD).report, down().report]
+    lines = screen_lines(reports, Layout(sort_key(sort), columns, 0, width), height)
+    assert len(lines) <= height
+    assert all(len(line) <= width and line.isprintable() for line in lines)
+
+
+def test_a_narrow_table_keeps_the_sorted_column():
+    lines = report_lines(watch(SCHEDD).report, Layout("maximum", rows=1, width=50))
+    assert lines[-3].split()[4:6] == ["Max", "ms"]
+    assert lines[-1].split()[:2] == ["Timer_StartJobHandler", "23.75"]
+
+
+def test_promtool_accepts_the_metrics():
+    text = metrics_text([made.report for made in (watch(SCHEDD), watch(COLLECTOR), watch(ODD), down())])
+    check = subprocess.run([need_program("promtool"), "check", "metrics"], input=text, text=True, capture_output=True)
+    assert (check.returncode, check.stderr) == (0, "")
+    assert 'hpc_daemon_up{host="gone",daemon="schedd",name=""} 0\n' in text
+    assert 'name="head.example.org",probe="Command_QMGMT_WRITE_CMD"} 99\n' in text
+
+
+def test_the_page_has_the_trend_and_keeps_names_as_text(open_page, tmp_path):
+    rounds = [SCHEDD | {"duty_cycle": duty, "sampled_at": 1798172250 + n} for n, duty in enumerate([0.1, 0.5, 0.99])]
+    reports = [watch(ODD).report, watch(*rounds).report, down().report]
+    (tmp_path / "page.html").write_text(page_html(reports, "interval_runtime", "default"))
+    page = open_page(tmp_path / "page.html")
+    assert page.evaluate("document.querySelector('.js-plotly-plot').data[0].y") == [0.1, 0.5, 0.99]
+    assert "It is down." in page.inner_text("main p")
+    assert "<img src=x" in page.inner_text("main") and page.locator("img").count() == 0
+
+
+def test_a_threshold_counts_in_any_round_and_never_passes_unmeasured():
+    options = {"max_duty_cycle": 0.9, "max_rpc_load": None}
+    watches = [watch(SCHEDD | {"duty_cycle": 0.93}, SCHEDD), watch(COLLECTOR), watch(SLURM)]
+    assert breaches(watches, options) == ["The duty cycle of schedd on head reached 0.93, above max_duty_cycle (0.9)."]
+    (warning,) = unchecked(watches, options)
+    assert "could not be checked for slurmctld" in warning
+    with pytest.raises(InsightError, match=r"write 0\.95"):
+        check_limits({"max_duty_cycle": 95})
+
+
+def test_entries_may_name_their_daemon():
+    watches = watches_of("h", {"samples": None, "daemons": ["schedd:a@b", "Startd", "Startd"], "name": "c"})
+    assert [(made.daemon, made.name) for made in watches] == [("schedd", "a@b"), ("startd", "c")]
+
+
+def test_format_version_1_keeps_its_keys():
+    (stored,), report = json.loads((SAVED / "daemon_top.v1.json").read_text())["daemons"], watch(SLURM).report
+    for part in (lambda r: r, lambda r: r["latest"], lambda r: r["latest"]["probes"][0], lambda r: r["rounds"][0]):
+        assert part(stored).keys() <= part(report).keys()
