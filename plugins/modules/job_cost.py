@@ -24,6 +24,7 @@ options:
       - Files, folders or globs, plain or compressed with gzip, bzip2, xz or zstd. Needed unless O(store) is set.
       - An entry may be a dictionary of C(path) with its own C(timezone) and C(format), and a C(cluster) name for logs
         that give none.
+      - A folder that is another job store gives its runs, so that the stores of several clusters make one report.
     type: list
     elements: raw
   dest:
@@ -65,7 +66,7 @@ options:
     description: The folder of a job history. New runs from O(src) are added to it, and all its runs are analysed.
     type: path
   start:
-    description: The start of the window, such as V(2024-01-01) or V(2024-01-01T08:00:00). Core time and cost are clipped.
+    description: The start of the window, such as V(2024-01-01) or V(2024-01-01T08:00:00). Use and cost are clipped.
     type: str
   end:
     description: The end of the window, exclusive.
@@ -176,6 +177,12 @@ options:
   on_premises_usd_per_month:
     description: What the present cluster costs, for comparison.
     type: float
+  census:
+    description:
+      - Folders of a census from the role P(hpc.insight.node_census#role).
+      - Adds the cluster's utilization, and the cost of a like-for-like fleet.
+    type: list
+    elements: path
   memory_bins_gib:
     description: The histogram's upper edges of memory for each node. Powers of two from 1 to 4096 if not set.
     type: list
@@ -266,6 +273,12 @@ regions:
   type: dict
 extras:
   description: C(ebs), C(fixed) and C(on_premises) costs over the period, in USD.
+  returned: success
+  type: dict
+census:
+  description:
+    - The C(nodes), C(cores) and C(usd_per_hour) of the O(census), and the nodes that those leave out. Null without one.
+    - C(utilization) is the share of its cores that jobs held, and C(like_for_like) its cost on demand over the period.
   returned: success
   type: dict
 instance_types:

@@ -8,6 +8,7 @@ import yaml
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
+from ..doc_fragments.aws import ModuleDocFragment as AwsFragment
 from ._errors import InsightError
 from ._report.text import in_pieces, printable
 
@@ -22,6 +23,13 @@ def argument_spec(documented_options: dict[str, Any]) -> dict[str, Any]:
     return spec
 
 
+def documented_options(documentation: str) -> dict[str, Any]:
+    parsed = yaml.safe_load(documentation)
+    if "hpc.insight.aws" in parsed.get("extends_documentation_fragment", ()):
+        return dict(parsed["options"] | documented_options(AwsFragment.DOCUMENTATION))
+    return dict(parsed["options"])
+
+
 class InsightAction(ActionBase):
     """A subclass sets `documentation` to its module's DOCUMENTATION and implements `perform`."""
 
@@ -34,7 +42,7 @@ class InsightAction(ActionBase):
 
     def run(self, tmp: Any = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         result: dict[str, Any] = super().run(tmp, task_vars)
-        spec = argument_spec(yaml.safe_load(self.documentation)["options"])
+        spec = argument_spec(documented_options(self.documentation))
         _, options = self.validate_argument_spec(spec)  # type: ignore[no-untyped-call]
         # Libraries refuse Ansible's own subclasses of str, int and list.
         plain_options = json.loads(json.dumps(options, default=str))

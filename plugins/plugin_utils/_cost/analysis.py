@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from .._census.pricing import Fleet
 from .._errors import InsightError
-from .._jobs import usage
 from .._jobs.database import Database
 from .._jobs.history import Account
 from .._jobs.selection import Selection
+from .._jobs.usage import Histogram, histogram_of, usage_of
 from .._prices.catalog import prices_in
 from .._prices.matching import Matcher
 from .._prices.model import HOURS_PER_MONTH, Catalog, PriceList, Term
@@ -17,11 +18,13 @@ from .breakdowns import Breakdowns, break_down
 from .commitments import Plan, best_plan, families_for
 from .hourly import Hourly, spread_over_hours
 from .levers import Lever, Levers
+from .like_for_like import LikeForLike, like_for_like
 from .packed import pack_runs, peak_vcpus
 from .per_job import price_each_run
 from .settings import Settings
 
 _HOURS_TO_COMMIT_ON = 90 * 24
+_WEEK = 7 * 24
 
 
 class Terms(NamedTuple):
@@ -38,12 +41,13 @@ class Analysis:
     prices: PriceList
     account: Account
     usage: dict[str, Any]
-    histogram: usage.Histogram
+    histogram: Histogram
     breakdowns: Breakdowns
     hourly: Hourly
     plans: dict[Terms, Plan]  # the configured terms, then one and three years
     instance_utilization: float | None
     peak_vcpus: dict[str, dict[str, int]] | None
+    census: LikeForLike | None
     levers: list[Lever] = field(default_factory=list)
     regions: list[Lever] = field(default_factory=list)
     timezones: list[str] = field(default_factory=list)
@@ -80,7 +84,8 @@ class Analysis:
 
     @property
     def warnings(self) -> list[str]:
-        return [*self.account.warnings, *self._cost_warnings(), *self._commitment_warnings()]
+        of_census = self.census.warnings() if self.census else ()
+        return [*self.account.warnings, *self._cost_warnings(), *self._commitment_warnings(), *of_census]
 
     def _cost_warnings(self) -> Iterator[str]:
         overall = self.breakdowns.overall
@@ -101,7 +106,8 @@ class Analysis:
         hours, period = self.hourly.hours, self.hourly.period_hours
         if period < _HOURS_TO_COMMIT_ON:
             yield f"The history covers {duration(period * 3600)}, which is too short to commit on. Use 90 days or more."
-        edge, demand = max(period // 20, 24), self.hourly.all_on_demand
+        # In whole weeks, so that a quiet weekend is not taken for a gap.
+        edge, demand = max(period // 20 // _WEEK, 1) * _WEEK, self.hourly.all_on_demand
         for side, is_in_edge in (("first", hours < edge), ("last", hours >= period - edge)):
             if period >= 4 * edge and demand[is_in_edge].sum() / edge < demand.sum() / period / 2:
                 yield (
@@ -124,13 +130,15 @@ def matcher_for(catalog: Catalog, settings: Settings) -> Matcher:
     return matcher
 
 
-def analyse(db: Database, account: Account, selection: Selection, catalog: Catalog, settings: Settings) -> Analysis:
+def analyse(
+    db: Database, account: Account, selection: Selection, catalog: Catalog, settings: Settings, fleet: Fleet | None
+) -> Analysis:
     matcher = matcher_for(catalog, settings)
     needs = price_each_run(db, matcher, settings)
     if is_packed := settings.model == "packed":
         pack_runs(db, matcher, settings, selection)
     hourly = spread_over_hours(db, {kind.name: kind for kind in matcher.types}, selection)
-    totals, breakdowns = usage.totals(db, "costed"), break_down(db)
+    totals, breakdowns = usage_of(db, "costed"), break_down(db)
     configured = Terms(settings.instance_plan, settings.compute_plan)
     compared = [Terms(*(term._replace(years=years) for term in configured)) for years in (1, 3)]
     rented_core_hours = sum(hours * settings.rules.capacity(offer.kind).cores for offer, hours in hourly.rented)
@@ -140,7 +148,7 @@ def analyse(db: Database, account: Account, selection: Selection, catalog: Catal
         prices=catalog[settings.region],
         account=account,
         usage=totals,
-        histogram=usage.histogram(db, "costed", settings.bins),
+        histogram=histogram_of(db, "costed", settings.bins),
         breakdowns=breakdowns,
         hourly=hourly,
         plans={
@@ -149,6 +157,9 @@ def analyse(db: Database, account: Account, selection: Selection, catalog: Catal
         },
         instance_utilization=priced_core_hours / rented_core_hours if rented_core_hours else None,
         peak_vcpus=peak_vcpus(db, matcher) if is_packed else None,
+        census=like_for_like(fleet, totals, selection, hourly.period_hours, settings.rules.hyperthreading)
+        if fleet
+        else None,
     )
     levers = Levers(settings, matcher, hourly, needs)
     commitment = Lever(

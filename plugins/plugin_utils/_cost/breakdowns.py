@@ -38,8 +38,8 @@ def break_down(db: Database) -> Breakdowns:
             total(case when is_measured then cost end) as measured_cost,
             total(cpu_seconds / nullif(run_seconds, 0) * seconds) as used_cpu,
             total(case when cpu_seconds is not null then cores * seconds end) as held_cpu,
-            total(case when requested_memory_bytes is not null then peak_memory_bytes / 1e9 * seconds end) as used_memory,
-            total(case when peak_memory_bytes is not null then requested_memory_bytes / 1e9 * seconds end) as held_memory,
+            total(case when requested_memory_bytes > 0 then peak_memory_bytes / 1e9 * seconds end) as used_memory,
+            total(case when peak_memory_bytes > 0 then requested_memory_bytes / 1e9 * seconds end) as held_memory,
             count(*) filter (instance_type is null and ends_job) as unpriced_jobs,
             total(case when instance_type is null then cores * seconds end) as unpriced_core_seconds,
             count(*) filter (requested_memory_bytes is null) as runs_without_memory
@@ -73,7 +73,8 @@ def break_down(db: Database) -> Breakdowns:
             row.update(core_seconds=whole(row["core_seconds"]), gpu_seconds=whole(row["gpu_seconds"]))
     wasteful_names = db.records(f"""
         select name, count(*) as runs, total(cost) as cost, total(cost * wasted_share) as waste
-        from costed where name is not null group by name having waste > 0 order by waste desc, name limit {_MOST_WASTEFUL}
+        from costed where name is not null group by name having waste > 0
+        order by waste desc, name limit {_MOST_WASTEFUL}
     """)
     return Breakdowns(overall, by, wasteful_names)
 
@@ -87,7 +88,8 @@ def _by_month(db: Database) -> list[Row]:
                     as last_month
             from costed
         ), parts as (
-            select first_month as month, 1 as runs, wait, cores, gpus, seconds, cost from spans where first_month = last_month
+            select first_month as month, 1 as runs, wait, cores, gpus, seconds, cost
+            from spans where first_month = last_month
             union all
             select month, (month = first_month)::integer, case when month = first_month then wait end, cores, gpus,
                 least(since + seconds, epoch(month + interval 1 month)) - greatest(since, epoch(month)) as part,

@@ -52,7 +52,7 @@ class Plan:
 
     @property
     def covered_per_hour(self) -> float:
-        """The hourly use, at on-demand prices, that the commitments pay for when the families are in their usual mix."""
+        """The hourly use, at on-demand prices, that the commitments pay for in the families' usual mix."""
         covered = sum(self.instance_plans.get(each.name, 0) / (each.instance_ratio or 1) for each in self.families)
         mix = [(each.demand.sum(), each.compute_ratio) for each in self.families if each.compute_ratio]
         if self.compute_plan:

@@ -55,8 +55,8 @@ def spread_over_hours(db: Database, kinds: Mapping[str, InstanceType], selection
     db.run(f"""
         create table steps as
         with spans as (
-            select instance_type, spot, instances, (since * 1000)::bigint as up, ((since + seconds) * 1000)::bigint as down,
-                (padding * 1000)::bigint as padding
+            select instance_type, spot, instances, (since * 1000)::bigint as up,
+                ((since + seconds) * 1000)::bigint as down, (padding * 1000)::bigint as padding
             from rentals
         )
         select instance_type, spot, moment // {_HOUR_MS} as hour, sum(change)::double as change,

@@ -6,6 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from .._census.pricing import read_fleet
 from .._errors import InsightError
 from .._jobs.database import Database, open_database, quoted
 from .._jobs.history import Logs, load_history
@@ -27,6 +28,8 @@ def job_cost(given: dict[str, Any], check_mode: bool, show: Callable[[Iterable[s
     options = merged_options(given)
     settings, catalog = settings_from(options), load_catalog(options.get("prices"))
     matcher_for(catalog, settings)  # A wrong option should fail before a long read, not after it.
+    prices = catalog[settings.region].discounted(settings.discount)
+    fleet = read_fleet(options["census"], prices) if options.get("census") else None
     output = OutputFolder(options["dest"], check_mode)
     logs = _logs(options, output.path)
     with open_database() as db:
@@ -34,7 +37,7 @@ def job_cost(given: dict[str, Any], check_mode: bool, show: Callable[[Iterable[s
         account = load_history(db, logs, output, lambda line: show([line]))
         account.skipped["filtered"] = choose_runs(db, selection, logs.pseudonymize)
         account.used -= account.skipped["filtered"]
-        analysis = analyse(db, account, selection, catalog, settings)
+        analysis = analyse(db, account, selection, catalog, settings, fleet)
         analysis.timezones = sorted({source.timezone for source in logs.sources})
         # DuckDB writes the large files while Python writes the rest.
         with ThreadPoolExecutor(1) as executor:

@@ -62,7 +62,8 @@ def pack_runs(db: Database, matcher: Matcher, settings: Settings, selection: Sel
         from fleet;
         create or replace table costed as
         with weighed as (
-            select position, number, rate * greatest(seconds, 0.001) as weight from placements join costed using (position)
+            select position, number, rate * greatest(seconds, 0.001) as weight
+            from placements join costed using (position)
         ), packed as (
             select position, min(instance_type) as packed_type, bool_or(spot) as packed_spot, min(rate) as packed_rate,
                 total(rate * (seconds + padding) / 3600 * weight / whole) as packed_cost

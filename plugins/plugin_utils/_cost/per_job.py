@@ -46,22 +46,24 @@ def hourly_rate(offer: Offer | None) -> float | None:
 
 def price_each_run(db: Database, matcher: Matcher, settings: Settings) -> Needs:
     """`wasted_share` in `costed` is what a run would save if cut down to its measured use."""
+    default_memory = float(settings.default_memory_per_core_gib * GIB)
     db.run(f"""
         create view needs as
         select *, coalesce(nodes, 1) as hosts, coalesce(nodes, 2) > 1 as may_spread,
             (cores + hosts - 1) // hosts as host_cores, (gpus + hosts - 1) // hosts as host_gpus,
             ceil(coalesce(
                 requested_memory_bytes,
-                greatest(cores * {float(settings.default_memory_per_core_gib * GIB)}::double, peak_memory_bytes * {HEADROOM}::double)
+                greatest(cores * {default_memory}::double, peak_memory_bytes * {HEADROOM}::double)
             ) / hosts / {GIB})::bigint as host_gib,
             run_seconds < {float(settings.spot_below_minutes * 60)} as is_short,
             case when run_seconds < {MEASURABLE_SECONDS} then host_cores
-                else least(host_cores, ceil(cpu_seconds / run_seconds * {HEADROOM} / hosts))::integer end as right_cores,
+                else least(host_cores, ceil(cpu_seconds / run_seconds * {HEADROOM} / hosts))::integer
+            end as right_cores,
             case when run_seconds < {MEASURABLE_SECONDS} then host_gib
                 else least(host_gib, ceil(peak_memory_bytes / hosts * {HEADROOM} / {GIB}))::bigint end as right_gib,
             -- The minimum is billed where the run starts, so that windows side by side add up.
-            case when since = started then greatest({float(settings.minimum_billed_seconds)} - run_seconds, 0) else 0 end
-                as padding
+            case when since = started then greatest({float(settings.minimum_billed_seconds)} - run_seconds, 0)
+                else 0 end as padding
         from chosen
     """)
     requested, right_sized = (
@@ -86,7 +88,8 @@ def price_each_run(db: Database, matcher: Matcher, settings: Settings) -> Needs:
         from needs
         left join offers using ({_NEED})
         left join (
-            select * exclude (instance_type, spot, instances, rate) rename (host_cores as right_cores, host_gib as right_gib),
+            select * exclude (instance_type, spot, instances, rate)
+                rename (host_cores as right_cores, host_gib as right_gib),
                 instances * rate as right_rate
             from offers
         ) using ({_RIGHT_SIZED_NEED})

@@ -51,7 +51,7 @@ def merged_options(given: dict[str, Any]) -> dict[str, Any]:
     for name, value in given.items():
         if name in ("instance_plan", "compute_plan"):
             options |= {f"{name}.{part}": each for part, each in (value or {}).items() if each is not None}
-        elif value is not None:
+        elif value not in (None, ""):  # A survey gives an empty string for a question left open.
             options[name] = value
     for name, value in options.items():
         for figure in value if isinstance(value, list) else [value]:
@@ -63,7 +63,9 @@ def merged_options(given: dict[str, Any]) -> dict[str, Any]:
 
 def settings_from(options: dict[str, Any]) -> Settings:
     def term(plan: str) -> Term:
-        return Term(*(options.get(f"{plan}.{part}", default) for part, default in _DEFAULT_TERM._asdict().items()))
+        return Term(
+            options.get(f"{plan}.years", _DEFAULT_TERM.years), options.get(f"{plan}.payment", _DEFAULT_TERM.payment)
+        )
 
     def edges(name: str, default: Any) -> list[float]:
         if len(given := options.get(name, default)) > _MAX_BINS:

@@ -19,12 +19,17 @@ from .._errors import InsightError
 BLOCK_BYTES = 4 * 2**20
 MAX_LINE_BYTES = 8 * 2**20
 HEAD_BYTES = 2**20
+STORE_MANIFEST = "store.json"
 SEPARATOR = b"\x1f"  # between fields, once a reader has split a record
 
-codecs.register_error(
-    "hpc.insight.windows",  # Bytes that are not UTF-8 most often come from Latin-1 or its Windows superset.
-    lambda error: (error.object[error.start : error.end].decode("cp1252", "replace"), error.end),  # type: ignore[attr-defined]
-)
+
+def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
+    """Bytes that are not UTF-8 most often come from Latin-1 or its Windows superset."""
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("hpc.insight.windows", _as_windows_text)
 
 
 class Chunk(NamedTuple):
@@ -127,7 +132,10 @@ def _zstd(source: Source) -> Any:
 
 
 def find_files(pattern: str, leave_out: Collection[Path] = ()) -> list[Path]:
-    """A file, the files under a folder, or those that a glob matches. `leave_out` are our own output folders."""
+    """A file, the files under a folder, or those that a glob matches. A job store counts as one file.
+
+    `leave_out` are our own output folders.
+    """
     pattern = os.path.expanduser(pattern)
     matches = [pattern] if os.path.exists(pattern) else sorted(glob.glob(pattern, recursive=True))
     if not matches:
@@ -142,7 +150,7 @@ def find_files(pattern: str, leave_out: Collection[Path] = ()) -> list[Path]:
 
 
 def _files_under(path: Path, visited: set[Path]) -> Iterator[Path]:
-    if path.is_file():
+    if path.is_file() or (path / STORE_MANIFEST).is_file():
         yield path
     elif not path.is_dir():
         raise InsightError(f"{path}: neither a file nor a folder. Save the log as a file, and give that in src.")

@@ -1,7 +1,9 @@
 """The job history: Parquet files that are only ever added to, each put in place in one step."""
 
 import fcntl
+import glob
 import json
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +14,7 @@ from .._documents import read_json
 from .._errors import InsightError
 from .._report.files import replace_file
 from .database import Database, quoted
+from .sources import STORE_MANIFEST
 from .table import COLUMN_LIST, drop_duplicates
 
 FORMAT_VERSION = 1
@@ -20,13 +23,14 @@ FORMAT_VERSION = 1
 class Store:
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder).expanduser().absolute()
-        self._manifest = self.folder / "store.json"
+        self._manifest = self.folder / STORE_MANIFEST
         self._runs = self.folder / "runs"
 
     def exists(self) -> bool:
+        has_parts = bool(self._parts())  # Look at these first: a writer makes the manifest before them.
         if not self._manifest.exists():
-            if self._parts():
-                raise InsightError(f"{self.folder}: the store has lost its store.json. Restore it from a copy.")
+            if has_parts:
+                raise InsightError(f"{self.folder}: the store has lost its {STORE_MANIFEST}. Restore it from a copy.")
             return False
         manifest = read_json(self._manifest)
         version = manifest.get("format_version") if isinstance(manifest, dict) else None
@@ -40,33 +44,41 @@ class Store:
     def merge(self, db: Database, check_mode: bool) -> int:
         """Add to the store what is new in `runs`, and to `runs` what the store holds. Returns the runs added."""
         if check_mode or not db.value("select count(*) from runs"):
-            return self.read_into(db)
+            return self._count_new_runs(db)
         with self._locked():
-            if added := self.read_into(db):
+            if added := self._count_new_runs(db):
                 if not self._manifest.exists():
                     manifest = json.dumps({"format_version": FORMAT_VERSION}) + "\n"
                     replace_file(self._manifest, lambda draft: draft.write_text(manifest))
-                number = 1 + max((int(part.stem) for part in self._parts() if part.stem.isdigit()), default=0)
+                # Copies of a store that grew apart can be joined, since no two of their files have one name.
+                name = f"{len(self._parts()) + 1:06}-{secrets.token_hex(4)}.parquet"
                 new_runs = f"select {COLUMN_LIST} from runs where position >= 0 order by position"
-                replace_file(self._runs / f"{number:06}.parquet", lambda draft: db.save_parquet(new_runs, draft))
+                replace_file(self._runs / name, lambda draft: db.save_parquet(new_runs, draft))
             return added
 
-    def read_into(self, db: Database) -> int:
+    def add_as_source(self, db: Database, cluster: str | None) -> int:
+        """Add this store's runs to `runs`, as if they came from a log. Returns how many were duplicates."""
+        return self._read(db, db.value("select greatest(max(position), 0) from runs"), cluster)
+
+    def _count_new_runs(self, db: Database) -> int:
         """Stored runs get negative positions, so that they count as the first of any duplicates."""
-        if self.exists() and (parts := self._parts()):
-            lowest = db.value("select least(min(position), 0) from runs") or 0
-            try:
-                db.run(f"""
-                    insert into runs select {lowest} - 2**40 + row_number() over (), {COLUMN_LIST}
-                    from read_parquet([{", ".join(map(quoted, parts))}], hive_partitioning = false)
-                """)
-            except (duckdb.InvalidInputException, duckdb.BinderException) as error:
-                cause = str(error).splitlines()[0]
-                raise InsightError(
-                    f"{self._runs}: a file is damaged or foreign ({cause}). Restore or remove it."
-                ) from None
-            drop_duplicates(db, "runs")
+        self._read(db, -(2**40))
         return int(db.value("select count(*) from runs where position >= 0"))
+
+    def _read(self, db: Database, after_position: int, cluster: str | None = None) -> int:
+        if not (self.exists() and (parts := self._parts())):
+            return 0
+        try:
+            db.run(f"""
+                insert into runs select {after_position} + row_number() over (), {COLUMN_LIST} from (
+                    select * replace (coalesce(cluster, {quoted(cluster)}) as cluster)
+                    from read_parquet([{", ".join(map(_literal_path, parts))}], hive_partitioning = false)
+                )
+            """)
+        except (duckdb.InvalidInputException, duckdb.BinderException) as error:
+            cause = str(error).splitlines()[0]
+            raise InsightError(f"{self._runs}: a file is damaged or foreign ({cause}). Restore or remove it.") from None
+        return drop_duplicates(db, "runs")
 
     def _parts(self) -> list[Path]:
         return sorted(self._runs.glob("*.parquet"))
@@ -80,3 +92,8 @@ class Store:
             for abandoned in self._runs.glob(".draft-*"):
                 abandoned.unlink()
             yield
+
+
+def _literal_path(path: Path) -> str:
+    """DuckDB takes every path as a glob."""
+    return quoted(glob.escape(str(path)))

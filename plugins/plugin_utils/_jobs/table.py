@@ -51,7 +51,8 @@ def checked_records(reading: Reading, source: Source) -> str:
                 positive(requested_memory_bytes) as requested_memory_bytes,
                 case when requested_seconds between 1 and {_FIVE_YEARS} then requested_seconds end as requested_seconds,
                 case when cpu_seconds between 0.001 and 1e15 then round(cpu_seconds, 3) end as cpu_seconds,
-                case when peak_memory_bytes between 1 and 2**56 or (kind = 'step' and peak_memory_bytes = {UNKNOWN_PEAK})
+                case when peak_memory_bytes between 1 and 2**56
+                    or (kind = 'step' and peak_memory_bytes = {UNKNOWN_PEAK})
                     then peak_memory_bytes end as peak_memory_bytes
             ) from placed
         ),

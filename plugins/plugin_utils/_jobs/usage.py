@@ -41,7 +41,7 @@ def whole(figure: float | None) -> float | None:
     return int(figure) if figure is not None and figure == int(figure) else figure
 
 
-def totals(db: Database, table: str) -> dict[str, Any]:
+def usage_of(db: Database, table: str) -> dict[str, Any]:
     (usage,) = db.records(f"""
         select count(*) filter (ends_job) as jobs, count(*) as runs,
             coalesce(total(cores * seconds), 0) as core_seconds, sum(wait) as wait_seconds,
@@ -58,7 +58,7 @@ def totals(db: Database, table: str) -> dict[str, Any]:
     }
 
 
-def histogram(db: Database, table: str, bins: Bins) -> Histogram:
+def histogram_of(db: Database, table: str, bins: Bins) -> Histogram:
     """Of whole runs, also where the window cuts them. A run with no memory request is in the first row."""
 
     def bin_of(figure: str, edges: Sequence[float], unit: int) -> str:

@@ -1,19 +1,15 @@
 ---
-- name: Start with no exports
-  ansible.builtin.set_fact:
-    job_cost_exports: []
-
 - name: Check that the head nodes are in the inventory
   ansible.builtin.assert:
-    that: job_cost_head_nodes | reject('in', hostvars) | list | length == 0
+    that: _job_cost_head_nodes | reject('in', hostvars) | list | length == 0
     fail_msg: >-
-      job_cost_head_nodes: {{ job_cost_head_nodes | reject('in', hostvars) | join(', ') }} is not a host of the
+      job_cost_head_nodes: {{ _job_cost_head_nodes | reject('in', hostvars) | join(', ') }} is not a host of the
       inventory. Give an inventory that has it, such as: -i head.example.org,
     quiet: true
 
 - name: Export the jobs of each head node
   ansible.builtin.include_tasks: export_host.yml
-  loop: "{{ job_cost_head_nodes | unique }}"
+  loop: "{{ _job_cost_head_nodes | unique }}"
   loop_control:
     loop_var: job_cost_head_node
   when: not ansible_check_mode

@@ -3,7 +3,7 @@
   delegate_to: "{{ job_cost_head_node }}"
   vars:
     _job_cost_host: "{{ hostvars[job_cost_head_node] }}"
-    _job_cost_folder: "{{ job_cost_dest | expanduser | realpath }}/exports/{{ job_cost_head_node | replace('/', '_') }}"
+    _job_cost_folder: "{{ job_cost_work_dir | expanduser | realpath }}/exports/{{ job_cost_head_node | replace('/', '_') }}"
     # With become, fetch would pass the whole file through Ansible's JSON. Only a variable outranks the inventory's.
     ansible_become: false
   block:

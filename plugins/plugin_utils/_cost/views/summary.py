@@ -40,6 +40,12 @@ def summarise(analysis: Analysis) -> dict[str, Any]:
         "levers": {lever.key: _lever(lever) for lever in analysis.levers},
         "regions": {lever.title: _lever(lever) for lever in analysis.regions},
         "extras": analysis.extras,
+        "census": analysis.census
+        and {
+            **analysis.census.fleet._asdict(),
+            "utilization": analysis.census.utilization,
+            "like_for_like": analysis.census.total,
+        },
         "instance_types": [
             {"name": each.offer.kind.name, "spot": each.offer.spot, "hours": each.hours, "cost": each.cost}
             for each in hourly.rented

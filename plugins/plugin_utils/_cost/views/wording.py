@@ -47,17 +47,27 @@ def answer(analysis: Analysis) -> Iterator[str]:
         )
     elif total:
         yield "No Savings Plan would pay off."
+    if census := analysis.census:
+        yield (
+            f"The jobs held {percent(census.utilization)} of the cores of the cluster's "
+            f"{counted(census.fleet.nodes, 'node')}. A like-for-like fleet, always on and on demand, would cost "
+            f"{dollars(census.total)}."
+        )
     if (on_premises := analysis.extras["on_premises"]) is not None:
         yield f"On premises the same period costs {dollars(on_premises)}."
 
 
 def all_levers(analysis: Analysis) -> list[Lever]:
-    """The baseline, the levers, and the cheapest other region."""
+    """The baseline, the levers, the cheapest other region, and the census's fleet."""
     spot = (
         f"Jobs under {analysis.settings.spot_below_minutes:g} minutes on spot where it is cheaper, the rest on demand."
     )
     regions = [each._replace(title=f"Cheapest other region, {each.title}") for each in analysis.regions[:1]]
-    return [Lever("baseline", "Baseline", analysis.total, spot), *analysis.levers, *regions]
+    levers = [Lever("baseline", "Baseline", analysis.total, spot), *analysis.levers, *regions]
+    if analysis.census:
+        assumption = "The nearest instance for each node of the census, always on, on demand."
+        levers.append(Lever("like_for_like", "A like-for-like fleet", analysis.census.total, assumption))
+    return levers
 
 
 def assumptions(analysis: Analysis) -> Iterator[str]:

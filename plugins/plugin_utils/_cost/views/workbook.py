@@ -46,7 +46,7 @@ def _add_histograms(analysis: Analysis, book: Workbook) -> None:
         ["", *[COUNT] * 3 * len(runtimes)],
     ).set_row(0, 48)
     for (name, measure), grid in zip(measures.items(), histogram.grids(), strict=True):
-        rows = ([memory, *row] for memory, row in zip(memories, grid, strict=True))
+        rows: list[list[Cell]] = [[memory, *row] for memory, row in zip(memories, grid, strict=True)]
         sheet = book.add_table(name, ["Memory Size (GB)", *runtimes], rows, ["", *[COUNT] * len(runtimes)])
         chart = book.book.add_chart({"type": "column", "subtype": "stacked"})
         for column in range(1, len(runtimes) + 1):

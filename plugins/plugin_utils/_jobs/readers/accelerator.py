@@ -21,7 +21,8 @@ _QUERY = f"""
         case when r.id = '' then 'it does not have the ten fields of an Accelerator job' end as problem
     from (
         select position,
-            regexp_extract(text, '{_ROW}', ['id', 'submit', 'start', 'finish', 'resources', 'status', 'ram', 'cpu']) as r
+            regexp_extract(text, '{_ROW}', ['id', 'submit', 'start', 'finish', 'resources', 'status', 'ram', 'cpu'])
+                as r
         from {RECORD_LINES}
     )
 """

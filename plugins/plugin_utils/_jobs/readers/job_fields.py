@@ -22,13 +22,7 @@ Record = tuple[int, list[str]] | Rejected
 
 def job_query(columns: Sequence[str], timezone: str, memory_unit: int = 2**30, decimal_comma: bool = False) -> str:
     def cleaned(name: str) -> str:
-        text = (
-            f"trim({name})"
-            if name in _TEXTS
-            else f"replace(trim({name}), ',', '.')"
-            if decimal_comma
-            else f"trim({name})"
-        )
+        text = f"replace(trim({name}), ',', '.')" if decimal_comma and name not in _TEXTS else f"trim({name})"
         absent = ["''"] if name in _TEXTS else ["''", "'None'", "'-1'", "'Unknown'"]
         absent += ["'0'", "'1970-01-01T00:00:00'"] if name in _TIMES else []
         return f"case when {text} not in ({', '.join(absent)}) then {text} end as {name}"
@@ -40,8 +34,8 @@ def job_query(columns: Sequence[str], timezone: str, memory_unit: int = 2**30, d
     }
     values = ", ".join(f"{parse} as {name}_" for name, (parse, _) in parsers.items())
     unreadable = " ".join(
-        f"when {name} is not null and ({name}_ between {'3e8 and 5e9' if name in _TIMES else '0 and 1e18'}) is not true "
-        f"then '{name} is not {form}'"
+        f"when {name} is not null and ({name}_ between {'3e8 and 5e9' if name in _TIMES else '0 and 1e18'}) "
+        f"is not true then '{name} is not {form}'"
         for name, (_, form) in parsers.items()
         if not name.startswith("ru_")
     )
@@ -55,7 +49,7 @@ def job_query(columns: Sequence[str], timezone: str, memory_unit: int = 2**30, d
             num_cores_ as cores, coalesce(num_hosts_, 1) as nodes, num_gpus_ as gpus,
             max_mem_gb_ * {memory_unit} as requested_memory_bytes,
             ru_utime_ + coalesce(ru_stime_, 0) as cpu_seconds,
-            coalesce(upper(state), case when number(exit_status) = 0 then 'COMPLETED' when number(exit_status) <> 0 then 'FAILED' end)
+            coalesce(upper(state), case number(exit_status) = 0 when true then 'COMPLETED' when false then 'FAILED' end)
                 as state,
             case
                 when start_time is null or num_cores_ = 0 then 'never_started'

@@ -23,7 +23,8 @@ def recognises(head: str) -> bool:
 
 def read(source: Source, head: str, options: ReadOptions) -> Reading:
     query = f"""
-        with split as (select position, {_FIELDS} as f from (select *, string_split(text, '"') as parts from {RECORD_LINES})),
+        with quoted as (select *, string_split(text, '"') as parts from {RECORD_LINES}),
+        split as (select position, {_FIELDS} as f from quoted),
         -- x is where the count of execution hosts stands. Some logs have lost the blank before it.
         counted as (
             select *, case when f[23] like '0_%' then 23 else 24 + try_cast(f[23] as usmallint) end::bigint as x

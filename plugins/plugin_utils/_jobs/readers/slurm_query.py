@@ -70,7 +70,7 @@ def sacct_query(columns: Sequence[str], timezone: str) -> str:
             end as problem,
             case when not is_step and contains(alloctres, 'gres/gpu') then coalesce(
                 number({_tres("alloctres", "gres/gpu")}),
-                list_sum(list_transform(regexp_extract_all(alloctres, 'gres/gpu:[^=,]*=([^,]*)', 1), lambda n: number(n)))
+                list_sum([number(n) for n in regexp_extract_all(alloctres, 'gres/gpu:[^=,]*=([^,]*)', 1)])
             ) end as gpus,
             case
                 when asked >= {_PER_CPU_FLAG} and given is null then (asked - {_PER_CPU_FLAG}) * cores

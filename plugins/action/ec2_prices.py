@@ -1,0 +1,15 @@
+from typing import Any
+
+from ..modules.ec2_prices import DOCUMENTATION
+from ..plugin_utils._action import InsightAction
+from ..plugin_utils._errors import require
+
+
+class ActionModule(InsightAction):
+    documentation = DOCUMENTATION
+
+    def perform(self, options: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+        require("ec2_prices", "boto3")
+        from ..plugin_utils._prices.refresh import refresh_catalog
+
+        return refresh_catalog(options, self.check_mode, self.show)

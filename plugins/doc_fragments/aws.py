@@ -1,0 +1,23 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = r"""
+options:
+  profile:
+    description:
+      - A named AWS profile on the controller.
+      - If not set, boto3 finds credentials as usual, such as in E(AWS_PROFILE) or E(AWS_ACCESS_KEY_ID).
+    type: str
+    aliases: [aws_profile]
+  region:
+    description: The AWS region to connect to. If not set, E(AWS_REGION), the profile's region, or V(us-east-1).
+    type: str
+    aliases: [aws_region]
+  endpoint_url:
+    description: A URL to connect to instead of AWS's own. If not set, E(AWS_URL).
+    type: str
+    aliases: [aws_endpoint_url]
+notes:
+  - AWS is called from the controller, with the environment in which Ansible was started.
+"""

@@ -1,0 +1,75 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+DOCUMENTATION = r"""
+module: sync_folder
+short_description: Copy a folder between the controller and S3 or a host
+version_added: 1.0.0
+author: hpc.insight contributors
+description:
+  - Copies the files whose content differs, and puts each in place in one step. Hidden files are left alone.
+  - For a host, run it without C(become). The role P(hpc.insight.delivery#role) does that, and finds the host.
+requirements: [boto3 for S3]
+extends_documentation_fragment: [hpc.insight.aws]
+attributes:
+  check_mode:
+    description: Says what would be copied and removed.
+    support: full
+  diff_mode:
+    description: Shows no differences.
+    support: none
+options:
+  folder:
+    description: The folder on the controller.
+    type: path
+    required: true
+  place:
+    description: V(s3://bucket/prefix), or a folder on the task's host.
+    type: str
+    required: true
+  direction:
+    description: V(send) copies from O(folder) to O(place), and V(fetch) the other way.
+    type: str
+    choices: [send, fetch]
+    default: send
+  include:
+    description: The files and folders to copy, as globs of their paths within the folder. A C(*) also matches a C(/).
+    type: list
+    elements: str
+    default: ["*"]
+  prune:
+    description: Remove the files that match O(include) and that the source lacks, unless the source has none at all.
+    type: bool
+    default: false
+  required:
+    description: Fail if the source has no file that matches O(include).
+    type: bool
+    default: false
+"""
+
+EXAMPLES = r"""
+- name: Make a report
+  hpc.insight.job_cost:
+    src: [sacct.txt]
+    dest: report
+
+- name: Put its page and workbook in a bucket
+  hpc.insight.sync_folder:
+    folder: report
+    place: s3://reports/cost
+    include: [report.html, cost.xlsx]
+"""
+
+RETURN = r"""
+found:
+  description: How many of the source's files match O(include).
+  returned: success
+  type: int
+copied:
+  description: How many files were copied.
+  returned: success
+  type: int
+removed:
+  description: How many files O(prune) removed.
+  returned: success
+  type: int
+"""

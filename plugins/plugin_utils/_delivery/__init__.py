@@ -1,0 +1,1 @@
+"""Copies folders between the controller and the places that outlive it."""

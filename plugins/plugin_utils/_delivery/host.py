@@ -1,0 +1,43 @@
+"""A folder on a host, as a place. Its files travel as one archive, however many they are."""
+
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ...module_utils import _folders
+from .._errors import InsightError
+
+
+@dataclass(frozen=True)
+class HostPlace:
+    path: str
+    archive: str  # a scratch file on the host
+    run_host_folder: Callable[[dict[str, Any]], dict[str, Any]]
+    put_file: Callable[[str, str], object]
+    fetch_file: Callable[[str, str], object]
+
+    def digests(self, patterns: list[str]) -> dict[str, str]:
+        return dict(self._run("list", patterns)["digests"])
+
+    def send(self, folder: str, names: list[str]) -> None:
+        with tempfile.NamedTemporaryFile() as archive:
+            _folders.pack(folder, names, archive.name)
+            self.put_file(archive.name, self.archive)
+        self._run("unpack", names)
+
+    def fetch(self, folder: str, names: list[str]) -> None:
+        self._run("pack", names)
+        with tempfile.NamedTemporaryFile() as archive:
+            self.fetch_file(self.archive, archive.name)
+            _folders.unpack(archive.name, folder, names)
+
+    def remove(self, names: list[str]) -> None:
+        self._run("remove", names)
+
+    def _run(self, operation: str, names: list[str]) -> dict[str, Any]:
+        arguments = {"path": self.path, "operation": operation, "names": names, "archive": self.archive}
+        result = self.run_host_folder(arguments)
+        if result.get("failed"):
+            raise InsightError(result.get("msg"))
+        return result

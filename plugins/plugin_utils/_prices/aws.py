@@ -1,0 +1,164 @@
+"""One region's prices from AWS, in four bulk calls. Any fault gives an error, never a partial list."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
+from itertools import pairwise
+from typing import Any, TypeVar
+
+from .._aws import Aws, failing_to
+from .._errors import InsightError
+from .model import InstanceType, PriceList, Term
+
+_PRICING_ENDPOINTS = ("us-east-1", "eu-central-1", "ap-south-1")
+_SECONDS_PER_YEAR = 365 * 86400
+_Found = TypeVar("_Found")
+
+
+def fetch_prices(aws: Aws, region: str, now: datetime, spot_days: float) -> PriceList:
+    def fetched(what: str, fetch: Callable[[], dict[str, _Found]]) -> dict[str, _Found]:
+        with failing_to(f"get the {what} of {region}", "the policy in docs/prices.md"):
+            try:
+                found = fetch()
+            except (KeyError, ValueError) as error:
+                raise InsightError(
+                    f"Failed to get the {what} of {region}: AWS's reply cannot be read ({error!r}). "
+                    "Check endpoint_url, or upgrade hpc.insight."
+                ) from None
+        if not found:
+            raise InsightError(f"AWS listed no {what} for {region}. Check the region's name, or try again later.")
+        return found
+
+    ec2 = aws.client("ec2", region)
+    pricing = aws.client("pricing", aws.region if aws.region in _PRICING_ENDPOINTS else _PRICING_ENDPOINTS[0])
+    sizes = fetched("instance types", lambda: instance_sizes(ec2))
+    on_demand = fetched("on-demand prices", lambda: on_demand_prices(pricing, region))
+    spot = fetched("spot prices", lambda: spot_prices(ec2, region, now - timedelta(days=spot_days), now))
+    plans = fetched("Savings Plan rates", lambda: plan_rates(aws.client("savingsplans"), region))
+    types = [
+        InstanceType(
+            name=name,
+            **sizes[name],
+            on_demand=on_demand[name],
+            spot=max(spot.get(name, {}).values(), default=None),
+            spot_by_zone=spot.get(name, {}),
+            instance_plan=plans.get(name, {}).get("EC2Instance", {}),
+            compute_plan=plans.get(name, {}).get("Compute", {}),
+        )
+        for name in sorted(sizes.keys() & on_demand.keys())
+    ]
+    if not types:
+        raise InsightError(f"AWS gave a price for none of the instance types in {region}. Try again later.")
+    return PriceList(region, now.date().isoformat(), f"AWS's APIs, with spot averaged over {spot_days:g} days", types)
+
+
+def instance_sizes(ec2: Any) -> dict[str, dict[str, Any]]:
+    pages = ec2.get_paginator("describe_instance_types").paginate(PaginationConfig={"PageSize": 100})
+    sizes = {}
+    for entry in (entry for page in pages for entry in page.get("InstanceTypes", ())):
+        processor, cpus = entry["ProcessorInfo"], entry["VCpuInfo"]
+        # Mac types have architectures of their own, and are sold only as whole hosts.
+        if architectures := {"x86_64", "arm64"} & set(processor["SupportedArchitectures"]):
+            sizes[entry["InstanceType"]] = {
+                "architecture": min(architectures),
+                "cores": cpus.get("DefaultCores") or cpus["DefaultVCpus"],
+                "vcpus": cpus["DefaultVCpus"],
+                "memory_bytes": entry["MemoryInfo"]["SizeInMiB"] * 2**20,
+                "ghz": processor.get("SustainedClockSpeedInGhz"),
+                "gpus": sum(gpu.get("Count", 0) for gpu in entry.get("GpuInfo", {}).get("Gpus", ())),
+                "burstable": entry.get("BurstablePerformanceSupported", False),
+                "nitro": entry.get("Hypervisor") == "nitro",
+            }
+    return sizes
+
+
+def on_demand_prices(pricing: Any, region: str) -> dict[str, float]:
+    wanted = {
+        "regionCode": region,
+        "operatingSystem": "Linux",
+        "tenancy": "Shared",
+        "preInstalledSw": "NA",
+        "capacitystatus": "Used",
+        "operation": "RunInstances",
+    }
+    pages = pricing.get_paginator("get_products").paginate(
+        ServiceCode="AmazonEC2",
+        Filters=[{"Type": "TERM_MATCH", "Field": field, "Value": value} for field, value in wanted.items()],
+        PaginationConfig={"PageSize": 100},
+    )
+    prices: dict[str, float] = {}
+    for item in (json.loads(text) for page in pages for text in page.get("PriceList", ())):
+        attributes = item["product"]["attributes"]
+        if _is_plain_use(attributes["usagetype"]):
+            for term in item["terms"].get("OnDemand", {}).values():
+                for dimension in term["priceDimensions"].values():
+                    # A type that is sold only as Capacity Blocks is listed at zero.
+                    if dimension["unit"] == "Hrs" and (price := float(dimension["pricePerUnit"]["USD"])):
+                        _set_once(prices, attributes["instanceType"], price)
+    return prices
+
+
+def spot_prices(ec2: Any, region: str, start: datetime, end: datetime) -> dict[str, dict[str, float]]:
+    """By type and zone, the mean over time. AWS lists each change, and the last one before `start`."""
+    pages = ec2.get_paginator("describe_spot_price_history").paginate(
+        ProductDescriptions=["Linux/UNIX"], StartTime=start, EndTime=end, PaginationConfig={"PageSize": 1000}
+    )
+    changes = defaultdict(list)
+    for entry in (entry for page in pages for entry in page.get("SpotPriceHistory", ())):
+        if re.fullmatch(f"{region}[a-z]", zone := entry["AvailabilityZone"]):  # Local Zones have dearer prices.
+            changes[entry["InstanceType"], zone].append((entry["Timestamp"], float(entry["SpotPrice"])))
+    prices: dict[str, dict[str, float]] = defaultdict(dict)
+    for (name, zone), history in sorted(changes.items()):
+        steps = [(min(max(moment, start), end), price) for moment, price in sorted(history)]
+        spans = [
+            ((until - since).total_seconds(), price) for (since, price), (until, _) in pairwise([*steps, (end, 0)])
+        ]
+        known = sum(seconds for seconds, _ in spans)
+        mean = sum(seconds * price for seconds, price in spans) / known if known else steps[-1][1]
+        prices[name][zone] = round(mean, 6)
+    return prices
+
+
+def plan_rates(savingsplans: Any, region: str) -> dict[str, dict[str, dict[str, float]]]:
+    """By instance type, kind of plan and term."""
+    rates: dict[str, dict[str, dict[str, float]]] = defaultdict(lambda: defaultdict(dict))
+    for entry in _offering_rates(savingsplans, region):
+        offering = entry["savingsPlanOffering"]
+        if _is_plain_use(entry["usageType"]) and offering["currency"] == "USD" and (rate := float(entry["rate"])):
+            name = {each["name"]: each["value"] for each in entry["properties"]}["instanceType"]
+            term = Term(round(offering["durationSeconds"] / _SECONDS_PER_YEAR), offering["paymentOption"])
+            _set_once(rates[name][offering["planType"]], str(term), rate)
+    return rates
+
+
+def _offering_rates(savingsplans: Any, region: str) -> Iterator[dict[str, Any]]:
+    """botocore has no paginator for this call."""
+    wanted = {"region": region, "tenancy": "shared", "productDescription": "Linux/UNIX"}
+    request = {
+        "savingsPlanTypes": ["Compute", "EC2Instance"],
+        "products": ["EC2"],
+        "serviceCodes": ["AmazonEC2"],
+        "operations": ["RunInstances"],
+        "filters": [{"name": name, "values": [value]} for name, value in wanted.items()],
+        "maxResults": 1000,
+    }
+    while True:
+        page = savingsplans.describe_savings_plans_offering_rates(**request)
+        yield from page.get("searchResults", ())
+        if not page.get("nextToken"):
+            return
+        if page["nextToken"] == request.get("nextToken"):
+            raise ValueError("the same page came twice")
+        request["nextToken"] = page["nextToken"]
+
+
+def _is_plain_use(usage_type: str) -> bool:
+    """Such as EU-BoxUsage:c7a.large, and not an unused reservation or a dedicated host."""
+    return bool(re.fullmatch(r"(\w+-)?BoxUsage(:.+)?", usage_type))
+
+
+def _set_once(rates: dict[str, float], key: str, rate: float) -> None:
+    if rates.setdefault(key, rate) != rate:
+        raise ValueError(f"two rates for {key}")

@@ -1,0 +1,45 @@
+"""The whole of ec2_prices: brings a catalog on disk up to date, or leaves it as it was."""
+
+import re
+from collections.abc import Callable, Iterable
+from datetime import UTC, date, datetime
+from pathlib import Path
+from typing import Any
+
+from .._aws import Aws
+from .._errors import InsightError
+from .._report.files import OutputFolder
+from .aws import fetch_prices
+from .catalog import as_document, load_catalog
+
+_MAX_SPOT_DAYS = 90  # AWS keeps no more.
+
+
+def refresh_catalog(options: dict[str, Any], check_mode: bool, show: Callable[[Iterable[str]], None]) -> dict[str, Any]:
+    if not 0 <= options["spot_days"] <= _MAX_SPOT_DAYS:
+        raise InsightError(f"spot_days is {options['spot_days']:g}. Give a number from 0 to {_MAX_SPOT_DAYS}.")
+    aws = Aws(options.get("profile"), options.get("region"), options.get("endpoint_url"))
+    regions = list(dict.fromkeys(options.get("regions") or [aws.region]))
+    if wrong := [region for region in regions if not re.fullmatch(r"[a-z]+(-[a-z]+)+-\d+", region)]:
+        raise InsightError(f"regions: {wrong[0]!r} is not the name of a region. Write it as us-east-1.")
+    path, now = Path(options["dest"]).absolute(), datetime.now(UTC)
+    catalog = dict(load_catalog(path)) if path.exists() else {}
+    try:
+        ages = {name: (now.date() - date.fromisoformat(prices.as_of or "")).days for name, prices in catalog.items()}
+    except (TypeError, ValueError):
+        raise InsightError(
+            f"{path}: this catalog was not made by ec2_prices, so it stays. Give another dest."
+        ) from None
+    stale = [region for region in regions if not 0 <= ages.get(region, -1) < options["max_age_days"]]
+    for region in stale:
+        show([f"Getting the prices of {region} ..."])
+        catalog[region] = fetch_prices(aws, region, now, options["spot_days"])
+    output = OutputFolder(path.parent, check_mode)
+    if stale:
+        output.write_json(path.name, as_document(catalog))
+    return {
+        "changed": output.changed,
+        "path": str(path),
+        "fetched": stale,
+        "regions": {name: {"as_of": each.as_of, "instance_types": len(each.types)} for name, each in catalog.items()},
+    }

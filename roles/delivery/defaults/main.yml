@@ -1,0 +1,8 @@
+---
+delivery_direction: send
+delivery_include: ["*"]
+delivery_prune: false
+delivery_required: false
+delivery_profile: ""
+delivery_region: ""
+delivery_endpoint_url: ""

@@ -1,0 +1,200 @@
+---
+argument_specs:
+  main:
+    short_description: Work out what a scheduler's job history would cost on EC2
+    description:
+      - Reads logs on the controller, or exports them from head nodes, and writes the report of M(hpc.insight.job_cost).
+      - The result is in C(job_cost_result). Its C(records), C(usage), C(cost) and C(plan) are published with
+        M(ansible.builtin.set_stats), as C(job_cost).
+      - A head node's own host variables win for O(job_cost_scheduler) and the other variables of its export.
+    author: hpc.insight contributors
+    options:
+      job_cost_src:
+        description: Files, folders, globs or job stores on the controller. See O(hpc.insight.job_cost#module:src).
+        type: list
+        elements: raw
+        default: []
+      job_cost_dest:
+        description: The output folder, on the controller.
+        type: path
+        default: hpc-insight-output/job_cost
+      job_cost_deliver_to:
+        description: Where to copy the report, as V(s3://bucket/prefix) or V(host:/folder).
+        type: str
+        default: ""
+      job_cost_store:
+        description: The folder of a job history, on the controller. See O(hpc.insight.job_cost#module:store).
+        type: path
+        default: ""
+      job_cost_keep_at:
+        description: Where the job store is kept between runs, as V(s3://bucket/prefix) or V(host:/folder).
+        type: str
+        default: ""
+      job_cost_stores_at:
+        description: Other clusters' job stores, each as in O(job_cost_keep_at). They are read, and never changed.
+        type: list
+        elements: str
+        default: []
+      job_cost_work_dir:
+        description: The folder on the controller for exports and copies of stores. They hold users' real names.
+        type: path
+        default: hpc-insight-output/job_cost_work
+      job_cost_head_nodes:
+        description: Inventory hosts from which to export the history, with M(hpc.insight.job_export).
+        type: list
+        elements: str
+        default: []
+      job_cost_scheduler:
+        description: See O(hpc.insight.job_export#module:scheduler).
+        type: str
+        choices: [auto, slurm, gridengine, pbs, lsf, htcondor, accelerator]
+      job_cost_export_become:
+        description: Export as root.
+        type: bool
+      job_cost_export_environment:
+        description: Environment variables for the export, such as E(PATH) or E(SGE_ROOT).
+        type: dict
+      job_cost_export_log_dir:
+        description: See O(hpc.insight.job_export#module:log_dir).
+        type: path
+      job_cost_export_window_days:
+        description: See O(hpc.insight.job_export#module:window_days).
+        type: float
+      job_cost_export_timeout:
+        description: See O(hpc.insight.job_export#module:timeout).
+        type: int
+      job_cost_format:
+        description: See O(hpc.insight.job_cost#module:format).
+        type: str
+        choices: [auto, slurm, gridengine, pbs, lsf, htcondor, accelerator, swf, csv, json]
+      job_cost_timezone:
+        description: See O(hpc.insight.job_cost#module:timezone).
+        type: str
+      job_cost_field_map:
+        description: See O(hpc.insight.job_cost#module:field_map).
+        type: raw
+      job_cost_date_order:
+        description: See O(hpc.insight.job_cost#module:date_order).
+        type: str
+        choices: [day_first, month_first]
+      job_cost_lsf_memory_unit:
+        description: See O(hpc.insight.job_cost#module:lsf_memory_unit).
+        type: str
+        choices: [KB, MB, GB, TB]
+      job_cost_lsf_memory_per_slot:
+        description: See O(hpc.insight.job_cost#module:lsf_memory_per_slot).
+        type: bool
+      job_cost_gridengine_memory_per_slot:
+        description: See O(hpc.insight.job_cost#module:gridengine_memory_per_slot).
+        type: bool
+      job_cost_max_malformed_share:
+        description: See O(hpc.insight.job_cost#module:max_malformed_share).
+        type: float
+      job_cost_start:
+        description: See O(hpc.insight.job_cost#module:start).
+        type: str
+      job_cost_end:
+        description: See O(hpc.insight.job_cost#module:end).
+        type: str
+      job_cost_queues:
+        description: See O(hpc.insight.job_cost#module:queues).
+        type: list
+        elements: str
+      job_cost_projects:
+        description: See O(hpc.insight.job_cost#module:projects).
+        type: list
+        elements: str
+      job_cost_users:
+        description: See O(hpc.insight.job_cost#module:users).
+        type: list
+        elements: str
+      job_cost_pseudonymize:
+        description: See O(hpc.insight.job_cost#module:pseudonymize).
+        type: bool
+      job_cost_config:
+        description: See O(hpc.insight.job_cost#module:config).
+        type: path
+      job_cost_prices:
+        description: See O(hpc.insight.job_cost#module:prices).
+        type: path
+      job_cost_region:
+        description: See O(hpc.insight.job_cost#module:region).
+        type: str
+      job_cost_discount:
+        description: See O(hpc.insight.job_cost#module:discount).
+        type: float
+      job_cost_model:
+        description: See O(hpc.insight.job_cost#module:model).
+        type: str
+        choices: [per_job, packed]
+      job_cost_instance_prefixes:
+        description: See O(hpc.insight.job_cost#module:instance_prefixes).
+        type: list
+        elements: str
+      job_cost_architecture:
+        description: See O(hpc.insight.job_cost#module:architecture).
+        type: str
+        choices: [x86_64, arm64, any]
+      job_cost_hyperthreading:
+        description: See O(hpc.insight.job_cost#module:hyperthreading).
+        type: bool
+      job_cost_minimum_cpu_ghz:
+        description: See O(hpc.insight.job_cost#module:minimum_cpu_ghz).
+        type: float
+      job_cost_os_memory_gib:
+        description: See O(hpc.insight.job_cost#module:os_memory_gib).
+        type: float
+      job_cost_default_memory_per_core_gib:
+        description: See O(hpc.insight.job_cost#module:default_memory_per_core_gib).
+        type: float
+      job_cost_spot_below_minutes:
+        description: See O(hpc.insight.job_cost#module:spot_below_minutes).
+        type: float
+      job_cost_spot_allowance:
+        description: See O(hpc.insight.job_cost#module:spot_allowance).
+        type: float
+      job_cost_minimum_billed_seconds:
+        description: See O(hpc.insight.job_cost#module:minimum_billed_seconds).
+        type: float
+      job_cost_boot_seconds:
+        description: See O(hpc.insight.job_cost#module:boot_seconds).
+        type: float
+      job_cost_idle_seconds:
+        description: See O(hpc.insight.job_cost#module:idle_seconds).
+        type: float
+      job_cost_instance_plan:
+        description: See O(hpc.insight.job_cost#module:instance_plan).
+        type: dict
+      job_cost_compute_plan:
+        description: See O(hpc.insight.job_cost#module:compute_plan).
+        type: dict
+      job_cost_ebs_gib:
+        description: See O(hpc.insight.job_cost#module:ebs_gib).
+        type: float
+      job_cost_ebs_usd_per_gib_month:
+        description: See O(hpc.insight.job_cost#module:ebs_usd_per_gib_month).
+        type: float
+      job_cost_fixed_usd_per_month:
+        description: See O(hpc.insight.job_cost#module:fixed_usd_per_month).
+        type: float
+      job_cost_on_premises_usd_per_month:
+        description: See O(hpc.insight.job_cost#module:on_premises_usd_per_month).
+        type: float
+      job_cost_census:
+        description: See O(hpc.insight.job_cost#module:census).
+        type: list
+        elements: path
+      job_cost_memory_bins_gib:
+        description: See O(hpc.insight.job_cost#module:memory_bins_gib).
+        type: list
+        elements: float
+      job_cost_runtime_bins_minutes:
+        description: See O(hpc.insight.job_cost#module:runtime_bins_minutes).
+        type: list
+        elements: float
+      job_cost_job_csv:
+        description: See O(hpc.insight.job_cost#module:job_csv).
+        type: bool
+      job_cost_hourly_files:
+        description: See O(hpc.insight.job_cost#module:hourly_files).
+        type: bool

@@ -1,0 +1,44 @@
+---
+- name: Start with no exports
+  ansible.builtin.set_fact:
+    job_cost_exports: []
+
+- name: Export the history from the head nodes
+  ansible.builtin.include_tasks: export.yml
+  when: _job_cost_head_nodes | length > 0
+
+- name: Fetch the job stores
+  ansible.builtin.include_tasks: fetch_stores.yml
+  when: job_cost_keep_at | length > 0 or _job_cost_stores_at | length > 0
+
+- name: Work out the cost
+  ansible.builtin.import_tasks: cost.yml
+
+- name: Publish the headline figures
+  ansible.builtin.set_stats:
+    aggregate: false
+    data:
+      job_cost:
+        records: "{{ job_cost_result.records }}"
+        usage: "{{ job_cost_result.usage }}"
+        cost: "{{ job_cost_result.cost }}"
+        plan: "{{ job_cost_result.plan }}"
+
+- name: Keep the job store
+  ansible.builtin.include_role:
+    name: hpc.insight.delivery
+  vars:
+    delivery_folder: "{{ _job_cost_store }}"
+    delivery_place: "{{ job_cost_keep_at }}"
+    delivery_include: "{{ _job_cost_store_files }}"
+  when: job_cost_keep_at | length > 0
+
+- name: Deliver the report
+  ansible.builtin.include_role:
+    name: hpc.insight.delivery
+  vars:
+    delivery_folder: "{{ job_cost_dest }}"
+    delivery_place: "{{ job_cost_deliver_to }}"
+    delivery_include: "{{ job_cost_result.files | map('basename') | list }}"
+    delivery_prune: true
+  when: job_cost_deliver_to | length > 0
