@@ -1,5 +1,6 @@
 """The action behind the module census_report, which documents it."""
 
+import time
 from typing import Any
 
 from ..modules.census_report import DOCUMENTATION
@@ -21,7 +22,10 @@ class ActionModule(InsightAction):
         dest = OutputFolder(options["dest"], self.check_mode) if options["dest"] else None
         src, previous = ([folder for folder in options[name] or [] if folder] for name in ("src", "previous"))
         inventory = task_vars.get("groups", {}).get("all", []) if options["hosts"] is not None else []
-        summary = census_report(src, prices, dest, previous, options["hosts"], inventory)
+        if options["max_age"] < 0:
+            raise InsightError("max_age is below 0. Give seconds, or 0 for any age.")
+        not_before = time.time() - options["max_age"] if options["max_age"] else None
+        summary = census_report(src, prices, dest, previous, options["hosts"], inventory, not_before)
         self.show(terminal_lines(summary))
         result = summary | {"changed": bool(dest and dest.changed), "files": dest.files if dest else []}
         if dest:

@@ -10,7 +10,7 @@ from ..modules.census_save import DOCUMENTATION
 from ..plugin_utils._action import InsightAction
 from ..plugin_utils._census.hostnames import fold
 from ..plugin_utils._census.records import make_record
-from ..plugin_utils._census.saving import RETIRED, retire_others, save_node
+from ..plugin_utils._census.saving import RETIRED, merge_slices, retire_others, save_node, stand_in
 from ..plugin_utils._errors import InsightError
 from ..plugin_utils._report.files import OutputFolder
 
@@ -21,24 +21,25 @@ class ActionModule(InsightAction):
     def perform(self, options: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         if not options["dest"]:
             raise InsightError("dest is empty. Name a folder for the census.")
-        dest = OutputFolder(options["dest"], self.check_mode)
-        # So that a report can follow in check mode. Ansible removes this folder when it ends.
-        scratch = OutputFolder(Path(vars(constants)["DEFAULT_LOCAL_TMP"], "census"))
-        if (result := options["result"]) is not None:
-            host = options["host"] or str(task_vars["inventory_hostname"])
+        folder = OutputFolder(options["dest"])
+        dest, result = folder.path, options["result"]
+        host = options["host"] or str(task_vars["inventory_hostname"])
+        if self.check_mode:
+            needs_all = options["merge"] or options["retire_all_but"] is not None
+            # So that a report can follow. Ansible removes this folder when it ends.
+            folder = stand_in(dest, Path(vars(constants)["DEFAULT_LOCAL_TMP"]), None if needs_all else host)
+        if result is not None:
             scheduler = {key: value for key, value in (options["scheduler"] or {}).items() if value is not None}
             record = make_record(host, result, int(time.time()), scheduler, options["peer_group"] or "")
-            raw = record["facts"] and result["ansible_facts"]["hpc_node"].get("raw")
-            for folder in (dest, scratch) if self.check_mode else (dest,):
-                save_node(folder, record, raw)
-        retired = []
-        if options["retire_all_but"] is not None:
-            retired = retire_others(dest.path, options["retire_all_but"], self.check_mode)
+            save_node(folder, record, record["facts"] and result["ansible_facts"]["hpc_node"].get("raw"))
+        for empty in merge_slices(folder, options["merge"]) if options["merge"] else ():
+            self.warn(f"{empty} holds no census. Check that this slice ran.")
+        retired = [] if options["retire_all_but"] is None else retire_others(folder, options["retire_all_but"])
         if retired:
-            self.show([f"No longer in the inventory, so their files go to {dest.path / RETIRED}: {fold(retired)}"])
+            self.show([f"No longer in the inventory, so their files go to {dest / RETIRED}: {fold(retired)}"])
         return {
-            "changed": dest.changed or bool(retired),
-            "files": dest.files,
+            "changed": folder.changed or bool(retired),
+            "files": [str(dest / Path(file).relative_to(folder.path)) for file in folder.files],
             "retired": retired,
-            "folder": str(scratch.path if self.check_mode else dest.path),
+            "folder": str(folder.path),
         }

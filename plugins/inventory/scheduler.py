@@ -68,7 +68,7 @@ compose:
 groups:
   in_service: scheduler_state in ['idle', 'busy']
 keyed_groups:
-  - key: scheduler_cores
+  - key: scheduler_cores | string
     prefix: cores
 cache: true
 cache_plugin: ansible.builtin.jsonfile

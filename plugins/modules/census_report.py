@@ -22,13 +22,21 @@ options:
     description: The folder for C(report.html), C(census.xlsx) and C(census.json). Without it, no file is written.
     type: path
   previous:
-    description: The folders of an earlier census, to list what has changed since.
+    description:
+      - The folders of an earlier census, to list what has changed since.
+      - The default is the run before the last, which a census folder keeps in C(previous/).
     type: list
     elements: path
   hosts:
-    description: Report on these hosts alone. The default is all that O(src) holds.
+    description:
+      - Report on these hosts alone. The default is all that O(src) holds.
+      - One that has no file is missing, which is a critical finding.
     type: list
     elements: str
+  max_age:
+    description: A host whose file is older than this many seconds is missing too. With V(0), any age will do.
+    type: int
+    default: 0
   fail_on:
     description:
       - Fail, after writing the files, if there is a finding of this severity or a higher one.
@@ -77,14 +85,14 @@ collected:
   type: dict
 status:
   description:
-    - The hosts that were C(reachable), C(unreachable) or C(failed) (reached, but gave no facts).
+    - The hosts that were C(reachable), C(unreachable), C(failed) (reached, but gave no facts) or C(missing).
     - Here and below, a set of hosts is given as its C(count), its C(hosts) and their C(folded) names.
   returned: success
   type: dict
 totals:
   description:
     - C(nodes), C(sockets), C(cores), C(logical), C(memory_bytes) and C(gpus), over the reachable nodes.
-    - C(unknown) counts the nodes that each sum lacks, and C(hosts_without_facts) the unreachable and failed hosts.
+    - C(unknown) counts the nodes that each sum lacks, and C(hosts_without_facts) all other hosts.
   returned: success
   type: dict
 kinds:
@@ -113,7 +121,7 @@ without_peers:
   returned: success
   type: dict
 changes:
-  description: Each change's C(check), C(subject), C(message) and hosts. It is V(null) without O(previous).
+  description: Each change's C(check), C(subject), C(message) and hosts. It is V(null) with no earlier census.
   returned: success
   type: list
   elements: dict

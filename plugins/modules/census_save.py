@@ -7,6 +7,7 @@ version_added: 1.0.0
 description:
   - Writes C(nodes/<host>.json) on the controller and, if the facts hold C(raw) output, the text files in
     C(cluster-info/<host>/). It does not connect to the host.
+  - The JSON file that it replaces is kept in C(previous/), for the report of what changed.
   - The role C(hpc.insight.node_census) calls it for each host.
 author: hpc.insight contributors
 options:
@@ -39,6 +40,12 @@ options:
       state:
         description: The node's state. An unreachable node that is V(powered_down) is only of severity C(info).
         type: str
+  merge:
+    description:
+      - Census folders to copy into O(dest), such as those of a job's slices. Globs are allowed.
+      - Each host's latest files are used. A folder that is not there gives a warning, or a failure if none is.
+    type: list
+    elements: path
   retire_all_but:
     description: Move the files of all hosts but these to C(retired/) in O(dest), where no report counts them.
     type: list
@@ -61,6 +68,12 @@ EXAMPLES = r"""
   hpc.insight.census_save:
     dest: census/monday
     result: "{{ gathered }}"
+
+- name: Put the slices of a census together
+  hpc.insight.census_save:
+    dest: census/monday
+    merge: [slices/*]
+  run_once: true
 """
 
 RETURN = r"""

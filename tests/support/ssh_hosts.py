@@ -29,7 +29,7 @@ import pytest
 
 SSHD = "/usr/sbin/sshd"
 # A Python under the caller's home may be closed to the login user.
-NODE_PYTHON = "/usr/bin/python3"
+NODE_PYTHON = os.environ.get("HPC_INSIGHT_NODE_PYTHON") or "/usr/bin/python3"
 LOGIN, OTHER_USER = "hpcuser", "hpcother"
 USER_IDS = {LOGIN: 42422, OTHER_USER: 42423}
 

@@ -81,10 +81,20 @@ class Cpuinfo:
         """The CPUs of each core, where the text tells."""
         if not self.processors or not all("core id" in fields for fields in self.processors.values()):
             return None
+        if self._ids_repeat():
+            return None
         return group({cpu: (fields.get("physical id"), fields["core id"]) for cpu, fields in self.processors.items()})
 
     def sockets(self) -> Optional[int]:
+        if self._ids_repeat():
+            return None
         return len({fields["physical id"] for fields in self.processors.values() if "physical id" in fields}) or None
+
+    def _ids_repeat(self) -> bool:
+        """Some machines give several sockets one id, which then has more CPUs than each says it has siblings."""
+        cpus = [fields for fields in self.processors.values() if "physical id" in fields]
+        counts = Counter(fields["physical id"] for fields in cpus)
+        return any(counts[fields["physical id"]] > int(fields.get("siblings", len(cpus))) for fields in cpus)
 
     def describe(self, logical: int, cores: Optional[List[List[int]]], sockets: Optional[int]) -> Facts:
         """The facts that need only this text and the topology."""

@@ -43,7 +43,9 @@ def _setting(label: str, severity: str = "warning", **more: Any) -> Check:
 
 
 CHECKS = {
-    "cpu_model": Check("CPU model", explains=("cores", "logical_cpus", "microcode", "frequency_limit", "instructions")),
+    "cpu_model": _setting(
+        "CPU model", explains=("cores", "logical_cpus", "microcode", "frequency_limit", "instructions")
+    ),
     "sockets": Check("Sockets", "critical", explains=("cores", "logical_cpus", "numa_nodes")),
     "cores": Check("Cores", "critical", explains=("logical_cpus",)),
     "smt": _setting("SMT", show=lambda n: "off" if n == 1 else f"{n} threads a core", explains=("logical_cpus",)),
@@ -60,7 +62,7 @@ CHECKS = {
     "port_mtu": Check("Largest {} MTU"),
     "mount": _setting("Mount {}", "critical", is_worse=lambda *pair: pair == (MISSING, MOUNTED), absent=MISSING),
     "mount_access": _setting("Access to {}"),
-    "product": Check("Product", explains=("bios",)),
+    "product": _setting("Product", explains=("bios",)),
     "kernel": _setting("Kernel"),
     "os": _setting("OS"),
     "bios": _setting("BIOS"),

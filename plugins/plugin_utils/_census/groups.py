@@ -5,7 +5,7 @@ its own, but still a peer of the nodes that have theirs.
 """
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from .hostnames import stem
@@ -43,22 +43,21 @@ def kinds(nodes: list[Node]) -> dict[Hardware, list[Node]]:
 
 
 def families(nodes: list[Node]) -> list[list[Node]]:
-    """Nodes with the same CPU model in the same product, which few faults change."""
-    found = grouped(nodes, lambda n: (n.peer_group, n.hardware.architecture, n.hardware.models, n.product))
-    large = sorted((family for family in found.values() if len(family) >= MAJORITY_NEEDS), key=len, reverse=True)
-    examples = grouped(
-        ((name, alike[0], family) for family in large for name, alike in _by_stem(family).items()), lambda e: e[0]
-    )
-    small = []
-    for family in (family for family in found.values() if len(family) < MAJORITY_NEEDS):
-        hosts = [
-            each for _, example, each in examples.get(stem(family[0].host), []) if _is_repaired(family[0], example)
-        ]
-        if hosts:
-            hosts[0].extend(family)
-        else:
-            small.append(family)
-    return large + small
+    """Nodes with the same CPU model in the same product, which few faults change. A repaired node stays with them."""
+    alike = grouped(nodes, lambda n: (n.peer_group, n.hardware.architecture, n.hardware.models, n.product))
+    found: list[list[Node]] = []
+    examples: dict[str, list[tuple[Node, list[Node]]]] = defaultdict(list)
+    for family in sorted(alike.values(), key=len, reverse=True):
+        candidates = examples[stem(family[0].host)] if len(family) < MAJORITY_NEEDS else []
+        homes = (home for example, home in candidates if len(home) > len(family) and _is_repaired(family[0], example))
+        if home := next(homes, None):
+            home.extend(family)
+            continue
+        found.append(family)
+        for name, namesakes in _by_stem(family).items() if len(family) > 1 else ():
+            by_memory = sorted(namesakes, key=lambda node: node.hardware.memory_bytes or 0)
+            examples[name].append((by_memory[len(by_memory) // 2], family))
+    return found
 
 
 def peer_groups(family: list[Node]) -> list[list[Node]]:
@@ -88,13 +87,15 @@ def _by_stem(nodes: list[Node]) -> dict[str, list[Node]]:
 
 
 def _is_repaired(node: Node, example: Node) -> bool:
-    """Whether it is like the example but for another CPU or another board."""
+    """Whether it is like the example but for another CPU, or for another board and what was lost in the swap."""
     own, usual = node.hardware, example.hardware
-    sizes = sorted(filter(None, (own.memory_bytes, usual.memory_bytes)))
+    if node.peer_group != example.peer_group or not (own.memory_bytes and usual.memory_bytes):
+        return False
+    if is_less(usual.memory_bytes, own.memory_bytes) or (own.gpus or 0) > (usual.gpus or 0):
+        return False
     same_cpu = bool(own.models) and (own.models, own.cores) == (usual.models, usual.cores)
     same_board = node.product is not None and node.product == example.product
-    same_rest = len(sizes) == 2 and not is_less(*sizes) and own.gpus == usual.gpus
-    return node.peer_group == example.peer_group and same_rest and (same_cpu or same_board)
+    return same_cpu or (same_board and not is_less(own.memory_bytes, usual.memory_bytes) and own.gpus == usual.gpus)
 
 
 def _intended_shapes(nodes: dict[Shape, list[Node]]) -> dict[Shape, Shape]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from .._report.text import counted, size
 from .memory_sizes import is_less
-from .model import REACHABLE, UNREACHABLE, Facts, Finding, Node
+from .model import MISSING, REACHABLE, UNREACHABLE, Facts, Finding, Node
 
 _NEARLY_FULL, _FULL = 0.95, 0.995
 _KERNEL_FAULTS = {
@@ -40,7 +40,9 @@ def diagnose(node: Node, facts: Facts, scheduler: Facts) -> list[Finding]:
 
 
 def _silence(node: Node, scheduler: Facts) -> Iterator[_Symptom]:
-    if node.status != REACHABLE:
+    if node.status == MISSING:
+        yield "critical", MISSING, "", "Missing from the census: a slice did not finish or was not merged", node.reason
+    elif node.status != REACHABLE:
         state = scheduler.get("state")
         message = "Unreachable" if node.status == UNREACHABLE else "Gave no facts"
         message += f"; the scheduler has it as {state}" if state else ""

@@ -5,18 +5,23 @@ from pathlib import Path
 
 from .._documents import read_json
 from .._errors import InsightError
-from .._report.text import counted
+from .._report.text import counted, instant
 from .hostnames import fold, natural_order
 from .model import Node
-from .records import make_record, to_node
+from .records import missing_node, to_node
 from .saving import NODES, TEXTS
 from .text_files import read_text_files
 
 REPORT_JSON = "census.json"
 
 
-def load_nodes(folders: Iterable[str | Path], hosts: Sequence[str] | None = None) -> tuple[list[Node], list[str]]:
-    """The nodes in order of name, and a note of each thing left out. `hosts`, if given, are those to report on."""
+def load_nodes(
+    folders: Iterable[str | Path], hosts: Sequence[str] | None = None, not_before: float | None = None
+) -> tuple[list[Node], list[str]]:
+    """The nodes in order of name, and a note of each thing left out.
+
+    `hosts`, if given, are those to report on. One with no file, or with a file from before `not_before`, is missing.
+    """
     nodes: dict[str, Node] = {}
     repeated = set()
     notes: list[str] = []
@@ -31,8 +36,10 @@ def load_nodes(folders: Iterable[str | Path], hosts: Sequence[str] | None = None
     if hosts is not None:
         if others := nodes.keys() - set(hosts):
             notes.append(f"The census also holds {counted(len(others), 'host')} not reported on here: {fold(others)}")
-        absent = {"msg": "the census has no file for it"}
-        nodes = {host: nodes.get(host) or to_node(make_record(host, absent, None, {}), host) for host in hosts}
+        nodes = {host: nodes.get(host) or missing_node(host, "the census has no file for it") for host in hosts}
+    for host, node in nodes.items():
+        if not_before and node.collected_at is not None and node.collected_at < not_before:
+            nodes[host] = missing_node(host, f"its latest file is from {instant(node.collected_at)} UTC")
     return sorted(nodes.values(), key=lambda node: (natural_order(node.host), node.host)), notes
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 SEVERITIES = ("critical", "warning", "info")
-REACHABLE, UNREACHABLE, FAILED = "reachable", "unreachable", "failed"
+STATUSES = REACHABLE, UNREACHABLE, FAILED, MISSING = "reachable", "unreachable", "failed", "missing"
 
 Facts = dict[str, Any]
 _Item = TypeVar("_Item")

@@ -70,14 +70,18 @@ class Pricer:
             return None
         shape = Shape(hardware.cores, hardware.memory_bytes or 0, hardware.gpus or 0)
         is_arm = (hardware.architecture or "").startswith(("aarch64", "arm"))
-        prefixes = next((_GPU_PREFIXES[gpu] for gpu in hardware.gpu_ids if gpu in _GPU_PREFIXES), None)
         # An ARM node with GPUs is bought for the GPUs, and EC2 has next to none like it.
-        matcher = self._matcher(Rules(prefixes, "arm64" if is_arm and not shape.gpus else "x86_64"))
+        matcher = self._matcher(Rules(gpu_prefixes(hardware), "arm64" if is_arm and not shape.gpus else "x86_64"))
         if (offer := matcher.cheapest(shape)) and (shape.gpus or not offer.kind.gpus):
             return Match(offer.kind, HOLDS if hardware.memory_bytes else BY_CORES)
         like = [each for each in matcher.types if bool(each.gpus) == bool(shape.gpus)]
         best = min(like, key=lambda each: (*_lack(shape, each), each.on_demand, each.name), default=None)
         return Match(best, SMALLER) if best else None
+
+
+def gpu_prefixes(hardware: Hardware) -> tuple[str, ...] | None:
+    """None if nothing is known of how its GPUs compare with EC2's."""
+    return next((_GPU_PREFIXES[gpu] for gpu in hardware.gpu_ids if gpu in _GPU_PREFIXES), None)
 
 
 def _lack(shape: Shape, instance: InstanceType) -> tuple[int, float]:

@@ -5,7 +5,7 @@ from typing import Any
 from ...module_utils._node.gather import SUBSETS
 from .._errors import InsightError
 from .health import diagnose
-from .model import FAILED, REACHABLE, UNREACHABLE, Facts, Hardware, Node
+from .model import FAILED, MISSING, REACHABLE, UNREACHABLE, Facts, Hardware, Node
 from .traits import add_traits
 
 FORMAT_VERSION = 1
@@ -25,6 +25,13 @@ def make_record(host: str, result: Facts, collected_at: float | None, scheduler:
         "scheduler": scheduler,
         "facts": facts and {name: value for name, value in facts.items() if name != "raw"},
     }
+
+
+def missing_node(host: str, reason: str) -> Node:
+    """A host that should be in the census, and was not even tried."""
+    node = Node(host, MISSING, reason)
+    node.health = diagnose(node, {}, {})
+    return node
 
 
 def to_node(record: Any, place: str) -> Node:

@@ -11,6 +11,7 @@ from .drift import find_drift
 from .loading import REPORT_JSON, load_nodes
 from .model import REACHABLE
 from .page import census_page
+from .saving import NODES, PREVIOUS
 from .summary import Summary, summarize
 
 
@@ -21,20 +22,16 @@ def census_report(
     previous: Sequence[str] = (),
     hosts: Sequence[str] | None = None,
     inventory: Sequence[str] = (),
+    not_before: float | None = None,
 ) -> Summary:
     if not src:
         raise InsightError("src is empty. Name the node_census_dest of an earlier run, or an old cluster-info folder.")
-    if both := {Path(folder).resolve() for folder in src} & {Path(folder).resolve() for folder in previous}:
-        raise InsightError(
-            f"{min(both)} is both the census and the earlier one, so no change could show. "
-            "Give each census a folder of its own."
-        )
-    nodes, notes = load_nodes(src, hosts)
+    nodes, notes = load_nodes(src, hosts, not_before)
     drift, without_peers = find_drift([node for node in nodes if node.status == REACHABLE])
     findings = [*drift, *(finding for node in nodes for finding in node.health)]
     changes = None
-    if previous:
-        earlier, _ = load_nodes(previous)
+    if folders := _earlier_folders(src, previous):
+        earlier, _ = load_nodes(folders)
         # A host that was left out on purpose has not been removed.
         left_out = set(inventory) - {node.host for node in nodes}
         changes = find_changes([node for node in earlier if node.host not in left_out], nodes)
@@ -47,3 +44,12 @@ def census_report(
         dest.write_text("report.html", census_page(summary))
         dest.write_json(REPORT_JSON, summary)
     return summary
+
+
+def _earlier_folders(src: Sequence[str], previous: Sequence[str]) -> list[Path]:
+    """By default, and for a folder that is also the census, what that folder kept of the run before."""
+    own, named = ([Path(folder).expanduser().resolve() for folder in folders] for folders in (src, previous))
+    kept = [folder / PREVIOUS for folder in named or own if folder in own]
+    return [folder for folder in named if folder not in own] + [
+        folder for folder in kept if any((folder / NODES).glob("*.json"))
+    ]

@@ -7,8 +7,8 @@ from .._prices.model import HOURS_PER_MONTH, PriceList
 from .changes import Change
 from .groups import kinds
 from .hostnames import fold, natural_order
-from .model import FAILED, REACHABLE, SEVERITIES, UNREACHABLE, Finding, Hardware, Node, grouped
-from .pricing import SMALLER, Pricer
+from .model import REACHABLE, SEVERITIES, STATUSES, Finding, Hardware, Node, grouped
+from .pricing import SMALLER, Pricer, gpu_prefixes
 
 FORMAT_VERSION = 1
 Summary = dict[str, Any]
@@ -31,10 +31,7 @@ def summarize(
     return {
         "format_version": FORMAT_VERSION,
         "collected": {"first": min(times, default=None), "last": max(times, default=None)},
-        "status": {
-            status: _hosts(node.host for node in nodes if node.status == status)
-            for status in (REACHABLE, UNREACHABLE, FAILED)
-        },
+        "status": {status: _hosts(node.host for node in nodes if node.status == status) for status in STATUSES},
         "totals": _totals(reachable) | {"hosts_without_facts": len(nodes) - len(reachable)},
         "kinds": composition,
         "severities": {level: sum(each["severity"] == level for each in merged) for level in SEVERITIES},
@@ -74,6 +71,7 @@ def _kind(hardware: Hardware, nodes: list[Node], pricer: Pricer) -> Summary:
         and {
             "instance_type": match.instance.name,
             "fit": match.fit,
+            "gpus_by_number_alone": bool(hardware.gpus) and gpu_prefixes(hardware) is None,
             "cores": match.instance.cores,
             "memory_bytes": match.instance.memory_bytes,
             "gpus": match.instance.gpus,

@@ -39,11 +39,12 @@ def detail(finding: Summary) -> str:
 def reach(summary: Summary) -> str:
     counts = {status: group["count"] for status, group in summary["status"].items()}
     failed = f", {counts['failed']:,} without facts" if counts["failed"] else ""
+    missing = f", {counts['missing']:,} missing" if counts["missing"] else ""
     first, last = (instant(summary["collected"][key]) for key in ("first", "last"))
     taken = "" if first == UNKNOWN else f" Taken {first if first == last else f'from {first} to {last}'} UTC."
     return (
         f"{counted(sum(counts.values()), 'host')}: {counts['reachable']:,} reachable, "
-        f"{counts['unreachable']:,} unreachable{failed}.{taken}"
+        f"{counts['unreachable']:,} unreachable{failed}{missing}.{taken}"
     )
 
 
@@ -72,9 +73,11 @@ def price(summary: Summary) -> list[str]:
             f"(on demand, {HOURS_PER_MONTH} hours, {figures['region']}, {date})."
         )
     by_cores = sum(kind["count"] for kind in summary["kinds"] if kind["ec2"] and kind["ec2"]["fit"] == BY_CORES)
+    unrated = sum(kind["count"] for kind in summary["kinds"] if kind["ec2"] and kind["ec2"]["gpus_by_number_alone"])
     for count, caveat in (
         (figures["undersized_nodes"], "Larger than any instance, and priced as the nearest"),
         (by_cores, "Priced by cores alone"),
+        (unrated, "Priced by the number of GPUs, whatever their speed"),
         (figures["unpriced_nodes"], "Not priced, for want of a core count or a like instance"),
     ):
         lines += [f"{caveat}: {counted(count, 'node')}."] if count else []

@@ -9,3 +9,6 @@ node_census_mount_timeout: 5
 node_census_sysroot: /
 node_census_region: us-east-1
 node_census_prices: ""
+node_census_stage: all
+node_census_slices: []
+node_census_max_age: 43200

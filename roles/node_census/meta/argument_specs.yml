@@ -16,6 +16,7 @@ argument_specs:
         default: hpc-insight-output/node_census
       node_census_previous:
         description: The folders of an earlier census, to list what has changed since.
+          The default is the run before, in the same folder.
         type: list
         elements: path
         default: []
@@ -55,3 +56,22 @@ argument_specs:
         description: A price catalog, instead of the bundled one.
         type: path
         default: ""
+      node_census_stage:
+        description:
+          - For a census in slices. Each slice runs V(gather), which saves its hosts and reports nothing.
+          - One job with the whole inventory then runs V(report), which connects to no host. A host that no slice saved
+            is missing, which is a critical finding.
+        type: str
+        choices: [all, gather, report]
+        default: all
+      node_census_slices:
+        description: For V(report), the slices' folders or globs, to be merged into O(node_census_dest).
+          None is needed if the slices wrote there themselves.
+        type: list
+        elements: path
+        default: []
+      node_census_max_age:
+        description: For V(report), the seconds after which a host's file is taken for an earlier run's, and the host
+          for missing. With V(0), any age will do.
+        type: int
+        default: 43200

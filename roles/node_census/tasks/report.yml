@@ -1,14 +1,13 @@
 ---
-- name: Note the hosts that dropped out of the play earlier
-  hpc.insight.census_save:
-    dest: "{{ node_census_dest }}"
-    host: "{{ item }}"
-    result: {unreachable: true, msg: It failed or was unreachable earlier in the play.}
-  loop: "{{ ansible_play_hosts_all | difference(ansible_play_hosts) }}"
+- name: Refuse to merge without the hosts to expect
+  ansible.builtin.fail:
+    msg: node_census_stage=report has no inventory, so it cannot tell a missing slice. Give it the whole inventory.
+  when: node_census_stage == 'report' and not groups['all']
 
-- name: Retire the files of hosts that have left the inventory
+- name: Merge any slices, and retire the files of hosts that have left the inventory
   hpc.insight.census_save:
     dest: "{{ node_census_dest }}"
+    merge: "{{ node_census_slices if node_census_stage == 'report' else [] }}"
     retire_all_but: "{{ groups['all'] + ansible_play_hosts_all }}"
   register: node_census_saved
 
@@ -19,6 +18,7 @@
         src: ["{{ node_census_saved.folder }}"]
         dest: "{{ node_census_dest }}"
         hosts: "{{ ansible_play_hosts_all }}"
+        max_age: "{{ node_census_max_age if node_census_stage == 'report' else 0 }}"
         previous: "{{ node_census_previous }}"
         fail_on: "{{ node_census_fail_on }}"
         region: "{{ node_census_region }}"

@@ -3,6 +3,8 @@ import shlex
 import shutil
 
 import pytest
+import yaml
+from ansible_collections.hpc.insight.plugins.inventory.scheduler import EXAMPLES
 
 from tests.support.playbook import run_ansible, run_playbook
 from tests.support.shared import DATA
@@ -38,18 +40,13 @@ def failure(folder, **options):
     )
 
 
-def test_live_slurm_over_ssh(slurm, tmp_path):
-    groups, hosts = inventory(
-        tmp_path,
-        scheduler="slurm",
-        command_prefix=shlex.join(slurm.ssh("alice")),
-        compose={"ansible_host": "scheduler_address"},
-        keyed_groups=[{"key": "scheduler_cores", "prefix": "cores"}],
-        groups={"with_gpus": "scheduler_gpus > 0"},
-    )
+def test_the_documented_example_on_live_slurm_over_ssh(slurm, tmp_path):
+    own = {"command_prefix": shlex.join(slurm.ssh("alice")), "cache_connection": str(tmp_path / "cache")}
+    groups, hosts = inventory(tmp_path, **yaml.safe_load(EXAMPLES) | own)
+    assert groups["in_service"] == ["node01", "node02"]
     assert groups["slurm"] == groups["partition_batch"] == ["node01", "node02", "node03"]
     assert groups["partition_debug"] == ["node01"]
-    assert groups["feature_bigmem"] == groups["with_gpus"] == groups["cores_8"] == ["node02"]
+    assert groups["feature_bigmem"] == groups["cores_8"] == ["node02"]
     assert groups["state_drained"] == ["node03"]
     node = hosts["node02"]
     assert (node["cores"], node["memory_bytes"], node["gpus"]) == (8, 8000 * MIB, 2)

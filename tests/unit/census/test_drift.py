@@ -11,6 +11,7 @@ from tests.support.sysroots import CPUS, GIB, MOUNTS
 
 PCI, PORT = "sys/bus/pci/devices", "sys/class/infiniband/mlx5_0/ports/1"
 OLD_KERNEL = {"proc/sys/kernel/osrelease": "5.14.0-1"}
+NEW_BOARD = {"sys/class/dmi/id/product_name": "Default string", "sys/class/dmi/id/bios_version": "7"}
 
 
 def alike(hosts, facts):
@@ -35,7 +36,7 @@ def test_fifty_faults_among_five_thousand_nodes_are_found_and_nothing_else(tmp_p
         ("cores", {f"{CPUS}/online": "0-2,4-6"}),
         ("logical_cpus", {f"{CPUS}/online": "0-6"}),
         ("cpu_model", {"proc/cpuinfo": "processor: 0\nmodel name: Another CPU"}),
-        ("product", {"sys/class/dmi/id/product_name": "Default string", "sys/class/dmi/id/bios_version": "7"}),
+        ("product", NEW_BOARD),
         ("gpus", {f"{PCI}/0000:23:00.0": None}),
         ("pci_devices", {f"{PCI}/0000:02:00.0": None}),
         ("pcie_width", {f"{PCI}/0000:23:00.0/current_link_width": 8}),
@@ -106,6 +107,9 @@ def test_an_idle_automount_is_not_a_missing_mount(node, findings):
         ({"cpu[1-30]": {"gpus": 0}, "n21": {"gpus": 0}}, {("n21", "gpus")}),
         ({"n21": {"gib": 2048, "files": OLD_KERNEL}}, {("n21", "kernel")}),
         ({"big[1-3]": {"gib": 2048, "files": OLD_KERNEL}}, set()),
+        ({"n21": {"gib": 240, "files": NEW_BOARD}}, {("n21", "product"), ("n21", "memory")}),
+        ({"n21": {"gib": 2048, "files": NEW_BOARD}}, set()),
+        ({"login1": {"gib": 240, "files": NEW_BOARD}}, set()),
     ],
 )
 def test_a_damaged_node_stays_with_its_peers_and_a_kind_bought_on_purpose_does_not(others, expected, node, findings):

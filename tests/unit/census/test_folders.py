@@ -7,7 +7,12 @@ from pathlib import Path
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.records import make_record
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.report import census_report
-from ansible_collections.hpc.insight.plugins.plugin_utils._census.saving import file_name, retire_others, save_node
+from ansible_collections.hpc.insight.plugins.plugin_utils._census.saving import (
+    file_name,
+    merge_slices,
+    retire_others,
+    save_node,
+)
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.terminal import terminal_lines
 from ansible_collections.hpc.insight.plugins.plugin_utils._errors import InsightError
 from ansible_collections.hpc.insight.plugins.plugin_utils._report.files import OutputFolder
@@ -118,9 +123,54 @@ def test_every_host_has_a_file_name_of_its_own_inside_the_folder(hosts):
 
 
 def test_a_retired_host_is_kept_but_not_counted(node, tmp_path, prices):
-    for host in ("n1.a", "n1.b"):
+    for host in ("n1.a", "n1.b") * 2:
         record = make_record(host, {"ansible_facts": {"hpc_node": node()}}, 0, {})
         save_node(OutputFolder(tmp_path), record, {"cpuinfo": "text"})
-    assert retire_others(tmp_path, ["n1.a"], check_mode=True) == retire_others(tmp_path, ["n1.a"], False) == ["n1.b"]
+    assert retire_others(OutputFolder(tmp_path), ["n1.a"]) == ["n1.b"]
     assert (tmp_path / "retired/cluster-info/n1.b/cpuinfo.txt").read_text() == "text"
-    assert census_report([str(tmp_path)], prices)["status"]["reachable"]["hosts"] == ["n1.a"]
+    summary = census_report([str(tmp_path)], prices)
+    assert summary["status"]["reachable"]["hosts"] == ["n1.a"]
+    assert changes(summary) == {("n1.b", "No longer in the census")}
+    assert retire_others(OutputFolder(tmp_path), ["n1.a"]) == []
+    assert changes(census_report([str(tmp_path)], prices)) == set()
+
+
+def save(folder, moment, **facts_by_host):
+    for host, facts in facts_by_host.items():
+        record = make_record(host, {"ansible_facts": {"hpc_node": facts}}, moment, {})
+        save_node(OutputFolder(folder), record, {"cpuinfo": f"at {moment}"})
+    return str(folder)
+
+
+def changes(summary):
+    return {(change["folded"], change["message"]) for change in summary["changes"]}
+
+
+def test_a_folder_is_compared_with_the_run_before_and_never_with_itself(node, tmp_path, prices):
+    folder = save(tmp_path, 1, n1=node(gib=512))
+    assert census_report([folder], prices, previous=[folder + "/."])["changes"] is None
+    save(tmp_path, 2, n1=node())
+    save(tmp_path, 3, n1=node(gib=240))
+    for previous in ([], [folder + "/."]):
+        summary = census_report([folder], prices, previous=previous)
+        assert changes(summary) == {("n1", "Memory: was 256.0 GiB, now 240.0 GiB")}
+
+
+def test_slices_merge_once_and_an_old_file_does_not_hide_a_missing_slice(node, tmp_path, prices):
+    whole = save(tmp_path / "whole", 1000, n1=node(), n2=node(), n3=node())
+    save(tmp_path / "slice-1", 90_000, n1=node(gib=240))
+    save(tmp_path / "slice-2", 500, n1=node(gib=64), n2=node(gib=64))
+    slices = [f"{tmp_path}/slice-*", f"{tmp_path}/lost"]
+    for is_first in (True, False):
+        folder = OutputFolder(whole)
+        assert (merge_slices(folder, slices), folder.changed) == (slices[1:], is_first)
+    assert [(folder.path / f"cluster-info/n{n}/cpuinfo.txt").read_text() for n in (1, 2)] == ["at 90000", "at 1000"]
+    summary = census_report([whole], prices, hosts=["n1", "n2", "n3", "n4"], not_before=80_000)
+    assert [(f["folded"], f["check"], f["severity"]) for f in summary["findings"]] == [
+        ("n[2-4]", "missing", "critical")
+    ]
+    assert summary["totals"]["memory_bytes"] == 240 * GIB
+    assert ("n1", "Memory: was 256.0 GiB, now 240.0 GiB") in changes(summary)
+    assert "1 reachable, 0 unreachable, 3 missing" in next(terminal_lines(summary))
+    with pytest.raises(InsightError, match="No slice was found"):
+        merge_slices(folder, slices[1:])

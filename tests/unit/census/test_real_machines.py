@@ -11,8 +11,11 @@ from tests.support.sysroots import add_h100_devices, facts_of, unpack, unpack_tt
 
 FIELDS = {
     "logical_cpus_online": "logical",
-    "physical_cores": "cores", "sockets": "sockets", "threads_per_core": "threads_per_core",
-    "numa_nodes": "numa_nodes", "architecture": "architecture",
+    "physical_cores": "cores",
+    "sockets": "sockets",
+    "threads_per_core": "threads_per_core",
+    "numa_nodes": "numa_nodes",
+    "architecture": "architecture",
 }
 CLASSES = {"machine check": "machine_check", "OOM kill": "oom_kill", "read-only remount": "read_only_remount"}
 CLASSES |= {"EDAC": "edac", "disk I/O": "disk_io", "hung task": "hung_task", "Xid": "xid"}

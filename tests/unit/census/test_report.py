@@ -8,7 +8,6 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._census.model import H
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.pricing import HOLDS, SMALLER, Pricer, read_fleet
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.report import census_report
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.terminal import terminal_lines
-from ansible_collections.hpc.insight.plugins.plugin_utils._errors import InsightError
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.model import InstanceType, PriceList
 from ansible_collections.hpc.insight.plugins.plugin_utils._report.files import OutputFolder
 from hypothesis import given
@@ -95,12 +94,6 @@ def test_changes_since_an_earlier_census(node, census, prices):
     }
 
 
-def test_a_census_is_not_compared_with_itself(node, census, prices):
-    folder = census({"n1": node()})
-    with pytest.raises(InsightError, match="both the census and the earlier one"):
-        census_report([folder], prices, previous=[folder + "/."])
-
-
 def test_the_fleets_price(node, census):
     fleet = {"a1": node(gib=125, gpus=0), "a2": node(gib=125.3, gpus=0), "b": node(gib=250, gpus=0), "g": node()}
     folder = census(fleet | {"huge": node(gib=300, gpus=0), "unknown": node() | {"cpu": None}, "down": None})
@@ -115,9 +108,16 @@ def test_the_fleets_price(node, census):
         "unknown": None,
     }
     assert summary["price"]["usd_per_month"] == 16 * 730
+    assert "Priced by the number of GPUs, whatever their speed: 1 node." in terminal_lines(summary)
     assert read_fleet([folder], SMALL_PRICE_LIST)._asdict() == {
-        "nodes": 6, "cores": 20, "logical": 40, "usd_per_hour": 16,
-        "undersized_nodes": 1, "unpriced_nodes": 1, "uncounted_nodes": 1, "unreachable_nodes": 1,
+        "nodes": 6,
+        "cores": 20,
+        "logical": 40,
+        "usd_per_hour": 16,
+        "undersized_nodes": 1,
+        "unpriced_nodes": 1,
+        "uncounted_nodes": 1,
+        "unreachable_nodes": 1,
     }
 
 
