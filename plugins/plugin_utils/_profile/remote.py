@@ -1,10 +1,10 @@
 """Measures a task on the managed node, with no agent, by adding to the commands that Ansible sends anyway.
 
-A module's command keeps its shell, parent, environment and input. When it has ended, the shell prints its exit
-status and becomes a Python that prints the resources of the shell's children, which survive an exec.
+A small Python, the launcher, starts an identical shell for the command, waits, prints what that used, and ends the
+same way, by status or by signal.
 
-A raw command or a script can tell how its shell was started, so a small Python starts an identical login shell
-for it, waits, and ends the same way. A rehearsal first shows that the host allows this without a difference.
+A module's command is run by `sh`, which reads no start-up file and so may be started twice. Any other command is
+run by a login shell, so a rehearsal first shows that the host allows this without a difference.
 """
 
 import base64
@@ -19,20 +19,14 @@ from .model import Remote
 Outcome = tuple[int, bytes, bytes]  # Exit status, stdout and stderr.
 Send = Callable[[str, bool], Outcome]  # A command, and whether it is only a rehearsal, with no input and no become.
 
-_BOURNE_SHELLS = ("sh", "bash", "dash", "ash", "ksh", "zsh")
 _USUAL_PYTHONS = ("/usr/bin/python3", "/usr/libexec/platform-python", "python3")
-_MODULE_ENDING = " && sleep 0"
 _LONGEST_COMMAND = 32_000  # Linux takes 128 KiB in one argument, and encoding makes a command longer.
-_SSH_FAILURE = 255
 
-_FIGURES = '"[%s:%f:%d]"%(sys.argv[1],u.ru_utime+u.ru_stime,u.ru_maxrss*(1 if sys.platform=="darwin" else 1024))'
-_REPORTER = (
-    "import os,resource,sys;u=resource.getrusage(resource.RUSAGE_CHILDREN);"
-    f"os.write(1,({_FIGURES}).encode());os._exit(int(sys.argv[2]))"
-)
-_LAUNCHER = f"""
+_LAUNCHER = """
 import binascii, os, resource, signal, sys
-name, command = sys.argv[2], binascii.unhexlify(sys.argv[3])
+mark, kind, name, command = sys.argv[1:]
+program = os.environ["SHELL"] if kind == "raw" and "/" not in name else name
+command = binascii.unhexlify(command) if kind == "raw" else os.fsencode(command)
 environment = dict(os.environb)
 try:  # Python adds to the environment that it was given.
     environment = dict(e.split(b"=", 1) for e in open("/proc/self/environ", "rb").read().split(b"\\0") if b"=" in e)
@@ -44,11 +38,12 @@ pid = os.fork()
 if not pid:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-    os.execve(name if "/" in name else os.environ["SHELL"], [name, "-c", command], environment)
+    os.execvpe(program, [name, "-c", command], environment)
 signal.signal(signal.SIGINT, signal.SIG_IGN)
-_, status, u = os.wait4(pid, 0)
+_, status, usage = os.wait4(pid, 0)
+peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 try:
-    os.write(1, ({_FIGURES}).encode())
+    os.write(1, ("[%s:%f:%d]" % (mark, usage.ru_utime + usage.ru_stime, peak)).encode())
 except OSError:
     pass
 if os.WIFSIGNALED(status):
@@ -58,6 +53,8 @@ if os.WIFSIGNALED(status):
     os.kill(os.getpid(), os.WTERMSIG(status))
 os._exit(os.WEXITSTATUS(status))
 """
+# On one line, which any login shell can quote.
+_PROGRAM = f'import binascii;exec(binascii.a2b_base64("{base64.b64encode(_LAUNCHER.encode()).decode()}"))'
 
 
 class RemoteMeter:
@@ -77,19 +74,17 @@ class RemoteMeter:
         return Remote(round(sum(cpu_seconds), 6), max(peaks))
 
     def run_module(self, command: str, send: Send, pythons: Sequence[str]) -> Outcome:
-        shell, _, quoted = command.partition(" -c ")
-        if os.path.basename(shell) not in _BOURNE_SHELLS or not quoted.endswith(_MODULE_ENDING + "'"):
-            return self._unmeasured(command, send, "its shell is not a Bourne shell")
+        if not (words := _sh_command(command)):
+            return self.run_raw(command, send, pythons)
+        shell, _, script = words
         candidates = shlex.join(dict.fromkeys([*pythons, *_USUAL_PYTHONS]))
-        epilogue = (
-            f'; s=$?; [ $s = {_SSH_FAILURE} ] && exit $s; exec 2>/dev/null; printf "[{self._mark}=%s]" $s; '
-            f'for p in {candidates}; do command -v "$p" >/dev/null && '
-            f'exec "$p" -ISc {shlex.quote(_REPORTER)} {self._mark} $s; done; exit $s'
+        wrapper = (
+            f"for hpc_insight_python in {candidates}; do "
+            '"$hpc_insight_python" -ISc "import binascii,resource" </dev/null >/dev/null 2>&1 && '
+            f'exec "$hpc_insight_python" -ISc {shlex.quote(_PROGRAM)} {self._mark} module "$0" "$1"; '
+            'done; exec "$0" -c "$1"'
         )
-        status, stdout, stderr = self._send(command + shlex.quote(epilogue), send)
-        # The shell's own word on the status holds even if that Python turns out to be broken.
-        if stated := re.search(rb"\[%s=(\d+)\]" % self._mark.encode(), stdout):
-            status, stdout = int(stated[1]), stdout.replace(stated[0], b"", 1)
+        status, stdout, stderr = self._send(shlex.join([shell, "-c", wrapper, shell, script]), send)
         return status, self._take_figures(stdout, "no Python 3 answered on the host"), stderr
 
     def run_raw(self, command: str, send: Send, pythons: Sequence[str]) -> Outcome:
@@ -108,9 +103,8 @@ class RemoteMeter:
 
     def _launch(self, command: str, python: str) -> str:
         # Encoded, the command cannot be found by its own `pgrep -f`.
-        program = f'import binascii;exec(binascii.a2b_base64("{base64.b64encode(_LAUNCHER.encode()).decode()}"))'
         encoded = command.encode(errors="surrogateescape").hex()
-        return f'exec {shlex.join([python, "-ISc", program, self._mark])} "$0" {shlex.quote(encoded)}'
+        return f'exec {shlex.join([python, "-ISc", _PROGRAM, self._mark])} raw "$0" {shlex.quote(encoded)}'
 
     def _send(self, command: str, send: Send, rehearsal: bool = False) -> Outcome:
         try:
@@ -131,3 +125,13 @@ class RemoteMeter:
         else:
             self.obstacle = obstacle
         return stdout.replace(found[0], b"", 1) if found else stdout
+
+
+def _sh_command(command: str) -> list[str] | None:
+    """Its three words, if it is exactly `sh -c SCRIPT`."""
+    try:
+        words = shlex.split(command)
+    except ValueError:
+        return None
+    exact = len(words) == 3 and shlex.join(words) == command
+    return words if exact and (os.path.basename(words[0]), words[1]) == ("sh", "-c") else None

@@ -10,13 +10,14 @@ import pytest
 from tests.support.playbook import run_playbook
 from tests.support.profiling import MIB, both_callbacks, by_task_and_host, profile_in, raw, warnings_in
 from tests.support.shared import DATA
-from tests.support.ssh_hosts import NODE_PYTHON, needs_root, needs_sshd, ssh_hosts
+from tests.support.ssh_hosts import LOGIN, NODE_PYTHON, OTHER_USER, needs_root, needs_sshd, ssh_hosts
 
 pytestmark = [needs_sshd, needs_root]
 PIPELINED, PLAIN, NO_PYTHON = "node001", "node002", "node003"
 SUDO = {"become": True}
 SU = {"become": True, "become_method": "su", "vars": {"ansible_become_password": "{{ password }}"}}
-CLOCKS = ("start", "end", "delta")
+SUDO_ASKS = {**SUDO, "become_user": OTHER_USER, "vars": SU["vars"]}
+OF_ONE_RUN = ("start", "end", "delta", "dest")
 
 
 def tasks(load):
@@ -31,10 +32,20 @@ def tasks(load):
         raw("raw sees its shell", "echo $0; env | grep -v ^SSH_ | sort; grep SigIgn /proc/self/status; yes | head -1"),
         raw("raw with sudo", f"id -un; {load} spike 200", **SUDO),
         raw("raw with su", f"id -un; {load} spike 200; exit 4", **SU),
+        raw("raw with a sudo password", "id -un", **SUDO_ASKS),
+        # Without pipelining, the other user could not read the module.
+        {
+            "name": "module with a sudo password",
+            "command": "id -un",
+            "when": "ansible_pipelining | d(false)",
+            **SUDO_ASKS,
+        },
+        {"name": "module in bash", "command": "true", "vars": {"ansible_shell_executable": "/bin/bash"}},
+        {"name": "several modules", "fetch": {"src": "/etc/shells", "dest": "fetched/"}, "no_log": True, **SUDO},
         {"name": "script", "script": "script.sh 'an argument'"},
     ]
-    killed = raw("raw is killed", "kill -9 $$", ignore_unreachable=True)
-    return [task | {"ignore_errors": True} for task in (*measured, killed)]
+    killed = [raw("raw is killed", "kill -9 $$"), {"name": "module is killed", "shell": "kill -9 $PPID"}]
+    return [task | {"ignore_errors": True, "ignore_unreachable": True} for task in (*measured, *killed)]
 
 
 def saving(tasks):
@@ -49,6 +60,8 @@ def saving(tasks):
 def runs(tmp_path_factory):
     with ssh_hosts(3) as cluster:
         shutil.copy(DATA / "profile" / "load.py", cluster.folder)
+        with (cluster.folder / "etc" / "sudoers").open("a") as sudoers:
+            sudoers.write(f"{LOGIN} ALL=({OTHER_USER}) PASSWD: ALL\n")
         host_vars = {PIPELINED: {"ansible_pipelining": True}, NO_PYTHON: {"ansible_python_interpreter": "/no/python"}}
         inventory = cluster.write_inventory(host_vars, password=cluster.become_password)
         asynchronous = {"name": "async", "command": "true", "async": 60, "poll": 0, "changed_when": False}
@@ -75,7 +88,7 @@ def runs(tmp_path_factory):
 def registered(output):
     results = json.loads(output.split("CUSTOM STATS:")[1].split("RUN: ")[1].split("\n")[0])
     return {
-        (task, host): {key: value for key, value in result.items() if key not in CLOCKS}
+        (task, host): {key: value for key, value in result.items() if key not in OF_ONE_RUN}
         for host, by_task in results.items()
         for task, result in by_task.items()
     }
@@ -83,9 +96,12 @@ def registered(output):
 
 def test_no_output_or_status_changes(runs):
     measured, plain = (registered(runs[remote][1]) for remote in ("true", "false"))
-    assert len(plain) == 2 * 12 + 1
+    assert len(plain) == 2 * 17 + 1
     assert [plain[task, PLAIN]["rc"] for task in ("module", "module fails", "raw with su", "script")] == [0, 3, 4, 5]
     assert {plain[f"module with {method}", PLAIN]["stdout"] for method in ("sudo", "su")} == {"root"}
+    assert {plain[f"{kind} with a sudo password", PIPELINED]["stdout"].strip() for kind in ("module", "raw")} == {
+        OTHER_USER
+    }
     for key in plain:
         assert measured[key] == plain[key], key
 
@@ -100,7 +116,8 @@ def test_figures_are_those_of_the_node(runs, host):
         assert results[f"{kind} fails", host]["remote"]["peak_memory_bytes"] / MIB < 50
         for method in ("sudo", "su"):
             assert 200 < results[f"{kind} with {method}", host]["remote"]["peak_memory_bytes"] / MIB < 225
-    assert results["script", host]["remote"]
+    for task in ("script", "raw with a sudo password", "module in bash", "several modules"):
+        assert results[task, host]["remote"], task
     assert results["save", host]["remote"] is None
 
 

@@ -1,11 +1,13 @@
 """The added commands in real shells, with what sshd would do to start them."""
 
 import os
+import re
 import shlex
 import subprocess
 import sys
 
 import pytest
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile import remote
 from ansible_collections.hpc.insight.plugins.plugin_utils._profile.remote import RemoteMeter
 
 from tests.support.shared import need_program
@@ -61,9 +63,28 @@ def test_a_host_with_no_known_python_gets_only_the_command():
     assert (sent, meter.total()) == (["show version"], None)
 
 
-@pytest.mark.parametrize("command", ["cat", "echo err >&2; (exit 3)", "(exit 255)", "sh -c 'kill -9 $$'"])
-@pytest.mark.parametrize("python", [sys.executable, "/bin/false"])
-def test_a_modules_command_does_the_same_even_with_a_broken_python(login, command, python):
-    command, meter = "/bin/sh -c " + shlex.quote(f"env >/dev/null; {command} && sleep 0"), RemoteMeter()
-    assert meter.run_module(command, login, [python]) == login(command)
-    assert bool(meter.total()) == (python != "/bin/false" and "255" not in command)
+MODULE_COMMANDS = ["cat", "echo é >&2; (exit 255)", "sh -c 'kill -9 $$'", "/no/python", "env | grep -v ^_= | sort"]
+
+
+@pytest.mark.parametrize("command", MODULE_COMMANDS)
+@pytest.mark.parametrize("ending", ["", " && sleep 0"])  # Newer cores add none, so a shell may exec the module.
+@pytest.mark.parametrize("executable", ["/bin/sh", "{home}/sh", "bash"])
+def test_a_modules_command_does_the_same(login, tmp_path, command, ending, executable):
+    (tmp_path / "sh").symlink_to(need_program("bash"))  # As on Red Hat.
+    login.environment["BASH_FUNC_module%%"] = "() { true; }"  # dash would drop it.
+    command, meter = shlex.join([executable.format(home=tmp_path), "-c", command + ending]), RemoteMeter()
+    measured, plain = meter.run_module(command, login, [sys.executable]), login(command)
+    assert without_pids(measured) == without_pids(plain)
+    assert meter.total()
+
+
+def without_pids(outcome):
+    return *outcome[:2], re.sub(rb" +\d+ Killed", b" Killed", outcome[2])
+
+
+@pytest.mark.parametrize("others", [(), (sys.executable,)])
+def test_a_broken_python_does_not_harm_a_module(login, monkeypatch, others):
+    monkeypatch.setattr(remote, "_USUAL_PYTHONS", others)
+    command, meter = "/bin/sh -c 'cat; exit 3'", RemoteMeter()
+    assert meter.run_module(command, login, ["/bin/false", "/no/python"]) == (3, b"input", b"")
+    assert bool(meter.total()) == bool(others) != bool(meter.obstacle)
