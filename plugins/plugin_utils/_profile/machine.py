@@ -13,6 +13,9 @@ MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
 
 
 def own_peak_memory() -> int:
+    # On Linux ru_maxrss survives an exec, so it may be that of the program that started Ansible.
+    if kibibytes := read_number("/proc/self/status", "VmHWM:"):
+        return kibibytes * 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * MAXRSS_BYTES
 
 

@@ -7,6 +7,7 @@ import os
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from .._report.text import spreadsheet_text
 from . import clock
 from .meters import Meter
 from .settings import SampleFiles
@@ -98,8 +99,6 @@ class SampleWriter:
         if self._files.extension == "json":
             row = {"timestamp": instant, "task_name": crew.label, "task_uuid": crew.uuid, "value": value}
             return f"\x1e{json.dumps(row)}\n"
-        # A spreadsheet would run a name that starts like a formula.
-        label = f"'{crew.label}" if crew.label.startswith(("=", "+", "-", "@", "\t", "\r")) else crew.label
         text = io.StringIO()
-        csv.writer(text).writerow([instant, label, crew.uuid, value])
+        csv.writer(text).writerow([instant, spreadsheet_text(crew.label), crew.uuid, value])
         return text.getvalue()

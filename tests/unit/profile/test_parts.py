@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile import processes
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile import machine, processes
 from ansible_collections.hpc.insight.plugins.plugin_utils._profile.cgroup_setup import Hierarchy, parse_hierarchies
 from ansible_collections.hpc.insight.plugins.plugin_utils._profile.flight import Flight
 from ansible_collections.hpc.insight.plugins.plugin_utils._profile.samples import SampledCrew, SampleWriter
@@ -87,3 +87,19 @@ def test_long_messages_of_several_forks_arrive_whole():
     for pid in children:
         os.waitpid(pid, 0)
     assert sorted([*received, *spool.receive()]) == [[number, "x" * 9000] for number in range(4) for _ in range(50)]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's memory files")
+def test_messages_that_were_read_take_no_memory():
+    spool = Spool()
+    for number in range(100):
+        spool.send(number, "x" * 100_000)
+        assert list(spool.receive()) == [[number, "x" * 100_000]]
+    assert os.fstat(spool._descriptor).st_blocks * 512 < 3 << 20
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_the_controllers_peak_is_not_that_of_the_program_that_started_it():
+    child = f"from {machine.__name__} import own_peak_memory; print(own_peak_memory())"
+    parent = "import os, sys; held = b'x' * (200 << 20); os.execv(sys.executable, [sys.executable, '-c', sys.argv[1]])"
+    assert 1 << 20 < int(subprocess.check_output([sys.executable, "-c", parent, child])) < 100 << 20
