@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 FIRST_DAY, DAYS = 1771718400, 38  # From a week before March, so that the month starts with a busy cluster.
-CORES = {"compute": 96 * 64, "short": 8 * 64, "himem": 4 * 64, "gpu": 8 * 32}
+CORES = {"compute": 64 * 64, "short": 2 * 64, "himem": 4 * 64, "gpu": 8 * 32}
 HEADER = (
     "JobID|Cluster|Partition|Account|User|Submit|Start|End|Elapsed|State|NNodes|NCPUS|NTasks|AllocTRES|Timelimit|"
     "TotalCPU|MaxRSS|JobName"

@@ -1,5 +1,6 @@
 """Workbooks. XlsxWriter can store a formula's value beside it, for viewers that do not recalculate."""
 
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -62,6 +63,8 @@ class Workbook:
                     widths[column] = max(widths[column], min(len(cell) + 2, 70))
         for column, width in enumerate(widths):
             sheet.set_column(column, column, width)
+        lines = (len(textwrap.wrap(title, int(width * 0.85))) for title, width in zip(header, widths, strict=False))
+        sheet.set_row(0, 15 * max(lines, default=1))
         sheet.freeze_panes(1, 1)
         sheet.repeat_rows(0)
         return sheet

@@ -37,9 +37,9 @@ def usage_section(analysis: Analysis) -> Iterator[Block]:
             (number(usage["jobs"]), "jobs"),
             (_hours(usage["core_seconds"]), "core-hours"),
             (_hours(usage["gpu_seconds"]), "GPU-hours"),
-            *((duration(wait), f"wait, percentile {name[1:]}") for name, wait in usage["wait_percentiles"].items()),
         ]
     )
+    yield Tiles([(duration(wait), f"wait, percentile {name[1:]}") for name, wait in usage["wait_percentiles"].items()])
     for column in ("cluster", "user", "project", "queue"):
         if len(by[column]) > 1 or (by[column][0]["name"] and column != "cluster"):
             yield _table(column.capitalize(), with_rest_summed(by[column], _ROWS_SHOWN))

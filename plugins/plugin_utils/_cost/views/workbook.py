@@ -44,7 +44,7 @@ def _add_histograms(analysis: Analysis, book: Workbook) -> None:
             for memory, *rows in zip(memories, *histogram.grids(), strict=True)
         ),
         ["", *[COUNT] * 3 * len(runtimes)],
-    ).set_row(0, 48)
+    )
     for (name, measure), grid in zip(measures.items(), histogram.grids(), strict=True):
         rows: list[list[Cell]] = [[memory, *row] for memory, row in zip(memories, grid, strict=True)]
         sheet = book.add_table(name, ["Memory Size (GB)", *runtimes], rows, ["", *[COUNT] * len(runtimes)])

@@ -1,0 +1,96 @@
+"""Calls job_cost, or only its readers, as plain Python."""
+
+import json
+import subprocess
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+import duckdb
+import yaml
+from ansible_collections.hpc.insight.plugins.modules.job_cost import DOCUMENTATION
+from ansible_collections.hpc.insight.plugins.plugin_utils._cost.job_cost import job_cost
+from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.database import open_database
+from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.history import Logs, load_history
+from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.readers.base import ReadOptions
+from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.selection import Selection, choose_runs
+from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.sources import Source, find_files
+from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.store import Store
+from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.usage import usage_of
+from ansible_collections.hpc.insight.plugins.plugin_utils._report.files import OutputFolder
+
+from tests.support.shared import DATA, public_data
+
+JOBS = DATA / "jobs"
+NEW_YEAR = 1704067200  # 2024
+_DEFAULTS = {name: option.get("default") for name, option in yaml.safe_load(DOCUMENTATION)["options"].items()}
+
+
+class History(NamedTuple):
+    records: dict
+    usage: dict
+    runs: list
+    warnings: list
+    added: int
+
+    def column(self, name):
+        return [run[name] for run in self.runs]
+
+    @property
+    def skipped(self):
+        return {reason: count for reason, count in self.records["skipped"].items() if count}
+
+
+def read(dest, *paths, timezone="UTC", format="auto", store=None, max_malformed_share=None, **options):
+    sources = [Source(file, timezone, None, format) for path in paths for file in find_files(str(path))]
+    logs = Logs(sources, ReadOptions(**options), store and Store(store), max_malformed_share)
+    with open_database() as db:
+        account = load_history(db, logs, OutputFolder(dest / "out"), print)
+        choose_runs(db, Selection())
+        runs = db.records("select * exclude (position) from chosen order by position")
+        return History(account.as_result(), usage_of(db, "chosen"), runs, account.warnings, account.added_to_store)
+
+
+def read_text(folder, text, **options):
+    path = folder / "log"
+    path.write_bytes(text.encode() if isinstance(text, str) else text)
+    return read(folder, path, **options)
+
+
+def cost(folder, *src, check_mode=False, **options):
+    """The outputs go to `folder`/out."""
+    given = {"src": list(src), "dest": folder / "out", **options}
+    return job_cost(_DEFAULTS | json.loads(json.dumps(given, default=str)), check_mode, lambda lines: None)
+
+
+def costed_runs(folder):
+    result = duckdb.connect().execute("from read_parquet(?)", [str(folder / "out" / "jobs.parquet")])
+    return [dict(zip((column[0] for column in result.description), row, strict=True)) for row in result.fetchall()]
+
+
+def simulator_options():
+    return {"config": public_data("hcs/config.yml"), "prices": public_data("hcs/instance_type_info.json")}
+
+
+def make_sacct(path, jobs, *arguments):
+    """Returns the export's true totals."""
+    script = Path(__file__).with_name("make_sacct.py")
+    return json.loads(subprocess.check_output([sys.executable, script, str(jobs), path, *map(str, arguments)]))
+
+
+def iso(epoch):
+    return f"{datetime.fromtimestamp(epoch, UTC):%Y-%m-%dT%H:%M:%S}"
+
+
+def job_csv(folder, *jobs, name="jobs.csv"):
+    """Each job is a dictionary of job CSV fields, with `start` in seconds since New Year."""
+    rows = []
+    for number, job in enumerate(jobs, start=1):
+        row = {"job_id": number, "num_cores": 1, "max_mem_gb": 1, "num_hosts": 1, "run_time": 7200, **job}
+        rows.append(row | {"start_time": iso(NEW_YEAR + row.pop("start", 0))})
+    columns = list(dict.fromkeys(column for row in rows for column in row if column != "start"))
+    cells = [columns, *([row.get(column, "") for column in columns] for row in rows)]
+    quoted = (",".join('"' + str(cell).replace('"', '""') + '"' for cell in row) for row in cells)
+    (folder / name).write_text("\n".join(quoted) + "\n")
+    return folder / name
