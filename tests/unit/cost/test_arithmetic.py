@@ -1,0 +1,135 @@
+"""Properties of the cost models, for any jobs."""
+
+import csv
+from collections import defaultdict
+
+import highspy
+import numpy as np
+import pytest
+from ansible_collections.hpc.insight.plugins.plugin_utils._cost.autoscaler import Autoscaler, Run
+from ansible_collections.hpc.insight.plugins.plugin_utils._cost.commitments import Family, best_plan
+from ansible_collections.hpc.insight.plugins.plugin_utils._prices.catalog import load_catalog
+from ansible_collections.hpc.insight.plugins.plugin_utils._prices.matching import Matcher, Rules, Shape
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.jobs import NEW_YEAR, cost, costed_runs, iso, job_csv
+
+MATCHER = Matcher(load_catalog()["us-east-1"].types, Rules())
+jobs = st.lists(
+    st.fixed_dictionaries(
+        {
+            "start": st.integers(0, 3600) | st.integers(0, 40 * 86400),
+            "run_time": st.integers(0, 120) | st.integers(0, 3 * 86400),
+            "num_cores": st.integers(4, 300),
+            "num_hosts": st.integers(1, 4),
+            "num_gpus": st.sampled_from([0, 0, 0, 1]),
+            "max_mem_gb": st.integers(0, 600),
+            "user": st.sampled_from(["", "a", "b"]),
+        }
+    ),
+    min_size=8,
+    max_size=40,
+)
+
+
+@pytest.mark.parametrize("model", ["per_job", "packed"])
+@settings(max_examples=4)
+@given(jobs=jobs, window=st.sampled_from([{}, {"start": iso(NEW_YEAR + 1800), "end": "2024-02-01T12:30:00"}]))
+def test_every_view_adds_up_to_one_total(model, jobs, window, tmp_path):
+    result = cost(tmp_path, job_csv(tmp_path, *jobs), model=model, **window)
+    hours = list(csv.DictReader((tmp_path / "out/hourly_stats.csv").read_text().splitlines()))
+    sums = [
+        sum(float(hour["Total OnDemand Costs"]) + float(hour["Total Spot Costs"]) for hour in hours),
+        sum(run["cost"] or 0 for run in costed_runs(tmp_path)),
+        *(sum(row["cost"] for row in rows) for rows in (result["instance_types"], *result["breakdowns"].values())),
+    ]
+    assert sums == pytest.approx([result["cost"]["total"]] * len(sums), abs=1e-4)
+    assert {sum(row["core_seconds"] for row in rows) for rows in result["breakdowns"].values()} == {
+        result["usage"]["core_seconds"]
+    }
+    assert result["plan"]["total"] <= result["cost"]["total"] + 1e-6
+
+
+@settings(max_examples=3)
+@given(jobs=jobs, cut=st.integers(1, 3 * 86400))
+def test_windows_side_by_side_add_up(jobs, cut, tmp_path):
+    log = job_csv(tmp_path, *jobs)
+    whole, *parts = (cost(tmp_path, log, **w) for w in ({}, {"end": iso(NEW_YEAR + cut)}, {"start": iso(NEW_YEAR + cut)}))
+    assert sum(part["cost"]["total"] for part in parts) == pytest.approx(whole["cost"]["total"], abs=1e-5)
+    assert sum(part["usage"]["core_seconds"] for part in parts) == whole["usage"]["core_seconds"]
+
+
+def test_packing_bills_boot_idle_and_the_minimum(tmp_path):
+    log = job_csv(tmp_path, {"run_time": 10}, {"run_time": 10, "start": 200}, {"run_time": 10, "start": 7200})
+    options = {"model": "packed", "spot_below_minutes": 0}
+    result = cost(tmp_path, log, **options)["cost"]
+    assert result["instance_hours"] * 3600 == pytest.approx((120 + 210 + 240) + (120 + 10 + 240))
+    assert result["peak_vcpus"] == {"on_demand": {"c7a": 1}, "spot": {}}
+    assert result["instance_utilization"] == pytest.approx(30 / 940)
+    result = cost(tmp_path, log, boot_seconds=0, idle_seconds=0, **options)["cost"]
+    assert result["instance_hours"] * 3600 == pytest.approx(3 * 60)
+
+
+shapes = st.builds(Shape, st.integers(1, 16) | st.integers(1, 96), st.integers(1, 2**37), st.sampled_from([0, 0, 0, 1, 4]))
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 2000), st.integers(0, 5000), shapes, st.sampled_from([1, 1, 1, 3])), min_size=20),
+    st.sampled_from([0, 240]),
+)
+def test_packing_invariants(wanted, idle):
+    runs = [
+        Run(key, start, start + seconds, *shape, MATCHER.cheapest(shape, seconds < 3600)._replace(instances=nodes))
+        for key, (start, seconds, shape, nodes) in enumerate(sorted(wanted))
+    ]
+    hosted, homes = defaultdict(list), defaultdict(list)
+    for run, instance in Autoscaler(MATCHER, 120, idle).place(runs):
+        hosted[instance].append(run)
+        homes[run.key].append(instance)
+    assert [len(homes[run.key]) for run in runs] == [run.offer.instances for run in runs]
+    for instance, guests in hosted.items():
+        capacity = MATCHER.rules.capacity(instance.offer.kind)
+        assert all(run.offer.spot or not instance.offer.spot for run in guests)
+        assert (instance.first_start, instance.last_end) == (guests[0].start, max(run.end for run in guests))
+        for index, run in enumerate(guests):
+            together = [run, *(other for other in guests[:index] if other.end > run.start)]
+            assert all(sum(each[3 + part] for each in together) <= capacity[part] for part in range(3))
+            assert len(together) == 1 or all(each.offer.instances == 1 for each in together)
+            assert index == 0 or run.start <= max(other.end for other in guests[:index]) + idle
+    bill = sum(instance.rate * (instance.last_end - instance.first_start) for instance in hosted)
+    for part in range(3):
+        offers = [(offer.rate, MATCHER.rules.capacity(offer.kind)[part]) for offer in MATCHER.offers(True)]
+        cheapest = min(rate / size for rate, size in offers if size)
+        assert bill >= 0.999 * cheapest * sum(run[3 + part] * run.offer.instances * (run.end - run.start) for run in runs)
+
+
+def full_linear_programme(families, hours):
+    """Free to cover each hour in any way, with a variable for each family, hour and way to buy."""
+    solver = highspy.Highs()
+    solver.silent()
+    compute = solver.addVariable(obj=hours)
+    plans = [solver.addVariable(obj=hours) for _ in families]
+    for hour in range(hours):
+        spent = 0 * compute
+        for (_, demand, instance_ratio, compute_ratio), plan in zip(families, plans, strict=True):
+            on_demand = solver.addVariable(obj=1)
+            by_instance, by_compute = (solver.addVariable(ub=1e9 if r else 0) for r in (instance_ratio, compute_ratio))
+            solver.addConstr(on_demand + by_instance + by_compute >= demand[hour])
+            solver.addConstr(by_instance * (instance_ratio or 1) <= plan)
+            spent = spent + by_compute * (compute_ratio or 1)
+        solver.addConstr(spent <= compute)
+    solver.run()
+    return solver.getObjectiveValue()
+
+
+@given(st.integers(0, 2**32), st.integers(1, 5), st.integers(1, 30))
+def test_the_best_plan_equals_a_full_linear_programme(seed, count, hours):
+    random = np.random.default_rng(seed)
+
+    def ratio():
+        return None if random.random() < 0.15 else random.uniform(0.25, 0.9)
+
+    demands = random.exponential(10 ** random.uniform(-1, 3), (count, hours)) * (random.random((count, hours)) < 0.8)
+    families = [Family(f"f{index}", demand, ratio(), ratio()) for index, demand in enumerate(demands)]
+    assert best_plan(families, hours).cost() == pytest.approx(full_linear_programme(families, hours), rel=1e-5, abs=1e-6)

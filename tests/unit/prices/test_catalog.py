@@ -1,0 +1,46 @@
+import csv
+import gzip
+import json
+
+from ansible_collections.hpc.insight.plugins.plugin_utils._prices.catalog import as_document, load_catalog
+from ansible_collections.hpc.insight.plugins.plugin_utils._prices.matching import Matcher, Rules, Shape
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.jobs import JOBS
+from tests.support.shared import public_data
+
+BUNDLED = load_catalog()
+MATCHER = Matcher(BUNDLED["us-east-1"].types, Rules())
+
+
+def test_the_bundled_catalog_covers_the_main_regions_and_families():
+    assert len(BUNDLED) >= 8 and all(prices.as_of and prices.estimated for prices in BUNDLED.values())
+    assert {"c7a", "m7i", "r7i", "hpc7a", "c7g", "g6", "p5"} <= {kind.family for kind in BUNDLED["us-east-2"].types}
+
+
+def test_bundled_prices_are_the_published_ones():
+    text = gzip.decompress(public_data("prices/aws-price.on-demand.multi-region.2025-11.csv.gz").read_bytes()).decode()
+    text += public_data("prices/karpenter.on-demand.2026-07.csv").read_text()
+    published = {frozenset(cell.rstrip("0") for cell in row) for row in csv.reader(text.splitlines())}
+    by_type = {}
+    for row in published:
+        for cell in row:
+            by_type.setdefault(cell, []).append(row)
+    for region in ("us-east-1", "us-west-2", "eu-central-1"):
+        for kind in BUNDLED[region].types:
+            assert any({region, str(kind.on_demand).rstrip("0")} <= row for row in by_type[kind.name]), (region, kind.name)
+
+
+def test_a_catalog_of_format_1_opens_whole():
+    path = JOBS / "catalog-1.json"
+    assert as_document(load_catalog(path)) == json.loads(path.read_text())
+
+
+@given(st.builds(Shape, st.integers(1, 250), st.integers(1, 2**42), st.sampled_from([0, 0, 1, 8])), st.booleans())
+def test_the_match_is_the_cheapest_that_holds_the_shape(shape, may_use_spot):
+    holding = [k for k in MATCHER.types if k.cores >= shape.cores and k.memory_bytes >= shape.memory_bytes and k.gpus >= shape.gpus]
+    holding = [kind for kind in holding if not kind.gpus] or holding
+    rates = [rate for kind in holding for rate in (kind.on_demand, may_use_spot and kind.spot) if rate]
+    offer = MATCHER.cheapest(shape, may_use_spot)
+    assert (offer and offer.rate) == min(rates, default=None)
