@@ -2,18 +2,20 @@
 function (element, data) {
   const AXIS = 24, TALLEST = 560, FONT = "12px system-ui, sans-serif";
   const lanes = data.lanes.map(name => ({name, spans: []}));
-  let whole = 0.001;
+  let whole = 0.001, tallest = 1;
   for (const row of data.spans ? data.spans.split(";") : []) {
     const [lane, name, kind, from, length, ...figures] = row.split(",").map(cell => cell === "" ? null : +cell);
     const start = from / data.ticksPerSecond, end = (from + length) / data.ticksPerSecond;
-    lanes[lane].spans.push({name, kind, start, end, figures});
+    const rows = figures[data.details.length] ?? 1;
+    lanes[lane].spans.push({name, kind, start, end, figures, rows});
+    tallest = Math.max(tallest, rows);
     whole = Math.max(whole, end);
   }
   for (const lane of lanes) {
     lane.spans.sort((a, b) => a.start - b.start || b.end - a.end);
     let reached = -Infinity;
     for (const span of lane.spans) {
-      span.nested = span.start < reached && span.end <= reached;
+      span.nested = !data.fit && span.start < reached && span.end <= reached;
       reached = Math.max(reached, span.end);
     }
   }
@@ -31,12 +33,18 @@ function (element, data) {
   button("Zoom in", () => zoom(0.5));
   button("Zoom out", () => zoom(2));
   button("Show all", () => look(0, whole));
+  const readable = Math.max(14, Math.min(28, Math.floor((TALLEST - AXIS) / lanes.length)));
+  const fitted = Math.min(readable, (TALLEST - AXIS) / lanes.length);
+  if (data.fit && fitted < readable) {
+    button("Taller rows", () => stretch(4));
+    button("Thinner rows", () => stretch(0.25));
+  }
   const search = Object.assign(add(bar, "input", "font:inherit;padding:2px 6px;width:12em"), {type: "search", placeholder: "Find by name"});
   search.setAttribute("aria-label", "Find by name");
   for (const [kind, colour] of data.kinds) add(bar, "span", `border-left:12px solid ${colour};padding-left:4px;line-height:12px`, kind);
   const range = add(bar, "output", "margin-left:auto;color:#566270");
 
-  const laneHeight = Math.max(14, Math.min(28, Math.floor((TALLEST - AXIS) / lanes.length)));
+  let laneHeight = data.fit ? fitted : readable;
   const fullHeight = AXIS + laneHeight * lanes.length, height = Math.min(TALLEST, fullHeight);
   const scroller = add(element, "div", `height:${height}px;overflow:hidden auto;border:1px solid #d9dfe6`);
   const canvas = add(add(scroller, "div", `height:${fullHeight}px`), "canvas", `display:block;position:sticky;top:0;width:100%;height:${height}px;cursor:grab;touch-action:pan-y`);
@@ -72,10 +80,9 @@ function (element, data) {
   }
 
   function drawLane(lane, top, left, pixels, width) {
-    pen.fillStyle = "#1c2530";
-    clipped(lane.name, 0, top, left - 4, laneHeight);
     for (const span of lane.spans) {
-      if (span.end < from) continue;
+      const tall = span.rows * laneHeight, gap = laneHeight >= 6 ? 1 : 0;
+      if (span.end < from || top + tall < AXIS) continue;
       if (span.start > to) break;
       const x = Math.max(left, left + (span.start - from) * pixels);
       const length = Math.min(width, left + (span.end - from) * pixels) - x;
@@ -83,10 +90,10 @@ function (element, data) {
       pen.globalAlpha = found && !found[span.name] ? 0.15 : 1;
       pen.fillStyle = span.nested ? "#1c2530" : data.kinds[span.kind][1];
       if (span.nested) pen.fillRect(x, top + laneHeight * 0.75, drawn, laneHeight * 0.25 - 1);
-      else pen.fillRect(x, top + 1, drawn, laneHeight - 2);
-      if (length > 30 && !span.nested) {
+      else pen.fillRect(x, top + gap, drawn, Math.max(0.25, tall - 2 * gap));
+      if (length > 30 && tall >= 14 && !span.nested) {
         pen.fillStyle = "#fff";
-        clipped(data.names[span.name], x, top, length - 3, laneHeight - (laneHeight > 20 ? 4 : 0));
+        clipped(data.names[span.name], x, top, length - 3, tall - (laneHeight > 20 ? 4 : 0));
       }
     }
     pen.globalAlpha = 1;
@@ -106,8 +113,13 @@ function (element, data) {
     pen.fillStyle = "#e6ebf0";
     for (const [, x] of ticks) pen.fillRect(x, AXIS, 1, height);
     const first = Math.floor(scroller.scrollTop / laneHeight);
-    lanes.slice(first, first + Math.ceil(height / laneHeight)).forEach((lane, index) =>
-      drawLane(lane, AXIS + (first + index) * laneHeight - scroller.scrollTop, left, pixels, width));
+    const last = Math.min(lanes.length, first + Math.ceil(height / laneHeight)), named = Math.ceil(14 / laneHeight);
+    for (let index = Math.max(0, first - tallest + 1); index < last; index++) {
+      const top = AXIS + index * laneHeight - scroller.scrollTop;
+      pen.fillStyle = "#1c2530";
+      if (index % named === 0) clipped(lanes[index].name, 0, top, left - 4, Math.max(14, laneHeight));
+      drawLane(lanes[index], top, left, pixels, width);
+    }
     pen.fillStyle = "#f2f6fa";
     pen.fillRect(0, 0, width, AXIS);
     pen.fillStyle = "#566270";
@@ -136,9 +148,19 @@ function (element, data) {
     look(around - (around - from) * factor, (to - from) * factor);
   }
 
+  function stretch(factor) {
+    const top = scroller.scrollTop / laneHeight;
+    laneHeight = Math.max(fitted, Math.min(readable, laneHeight * factor));
+    canvas.parentElement.style.height = `${AXIS + laneHeight * lanes.length}px`;
+    scroller.scrollTop = top * laneHeight;
+    redraw();
+  }
+
   function explain(event) {
-    const y = event.offsetY - AXIS + scroller.scrollTop, lane = event.offsetY > AXIS && lanes[Math.floor(y / laneHeight)];
-    const time = timeAt(event.offsetX), near = slack => lane.spans.filter(s => s.start - slack <= time && time <= s.end + slack);
+    const y = event.offsetY - AXIS + scroller.scrollTop, index = Math.floor(y / laneHeight);
+    const lane = event.offsetY > AXIS && lanes[index], time = timeAt(event.offsetX);
+    const near = slack => lanes.slice(Math.max(0, index - tallest + 1), index + 1).flatMap((each, at, above) =>
+      each.spans.filter(s => s.rows >= above.length - at && s.start - slack <= time && time <= s.end + slack));
     const hits = lane && event.offsetX >= gutter() - 2 ? [near(0), near(2 / scale())].find(list => list.length) : null;
     tip.hidden = !hits;
     if (!hits) return;

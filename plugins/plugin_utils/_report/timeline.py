@@ -25,8 +25,12 @@ def timeline(
     spans: Iterable[Span],
     colours: Mapping[str, str],
     details: Sequence[Detail] = (),
+    fit: bool = False,
 ) -> Widget:
-    """`colours` has one for each kind of span. Times count from `origin`, in epoch seconds."""
+    """`colours` has one for each kind of span. Times count from `origin`, in epoch seconds.
+
+    With `fit`, all lanes show at once, however thin that makes them, and no span is drawn as nested.
+    """
     lane_numbers = {lane: number for number, lane in enumerate(lanes)}
     names: dict[str, int] = {}
     kinds: dict[str, int] = {}
@@ -40,13 +44,15 @@ def timeline(
             kinds.setdefault(span.kind, len(kinds)),
         ]
         figures = (_steps(span.details.get(detail.key), detail.unit) for detail in details)
-        rows.append(",".join(map(str, [*cells, start, end - start, *figures])))
+        row = ",".join(map(str, [*cells, start, end - start, *figures]))
+        rows.append(row if span.height == 1 else f"{row},{span.height}")
     data = {
         "lanes": list(lanes),
         "names": list(names),
         "kinds": [[kind, colours.get(kind, "#7f8c99")] for kind in kinds],
         "details": [[detail.label, detail.unit, _STEP_OF_UNIT[detail.unit]] for detail in details],
         "ticksPerSecond": _TICKS_PER_SECOND,
+        "fit": fit,
         "spans": ";".join(rows),
     }
     return Widget(Path(__file__).with_name("timeline.js").read_text(encoding="utf-8"), data)

@@ -14,6 +14,7 @@ class Span(NamedTuple):
     start: float
     end: float
     details: Mapping[str, object] = {}
+    height: int = 1  # The lanes that it covers in a timeline, from its own on.
 
 
 def write_trace(file: TextIO, title: str, origin: float, lanes: Sequence[str], spans: Iterable[Span]) -> None:
@@ -22,8 +23,10 @@ def write_trace(file: TextIO, title: str, origin: float, lanes: Sequence[str], s
     file.write(f'{{"displayTimeUnit": "ms", "otherData": {json.dumps({"start": origin})}, "traceEvents": [\n')
     file.write(json.dumps({"ph": "M", "name": "process_name", "pid": 1, "tid": 0, "args": {"name": title}}))
 
+    encode = json.JSONEncoder(separators=(",", ":")).encode
+
     def write(**event: object) -> None:
-        file.write(",\n" + json.dumps(event, separators=(",", ":")))
+        file.write(",\n" + encode(event))
 
     for lane, number in numbers.items():
         write(ph="M", name="thread_name", pid=1, tid=number, args={"name": lane})

@@ -1,0 +1,1 @@
+"""Where a pilot job's core-hours went: readers of RADICAL-Pilot sessions, utilization and its views."""

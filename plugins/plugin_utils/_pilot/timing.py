@@ -1,0 +1,75 @@
+"""Gives a session's pilots and tasks the times from its profiles."""
+
+from .._report.text import counted
+from .logins import without_logins
+from .model import Pilot, Session, Task, ended, in_order, last_state, time_after
+from .profiles import MARKS, Profiles
+
+_MARK_NAMES = frozenset(MARKS.values())
+_SKIPPED = {"cut_off": "cut-off last line", "malformed": "unreadable line"}
+
+
+def add_times(session: Session, profiles: Profiles) -> None:
+    has_scripts = any("script" in times or "started" in times for times in profiles.times.values())
+    with_launch = 0
+    while profiles.times:
+        uid, times = profiles.times.popitem()
+        name = without_logins(uid.decode(errors="replace"))
+        marks = {mark: times.pop(mark) for mark in _MARK_NAMES if mark in times}
+        if name in session.tasks or (name not in session.pilots and _is_task(name, marks, times)):
+            task = session.tasks.get(name) or session.tasks.setdefault(name, Task(name))
+            task.pilot = task.pilot or profiles.pilot_of.get(uid)
+            if profiles.running_ranks.get(uid, 0) > 0:
+                marks.pop("stopped", None)
+            with_launch += _time_task(task, marks, in_order(times), has_scripts)
+        elif name in session.pilots or "boot" in marks or name.startswith("pilot.") or _has(times, "PMGR_"):
+            _time_pilot(session.pilots.setdefault(name, Pilot(name)), marks, in_order(times))
+    for folder, last in profiles.last_of.items():
+        if folder:
+            session.pilots.setdefault(folder, Pilot(folder)).last_seen = last
+    session.cover(profiles.first, *profiles.last_of.values())
+    session.skipped += profiles.skipped
+    for reason, place in profiles.first_skipped.items():
+        session.notes.append(f"Skipped {counted(profiles.skipped[reason], _SKIPPED[reason])}. The first is {place}.")
+    if with_launch:
+        session.notes.append(
+            f"The run time of {counted(with_launch, 'task')} includes the launch, for lack of the task's own profile."
+        )
+
+
+def _is_task(name: str, marks: dict[str, float], states: dict[str, float]) -> bool:
+    if "started" in marks or "scheduled" in marks or _has(states, "TMGR_", "UMGR_", "AGENT_"):
+        return True
+    return name.startswith(("task.", "unit.")) and ("NEW" in states or bool(marks))
+
+
+def _has(states: dict[str, float], *prefixes: str) -> bool:
+    return any(state.startswith(prefixes) for state in states)
+
+
+def _time_pilot(pilot: Pilot, marks: dict[str, float], states: dict[str, float]) -> None:
+    pilot.states = states or pilot.states
+    pilot.state = last_state(pilot.state, states)
+    pilot.submitted = states.get("NEW", pilot.submitted)
+    pilot.active = states.get("PMGR_ACTIVE", pilot.active)
+    pilot.started = marks.get("boot", pilot.active)
+    pilot.stopped = marks.get("exit") or ended(states) or pilot.stopped
+
+
+def _time_task(task: Task, marks: dict[str, float], states: dict[str, float], has_scripts: bool) -> bool:
+    """Returns whether the executor's times had to stand in for the program's."""
+    task.states = states or task.states
+    task.state = last_state(task.state, states)
+    task.submitted = states.get("NEW", task.submitted)
+    task.scheduled = marks.get("scheduled") or states.get("AGENT_EXECUTING_PENDING") or task.scheduled
+    task.released = marks.get("released")
+    gone = marks.get("reaped") or states.get("AGENT_STAGING_OUTPUT_PENDING") or ended(states)
+    if "started" in marks:
+        task.started, task.stopped = marks["started"], marks.get("stopped") or gone
+        return False
+    # A script that began without reaching its program failed in pre_exec, or is still there.
+    spawned = marks.get("spawned") or states.get("AGENT_EXECUTING")
+    if spawned and (task.state == "DONE" or ("script" not in marks and ("reaped" in marks or not has_scripts))):
+        task.started, task.stopped = spawned, gone or time_after(states, "AGENT_EXECUTING")
+        return True
+    return False
