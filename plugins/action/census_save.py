@@ -4,8 +4,6 @@ import time
 from pathlib import Path
 from typing import Any
 
-from ansible import constants
-
 from ..modules.census_save import DOCUMENTATION
 from ..plugin_utils._action import InsightAction
 from ..plugin_utils._census.hostnames import fold
@@ -27,7 +25,7 @@ class ActionModule(InsightAction):
         if self.check_mode:
             needs_all = options["merge"] or options["retire_all_but"] is not None
             # So that a report can follow. Ansible removes this folder when it ends.
-            folder = stand_in(dest, Path(vars(constants)["DEFAULT_LOCAL_TMP"]), None if needs_all else host)
+            folder = stand_in(dest, self.shared_folder, None if needs_all else host)
         if result is not None:
             scheduler = {key: value for key, value in (options["scheduler"] or {}).items() if value is not None}
             record = make_record(host, result, int(time.time()), scheduler, options["peer_group"] or "")

@@ -1,15 +1,15 @@
+from functools import partial
 from typing import Any
 
 from ..modules.sync_folder import DOCUMENTATION
-from ..plugin_utils._action import InsightAction
+from ..plugin_utils._action import HostAction
 from ..plugin_utils._delivery.host import HostPlace
 from ..plugin_utils._delivery.sync import sync
 from ..plugin_utils._errors import require
 
 
-class ActionModule(InsightAction):
+class ActionModule(HostAction):
     documentation = DOCUMENTATION
-    _requires_connection = True
 
     def perform(self, options: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         if options["place"].startswith("s3://"):
@@ -20,15 +20,7 @@ class ActionModule(InsightAction):
             aws = Aws(options["profile"], options["region"], options["endpoint_url"])
             return sync(S3Place(options["place"], aws), options, self.check_mode)
 
-        scratch = self._make_tmp_path()
-        place = HostPlace(
-            options["place"],
-            f"{scratch}/files.tar",
-            lambda arguments: self._execute_module("hpc.insight.host_folder", arguments, task_vars=task_vars),
-            self._connection.put_file,
-            self._connection.fetch_file,
-        )
-        try:
+        with self.scratch_on_host() as scratch:
+            host_folder = partial(self.run_module, "host_folder")
+            place = HostPlace(options["place"], f"{scratch}/files.tar", host_folder, self.put_file, self.fetch_file)
             return sync(place, options, self.check_mode)
-        finally:
-            self._remove_tmp_path(scratch)  # type: ignore[no-untyped-call]

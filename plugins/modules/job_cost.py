@@ -25,6 +25,8 @@ options:
       - An entry may be a dictionary of C(path) with its own C(timezone) and C(format), and a C(cluster) name for logs
         that give none.
       - A folder that is another job store gives its runs, so that the stores of several clusters make one report.
+      - A pilot session is its folder or JSON dump, or a dictionary with C(database_url) and C(session_id). It may have
+        the C(database_name), C(sandbox) (on the controller) and C(task_cores) of M(hpc.insight.pilot_profile).
     type: list
     elements: raw
   dest:
@@ -35,7 +37,7 @@ options:
     description: The logs' format. V(auto) recognises each file from its content.
     type: str
     default: auto
-    choices: [auto, slurm, gridengine, pbs, lsf, htcondor, accelerator, swf, csv, json]
+    choices: [auto, slurm, gridengine, pbs, lsf, htcondor, accelerator, swf, csv, json, pilot]
   timezone:
     description: The zone of times that carry none, in the logs and in O(start) and O(end), such as V(Europe/Berlin).
     type: str

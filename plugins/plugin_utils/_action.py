@@ -1,10 +1,13 @@
 """What every controller-side action shares: checked options, terminal output, failures without a traceback."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import yaml
+from ansible import constants
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
@@ -42,12 +45,13 @@ class InsightAction(ActionBase):
 
     def run(self, tmp: Any = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         result: dict[str, Any] = super().run(tmp, task_vars)
+        self.task_vars = task_vars or {}
         spec = argument_spec(documented_options(self.documentation))
         _, options = self.validate_argument_spec(spec)  # type: ignore[no-untyped-call]
         # Libraries refuse Ansible's own subclasses of str, int and list.
         plain_options = json.loads(json.dumps(options, default=str))
         try:
-            return result | self.perform(plain_options, task_vars or {})
+            return result | self.perform(plain_options, self.task_vars)
         except InsightError as error:
             message = str(error)
         except OSError as error:
@@ -59,6 +63,11 @@ class InsightAction(ActionBase):
     def check_mode(self) -> bool:
         return bool(self._task.check_mode)
 
+    @property
+    def shared_folder(self) -> Path:
+        """On the controller. The workers of one run share it, and Ansible removes it."""
+        return Path(vars(constants)["DEFAULT_LOCAL_TMP"])
+
     def show(self, lines: Iterable[str]) -> None:
         """Print at once, while the task is still running."""
         if not self._task.no_log:
@@ -68,3 +77,46 @@ class InsightAction(ActionBase):
     def warn(self, message: str) -> None:
         if not self._task.no_log:
             Display().warning(printable(message))
+
+
+class HostAction(InsightAction):
+    """An action that also works on its task's host."""
+
+    _requires_connection = True
+
+    @property
+    def host(self) -> str:
+        return str(self._task.delegate_to or self.task_vars["inventory_hostname"])
+
+    @property
+    def host_is_controller(self) -> bool:
+        return bool(self._connection.transport == "local")
+
+    @contextmanager
+    def scratch_on_host(self) -> Iterator[str]:
+        """A folder that is removed afterwards. Modules run meanwhile use it too."""
+        try:
+            yield str(self._connection._shell.tmpdir or self._make_tmp_path())
+        finally:
+            self.remove_scratch_on_host()
+
+    def remove_scratch_on_host(self) -> None:
+        self._remove_tmp_path(self._connection._shell.tmpdir, force=True)  # type: ignore[no-untyped-call]
+
+    def run_module(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        given = {key: value for key, value in arguments.items() if value is not None}
+        return self._execute_module(f"hpc.insight.{name}", given, task_vars=self.task_vars)
+
+    def run_script(self, script: str) -> tuple[int, str]:
+        """Its exit status and its output."""
+        outcome = self._low_level_execute_command(script)  # type: ignore[no-untyped-call]
+        return outcome["rc"], outcome["stdout"] + outcome["stderr"]
+
+    def expand_user(self, path: str) -> str:
+        return str(self._remote_expand_user(path))  # type: ignore[no-untyped-call]
+
+    def put_file(self, here: str, there: str) -> None:
+        self._connection.put_file(here, there)
+
+    def fetch_file(self, there: str, here: str) -> None:
+        self._connection.fetch_file(there, here)

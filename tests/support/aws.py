@@ -1,4 +1,4 @@
-"""A stand-in for AWS on loopback. moto serves EC2 and S3; it lacks the two price APIs, so their replies are synthetic."""
+"""A stand-in for AWS on loopback. moto serves EC2 and S3. The two price APIs, which it lacks, are synthetic."""
 
 import json
 import logging
@@ -16,13 +16,25 @@ ON_DEMAND = {"c7a.large": 0.1, "m7a.large": 0.12}
 def product(name, price, usage="BoxUsage"):
     dimension = {"unit": "Hrs", "pricePerUnit": {"USD": str(price)}}
     attributes = {"instanceType": name, "usagetype": f"EU-{usage}:{name}"}
-    return json.dumps({"product": {"attributes": attributes}, "terms": {"OnDemand": {"t": {"priceDimensions": {"d": dimension}}}}})
+    return json.dumps(
+        {"product": {"attributes": attributes}, "terms": {"OnDemand": {"t": {"priceDimensions": {"d": dimension}}}}}
+    )
 
 
 def offering_rate(name, rate, plan="Compute", years=3, usage="BoxUsage"):
-    offering = {"paymentOption": "All Upfront", "planType": plan, "durationSeconds": years * 31536000, "currency": "USD"}
+    offering = {
+        "paymentOption": "All Upfront",
+        "planType": plan,
+        "durationSeconds": years * 31536000,
+        "currency": "USD",
+    }
     properties = [{"name": "instanceType", "value": name}]
-    return {"savingsPlanOffering": offering, "rate": str(rate), "usageType": f"EU-{usage}:{name}", "properties": properties}
+    return {
+        "savingsPlanOffering": offering,
+        "rate": str(rate),
+        "usageType": f"EU-{usage}:{name}",
+        "properties": properties,
+    }
 
 
 class FakeAws:

@@ -46,8 +46,8 @@ def gridengine(jobs):
     for j in jobs:
         yield (
             f"all.q:n1:g:u{j.id % 50}:{j.name.replace(':', '_')}:{j.id}:sge:0:{j.submit}:{j.start}:{j.end}:0:0:"
-            f"{j.seconds}:{'0:' * 17}NONE:dept:smp:{j.cores}:0:1.5:0.1:0.1:-l h_vmem={j.mib_per_core}M -pe smp {j.cores}:"
-            "0.0:NONE:1048576:0:0\n"
+            f"{j.seconds}:{'0:' * 17}NONE:dept:smp:{j.cores}:0:1.5:0.1:0.1:-l h_vmem={j.mib_per_core}M "
+            f"-pe smp {j.cores}:0.0:NONE:1048576:0:0\n"
         )
 
 
@@ -75,16 +75,23 @@ def lsf(jobs):
         name = j.name.replace('"', '""')
         yield (
             f'"JOB_FINISH" "10.1" {j.end} {j.id} 1000 0 {j.cores} {j.submit} 0 0 {j.start} "u{j.id % 50}" "q" '
-            f'"select[type==any] rusage[mem={j.mib}]" "" "" "login" "/home/u" "" "" "" "1.{j.id}" 0 1 "{j.cores}*n1" 64 '
-            f'1.00 "{name}" "run it" 1.0 0.5 {"0 " * 17}"" "default" 0 {j.cores} "" "" 0 1024 2048 "" "" "" "" 0\n'
+            f'"select[type==any] rusage[mem={j.mib}]" "" "" "login" "/home/u" "" "" "" "1.{j.id}" 0 1 "{j.cores}*n1" '
+            f'64 1.00 "{name}" "run it" 1.0 0.5 {"0 " * 17}"" "default" 0 {j.cores} "" "" 0 1024 2048 "" "" "" "" 0\n'
         )
 
 
 def _ad(j):
     return {
-        **{"ClusterId": j.id, "ProcId": 0, "JobStatus": 4, "Owner": f"u{j.id % 50}", "QDate": j.submit},
-        **{"JobStartDate": j.start, "CompletionDate": j.end, "RemoteWallClockTime": j.seconds},
-        **{"RequestCpus": j.cores, "RequestMemory": j.mib},
+        "ClusterId": j.id,
+        "ProcId": 0,
+        "JobStatus": 4,
+        "Owner": f"u{j.id % 50}",
+        "QDate": j.submit,
+        "JobStartDate": j.start,
+        "CompletionDate": j.end,
+        "RemoteWallClockTime": j.seconds,
+        "RequestCpus": j.cores,
+        "RequestMemory": j.mib,
     }
 
 

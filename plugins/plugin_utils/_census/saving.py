@@ -45,14 +45,14 @@ def merge_slices(folder: OutputFolder, slices: Sequence[str]) -> list[str]:
             "Name the node_census_dest of each slice, and check that the slices ran."
         )
     latest: dict[str, tuple[float, Path]] = {}
-    # The folder's own files come first, and so win a tie.
-    own = _node_files(str(folder.path))
+    # The folder's own files come first, and so win a tie. A kept slice must not bring a retired host back.
+    own = dict.fromkeys([*_node_files(str(folder.path)), *_node_files(str(folder.path / RETIRED))])
     for path in chain(own, *files.values()):
         node = to_node(read_json(path), str(path))
         if node.host not in latest or (node.collected_at or 0) > latest[node.host][0]:
             latest[node.host] = node.collected_at or 0, path
     for host, (_, path) in latest.items():
-        if path.parent != folder.path / NODES:
+        if path not in own:
             _replace_record(folder, file_name(host), read_json(path))
             for text in sorted((path.parents[1] / TEXTS / path.stem).glob("*.txt")):
                 _copy(text, folder, f"{TEXTS}/{file_name(host)}/{text.name}")
@@ -82,7 +82,7 @@ def retire_others(folder: OutputFolder, hosts: Iterable[str]) -> list[str]:
 def stand_in(census: Path, scratch: Path, host: str | None) -> OutputFolder:
     """For check mode: a folder to change instead of the census, with its files of this host, or else of all."""
     copy = scratch / f"census-{sha256(os.fsencode(census)).hexdigest()[:16]}"
-    for part in (NODES, f"{PREVIOUS}/{NODES}"):
+    for part in (NODES, f"{PREVIOUS}/{NODES}", f"{RETIRED}/{NODES}"):
         (copy / part).mkdir(parents=True, exist_ok=True)
         for path in [census / part / f"{file_name(host)}.json"] if host else (census / part).glob("*.json"):
             if path.exists() and not (copy / part / path.name).exists():

@@ -9,19 +9,16 @@ from typing import Any
 from .._census.pricing import read_fleet
 from .._errors import InsightError
 from .._jobs.database import Database, open_database, quoted
+from .._jobs.entries import sources_of
 from .._jobs.history import Logs, load_history
-from .._jobs.readers import FORMATS
 from .._jobs.readers.base import ReadOptions
 from .._jobs.selection import Selection, choose_runs
-from .._jobs.sources import Source, find_files
 from .._jobs.store import Store
 from .._prices.catalog import load_catalog
 from .._report.files import OutputFolder
 from .analysis import analyse, matcher_for
 from .settings import merged_options, settings_from
 from .views import job_files, page, simulator_files, summary, terminal, workbook
-
-_SOURCE_KEYS = ("path", "timezone", "cluster", "format")
 
 
 def job_cost(given: dict[str, Any], check_mode: bool, show: Callable[[Iterable[str]], None]) -> dict[str, Any]:
@@ -61,23 +58,12 @@ def _logs(options: dict[str, Any], dest: Path) -> Logs:
     store = Store(options["store"]) if options.get("store") else None
     if not options.get("src") and not store:
         raise InsightError("There is nothing to read. Give the logs in src, or a store.")
-    sources = []
-    for entry in options.get("src", ()):
-        entry = entry if isinstance(entry, dict) else {"path": entry}
-        if entry.get("path") in (None, "") or set(entry) - set(_SOURCE_KEYS):
-            raise InsightError(f"src: {entry} is not a path. Give one, or a dictionary of {', '.join(_SOURCE_KEYS)}.")
-        timezone, log_format = (str(entry.get(key) or options[key]) for key in ("timezone", "format"))
-        if log_format not in ("auto", *FORMATS):
-            raise InsightError(f"src: {log_format!r} is not a format. Choose auto or one of {', '.join(FORMATS)}.")
-        for path in find_files(str(entry["path"]), leave_out=[dest, *([store.folder] if store else [])]):
-            sources.append(
-                Source(
-                    path,
-                    "UTC" if timezone.upper() in ("UTC", "ETC/UTC") else timezone,
-                    entry.get("cluster"),
-                    log_format,
-                )
-            )
+    own_folders = [dest, *([store.folder] if store else [])]
+    sources = [
+        source
+        for entry in options.get("src", ())
+        for source in sources_of(entry, options["timezone"], options["format"], own_folders)
+    ]
     read_options = ReadOptions(
         **{each.name: options[each.name] for each in fields(ReadOptions) if each.name in options}
     )

@@ -54,7 +54,7 @@ def load_history(db: Database, logs: Logs, output: OutputFolder, show: Callable[
         raise InsightError(f"{logs.store.folder}: there is no job store here. Give src to start one.")
     with (db.scratch / MALFORMED_FILE).open("w", encoding="utf-8", newline="") as file:
         malformed = MalformedLog(file, logs.pseudonymize)
-        files = [source for source in logs.sources if not source.path.is_dir()]
+        files = [source for source in logs.sources if not source.is_store]
         kinds = load_records(db, files, logs.options, malformed, _progress(show))
         empty = [source for source in logs.sources if source.is_empty]
         if empty and len(empty) == len(logs.sources):
@@ -81,7 +81,7 @@ def load_history(db: Database, logs: Logs, output: OutputFolder, show: Callable[
     kinds["duplicate"] = drop_duplicates(db, "raw_runs")
     fold_steps_into_runs(db)
     for source in logs.sources:
-        if source.path.is_dir():
+        if source.is_store:
             kinds["duplicate"] += Store(source.path).add_as_source(db, source.cluster)
     added = logs.store.merge(db, output.check_mode) if logs.store else 0
     return Account(db.value("select count(*) from runs"), kinds, added, warnings)

@@ -15,6 +15,8 @@ from typing import IO, Any, NamedTuple
 
 from .._documents import encoding_of
 from .._errors import InsightError
+from .._pilot.folder import is_session_folder
+from .._pilot.mongo import Database
 
 BLOCK_BYTES = 4 * 2**20
 MAX_LINE_BYTES = 8 * 2**20
@@ -47,9 +49,18 @@ class Source:
     format: str = "auto"
     is_empty: bool = False
     warnings: list[str] = field(default_factory=list)
+    # For a pilot session alone. One in a database has its id as its path.
+    database: Database | None = None
+    session_id: str | None = None
+    sandbox: Path | None = None
+    task_cores: int | None = None
 
     def __str__(self) -> str:
         return str(self.path)
+
+    @property
+    def is_store(self) -> bool:
+        return not self.database and (self.path / STORE_MANIFEST).is_file()
 
     def head(self) -> str:
         """The start of the text, from which to recognise it."""
@@ -132,7 +143,7 @@ def _zstd(source: Source) -> Any:
 
 
 def find_files(pattern: str, leave_out: Collection[Path] = ()) -> list[Path]:
-    """A file, the files under a folder, or those that a glob matches. A job store counts as one file.
+    """A file, the files under a folder, or those that a glob matches. A job store or a pilot session is one file.
 
     `leave_out` are our own output folders.
     """
@@ -150,12 +161,14 @@ def find_files(pattern: str, leave_out: Collection[Path] = ()) -> list[Path]:
 
 
 def _files_under(path: Path, visited: set[Path]) -> Iterator[Path]:
-    if path.is_file() or (path / STORE_MANIFEST).is_file():
+    if path.is_file() or (path / STORE_MANIFEST).is_file() or is_session_folder(path):
         yield path
     elif not path.is_dir():
         raise InsightError(f"{path}: neither a file nor a folder. Save the log as a file, and give that in src.")
     else:
         visited.add(path.resolve())
         for child in sorted(path.iterdir()):
-            if not child.name.startswith(".") and not (child.is_dir() and child.resolve() in visited):
+            # A session's dump is read with the folder beside it.
+            is_dump = child.suffix == ".json" and is_session_folder(child.with_suffix(""))
+            if not (child.name.startswith(".") or is_dump or (child.is_dir() and child.resolve() in visited)):
                 yield from _files_under(child, visited)

@@ -42,7 +42,7 @@ def summarise(session: Session) -> Summary:
     complete, elapsed = is_complete(session), (end - start if end > start else None)
     failed = [_outlier(session, task) for task in session.tasks.values() if task.state == "FAILED"]
     stragglers = list(_stragglers(session, ran))
-    summary = {
+    summary: Summary = {
         "format_version": FORMAT_VERSION,
         "session": {"id": session.id, "layout": session.layout, "start": session.start, "end": session.end},
         "complete": complete,
@@ -67,7 +67,7 @@ def summarise(session: Session) -> Summary:
         "notes": list(session.notes),
     }
     if whole.beyond_allocation > 0.001 * whole.core_seconds.get("running", np.inf) + 0.001:
-        summary["notes"].append(  # type: ignore[attr-defined]
+        summary["notes"].append(
             f"Tasks ran for {number(whole.beyond_allocation, 1)} core-seconds beyond their pilots' cores or lifetime, "
             "which running leaves out. Cores were shared, the pilots were larger than recorded, or clocks differ."
         )

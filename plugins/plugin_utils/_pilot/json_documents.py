@@ -26,7 +26,8 @@ def documents_in(path: Path) -> Iterator[tuple[str, Any]]:
     """Each as (kind, document), from a session's dump, a manager's file, or mongoexport's output."""
     with path.open("rb") as raw:
         try:
-            stream = _OPENERS.get(raw.peek(2)[:2], lambda same: same)(raw)
+            opener = _OPENERS.get(raw.peek(2)[:2])
+            stream = opener(raw) if opener else raw
             with io.TextIOWrapper(stream, encoding_of(stream.peek(2)), errors="replace") as text:
                 cursor = _Cursor(path, text)
                 while mark := cursor.next_mark():

@@ -53,7 +53,7 @@ def split_pilot(session: Session, pilot: Pilot, tasks: Sequence[Task], waits: In
     ran = [task for task in tasks if task.started]
     running = Intervals.of([(task.started or 0, session.end_of(task), task.cores or 0) for task in ran])
     held = Intervals.of([(*span, task.cores or 0) for task in tasks if (span := held_interval(session, task))])
-    corners = [running.corners, held.corners, waits.corners, [start, active, closing, end]]
+    corners = [running.corners, held.corners, waits.corners, np.array([start, active, closing, end])]
     grid = np.unique(np.clip(np.concatenate(corners), start, end))
     at = grid[:-1]
 

@@ -9,7 +9,7 @@ Summary = Mapping[str, Any]
 _LOSSES = {
     "bootstrap": "bootstrap, before the agent could take tasks. Reuse a ready environment, or run longer pilots",
     "overhead": "overhead: cores kept for launching, clean-up and the agent. Give each task more work",
-    "tasks_waiting": "cores left idle while tasks waited. See in which state they waited, and whether they fit the nodes",
+    "tasks_waiting": "cores left idle while tasks waited. See in which state they waited, and if they fit a node",
     "no_tasks_waiting": "cores left idle with no task waiting. Submit more tasks at once, or ask for fewer cores",
     "after_last_task": "cores left idle after the last task. Close the pilot when its work is done",
     "failed": "tasks that failed. Mend their cause before the next run",

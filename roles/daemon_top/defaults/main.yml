@@ -10,3 +10,4 @@ daemon_top_columns: default
 daemon_top_rows: 10
 daemon_top_redraw: true
 daemon_top_dest: hpc-insight-output/daemon_top
+daemon_top_deliver_to: ""

@@ -91,3 +91,7 @@ argument_specs:
           empty text, no file is written.
         type: str
         default: hpc-insight-output/daemon_top
+      daemon_top_deliver_to:
+        description: Where to copy the report, as V(s3://bucket/prefix) or V(host:/folder).
+        type: str
+        default: ""

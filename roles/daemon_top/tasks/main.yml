@@ -29,3 +29,15 @@
         data:
           daemon_top: "{{ {inventory_hostname: daemon_top_result.summary} }}"
       when: daemon_top_result.summary is defined
+
+    - name: Deliver the report
+      ansible.builtin.include_role:
+        name: hpc.insight.delivery
+        apply:
+          run_once: true
+      run_once: true # noqa: run-once[task]
+      vars:
+        delivery_folder: "{{ daemon_top_dest }}"
+        delivery_place: "{{ daemon_top_deliver_to }}"
+        delivery_include: "{{ daemon_top_result.files | map('basename') | list }}"
+      when: daemon_top_deliver_to | length > 0 and daemon_top_result.files is defined

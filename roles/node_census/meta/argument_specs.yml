@@ -14,6 +14,16 @@ argument_specs:
         description: The folder, on the controller, for the nodes' files and the report.
         type: path
         default: hpc-insight-output/node_census
+      node_census_deliver_to:
+        description: Where to copy the report, as V(s3://bucket/prefix) or V(host:/folder).
+        type: str
+        default: ""
+      node_census_keep_at:
+        description:
+          - Where the nodes' files are kept between runs, as V(s3://bucket/prefix) or V(host:/folder).
+          - They replace those in O(node_census_dest) before a run. Slices hand their files over there too.
+        type: str
+        default: ""
       node_census_previous:
         description: The folders of an earlier census, to list what has changed since.
           The default is the run before, in the same folder.

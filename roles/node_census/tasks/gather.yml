@@ -26,5 +26,5 @@
     dest: "{{ node_census_dest }}"
     host: "{{ item }}"
     result: {unreachable: true, msg: It failed or was unreachable earlier in the play.}
-  loop: "{{ ansible_play_hosts_all | difference(ansible_play_hosts) if node_census_is_last_batch else [] }}"
+  loop: "{{ ansible_play_hosts_all | difference(ansible_play_hosts) if _node_census_is_last_batch else [] }}"
   run_once: true # noqa: run-once[task]

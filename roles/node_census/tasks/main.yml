@@ -1,13 +1,21 @@
 ---
+# Not imported: the conditions would be tested again for each task, also after a finding has failed the hosts.
+- name: Fetch the last census, before the first batch of hosts
+  ansible.builtin.include_tasks:
+    file: fetch.yml
+    apply:
+      run_once: true
+  run_once: true # noqa: run-once[task]
+  when: node_census_keep_at | length > 0 and node_census_stage != 'gather' and _node_census_is_first_batch
+
 - name: Gather and save
   ansible.builtin.import_tasks: gather.yml
   when: node_census_stage != 'report'
 
-# Not imported: the condition would be tested again after a finding has failed the hosts.
-- name: Report, after the last batch of hosts
+- name: Report, or hand the slice over, after the last batch of hosts
   ansible.builtin.include_tasks:
-    file: report.yml
+    file: "{{ 'hand_over.yml' if node_census_stage == 'gather' else 'report.yml' }}"
     apply:
       run_once: true
   run_once: true # noqa: run-once[task]
-  when: node_census_stage != 'gather' and node_census_is_last_batch
+  when: _node_census_is_last_batch

@@ -7,11 +7,21 @@
 - name: Merge any slices, and retire the files of hosts that have left the inventory
   hpc.insight.census_save:
     dest: "{{ node_census_dest }}"
-    merge: "{{ node_census_slices if node_census_stage == 'report' else [] }}"
+    merge: "{{ (node_census_slices or _node_census_kept_slices) if node_census_stage == 'report' else [] }}"
     retire_all_but: "{{ groups['all'] + ansible_play_hosts_all }}"
   register: node_census_saved
 
-- name: Report, and publish the figures even if a finding fails the play
+- name: Keep the census
+  ansible.builtin.include_role:
+    name: hpc.insight.delivery
+  vars:
+    delivery_folder: "{{ node_census_dest }}"
+    delivery_place: "{{ node_census_keep_at }}"
+    delivery_include: "{{ _node_census_kept_files }}"
+    delivery_prune: true
+  when: node_census_keep_at | length > 0
+
+- name: Report, and pass the report on even if a finding fails the play
   block:
     - name: Report the census
       hpc.insight.census_report:
@@ -23,14 +33,23 @@
         fail_on: "{{ node_census_fail_on }}"
         region: "{{ node_census_region }}"
         prices: "{{ node_census_prices }}"
-      register: node_census_report
+      register: node_census_result
   always:
     - name: Publish the headline figures
       ansible.builtin.set_stats:
         aggregate: false
         data:
           node_census:
-            totals: "{{ node_census_report.totals }}"
-            severities: "{{ node_census_report.severities }}"
-            price: "{{ node_census_report.price }}"
-      when: node_census_report.totals is defined
+            totals: "{{ node_census_result.totals }}"
+            severities: "{{ node_census_result.severities }}"
+            price: "{{ node_census_result.price }}"
+      when: node_census_result.totals is defined
+
+    - name: Deliver the report
+      ansible.builtin.include_role:
+        name: hpc.insight.delivery
+      vars:
+        delivery_folder: "{{ node_census_dest }}"
+        delivery_place: "{{ node_census_deliver_to }}"
+        delivery_include: "{{ node_census_result.files | map('basename') | list }}"
+      when: node_census_deliver_to | length > 0 and node_census_result.files is defined

@@ -43,3 +43,7 @@ argument_specs:
         description: The folder on the controller for the page, the JSON file and the trace. Empty for none.
         type: str
         default: hpc-insight-output/pilot_profile
+      pilot_profile_deliver_to:
+        description: Where to copy the report, as V(s3://bucket/prefix) or V(host:/folder).
+        type: str
+        default: ""

@@ -27,3 +27,15 @@
         utilization: "{{ pilot_profile_result.utilization }}"
         largest_loss: "{{ pilot_profile_result.largest_loss }}"
   run_once: true # noqa: run-once[task]
+
+- name: Deliver the report
+  ansible.builtin.include_role:
+    name: hpc.insight.delivery
+    apply:
+      run_once: true
+  run_once: true # noqa: run-once[task]
+  vars:
+    delivery_folder: "{{ pilot_profile_dest }}"
+    delivery_place: "{{ pilot_profile_deliver_to }}"
+    delivery_include: "{{ pilot_profile_result.files | map('basename') | list }}"
+  when: pilot_profile_deliver_to | length > 0

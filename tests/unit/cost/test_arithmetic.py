@@ -55,7 +55,9 @@ def test_every_view_adds_up_to_one_total(model, jobs, window, tmp_path):
 @given(jobs=jobs, cut=st.integers(1, 3 * 86400))
 def test_windows_side_by_side_add_up(jobs, cut, tmp_path):
     log = job_csv(tmp_path, *jobs)
-    whole, *parts = (cost(tmp_path, log, **w) for w in ({}, {"end": iso(NEW_YEAR + cut)}, {"start": iso(NEW_YEAR + cut)}))
+    whole, *parts = (
+        cost(tmp_path, log, **w) for w in ({}, {"end": iso(NEW_YEAR + cut)}, {"start": iso(NEW_YEAR + cut)})
+    )
     assert sum(part["cost"]["total"] for part in parts) == pytest.approx(whole["cost"]["total"], abs=1e-5)
     assert sum(part["usage"]["core_seconds"] for part in parts) == whole["usage"]["core_seconds"]
 
@@ -71,7 +73,9 @@ def test_packing_bills_boot_idle_and_the_minimum(tmp_path):
     assert result["instance_hours"] * 3600 == pytest.approx(3 * 60)
 
 
-shapes = st.builds(Shape, st.integers(1, 16) | st.integers(1, 96), st.integers(1, 2**37), st.sampled_from([0, 0, 0, 1, 4]))
+shapes = st.builds(
+    Shape, st.integers(1, 16) | st.integers(1, 96), st.integers(1, 2**37), st.sampled_from([0, 0, 0, 1, 4])
+)
 
 
 @given(
@@ -101,7 +105,9 @@ def test_packing_invariants(wanted, idle):
     for part in range(3):
         offers = [(offer.rate, MATCHER.rules.capacity(offer.kind)[part]) for offer in MATCHER.offers(True)]
         cheapest = min(rate / size for rate, size in offers if size)
-        assert bill >= 0.999 * cheapest * sum(run[3 + part] * run.offer.instances * (run.end - run.start) for run in runs)
+        assert bill >= 0.999 * cheapest * sum(
+            run[3 + part] * run.offer.instances * (run.end - run.start) for run in runs
+        )
 
 
 def full_linear_programme(families, hours):
@@ -132,4 +138,6 @@ def test_the_best_plan_equals_a_full_linear_programme(seed, count, hours):
 
     demands = random.exponential(10 ** random.uniform(-1, 3), (count, hours)) * (random.random((count, hours)) < 0.8)
     families = [Family(f"f{index}", demand, ratio(), ratio()) for index, demand in enumerate(demands)]
-    assert best_plan(families, hours).cost() == pytest.approx(full_linear_programme(families, hours), rel=1e-5, abs=1e-6)
+    assert best_plan(families, hours).cost() == pytest.approx(
+        full_linear_programme(families, hours), rel=1e-5, abs=1e-6
+    )

@@ -75,7 +75,9 @@ def test_filters_and_the_config_that_options_win_over(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "saved", [CONFIG.replace("\n", "\r\n").encode("utf-8-sig"), CONFIG.encode("utf-16"), CONFIG.lower().encode()], ids=range(3)
+    "saved",
+    [CONFIG.replace("\n", "\r\n").encode("utf-8-sig"), CONFIG.encode("utf-16"), CONFIG.lower().encode()],
+    ids=range(3),
 )
 def test_a_config_as_people_save_it(saved, tmp_path):
     (tmp_path / "config.yml").write_bytes(saved)
@@ -157,7 +159,9 @@ def test_nothing_left_to_cost_is_said_and_is_no_crash(tmp_path):
 
 
 def test_a_census_adds_utilization_and_a_like_for_like_fleet(tmp_path):
-    result = cost(tmp_path, job_csv(tmp_path, {"num_cores": 4}), census=[DATA / "census/format-1"], end="2024-01-01T04:00")
+    result = cost(
+        tmp_path, job_csv(tmp_path, {"num_cores": 4}), census=[DATA / "census/format-1"], end="2024-01-01T04:00"
+    )
     census = result["census"]
     assert census["cores"] > 4 and census["utilization"] == pytest.approx(4 / census["cores"] / 2)
     assert census["like_for_like"] == pytest.approx(4 * census["usd_per_hour"]) and census["usd_per_hour"] > 0

@@ -42,7 +42,9 @@ def test_packing_puts_several_jobs_on_an_instance(tmp_path):
 
 def test_a_plan_that_just_covers_the_use_is_charged_once(tmp_path):
     plan = cost(tmp_path, FOLDER / "01_totals_zero.csv", **simulator_options())["plan"]
-    assert plan["total"] == pytest.approx(2 * (sum(plan["instance_plans_per_hour"].values()) + plan["compute_plan_per_hour"]))
+    assert plan["total"] == pytest.approx(
+        2 * (sum(plan["instance_plans_per_hour"].values()) + plan["compute_plan_per_hour"])
+    )
 
 
 @pytest.mark.parametrize("layout", ["header", "hcs"])
@@ -56,7 +58,10 @@ def test_fifty_thousand_jobs_to_the_cent(layout, tmp_path):
 
 
 def test_the_simulators_files_keep_their_columns_and_figures(tmp_path):
-    log, theirs = public_data("hcs/inputs/slurm/multi-node/sacct-output.txt"), public_data("hcs/outputs/slurm_multi-node")
+    log, theirs = (
+        public_data("hcs/inputs/slurm/multi-node/sacct-output.txt"),
+        public_data("hcs/outputs/slurm_multi-node"),
+    )
     cost(tmp_path, log, job_csv=True, hourly_files=True, minimum_billed_seconds=0, **simulator_options())
 
     def both(name):

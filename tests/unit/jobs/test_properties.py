@@ -43,7 +43,9 @@ def test_jobs_come_back_as_written_wherever_blocks_end(form, jobs, block_bytes, 
         assert history.column("name") == [job.name for job in jobs]
 
 
-@pytest.mark.parametrize("form", ["slurm", "gridengine", "gridengine_json", "pbs", "lsf", "accelerator", "swf", "job_csv"])
+@pytest.mark.parametrize(
+    "form", ["slurm", "gridengine", "gridengine_json", "pbs", "lsf", "accelerator", "swf", "job_csv"]
+)
 @settings(max_examples=3)
 @given(random=st.integers().map(Random))
 def test_damaged_lines_are_all_accounted_for_and_harm_no_other(form, random, tmp_path):

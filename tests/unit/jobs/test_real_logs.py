@@ -50,7 +50,11 @@ def test_every_public_log(tmp_path):
         keys = ("jobs", "runs", "core_seconds", "wait_seconds", "first_start", "last_end")
         found[name] = [history.records["read"], history.skipped, *(history.usage[key] for key in keys)]
         skipped = {key.removeprefix("unknown_runtime_or_"): count for key, count in truth["not_counted"].items()}
-        expected[name] = [truth["records"], skipped, *(truth[key] for key in (*keys[:4], "earliest_start", "latest_end"))]
+        expected[name] = [
+            truth["records"],
+            skipped,
+            *(truth[key] for key in (*keys[:4], "earliest_start", "latest_end")),
+        ]
     assert found == expected
 
 

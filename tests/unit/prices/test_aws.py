@@ -36,8 +36,15 @@ def without_nulls(value):
 
 def test_on_demand_prices_go_on_past_an_empty_page_and_leave_out_what_is_not_plain_use():
     items = [product("a.large", 1), product("a.large", 9, "UnusedBox"), product("p5.48xlarge", 0)]
-    pages = [{"PriceList": [], "NextToken": "1"}, {"PriceList": items, "NextToken": "2"}, {"PriceList": [product("b.large", 2)]}]
-    assert calls.on_demand_prices(stubbed("pricing", "get_products", *pages), "eu-west-1") == {"a.large": 1, "b.large": 2}
+    pages = [
+        {"PriceList": [], "NextToken": "1"},
+        {"PriceList": items, "NextToken": "2"},
+        {"PriceList": [product("b.large", 2)]},
+    ]
+    assert calls.on_demand_prices(stubbed("pricing", "get_products", *pages), "eu-west-1") == {
+        "a.large": 1,
+        "b.large": 2,
+    }
 
 
 def test_plan_rates_by_kind_and_term():
@@ -67,18 +74,27 @@ def test_a_zones_spot_price_is_its_mean_over_time():
         return {"AvailabilityZone": zone, "InstanceType": "m5.large", "SpotPrice": str(price), "Timestamp": moment}
 
     history = [change("us-east-1a", 1, 2), change("us-east-1a", 30, 1), change("us-east-1-bos-1a", 2, 9)]
-    pages = [{"SpotPriceHistory": history, "NextToken": "1"}, {"SpotPriceHistory": [change("us-east-1b", 2, 3)], "NextToken": ""}]
+    pages = [
+        {"SpotPriceHistory": history, "NextToken": "1"},
+        {"SpotPriceHistory": [change("us-east-1b", 2, 3)], "NextToken": ""},
+    ]
     client = stubbed("ec2", "describe_spot_price_history", *pages)
-    assert calls.spot_prices(client, "us-east-1", NOW - timedelta(10), NOW) == {"m5.large": {"us-east-1a": 1.1, "us-east-1b": 3}}
+    assert calls.spot_prices(client, "us-east-1", NOW - timedelta(10), NOW) == {
+        "m5.large": {"us-east-1a": 1.1, "us-east-1b": 3}
+    }
 
 
 def test_replies_recorded_from_aws():
     folder = public_data("prices/api")
     item = (folder / "GetProducts.item.m5.large.us-east-1.2021-02.json").read_text()
-    assert calls.on_demand_prices(stubbed("pricing", "get_products", {"PriceList": [item]}), "us-east-1") == {"m5.large": 0.096}
+    assert calls.on_demand_prices(stubbed("pricing", "get_products", {"PriceList": [item]}), "us-east-1") == {
+        "m5.large": 0.096
+    }
 
-    page = without_nulls(json.loads(gzip.decompress((folder / "DescribeInstanceTypes.page1.2025-03.json.gz").read_bytes())))
-    sizes = calls.instance_sizes(stubbed("ec2", "describe_instance_types", {"InstanceTypes": page["InstanceTypes"]}))
+    page = without_nulls(
+        json.loads(gzip.decompress((folder / "DescribeInstanceTypes.page1.2025-03.json.gz").read_bytes()))
+    )
+    sizes = calls.instance_sizes(stubbed("ec2", "describe_instance_types", {"InstanceTypes": page}))
     bundled = [kind for kind in load_catalog()["us-east-1"].types if kind.name in sizes]
     assert len(bundled) > 5
     for kind in bundled:
@@ -95,7 +111,7 @@ def test_replies_recorded_from_aws():
 
 @pytest.fixture
 def refresh(aws, tmp_path, monkeypatch):
-    """Starts from an old catalog. moto takes seconds to list EC2's types, so those two calls are left to the playbook test."""
+    """Starts from an old catalog. moto takes seconds to list EC2's types, so a playbook test makes those calls."""
     sizes = {"architecture": "x86_64", "cores": 2, "vcpus": 2, "memory_bytes": 2**32, "ghz": 3.7, "gpus": 0}
     monkeypatch.setattr(calls, "instance_sizes", lambda ec2: {"c7a.large": sizes})
     monkeypatch.setattr(calls, "spot_prices", lambda *_: {"c7a.large": {"eu-west-1a": 0.03, "eu-west-1b": 0.04}})

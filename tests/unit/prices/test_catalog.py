@@ -29,7 +29,10 @@ def test_bundled_prices_are_the_published_ones():
             by_type.setdefault(cell, []).append(row)
     for region in ("us-east-1", "us-west-2", "eu-central-1"):
         for kind in BUNDLED[region].types:
-            assert any({region, str(kind.on_demand).rstrip("0")} <= row for row in by_type[kind.name]), (region, kind.name)
+            assert any({region, str(kind.on_demand).rstrip("0")} <= row for row in by_type[kind.name]), (
+                region,
+                kind.name,
+            )
 
 
 def test_a_catalog_of_format_1_opens_whole():
@@ -39,7 +42,11 @@ def test_a_catalog_of_format_1_opens_whole():
 
 @given(st.builds(Shape, st.integers(1, 250), st.integers(1, 2**42), st.sampled_from([0, 0, 1, 8])), st.booleans())
 def test_the_match_is_the_cheapest_that_holds_the_shape(shape, may_use_spot):
-    holding = [k for k in MATCHER.types if k.cores >= shape.cores and k.memory_bytes >= shape.memory_bytes and k.gpus >= shape.gpus]
+    holding = [
+        k
+        for k in MATCHER.types
+        if k.cores >= shape.cores and k.memory_bytes >= shape.memory_bytes and k.gpus >= shape.gpus
+    ]
     holding = [kind for kind in holding if not kind.gpus] or holding
     rates = [rate for kind in holding for rate in (kind.on_demand, may_use_spot and kind.spot) if rate]
     offer = MATCHER.cheapest(shape, may_use_spot)

@@ -2,7 +2,7 @@
 
 from ..._errors import InsightError
 from ..sources import Source
-from . import accelerator, gridengine, htcondor, job_csv, job_json, lsf, pbs, slurm, slurm_json, swf
+from . import accelerator, gridengine, htcondor, job_csv, job_json, lsf, pbs, pilot, slurm, slurm_json, swf
 from .base import Reader, Reading, ReadOptions
 
 # The first reader that recognises a file takes it, so the most particular come first.
@@ -10,6 +10,7 @@ READERS: list[tuple[str, Reader]] = [
     ("slurm", slurm_json),
     ("htcondor", htcondor),
     ("gridengine", gridengine),
+    ("pilot", pilot),
     ("json", job_json),
     ("csv", job_csv),
     ("lsf", lsf),
@@ -23,6 +24,8 @@ FORMATS = sorted({name for name, _ in READERS})
 
 def read(source: Source, options: ReadOptions) -> Reading | None:
     """None for an empty file, which is noted among the source's warnings."""
+    if source.database or source.path.is_dir():
+        return pilot.read(source, "", options)
     head = source.head()
     if head.strip() in ("", "[]"):
         source.is_empty = True

@@ -1,0 +1,68 @@
+"""Samples a host's daemons in rounds."""
+
+import itertools
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from .._errors import InsightError
+from .columns import sort_key
+from .limits import breaches, check_limits
+from .terminal import LOG_WIDTH
+from .watch import Watch
+
+MAX_DAEMONS = 200
+_PASSED_ON = ("scheduler", "pool", "attrs", "direct", "timeout", "interval", "samples")
+_ANSIBLES_KEYS = re.compile(r"_?ansible_.*|changed|failed|invocation|warnings|deprecations")
+
+DaemonInfo = Callable[[dict[str, Any]], dict[str, Any]]
+
+
+def check_options(options: dict[str, Any], hosts: int, daemons_each: int, forks: int) -> None:
+    sort_key(options["sort"])
+    check_limits(options)
+    if min(options["count"], options["rows"]) < 0 or (options["width"] or LOG_WIDTH) < 40:
+        raise InsightError("count and rows must be 0 or more, and width 40 or more.")
+    if hosts * daemons_each > MAX_DAEMONS:
+        raise InsightError(
+            f"daemon_top shows at most {MAX_DAEMONS} daemons, and this is {hosts * daemons_each}. "
+            "Limit the hosts, or use daemon_info."
+        )
+    if not options["count"] and hosts > forks:
+        raise InsightError(f"With count 0, every host needs a worker of its own. Run with: --forks {hosts}")
+
+
+def rounds(
+    watches: list[Watch], options: dict[str, Any], daemon_info: DaemonInfo, show: Callable[[Iterable[str]], None]
+) -> Iterator[None]:
+    """Yields whenever the watches have something new. Each round's last sample is the next one's first."""
+    began = time.monotonic()
+    intervals = [_sample(watch, options, daemon_info) for watch in watches]
+    if not any(intervals):  # saved samples, or no daemon answered
+        yield
+        return
+    interval, count = max(intervals), options["count"]
+    show([f"Sampling {watches[0].host} every {interval:g} s{'' if count else ', until Ctrl-C'}."])
+    for _ in range(count) if count else itertools.count():
+        time.sleep(max(0, began + interval - time.monotonic()))
+        began = time.monotonic()
+        for watch in watches:
+            _sample(watch, options, daemon_info)
+        yield
+        if not count and breaches(watches, options):
+            return
+
+
+def _sample(watch: Watch, options: dict[str, Any], daemon_info: DaemonInfo) -> float:
+    """Returns the interval that the host suggests, or 0 if there is nothing to wait for."""
+    arguments = {name: options[name] for name in _PASSED_ON}
+    result = daemon_info(arguments | {"daemon": watch.daemon, "name": watch.name, "snapshot": True})
+    if result.get("failed"):
+        watch.add_error(str(result.get("msg")), int(time.time()))
+    elif "sample" in result:
+        watch.add_sample(result["sample"])
+        return float(result["interval_seconds"])
+    else:
+        watch.add_result({key: value for key, value in result.items() if not _ANSIBLES_KEYS.fullmatch(key)})
+    return 0

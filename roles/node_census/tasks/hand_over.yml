@@ -1,0 +1,9 @@
+---
+- name: Hand the slice over
+  ansible.builtin.include_role:
+    name: hpc.insight.delivery
+  vars:
+    delivery_folder: "{{ node_census_dest }}"
+    delivery_place: "{{ node_census_keep_at | regex_replace('/$', '') }}/slices"
+    delivery_include: [nodes, cluster-info]
+  when: node_census_keep_at | length > 0
