@@ -118,6 +118,10 @@ failed_core_seconds:
   description: The part of C(running) that went to tasks that failed.
   returned: success
   type: float
+canceled_core_seconds:
+  description: The part of C(overhead) that went to tasks that were canceled before their end.
+  returned: success
+  type: float
 largest_loss:
   description: One sentence on the largest loss.
   returned: success
@@ -173,7 +177,7 @@ failed_tasks:
   returned: success
   type: list
   elements: dict
-skipped:
+left_out:
   description: The numbers of lines that were C(cut_off) or C(malformed), and of C(unreadable_files).
   returned: success
   type: dict

@@ -105,7 +105,7 @@ class HostAction(InsightAction):
 
     def run_module(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
         given = {key: value for key, value in arguments.items() if value is not None}
-        return self._execute_module(f"hpc.insight.{name}", given, task_vars=self.task_vars)
+        return dict(self._execute_module(f"hpc.insight.{name}", given, task_vars=self.task_vars))
 
     def run_script(self, script: str) -> tuple[int, str]:
         """Its exit status and its output."""

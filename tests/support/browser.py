@@ -1,18 +1,26 @@
 """Opens pages in headless Chromium."""
 
+from contextlib import contextmanager
+
 import pytest
 
 from tests.support.shared import need_program
 
 
-@pytest.fixture
-def browser():
-    chromium = need_program("chromium")
+@contextmanager
+def chromium():
+    program = need_program("chromium")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
         # No name resolves, so neither a page nor Chromium itself can reach the network.
-        yield playwright.chromium.launch(executable_path=chromium, args=["--host-resolver-rules=MAP * ~NOTFOUND"])
+        yield playwright.chromium.launch(executable_path=program, args=["--host-resolver-rules=MAP * ~NOTFOUND"])
+
+
+@pytest.fixture
+def browser():
+    with chromium() as started:
+        yield started
 
 
 @pytest.fixture

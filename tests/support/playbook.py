@@ -1,5 +1,6 @@
 """Runs real playbooks as subprocesses, apart from the user's own Ansible settings."""
 
+import importlib
 import os
 import subprocess
 import sys
@@ -53,3 +54,8 @@ def run_playbook(folder, playbook, *arguments, **options):
 
 def run_tasks(folder, tasks, *arguments, **options):
     return run_playbook(folder, [{"hosts": "localhost", "gather_facts": False, "tasks": tasks}], *arguments, **options)
+
+
+def example_tasks(module):
+    """Those in a module's documentation."""
+    return yaml.safe_load(importlib.import_module(f"ansible_collections.hpc.insight.plugins.modules.{module}").EXAMPLES)

@@ -58,12 +58,13 @@ def summarise(session: Session) -> Summary:
         "utilization": _utilization(whole),
         "idle_causes": {name: whole.core_seconds.get(name) for name in IDLE_CAUSES},
         "failed_core_seconds": _core_seconds(failed) if "running" in whole.core_seconds else None,
+        "canceled_core_seconds": whole.core_seconds.get("canceled"),
         "state_times": _state_times(session),
         **_activity(session, ran, waiting, whole, edges),
         "stragglers": sorted(stragglers, key=lambda each: each["median_seconds"] - each["seconds"]),
         "failed_tasks": sorted(failed, key=lambda each: -_core_seconds([each])),
         "pilots": [_pilot_record(pilot, splits[name], len(groups[name])) for name, pilot in session.pilots.items()],
-        "skipped": {reason: session.skipped[reason] for reason in ("cut_off", "malformed", "unreadable_files")},
+        "left_out": {reason: session.skipped[reason] for reason in ("cut_off", "malformed", "unreadable_files")},
         "notes": list(session.notes),
     }
     if whole.beyond_allocation > 0.001 * whole.core_seconds.get("running", np.inf) + 0.001:

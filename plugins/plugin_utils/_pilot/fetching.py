@@ -83,7 +83,7 @@ def _packing_script(path: str, archive: str) -> str:
             printf './%s\\0' "$name"
         fi >"$archive.list"
         tar -c -z -h -f "$archive" --no-recursion --null -T "$archive.list" || {{ test $? = 1 && test -s "$archive"; }}
-    """
+    """.strip()  # Ansible adds to the last line.
 
 
 def _unpack(archive: Path, folder: Path) -> None:

@@ -166,7 +166,7 @@ def _gaps(session: Session) -> Iterator[str]:
             "If the pilots' profiles were not fetched, give their folder as sandbox."
         )
     if session.layout == "nested":
-        yield "This layout does not record bootstrap or the scheduling of tasks, so bootstrap and overhead are null."
+        yield "This layout records no bootstrap and no scheduling, so overhead holds only canceled tasks, or is null."
     elif session.layout == "flat":
         yield "This layout does not record bootstrap, so that is null, and the allocation counts from the active state."
     elif any(pilot.started and pilot.started == pilot.active for pilot in session.pilots.values()):

@@ -92,7 +92,7 @@ def _charts(series: Summary) -> Iterator[Chart]:
         [line("running", "running_tasks", COLOURS["done"]), line("waiting", "waiting_tasks", "#7f8c99", yaxis="y2")],
         yaxis={"title": {"text": "running"}, "rangemode": "tozero"},
         yaxis2={"title": {"text": "waiting"}, "rangemode": "tozero", "overlaying": "y", "side": "right"}
-        | {"showgrid": False, "automargin": True},
+        | {"showgrid": False, "automargin": True, "tickmode": "auto"},
     )
     width = step * _THROUGHPUT_BINS / length
     rates = [sum(done[at : at + _THROUGHPUT_BINS]) / width for at in range(0, len(done), _THROUGHPUT_BINS)]

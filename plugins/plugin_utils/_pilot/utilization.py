@@ -51,9 +51,14 @@ def split_pilot(session: Session, pilot: Pilot, tasks: Sequence[Task], waits: In
     active = pilot.active or min((task.scheduled or task.started or end for task in tasks), default=end)
     closing = ended(pilot.states) or end
     ran = [task for task in tasks if task.started]
-    running = Intervals.of([(task.started or 0, session.end_of(task), task.cores or 0) for task in ran])
+    # A cancelled program never reached its end, so its time is lost: a part of overhead, and not of running.
+    running, canceled = (
+        Intervals.of([(task.started or 0, session.end_of(task), task.cores or 0) for task in tasks_of_kind])
+        for tasks_of_kind in ([t for t in ran if t.state != "CANCELED"], [t for t in ran if t.state == "CANCELED"])
+    )
+    last_task = max(running.ends.max(initial=start), canceled.ends.max(initial=start))
     held = Intervals.of([(*span, task.cores or 0) for task in tasks if (span := held_interval(session, task))])
-    corners = [running.corners, held.corners, waits.corners, np.array([start, active, closing, end])]
+    corners = [running.corners, canceled.corners, held.corners, waits.corners, np.array([start, active, closing, end])]
     grid = np.unique(np.clip(np.concatenate(corners), start, end))
     at = grid[:-1]
 
@@ -62,9 +67,10 @@ def split_pilot(session: Session, pilot: Pilot, tasks: Sequence[Task], waits: In
     levels["bootstrap"] = rest * (at < active)
     kept = np.minimum(held.levels(grid) + pilot.agent_cores, pilot.cores) - levels["running"]
     levels["overhead"] = np.where(at >= closing, rest, kept) * (at >= active)
+    levels["canceled"] = np.minimum(canceled.levels(grid), levels["overhead"])
     levels["idle"] = idle = rest - levels["bootstrap"] - levels["overhead"]
     levels["tasks_waiting"] = idle * (waits.levels(grid) > 0)
-    levels["after_last_task"] = (idle - levels["tasks_waiting"]) * (at >= running.ends.max(initial=start))
+    levels["after_last_task"] = (idle - levels["tasks_waiting"]) * (at >= last_task)
     levels["no_tasks_waiting"] = idle - levels["tasks_waiting"] - levels["after_last_task"]
 
     known = set(levels)

@@ -12,6 +12,7 @@ _LOSSES = {
     "tasks_waiting": "cores left idle while tasks waited. See in which state they waited, and if they fit a node",
     "no_tasks_waiting": "cores left idle with no task waiting. Submit more tasks at once, or ask for fewer cores",
     "after_last_task": "cores left idle after the last task. Close the pilot when its work is done",
+    "canceled": "tasks that were canceled before their end. Give the pilot time to finish them",
     "failed": "tasks that failed. Mend their cause before the next run",
 }
 _PARTS = {"bootstrap": "Bootstrap", "running": "Running tasks", "overhead": "Overhead", "idle": "Idle"}
@@ -48,6 +49,8 @@ def largest_loss(summary: Summary) -> str:
     if not used["allocated"]:
         return "No core time was allocated, so none was lost."
     losses = {"failed": summary["failed_core_seconds"], **used, **summary["idle_causes"]}
+    losses["canceled"] = summary["canceled_core_seconds"] or 0
+    losses["overhead"] = (used["overhead"] or 0) - losses["canceled"]
     name = max(_LOSSES, key=lambda name: losses[name] or 0)
     if not losses[name]:
         return "No core time was lost."
@@ -80,6 +83,8 @@ def allocation_rows(summary: Summary) -> Rows:
     used = summary["utilization"]
     length, unit = (3600, "Core-hours") if (used["allocated"] or 0) >= 36000 else (1, "Core-seconds")
     parts = [(label, used[name]) for name, label in _PARTS.items()]
+    if canceled := summary["canceled_core_seconds"]:
+        parts.insert(list(_PARTS).index("overhead") + 1, ("… in canceled tasks", canceled))
     parts += [(f"… {label}", part) for name, label in _IDLE.items() if (part := summary["idle_causes"][name])]
     rows = [
         [label, number(part and part / length, 1), share(summary, part)]

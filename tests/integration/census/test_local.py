@@ -5,9 +5,8 @@ import re
 import shutil
 
 import yaml
-from ansible_collections.hpc.insight.plugins.modules import census_report, census_save, node_facts
 
-from tests.support.playbook import run_playbook
+from tests.support.playbook import example_tasks, run_playbook
 from tests.support.shared import DATA, ROOT
 from tests.support.sysroots import synthetic_node
 
@@ -38,9 +37,7 @@ def test_the_documented_examples_run(tmp_path):
     (tmp_path / "census/tuesday/nodes/node03.json").unlink()  # It has a critical finding.
     (tmp_path / "cluster-info/old1").mkdir(parents=True)
     shutil.copy(synthetic_node(tmp_path / "node") / "proc/cpuinfo", tmp_path / "cluster-info/old1/cpuinfo.txt")
-    examples = [module.EXAMPLES for module in (node_facts, census_save, census_report)]
-
-    tasks = [task for text in examples for task in yaml.safe_load(text)]
+    tasks = [task for module in ("node_facts", "census_save", "census_report") for task in example_tasks(module)]
     for path in sorted(ROOT.glob("plugins/filter/*.yml")):
         tasks.append({"debug": {"msg": yaml.safe_load(yaml.safe_load(path.read_text())["EXAMPLES"])}})
     log = run_playbook(tmp_path, [{"hosts": "localhost", "gather_facts": False, "tasks": tasks}]).stdout

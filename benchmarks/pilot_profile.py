@@ -1,0 +1,46 @@
+"""pilot_profile on a synthetic session of 100,000 tasks, beside only reading its files and parsing its JSON.
+
+    ./run python -m benchmarks.pilot_profile [FOLDER]
+
+The time is that of the whole ansible-playbook run, with all three files. With FOLDER, they are kept there.
+"""
+
+import json
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from benchmarks.measuring import in_own_process, open_in_browser, timed_tasks
+from tests.support.pilot import busy_tasks, write_session
+
+TASKS, CORES = 100_000, 4096
+
+
+def write(folder: Path) -> None:
+    write_session(folder, list(busy_tasks(TASKS, CORES)), CORES)
+
+
+def only_read(folder: Path) -> float:
+    start = time.perf_counter()
+    for path in folder.rglob("*.prof"):
+        path.read_bytes()
+    json.loads((folder / "tmgr.0000.json").read_bytes())
+    return time.perf_counter() - start
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        session, dest = Path(scratch, "session"), Path(sys.argv[1] if sys.argv[1:] else scratch).absolute()
+        in_own_process(write, session)
+        task = {"hpc.insight.pilot_profile": {"src": str(session), "dest": str(dest)}}
+        rounds = [(in_own_process(only_read, session), timed_tasks(Path(scratch), [task])) for _ in range(3)]
+        reading, profiling = median(each[0] for each in rounds), median(each[1].seconds for each in rounds)
+        print(f"Reading {reading:.1f} s, pilot_profile {profiling:.1f} s: {profiling / reading:.1f} times")
+        print(f"Largest process {max(each[1].mib for each in rounds):.0f} MiB")
+        print(f"The page opens in {open_in_browser(dest / 'report.html'):.1f} s")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,79 @@
+"""JSON dumps from the MongoDB years, and the logins in them."""
+
+import json
+
+import pytest
+from ansible_collections.hpc.insight.plugins.plugin_utils._errors import InsightError
+from ansible_collections.hpc.insight.plugins.plugin_utils._pilot import json_documents
+from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.logins import plain
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.jobs import cost
+from tests.support.pilot import profile
+from tests.support.shared import public_data
+
+
+@pytest.mark.parametrize(("name", "cores", "planned"), [("ip-*", [8], 8 * 900), ("radical.*", [4, 4], 8 * 1200)])
+def test_dumps_with_a_state_history(tmp_path, name, cores, planned):
+    [dump] = public_data("pilot").glob(f"rp.session.{name}.json")
+    result = profile(dump)
+    assert [pilot["cores"] for pilot in result["pilots"]] == cores
+    assert (result["totals"]["done"], result["utilization"]["bootstrap"]) == (8, None)
+    assert result["utilization"]["running"] == pytest.approx(planned, rel=0.02)
+    assert cost(tmp_path, dump)["usage"]["core_seconds"] == pytest.approx(result["utilization"]["running"], abs=0.1)
+
+
+def test_a_dump_without_times_gives_nulls_and_no_cost(tmp_path):
+    [dump] = public_data("pilot").glob("rp.session.two.*.json")
+    result = profile(dump)
+    assert (result["totals"]["done"], result["pilots"][0]["cores"]) == (112, 128)
+    assert {(task["started"], task["cores"], len(task["locations"])) for task in result["tasks"]} == {(None, 8, 8)}
+    assert set(result["utilization"].values()) == {None} and "states without times" in " ".join(result["notes"])
+    with pytest.raises(InsightError, match="give the profiles as sandbox"):
+        cost(tmp_path, dump)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"pilot": [{"uid": "p"},\n{"uid', "line 2: it is cut off"),
+        ("time,event\n", "line 1: this is not a JSON dump"),
+        ('{"other": 1}', "records no pilot and no task"),
+        ('{"unit": [{"_id": "u", "started": "soon"}]}', "task u: one of its times is neither"),
+        ('{"unit": [' + "[" * 100_000, "nested too deeply"),
+    ],
+    ids=range(5),
+)
+def test_a_bad_dump_gets_its_cause(tmp_path, text, cause):
+    (tmp_path / "dump.json").write_text(text)
+    with pytest.raises(InsightError, match=cause):
+        profile(tmp_path / "dump.json")
+
+
+JSON = st.recursive(
+    st.none() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
+    max_leaves=8,
+)
+
+
+@given(st.lists(JSON, max_size=4), st.integers(1, 40), st.sampled_from([None, 2]))
+def test_documents_are_the_same_wherever_a_block_ends(tmp_path_factory, documents, block, indent):
+    path = tmp_path_factory.getbasetemp() / "streamed.json"
+    path.write_text(json.dumps({"cfg": documents, "unit": documents}, indent=indent))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(json_documents, "BLOCK_CHARACTERS", block)
+        assert [document for _, document in json_documents.documents_in(path)] == documents
+
+
+@given(st.text("ab@:/?%# ", max_size=6), st.text("ab@:/?%# ", max_size=6))
+def test_no_login_is_left_in_a_description(before, after):
+    url = f"mongodb://alice:{before}hunter2{after}@db.example.org/rp"
+    description = {
+        "arguments": [url, "--password", "hunter2", "--token=hunter2", "https://alice:hunter2@example.org"],
+        "environment": {"DB_PASSWORD": "hunter2", "URL": url, url: 1},
+        "pre_exec": [f"export DBURL='{url}'", "export API_KEY=hunter2", "module load gromacs"],
+    }
+    text = json.dumps(plain(description))
+    assert "hunter2" not in text and "db.example.org/rp" in text and "module load gromacs" in text
