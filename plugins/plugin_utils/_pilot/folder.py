@@ -9,6 +9,7 @@ from pathlib import Path
 
 from .._errors import InsightError
 from .._report.text import counted
+from .aside import aside
 from .documents import add_documents
 from .json_documents import documents_in
 from .model import Session
@@ -17,6 +18,7 @@ from .sandbox import add_agent_settings, add_task_script
 from .timing import add_times
 
 MAX_DEPTH = 32
+LARGE_BYTES = 2**21
 _DOCUMENTS = re.compile(r"([tup]mgr\.\d+|.*\.session\..*(?<!\.reg))\.json")
 _CLIENT_FILE = re.compile(r"[tup]mgr\.\d+\.(prof|json)")
 _AGENT_FILE = re.compile(r"(bootstrap_0|agent[._]0|agent_executing\.\d+)\.prof")
@@ -26,7 +28,6 @@ _PILOT = re.compile(r"pilot\.\d+")
 @dataclass
 class _Files:
     profiles: list[tuple[str, str | None]] = field(default_factory=list)
-    documents: list[str] = field(default_factory=list)
     agent_settings: dict[str, str] = field(default_factory=dict)
     scripts: dict[str, str] = field(default_factory=dict)
     unreadable: list[str] = field(default_factory=list)
@@ -48,22 +49,10 @@ def sessions_under(path: Path) -> list[Path]:
 
 
 def add_folders(session: Session, folders: Sequence[Path]) -> None:
-    files = _Files()
-    for folder in folders:
-        found = len(files.profiles) + len(files.documents)
-        _collect(files, folder)
-        if found == len(files.profiles) + len(files.documents):
-            raise InsightError(
-                f"{folder}: there are no profiles (*.prof) in this folder. Give a session's folder, such as "
-                "rp.session.HOST.USER.0000, from a run with RADICAL_PROFILE=TRUE."
-            )
-    named = {_add_json(session, path) for path in files.documents} - {None}
-    profiles = Profiles()
-    for path, pilot in files.profiles:
-        try:
-            profiles.read(path, pilot)
-        except OSError as error:
-            files.unreadable.append(f"{path} ({error.strerror})")
+    documents = [path for folder in folders for path in _documents(folder)]
+    with aside(lambda: _read_profiles(folders), sum(map(os.path.getsize, documents)) > LARGE_BYTES) as read:
+        named = {_add_json(session, path) for path in documents} - {None}
+        files, profiles = read()
     named |= {uid.decode(errors="replace") for uid, times in profiles.times.items() if uid and "session" in times}
     if len(named) > 1:
         raise InsightError(f"{folders[0]}: these are the files of {several(map(str, named))}. Give one of them.")
@@ -89,6 +78,31 @@ def several(sessions: Iterator[str]) -> str:
     return f"{len(names):,} sessions: {', '.join(names[:10])}{' and more' if len(names) > 10 else ''}"
 
 
+def _documents(root: Path) -> list[str]:
+    inside = [path for path in root.iterdir() if _DOCUMENTS.fullmatch(path.name) or path.name == f"{root.name}.json"]
+    # radical.analytics keeps a session's dump beside its folder.
+    paths = [root.parent / f"{root.name}.json", *sorted(inside)]
+    return [str(path) for path in paths if path.is_file() and not path.name.startswith(".")]
+
+
+def _read_profiles(folders: Sequence[Path]) -> tuple[_Files, Profiles]:
+    files, profiles = _Files(), Profiles()
+    for folder in folders:
+        found = len(files.profiles)
+        _collect(files, folder)
+        if found == len(files.profiles) and not _documents(folder):
+            raise InsightError(
+                f"{folder}: there are no profiles (*.prof) in this folder. Give a session's folder, such as "
+                "rp.session.HOST.USER.0000, from a run with RADICAL_PROFILE=TRUE."
+            )
+    for path, pilot in files.profiles:
+        try:
+            profiles.read(path, pilot)
+        except OSError as error:
+            files.unreadable.append(f"{path} ({error.strerror})")
+    return files, profiles
+
+
 def _add_json(session: Session, path: str) -> str | None:
     try:
         return add_documents(session, path, documents_in(Path(path)))
@@ -99,8 +113,6 @@ def _add_json(session: Session, path: str) -> str | None:
 
 
 def _collect(files: _Files, root: Path) -> None:
-    # radical.analytics keeps a session's dump beside its folder.
-    files.documents += [str(dump) for dump in [root.parent / f"{root.name}.json"] if dump.is_file()]
     waiting: list[tuple[str, str | None, int]] = [(str(root), None, 0)]
     while waiting:
         folder, pilot, depth = waiting.pop()
@@ -129,6 +141,4 @@ def _collect(files: _Files, root: Path) -> None:
                 inner.append((entry.path, pilot, depth + 1))
             elif pilot and name in ("agent_0.cfg", "agent.0.cfg") and entry.is_file():
                 files.agent_settings[pilot] = entry.path
-            elif depth == 0 and (_DOCUMENTS.fullmatch(name) or name == f"{root.name}.json") and entry.is_file():
-                files.documents.append(entry.path)
         waiting += reversed(inner)

@@ -1,7 +1,7 @@
 """Takes logins out of text, and out of the descriptions that users wrote."""
 
 import re
-import sys
+from functools import lru_cache
 from typing import Any
 
 from .._errors import InsightError
@@ -29,6 +29,12 @@ def without_logins(text: str) -> str:
     return _ASSIGNMENT.sub(rf"\1{HIDDEN}", _URL_LOGIN.sub(f"{HIDDEN}@", text))
 
 
+@lru_cache(maxsize=1024)
+def _judged(key: str) -> tuple[str, bool]:
+    """Every task has the same keys, and they share one copy."""
+    return without_logins(key), bool(_SECRET_NAME.search(key))
+
+
 def refuse_url(path: object) -> None:
     """A message about a missing file would quote the URL."""
     if _MONGO_URL.search(str(path)):
@@ -46,9 +52,10 @@ def plain(value: Any, depth: int = 0) -> Any:
     if depth > MAX_DEPTH:
         raise InsightError(f"its description is nested deeper than the limit of {MAX_DEPTH} levels")
     if isinstance(value, dict):
+        keys = (_judged(str(key)) for key in value)
         return {
-            sys.intern(without_logins(str(key))): HIDDEN if _SECRET_NAME.search(str(key)) else plain(item, depth + 1)
-            for key, item in value.items()
+            key: HIDDEN if is_secret else plain(item, depth + 1)
+            for (key, is_secret), item in zip(keys, value.values(), strict=True)
         }
     if isinstance(value, list):
         return [

@@ -1,5 +1,6 @@
 """From a session to its files and its result."""
 
+import io
 import json
 from itertools import islice
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from .._report.files import OutputFolder
 from . import page
 from .analysis import Summary, summarise, task_record
+from .aside import aside
 from .model import Session
 from .placement import place
 from .spans import write_trace
@@ -17,15 +19,10 @@ MAX_LISTED = 1000
 def report(session: Session, dest: OutputFolder | None) -> Summary:
     summary = summarise(session)
     if dest:
-        placements = place(session)
-
-        def write_spans(draft: Path) -> None:
-            with draft.open("w", encoding="utf-8") as file:
-                write_trace(session, placements, file)
-
-        dest.write_text("report.html", page.render(session, summary, placements))
-        dest.produce("profile.json", lambda draft: _write_json(session, summary, draft))
-        dest.produce("trace.json", write_spans)
+        with aside(lambda: _drawn(session, summary), len(session.tasks) > MAX_LISTED) as drawn:
+            dest.produce("profile.json", lambda draft: _write_json(session, summary, draft))
+            for name, text in drawn().items():
+                dest.write_text(name, text)
     result = summary | {
         "tasks": [task_record(task) for task in islice(session.tasks.values(), MAX_LISTED)],
         "stragglers": summary["stragglers"][:MAX_LISTED],
@@ -39,6 +36,12 @@ def report(session: Session, dest: OutputFolder | None) -> Summary:
             f"The result lists {MAX_LISTED:,} of {len(session.tasks):,} tasks; {rest}.",
         ]
     return result
+
+
+def _drawn(session: Session, summary: Summary) -> dict[str, str]:
+    placements, trace = place(session), io.StringIO()
+    write_trace(session, placements, trace)
+    return {"report.html": page.render(session, summary, placements), "trace.json": trace.getvalue()}
 
 
 def _write_json(session: Session, summary: Summary, path: Path) -> None:
