@@ -15,6 +15,7 @@ build_ignore:
   - "*.tar.gz"
   - "*/__pycache__"
   - ansible.cfg
+  - awx
   - benchmarks
   - dist
   - hpc-insight-output

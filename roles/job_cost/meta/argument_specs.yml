@@ -48,6 +48,9 @@ argument_specs:
         description: See O(hpc.insight.job_export#module:scheduler).
         type: str
         choices: [auto, slurm, gridengine, pbs, lsf, htcondor, accelerator]
+      job_cost_export_days:
+        description: Without O(job_cost_start), export only this many past days, as is enough to top up a store.
+        type: float
       job_cost_export_become:
         description: Export as root.
         type: bool

@@ -4,6 +4,8 @@
   vars:
     _job_cost_host: "{{ hostvars[job_cost_head_node] }}"
     _job_cost_folder: "{{ job_cost_work_dir | expanduser | realpath }}/exports/{{ job_cost_head_node | replace('/', '_') }}"
+    _job_cost_export_days: "{{ job_cost_export_days | default(0) }}"
+    _job_cost_export_start: "{{ (now().timestamp() - _job_cost_export_days | float * 86400) | int if _job_cost_export_days | float else '' }}"
     # With become, fetch would pass the whole file through Ansible's JSON. Only a variable outranks the inventory's.
     ansible_become: false
   block:
@@ -18,7 +20,7 @@
       hpc.insight.job_export:
         dest: "{{ _job_cost_remote.path }}"
         scheduler: "{{ _job_cost_host.job_cost_scheduler | default(job_cost_scheduler) | default('auto') }}"
-        start: "{{ job_cost_start | default(omit, true) }}"
+        start: "{{ job_cost_start | default(_job_cost_export_start, true) | string or omit }}"
         end: "{{ job_cost_end | default(omit, true) }}"
         timezone: "{{ job_cost_timezone | default(omit, true) }}"
         window_days: "{{ _job_cost_host.job_cost_export_window_days | default(job_cost_export_window_days) | default(omit) }}"

@@ -3,14 +3,14 @@
 import json
 import re
 import shutil
-import subprocess
 from types import SimpleNamespace
 
 import pytest
 
 from tests.support.fleet import EPYC
 from tests.support.hung_mount import hung_mounts
-from tests.support.playbook import ANSIBLE_BIN, ansible_environment, run_playbook
+from tests.support.playbook import run_playbook
+from tests.support.runner import Job
 from tests.support.shared import ROOT
 from tests.support.ssh_hosts import needs_root, needs_sshd, ssh_hosts
 from tests.support.sysroots import GIB, unpack, write
@@ -124,15 +124,8 @@ def test_a_hundred_dead_mounts_cost_one_timeout_and_do_not_hang_df(cluster, tmp_
     assert re.search(r"(?m) /$", texts["df"]) and "dead/" not in texts["df"] and "dead/" in texts["mount"]
 
 
-def start_job(folder, inventory, **variables):
-    """As AWX does it: a folder of its own, an inventory, and extra variables."""
-    write(folder, {"inventory/hosts.json": json.dumps(inventory), "env/extravars": json.dumps(variables)})
-    command = [ANSIBLE_BIN / "ansible-runner", "run", folder, "--project-dir", ROOT, "--ident", "job", "--quiet"]
-    return subprocess.Popen(
-        [*command, "--playbook", PLAYBOOK.relative_to(ROOT)],
-        env=ansible_environment(folder),
-        stdin=subprocess.DEVNULL,
-    )
+def start_job(inventory, **variables):
+    return Job(PLAYBOOK.relative_to(ROOT), variables, inventory, as_nobody=False)  # The ssh key is root's.
 
 
 def test_slices_merge_into_the_same_report_and_a_missing_one_is_named(cluster, whole, tmp_path):
@@ -141,19 +134,18 @@ def test_slices_merge_into_the_same_report_and_a_missing_one_is_named(cluster, w
     # AWX deals the hosts out in turn, and a slice's inventory has no others.
     jobs = [
         start_job(
-            tmp_path / f"job{number}",
             {"nodes": inventory["nodes"] | {"hosts": dict(hosts[number::3])}},
             node_census_stage="gather",
             node_census_dest=f"{tmp_path}/slices/{number}",
         )
         for number in range(3)
     ]
-    assert [job.wait(300) for job in jobs] == [0, 0, 0]
+    for job in jobs:
+        job.finish()
     shutil.copytree(tmp_path / "slices", tmp_path / "two")
     shutil.rmtree(tmp_path / "two/1")
     jobs = [
         start_job(
-            tmp_path / f"merge-{name}",
             inventory,
             node_census_stage="report",
             node_census_slices=[f"{tmp_path}/{name}/*"],
@@ -161,8 +153,8 @@ def test_slices_merge_into_the_same_report_and_a_missing_one_is_named(cluster, w
         )
         for name in ("slices", "two")
     ]
-    assert [job.wait(300) for job in jobs] == [0, 0]
+    logs = [job.finish().log for job in jobs]
 
     assert summary_in(tmp_path / "from-slices") | {"collected": None} == whole.summary | {"collected": None}
     assert ("node[002,005,008]", "missing") in found(summary_in(tmp_path / "from-two"))
-    assert "5 reachable, 1 unreachable, 3 missing" in (tmp_path / "merge-two/artifacts/job/stdout").read_text()
+    assert "5 reachable, 1 unreachable, 3 missing" in logs[1]

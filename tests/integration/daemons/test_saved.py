@@ -3,11 +3,8 @@
 import json
 import re
 
-import yaml
-from ansible_collections.hpc.insight.plugins.modules.daemon_top import DOCUMENTATION
-
 from tests.support.playbook import run_tasks
-from tests.support.shared import DATA, ROOT
+from tests.support.shared import DATA
 
 SAMPLES = [str(DATA / f"daemons/htcondor/schedd.{n}.long") for n in (1, 2)]
 
@@ -38,15 +35,3 @@ def test_changed_check_mode_thresholds_and_bad_options(tmp_path):
     assert "no column 'size'" in tasks["unsortable"]
     assert "schedd" not in tasks["secret"]
     assert json.loads((tmp_path / "out/daemon_top.json").read_text())["daemons"][0]["latest"]["ops_per_second"] == 6
-
-
-def test_the_role_has_every_option_with_the_same_default():
-    role = ROOT / "roles/daemon_top"
-    variables = yaml.safe_load((role / "meta/argument_specs.yml").read_text())["argument_specs"]["main"]["options"]
-    defaults = yaml.safe_load((role / "defaults/main.yml").read_text())
-    options = {f"daemon_top_{name}": option for name, option in yaml.safe_load(DOCUMENTATION)["options"].items()}
-    assert variables.keys() == options.keys()
-    assert all(f"{{{{ {name} " in (role / "tasks/main.yml").read_text() for name in variables)
-    assert defaults == {name: variable["default"] for name, variable in variables.items() if "default" in variable}
-    del defaults["daemon_top_dest"]
-    assert defaults == {name: option["default"] for name, option in options.items() if "default" in option}

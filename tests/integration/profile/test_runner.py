@@ -1,59 +1,27 @@
 """Both callbacks as AWX runs them: under ansible-runner, as an ordinary user who can write to no cgroup."""
 
-import json
-import os
 import re
-import subprocess
-import sys
-import tempfile
 from pathlib import Path
 
 import pytest
 import yaml
 
-from tests.support.playbook import ANSIBLE_BIN, ansible_environment
 from tests.support.profiling import LOAD, MIB, both_callbacks, by_task_and_host, play, profile_in, raw, recap_rows
-from tests.support.shared import need_program, need_root
+from tests.support.runner import AWX_EVENT_BYTES, NOBODY, Job
+from tests.support.shared import need_root
 
-NOBODY = 65534
-AWX_EVENT_BYTES = 1024  # Its event list cuts longer output.
 FILLERS = [f"filler {number} with a name that is long enough to need several events" for number in range(25)]
-
-
-def as_nobody():
-    """It may still read everything, since Python and the checkout may be in root's home."""
-    need_root()
-    return [
-        *(need_program("setpriv"), f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"),
-        *("--securebits=+no_setuid_fixup", "--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"),
-    ]
 
 
 @pytest.fixture(scope="module")
 def job():
-    prefix = as_nobody()
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        os.chown(folder, NOBODY, NOBODY)
-        tasks = [raw("who", "id -u"), raw("spike", f"{LOAD} spike 300"), raw("nap", "sleep 1")]
-        tasks += [{"name": name, "debug": None} for name in FILLERS]
-        (folder / "project").mkdir()
-        (folder / "project" / "site.yml").write_text(yaml.safe_dump([play(*tasks)]))
-        (folder / "inventory").write_text("one\n")
-        variables = both_callbacks(folder, PROFILE_TASKS_TASK_OUTPUT_LIMIT="all", PROFILE_TASKS_WAITING_INTERVAL="0.3")
-        variables |= {"HOME": name, "PATH": f"{ANSIBLE_BIN}{os.pathsep}{os.environ['PATH']}"}
-        done = subprocess.run(
-            [*prefix, sys.executable, "-m", "ansible_runner", "run", folder, "-p", "site.yml", "--ident", "job"],
-            cwd=folder,
-            env=ansible_environment(folder, **variables),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=300,
-        )
-        assert done.returncode == 0, done.stdout + done.stderr
-        events = [json.loads(path.read_text()) for path in folder.glob("artifacts/job/job_events/*.json")]
-        yield sorted(events, key=lambda event: event["counter"]), profile_in(folder)
+    need_root()
+    tasks = [raw("who", "id -u"), raw("spike", f"{LOAD} spike 300"), raw("nap", "sleep 1")]
+    tasks += [{"name": name, "debug": None} for name in FILLERS]
+    env = both_callbacks(Path(), PROFILE_TASKS_TASK_OUTPUT_LIMIT="all", PROFILE_TASKS_WAITING_INTERVAL="0.3")
+    files = {"playbooks/site.yml": yaml.safe_dump([play(*tasks)])}
+    job = Job("playbooks/site.yml", inventory={"all": {"hosts": {"one": None}}}, env=env, files=files).finish()
+    return job.events, profile_in(job.project)
 
 
 def text_of(events):

@@ -1,11 +1,16 @@
 """Real schedulers run jobs of known size, which come back through job_export and the job_cost role."""
 
+import json
 import time
 
 import pytest
 
-from tests.support.schedulers.head import TIMEZONE
+from tests.support.awx import launch_of, templates
+from tests.support.jobs import costed_runs
+from tests.support.playbook import example_tasks, run_playbook
+from tests.support.schedulers.head import TIMEZONE, write_inventory
 from tests.support.schedulers.tasks import results_of
+from tests.support.shared import ROOT
 
 EXPORT = "hpc.insight.job_export"
 BURN = "perl -e '1 until (times)[0] >= 0.3'"
@@ -73,6 +78,52 @@ def test_a_period_without_jobs_gives_no_file(exports):
 
 def test_a_user_who_would_see_only_their_own_jobs_is_refused(exports):
     assert exports["private"]["failed"] and "PrivateData=jobs" in exports["private"]["msg"]
+
+
+def through_the_role(folder, head, **variables):
+    """The summary, and the runs by name."""
+    variables |= {"job_cost_head_nodes": "head", "job_cost_dest": "out"}
+    inventory = write_inventory(folder, head=head.host_vars())
+    run_playbook(folder, ROOT / "playbooks/job_cost.yml", "-i", inventory, "-e", json.dumps(variables))
+    assert "job-export" not in head.run("ls /tmp")
+    return json.loads((folder / "out/summary.json").read_text()), {run["name"]: run for run in costed_runs(folder)}
+
+
+def test_slurm_jobs_come_back_through_the_nightly_template(slurm, slurm_jobs, tmp_path):
+    _, variables = launch_of(templates(awx_place="head:~/site")["nightly job cost"])
+    summary, runs = through_the_role(tmp_path, slurm, **variables)
+    sizes = {name: (run["nodes"], run["cores"], run["gpus"], run["state"]) for name, run in runs.items()}
+    assert sizes == {
+        "steps": (2, 4, 0, "COMPLETED"),
+        "gpus": (1, 2, 2, "COMPLETED"),
+        "array": (1, 1, 0, "COMPLETED"),
+        "a|b 9|c": (1, 1, 0, "FAILED"),
+    }
+    assert runs["steps"]["requested_memory_bytes"] == 400 * 2**20 and runs["steps"]["cpu_seconds"] >= 0.6
+    true_seconds = slurm.run("sacct -aXn -S now-1hour -E now -s CD,F -o cputimeraw").split()
+    assert (summary["usage"]["jobs"], summary["usage"]["core_seconds"]) == (6, sum(map(int, true_seconds)))
+    assert 0 <= summary["usage"]["first_start"] - slurm_jobs < 120 and summary["cost"]["unpriced_jobs"] == 0
+    assert slurm.run("ls site/jobs site/reports/nightly/job_cost/*.html", "carol").count("store.json") == 1
+
+
+def test_gridengine_jobs_come_back_through_the_role(gridengine, tmp_path):
+    began = int(time.time())
+    submit = "qsub -b y -o /dev/null -j y"
+    gridengine.run(f"{submit} -N wide -pe smp 2 -l h_vmem=200M sleep 2; {submit} -N array -t 1-2 sleep 1", "alice")
+    gridengine.wait_for("[ $(qacct -o alice -j | grep -cE '^jobname +(wide|array)') = 3 ]")
+    summary, runs = through_the_role(tmp_path, gridengine, job_cost_users=["alice"], job_cost_start=str(began))
+    assert (summary["usage"]["jobs"], runs["wide"]["cores"], runs["array"]["cores"]) == (3, 2, 1)
+    assert runs["wide"]["requested_memory_bytes"] == 400 * 2**20
+    assert 6 <= summary["usage"]["core_seconds"] <= 14 and 0 <= summary["usage"]["first_start"] - began < 120
+
+
+def test_the_documented_example(slurm, slurm_jobs, tmp_path):
+    tasks = example_tasks("job_export")
+    del tasks[0][EXPORT]["end"]
+    tasks[0][EXPORT]["window_days"] = 100_000
+    play = {"hosts": "head", "gather_facts": False, "tasks": tasks}
+    run_playbook(tmp_path, [play], "-i", write_inventory(tmp_path, head=slurm.host_vars()))
+    assert len(list((tmp_path / "exports/head").glob("*.gz"))) == 1
 
 
 @pytest.mark.slow

@@ -1,0 +1,55 @@
+---
+# `survey` holds the questions, which are all optional.
+awx_job_templates:
+  - name: hpc.insight job cost
+    playbook: playbooks/job_cost.yml
+    extra_vars:
+      job_cost_deliver_to: "{{ awx_place }}/reports/job_cost"
+    survey:
+      - {variable: job_cost_head_nodes, type: text, question_name: Head nodes to export from, default: "{{ awx_head_nodes }}"}
+      - {variable: job_cost_stores_at, type: textarea, question_name: "Job stores to read, one on each line"}
+      - {variable: job_cost_start, type: text, question_name: "Start, such as 2026-03-01"}
+      - {variable: job_cost_end, type: text, question_name: "End, which is left out"}
+      - {variable: job_cost_region, type: text, question_name: AWS region, default: us-east-1}
+      - {variable: job_cost_model, type: multiplechoice, question_name: Model, choices: [per_job, packed], default: per_job}
+      - {variable: job_cost_discount, type: float, question_name: "Negotiated discount, such as 0.15", min: 0, max: 1, default: 0}
+      - variable: job_cost_pseudonymize
+        type: multiplechoice
+        question_name: Replace names with pseudonyms
+        choices: ["no", "yes"]
+        default: "no"
+
+  - name: hpc.insight node census
+    playbook: playbooks/node_census.yml
+    extra_vars:
+      node_census_deliver_to: "{{ awx_place }}/reports/node_census"
+      node_census_keep_at: "{{ awx_place }}/census"
+    survey:
+      - {variable: node_census_hosts, type: text, question_name: Hosts, default: all}
+      - variable: node_census_fail_on
+        type: multiplechoice
+        question_name: Fail on a finding of this severity
+        choices: [never, critical, warning, info]
+        default: never
+      - {variable: node_census_region, type: text, question_name: AWS region, default: us-east-1}
+
+  - name: hpc.insight daemon top
+    playbook: playbooks/daemon_top.yml
+    extra_vars:
+      daemon_top_deliver_to: "{{ awx_place }}/reports/daemon_top"
+    survey:
+      - {variable: daemon_top_hosts, type: text, question_name: Hosts, default: "{{ awx_head_nodes }}"}
+      - {variable: daemon_top_daemons, type: text, question_name: "Daemons, such as schedd,collector"}
+      - {variable: daemon_top_interval, type: integer, question_name: Seconds in a round, min: 1, max: 3600, default: 30}
+      - {variable: daemon_top_count, type: integer, question_name: Rounds, min: 1, max: 1000, default: 4}
+
+  - name: hpc.insight pilot profile
+    playbook: playbooks/pilot_profile.yml
+    extra_vars:
+      pilot_profile_deliver_to: "{{ awx_place }}/reports/pilot_profile"
+    survey:
+      - {variable: pilot_profile_host, type: text, question_name: The host that has the session}
+      - {variable: pilot_profile_src, type: text, question_name: The session's folder or JSON dump}
+      - {variable: pilot_profile_sandbox, type: text, question_name: "Its sandbox, if it was killed or is still going"}
+      - {variable: pilot_profile_database_url, type: password, question_name: Or a MongoDB URL}
+      - {variable: pilot_profile_session_id, type: text, question_name: The session's id}

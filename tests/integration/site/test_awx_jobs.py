@@ -1,0 +1,117 @@
+"""The shipped job templates under ansible-runner. Nothing outlasts a job but what it puts in S3, which moto serves."""
+
+import json
+
+import pytest
+
+from tests.support.aws import serving
+from tests.support.awx import launch_of, templates
+from tests.support.jobs import cost, job_csv
+from tests.support.pilot import SESSION
+from tests.support.runner import AWX_EVENT_BYTES, Job
+from tests.support.shared import DATA
+from tests.support.sysroots import synthetic_node, write
+
+TEMPLATES = templates(awx_head_nodes="")
+
+
+@pytest.fixture(scope="module")
+def site():
+    with serving() as aws:
+        aws.files = aws.bucket("site")
+        yield aws
+
+
+def launch(site, name, inventory=None, **answers):
+    return Job(*launch_of(TEMPLATES[name], **answers), inventory, env={"AWS_ENDPOINT_URL": site.url})
+
+
+def delivered(site, folder):
+    prefix = f"hpc/{folder}/"
+    return {
+        each.key.removeprefix(prefix): each.get()["Body"].read() for each in site.files.objects.filter(Prefix=prefix)
+    }
+
+
+def assert_whole_in_awx(job, phrase):
+    shown = [event["stdout"] for event in job.events if event["event"] == "verbose"]
+    assert any(phrase in text for text in shown) and max(len(text.encode()) for text in shown) <= AWX_EVENT_BYTES
+
+
+def test_the_demo(site):
+    job = Job("playbooks/demo.yml").finish()
+    assert job.stats["node_census"]["totals"]["nodes"] == 1 and job.stats["job_cost"]["cost"]["total"] > 1000
+    assert "Meter: process accounting" in job.log and "WARNING" not in job.log
+    assert_whole_in_awx(job, "The best commitment")
+
+
+def test_stores_built_apart_grow_each_night_and_combine(site, tmp_path):
+    logs = {
+        (cluster, night): job_csv(
+            tmp_path,
+            *({"job_id": n, "num_cores": cores, "start": n * 3600} for n in range(night * 5, night * 5 + 10)),
+            name=f"{cluster}{night}.csv",
+        )
+        for cluster, cores in (("east", 2), ("west", 16))
+        for night in (0, 1)
+    }
+    for night in (0, 1):
+        jobs = [
+            launch(
+                site,
+                "nightly job cost",
+                job_cost_src=[{"path": str(logs[cluster, night]), "cluster": cluster}],
+                job_cost_keep_at=f"s3://site/hpc/{cluster}",
+                job_cost_deliver_to="",
+            )
+            for cluster in ("east", "west")
+        ]
+        assert [job.finish().stats["job_cost"]["usage"]["jobs"] for job in jobs] == [10 + night * 5] * 2
+    both = launch(site, "job cost", job_cost_stores_at="s3://site/hpc/east\ns3://site/hpc/west\n").finish()
+
+    direct = cost(tmp_path, *({"path": path, "cluster": cluster} for (cluster, _), path in logs.items()))
+    assert direct["usage"]["core_seconds"] == 15 * 18 * 7200
+    assert all(both.stats["job_cost"][key] == direct[key] for key in ("usage", "cost", "plan"))
+    assert both.stats["job_cost"]["records"]["used"] == 30
+    report = delivered(site, "reports/job_cost")
+    assert {"report.html", "cost.xlsx"} < report.keys() and json.loads(report["summary.json"])["cost"] == direct["cost"]
+
+
+def test_a_census_in_slices_is_kept_and_the_next_says_what_changed(site, tmp_path):
+    hosts = {f"n{n}": {"node_census_sysroot": str(synthetic_node(tmp_path / f"n{n}"))} for n in range(1, 5)}
+
+    def inventory(*numbers):
+        return {"all": {"hosts": {f"n{n}": hosts[f"n{n}"] for n in numbers}, "vars": {"ansible_connection": "local"}}}
+
+    for job in [launch(site, "nightly census slices", inventory(*numbers)) for numbers in ((1, 3), (2,))]:
+        job.finish()
+    report = launch(site, "nightly census report", inventory(1, 2, 3, 4)).finish(succeeds=False)
+    assert "3 reachable, 0 unreachable, 1 missing" in report.log and report.stats["node_census"]["totals"]["nodes"] == 3
+    assert delivered(site, "reports/nightly/node_census").keys() == {"report.html", "census.json", "census.xlsx"}
+
+    write(tmp_path / "n2", {"proc/meminfo": f"MemTotal: {128 * 2**20} kB"})
+    assert_whole_in_awx(launch(site, "node census", inventory(2, 3, 4)).finish(), "Census of 3 hosts")
+    changes = json.loads(delivered(site, "reports/node_census")["census.json"])["changes"]
+    assert {(each["check"], each["folded"]) for each in changes} == {
+        ("removed", "n1"),
+        ("added", "n4"),
+        ("memory", "n2"),
+    }
+
+    # The slices that were kept are older than that census, and undo none of it.
+    again = launch(site, "nightly census report", inventory(2, 3, 4), node_census_fail_on="never").finish()
+    assert "No longer in the inventory" not in again.log and "128.0 GiB" in again.log
+
+
+def test_daemon_top_and_pilot_profile(site):
+    heads = {"all": {"hosts": {"ap1": None, "ap2": None}, "vars": {"ansible_connection": "local"}}}
+    samples = [str(DATA / f"daemons/htcondor/schedd.{n}.long") for n in (1, 2)]
+    top = launch(site, "daemon top", heads, daemon_top_hosts="ap1,ap2", daemon_top_samples=samples)
+    pilot = launch(site, "pilot profile", pilot_profile_src=str(SESSION))
+
+    assert top.finish().stats["daemon_top"].keys() == {"ap1", "ap2"}
+    assert_whole_in_awx(top, "Command_QMGMT_WRITE_CMD")
+    assert len(json.loads(delivered(site, "reports/daemon_top")["daemon_top.json"])["daemons"]) == 2
+    assert pilot.finish().stats["pilot_profile"]["totals"]["done"] == 29
+    assert_whole_in_awx(pilot, "The largest loss")
+    assert delivered(site, "reports/pilot_profile").keys() == {"report.html", "profile.json", "trace.json"}

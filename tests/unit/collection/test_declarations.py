@@ -1,0 +1,75 @@
+"""What is declared twice, because Ansible or AWX wants it so, agrees."""
+
+import importlib
+import tomllib
+
+import pytest
+import yaml
+from ansible_collections.hpc.insight.plugins.plugin_utils._action import argument_spec, documented_options
+
+from tests.support.awx import templates
+from tests.support.shared import ROOT
+
+ROLES = sorted(path.name for path in (ROOT / "roles").iterdir())
+NODE_MODULES = sorted(
+    path.stem for path in ROOT.glob("plugins/modules/*.py") if not (ROOT / "plugins/action" / path.name).exists()
+)
+ANSWER_TYPES = {"integer": {"int", "float"}, "float": {"float"}, "multiplechoice": {"str", "bool"}, "password": {"str"}}
+
+
+def module(name):
+    return importlib.import_module(f"ansible_collections.hpc.insight.plugins.modules.{name}")
+
+
+def variables_of(role):
+    specs = yaml.safe_load((ROOT / f"roles/{role}/meta/argument_specs.yml").read_text())
+    return specs["argument_specs"]["main"]["options"]
+
+
+@pytest.mark.parametrize("name", NODE_MODULES)
+def test_a_modules_documentation_is_its_argument_spec(name, monkeypatch):
+    def stop(argument_spec, **keywords):
+        raise SystemExit((argument_spec, keywords["supports_check_mode"]))
+
+    monkeypatch.setattr(module(name), "AnsibleModule", stop)
+    with pytest.raises(SystemExit) as stopped:
+        module(name).main()
+    assert stopped.value.code == (argument_spec(documented_options(module(name).DOCUMENTATION)), True)
+
+
+@pytest.mark.parametrize("role", ROLES)
+def test_a_roles_defaults_are_those_of_its_specs(role):
+    variables = variables_of(role)
+    defaults = yaml.safe_load((ROOT / f"roles/{role}/defaults/main.yml").read_text())
+    assert defaults == {name: each["default"] for name, each in variables.items() if "default" in each}
+    tasks = "".join(path.read_text() for path in ROOT.glob(f"roles/{role}/[tv]a*s/*.yml"))
+    assert [name for name in variables if not name.startswith(f"{role}_") or name not in tasks] == []
+
+
+@pytest.mark.parametrize("role", ["job_cost", "daemon_top", "pilot_profile"])
+def test_a_role_has_every_option_of_its_action(role):
+    variables = variables_of(role)
+    for name, option in documented_options(module(role).DOCUMENTATION).items():
+        variable = variables[f"{role}_{name}"]
+        assert variable.get("choices") == option.get("choices"), name
+        if name != "dest":
+            assert variable["type"] == option["type"], name
+            assert "default" not in option or variable.get("default", option["default"]) == option["default"], name
+
+
+@pytest.mark.parametrize("template", templates().values(), ids=templates())
+def test_a_job_template_fits_its_role(template):
+    playbook = ROOT / template["playbook"]
+    variables = variables_of(playbook.stem)
+    if f"{playbook.stem}_hosts" in playbook.read_text():
+        variables[f"{playbook.stem}_hosts"] = {"type": "str"}
+    assert template["extra_vars"].keys() <= variables.keys()
+    for question in template.get("survey", ()):
+        variable = variables[question["variable"]]
+        assert variable["type"] in ANSWER_TYPES.get(question["type"], {"str", "list"}), question
+        assert question.get("choices") == (["no", "yes"] if variable["type"] == "bool" else variable.get("choices"))
+
+
+def test_pip_and_galaxy_users_get_the_same_libraries():
+    dependencies = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert dependencies[1:] == (ROOT / "requirements.txt").read_text().splitlines()

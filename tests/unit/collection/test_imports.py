@@ -1,0 +1,35 @@
+"""The direction of imports that docs/architecture.md states."""
+
+import ast
+from graphlib import TopologicalSorter
+
+from tests.support.shared import ROOT
+
+UTILS = ROOT / "plugins/plugin_utils"
+PARTS = {path.name for path in UTILS.iterdir() if (path / "__init__.py").exists()}
+ALLOWED = {"_cost": {"_jobs", "_census", "_prices"}, "_census": {"_prices"}, "_jobs": {"_pilot"}}
+
+
+def imports_of(path):
+    """Paths for the collection's own modules, and names for others."""
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            target = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+            for name in node.names:
+                choices = (target / f"{name.name}.py", target / "__init__.py", target.with_suffix(".py"))
+                yield next(choice for choice in choices if choice.exists())
+        elif isinstance(node, ast.ImportFrom | ast.Import):
+            yield getattr(node, "module", None) or node.names[0].name
+
+
+def test_there_are_no_circles():
+    graph = {path: set(imports_of(path)) for path in ROOT.glob("plugins/**/*.py")}
+    assert len(list(TopologicalSorter(graph).static_order())) > len(graph)
+
+
+def test_parts_import_one_way_and_never_ansible():
+    for part in PARTS:
+        imported = {each for path in (UTILS / part).rglob("*.py") for each in imports_of(path)}
+        others = {name for name in PARTS for each in imported if f"/plugin_utils/{name}/" in str(each)}
+        assert others <= {part, "_report", *ALLOWED.get(part, ())}, part
+        assert not [each for each in imported if str(each).partition(".")[0] == "ansible"], part
