@@ -15,7 +15,6 @@ build_ignore:
   - "*.tar.gz"
   - "*/__pycache__"
   - ansible.cfg
-  - awx
   - benchmarks
   - dist
   - hpc-insight-output

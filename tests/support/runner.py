@@ -30,7 +30,7 @@ class Job:
         write(self.project, files or {})
         write(folder, {"env/extravars": json.dumps(variables or {})})
         write(folder, {"inventory/hosts.json": json.dumps(inventory)} if inventory else {})
-        environment = ansible_environment(folder, HOME=str(folder), **(env or {}))
+        environment = ansible_environment(folder, HOME=str(folder), ANSIBLE_REMOTE_TMP=str(folder), **(env or {}))
         environment["PATH"] = f"{ANSIBLE_BIN}{os.pathsep}{environment['PATH']}"
         del environment["ANSIBLE_CONFIG"], environment["ANSIBLE_COLLECTIONS_PATH"]
         command = [sys.executable, "-m", "ansible_runner", "run", folder, "-p", playbook, "--ident", "job", "--quiet"]

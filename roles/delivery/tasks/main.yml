@@ -1,8 +1,7 @@
 ---
 - name: Copy the folder
   vars:
-    _delivery_is_s3: "{{ delivery_place is match('s3://') }}"
-    _delivery_host: "{{ 'localhost' if _delivery_is_s3 | bool else delivery_place.partition(':')[0] }}"
+    _delivery_host: "{{ 'localhost' if delivery_place is match('s3://') else delivery_place.partition(':')[0] }}"
   block:
     - name: Check the place
       ansible.builtin.assert:
@@ -13,7 +12,7 @@
     - name: Copy the files that differ
       hpc.insight.sync_folder:
         folder: "{{ delivery_folder }}"
-        place: "{{ delivery_place if _delivery_is_s3 | bool else delivery_place.partition(':')[2] }}"
+        place: "{{ delivery_place if delivery_place is match('s3://') else delivery_place.partition(':')[2] }}"
         direction: "{{ delivery_direction }}"
         include: "{{ delivery_include }}"
         prune: "{{ delivery_prune }}"

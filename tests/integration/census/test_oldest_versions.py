@@ -1,4 +1,4 @@
-"""The modules on Python 3.6 under ansible-core 2.16. .ci/extra/census.sh runs this."""
+"""The modules on Python 3.6 under ansible-core 2.16. .ci/extra/1-versions.sh runs this."""
 
 import gzip
 import json
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.slow
 
 
 def test_the_modules_give_what_they_give_on_this_python(tmp_path):
-    python = os.environ.get("HPC_INSIGHT_NODE_PYTHON") or pytest.skip("see .ci/extra/census.sh")
+    python = os.environ.get("HPC_INSIGHT_NODE_PYTHON") or pytest.skip("see .ci/extra/1-versions.sh")
     root = unpack("hwloc/20em64t-hybrid-1p6c2t+2ca4co1t.tar.bz2", tmp_path / "dump")
     add_h100_devices(root)
     write(root, {"dev/kmsg": public_data("nodes/gpud/dmesg-with-xid-119.log").read_text()})

@@ -3,7 +3,7 @@
 import json
 import re
 
-from tests.support.playbook import run_tasks
+from tests.support.playbook import example_tasks, run_tasks
 from tests.support.shared import DATA
 
 SAMPLES = [str(DATA / f"daemons/htcondor/schedd.{n}.long") for n in (1, 2)]
@@ -35,3 +35,13 @@ def test_changed_check_mode_thresholds_and_bad_options(tmp_path):
     assert "no column 'size'" in tasks["unsortable"]
     assert "schedd" not in tasks["secret"]
     assert json.loads((tmp_path / "out/daemon_top.json").read_text())["daemons"][0]["latest"]["ops_per_second"] == 6
+
+
+def test_the_documented_examples_on_saved_samples(tmp_path):
+    """They are for live daemons, which take minutes. Here each gets samples, and keeps its other options."""
+    tasks = example_tasks("daemon_info") + example_tasks("daemon_top")[1:]
+    for task in tasks:
+        options = task.get("hpc.insight.daemon_info") or task["hpc.insight.daemon_top"]
+        options |= {"samples": SAMPLES} | ({"dest": "metrics"} if "dest" in options else {})
+    assert "ok=3" in run_tasks(tmp_path, tasks).stdout
+    assert "duty_cycle" in (tmp_path / "metrics/daemon_top.prom").read_text()

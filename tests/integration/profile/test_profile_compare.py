@@ -1,6 +1,7 @@
 import json
+import shutil
 
-from tests.support.playbook import run_tasks
+from tests.support.playbook import example_tasks, run_tasks
 from tests.support.shared import DATA
 
 BASELINE = DATA / "profile" / "format-1" / "profile.json"
@@ -40,3 +41,9 @@ def test_it_shows_what_got_slower_and_is_a_gate(tmp_path):
     assert "noise_seconds is -1.0" in results["negative"]["msg"]
     assert "Slower or bigger" in output
     assert "Traceback" not in output
+
+
+def test_the_documented_example(tmp_path):
+    for name in ("main", "branch"):
+        shutil.copytree(BASELINE.parent, tmp_path / "profiles" / name)
+    assert "ok=1" in run_tasks(tmp_path, example_tasks("profile_compare")).stdout

@@ -109,7 +109,7 @@ def test_slurm_jobs_come_back_through_the_nightly_template(slurm, slurm_jobs, tm
 def test_gridengine_jobs_come_back_through_the_role(gridengine, tmp_path):
     began = int(time.time())
     submit = "qsub -b y -o /dev/null -j y"
-    gridengine.run(f"{submit} -N wide -pe smp 2 -l h_vmem=200M sleep 2; {submit} -N array -t 1-2 sleep 1", "alice")
+    gridengine.run(f"{submit} -N wide -pe mpi 2 -l h_vmem=200M sleep 2; {submit} -N array -t 1-2 sleep 1", "alice")
     gridengine.wait_for("[ $(qacct -o alice -j | grep -cE '^jobname +(wide|array)') = 3 ]")
     summary, runs = through_the_role(tmp_path, gridengine, job_cost_users=["alice"], job_cost_start=str(began))
     assert (summary["usage"]["jobs"], runs["wide"]["cores"], runs["array"]["cores"]) == (3, 2, 1)

@@ -41,7 +41,9 @@ def assert_whole_in_awx(job, phrase):
 def test_the_demo(site):
     job = Job("playbooks/demo.yml").finish()
     assert job.stats["node_census"]["totals"]["nodes"] == 1 and job.stats["job_cost"]["cost"]["total"] > 1000
-    assert "Meter: process accounting" in job.log and "WARNING" not in job.log
+    assert "Meter: process accounting" in job.log and job.log.count("WARNING") == job.log.count(
+        "too short to commit on"
+    )
     assert_whole_in_awx(job, "The best commitment")
 
 

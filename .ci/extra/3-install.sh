@@ -1,0 +1,64 @@
+# Every way to install, outside the checkout, and the checks that need an installed copy.
+python=$(./run python -c 'import sys; print(sys.executable)')
+work=$CI_TMP/install
+clone=$work/clone
+git clone --quiet . "$clone"
+
+make_venv() { # FOLDER PYTHON PACKAGE...
+    "$2" -m venv --without-pip "$1"
+    "$python" -m pip --python "$1/bin/python" install --quiet --no-compile "${@:3}"
+}
+
+within() { # VENV COMMAND...: in a new, empty folder that is also the home
+    local folder
+    folder=$(mktemp -d "$work/run XXXX")
+    (cd "$folder" && HOME=$folder LC_ALL=C.UTF-8 PATH=$1/bin:$PATH "${@:2}" </dev/null 2>&1 | cat)
+}
+
+demo_runs() { # VENV [VARIABLE=VALUE]...
+    within "$1" env "${@:2}" ansible-playbook hpc.insight.demo >"$work/demo.log" &&
+        grep -q 'job_cost/report.html' "$work/demo.log" && grep -q 'CGROUP PERF RECAP' "$work/demo.log" ||
+        { cat "$work/demo.log"; return 1; }
+}
+
+make_venv "$work/tools" "$python" ansible-builder antsibull-docs build galaxy-importer
+within "$work/tools" python -m build --wheel --outdir "$work/dist" "$clone" >"$work/build.log" || { cat "$work/build.log"; false; }
+within "$CI_TMP/core-2.16" ansible-galaxy collection build --output-path "$work/dist" "$clone"
+wheel=$(echo "$work"/dist/*.whl) tarball=$(echo "$work"/dist/*.tar.gz)
+
+step "The wheel and the tarball hold what they should, and nothing else"
+product=(galaxy.yml requirements.txt meta playbooks plugins roles ':!playbooks/collections')
+diff <(git ls-files -- "${product[@]}" | sort) \
+    <("$python" -m zipfile --list "$wheel" | awk 'NR > 1 && $1 !~ /dist-info/ {print $1}' | cut -d/ -f4- | sort)
+diff <({ git ls-files -- "${product[@]:1}" CHANGELOG.md LICENSE README.md awx docs; printf '%s.json\n' FILES MANIFEST; } | sort) \
+    <(tar --list --file "$tarball" | grep -v '/$' | sort)
+
+step "pip: the wheel with the newest ansible-core, and a git URL with 2.19"
+"$python" -m pip --python "$CI_TMP/core-newest/bin/python" install --quiet --no-compile "$wheel"
+demo_runs "$CI_TMP/core-newest"
+make_venv "$work/pip" "$python" 'ansible-core~=2.19.0' "git+file://$clone"
+demo_runs "$work/pip"
+
+step "ansible-galaxy: the tarball and a git URL, with ansible-core 2.16"
+within "$CI_TMP/core-2.16" ansible-galaxy collection install --collections-path "$work/tarball" "$tarball"
+within "$CI_TMP/core-2.16" ansible-galaxy collection install --collections-path "$work/git" "git+file://$clone"
+# With no library, the census and the recap work, and job_cost names what it lacks.
+within "$CI_TMP/core-2.16" env ANSIBLE_COLLECTIONS_PATH="$work/tarball" ansible-playbook hpc.insight.demo >"$work/bare.log" || true
+for phrase in '1 reachable' 'CGROUP PERF RECAP' 'pip install duckdb highspy numpy plotly XlsxWriter'; do
+    grep -qF "$phrase" "$work/bare.log" || { cat "$work/bare.log"; false; }
+done
+installed=$work/tarball/ansible_collections/hpc/insight
+"$python" -m pip --python "$CI_TMP/core-2.16/bin/python" install --quiet --no-compile --requirement "$installed/requirements.txt"
+demo_runs "$CI_TMP/core-2.16" ANSIBLE_COLLECTIONS_PATH="$work/tarball"
+demo_runs "$CI_TMP/core-2.16" ANSIBLE_COLLECTIONS_PATH="$work/git"
+
+step "ansible-builder, antsibull-docs and galaxy-importer"
+within "$work/tools" ansible-builder introspect "$work/tarball" | grep -F duckdb
+within "$work/tools" ansible-builder create --file "$installed/awx/execution-environment.yml"
+within "$work/tools" antsibull-docs lint-collection-docs --plugin-docs --skip-rstcheck --validate-collection-refs=self "$installed"
+within "$work/tools" python -m galaxy_importer.main "$tarball" >"$work/importer.log" || { cat "$work/importer.log"; false; }
+grep -E '^(WARNING|ERROR)|completed successfully' "$work/importer.log"
+
+step "ansible-test sanity, without the tests that download"
+online=(ansible-doc changelog import pep8 pylint runtime-metadata validate-modules yamllint)
+(cd "$installed" && HOME=$work LC_ALL=C.UTF-8 PATH=$work/pip/bin:$PATH ansible-test sanity --local --python 3.11 "${online[@]/#/--skip-test=}" </dev/null)
