@@ -136,16 +136,15 @@ def _wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
 def _start_worker(start: Callable[..., Any], worker: Any, *arguments: Any, **keywords: Any) -> Any:
     outcome = start(worker, *arguments, **keywords)
     with contextlib.suppress(AttributeError):
-        assert _observer
         child = worker._popen  # The worker itself would keep all of its host's variables alive.
-        _observer.forked(key_of(worker._host, worker._task), child.pid, lambda: child.returncode)
+        if _observer:
+            _observer.forked(key_of(worker._host, worker._task), child.pid, lambda: child.returncode)
     return outcome
 
 
 def _run_worker(run: Callable[..., Any], worker: Any, *arguments: Any, **keywords: Any) -> Any:
     with contextlib.suppress(AttributeError):  # The controller notices that no report came.
-        assert _observer
-        if probe := _observer.probe(key_of(worker._host, worker._task)):
+        if _observer and (probe := _observer.probe(key_of(worker._host, worker._task))):
             with probe.faults:
                 _attach(probe, worker)
     return run(worker, *arguments, **keywords)

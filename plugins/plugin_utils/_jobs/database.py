@@ -15,9 +15,16 @@ _MEGABYTES_PER_THREAD = 450
 
 
 class Database:
-    def __init__(self, connection: duckdb.DuckDBPyConnection, scratch: Path) -> None:
+    def __init__(self, connection: duckdb.DuckDBPyConnection, scratch: Path, threads: int) -> None:
         self.connection = connection
         self.scratch = scratch
+        self.threads = threads
+
+    @contextmanager
+    def for_thread(self) -> Iterator["Database"]:
+        """The same tables, and temporary ones of its own."""
+        with self.connection.cursor() as cursor:
+            yield Database(cursor, self.scratch, self.threads)
 
     def run(self, sql: str, *parameters: object) -> duckdb.DuckDBPyConnection:
         return self.connection.execute(sql, parameters or None)
@@ -84,7 +91,7 @@ def open_database() -> Iterator[Database]:
             with duckdb.connect(config=settings) as connection:
                 connection.execute("set global timezone = 'UTC'; set enable_progress_bar = false")
                 connection.execute(Path(__file__).with_name("macros.sql").read_text(encoding="utf-8"))
-                yield Database(connection, Path(scratch))
+                yield Database(connection, Path(scratch), threads)
         except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
             raise InsightError(
                 f"{str(error).splitlines()[0]}. Check the free space and memory, or set TMPDIR to a larger disk."

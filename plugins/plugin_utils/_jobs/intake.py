@@ -1,6 +1,6 @@
 """Passes every record of every source through its reader, into the tables `raw_runs` and `steps`."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -15,6 +15,7 @@ from .table import RAW_RUNS_TABLE, STEPS_TABLE, checked_records
 
 _BATCH_BYTES = 32 * 2**20
 _BATCH_CHUNKS = 500
+_Loaded = tuple[dict[str, int], list[tuple[Source, Rejected]]]
 
 
 @dataclass
@@ -41,16 +42,25 @@ def load_records(
     """Returns how many records there were of each kind: `run`, or a reason to skip them."""
     db.run(RAW_RUNS_TABLE + STEPS_TABLE)
     kinds: Counter[str] = Counter()
-    # DuckDB parses one batch while Python decompresses the next.
-    with ThreadPoolExecutor(1) as executor:
-        loading: Future[Counter[str]] | None = None
+    loading: deque[Future[_Loaded]] = deque()
+
+    def finish_oldest() -> None:
+        counts, rejected = loading.popleft().result()
+        kinds.update(counts, malformed=len(rejected))
+        for source, record in sorted(rejected, key=lambda each: (each[0].path, each[1].line)):
+            malformed.add(source, record)
+
+    # DuckDB gives a batch one thread, so it parses several at once, while Python decompresses the next.
+    with ThreadPoolExecutor(db.threads) as executor:
         for batch in _batches(db.scratch, sources, options):
-            if loading:
-                kinds += loading.result()
+            if len(loading) > db.threads:
+                finish_oldest()
             if batch.chunks:
                 progress(kinds.total(), batch.chunks[0][0])
-            loading = executor.submit(_load, db, batch, malformed)
-        return kinds + loading.result() if loading else kinds
+            loading.append(executor.submit(_load, db, batch))
+        while loading:
+            finish_oldest()
+    return kinds
 
 
 def _batches(scratch: Path, sources: Iterable[Source], options: ReadOptions) -> Iterator[_Batch]:
@@ -77,13 +87,14 @@ def _batches(scratch: Path, sources: Iterable[Source], options: ReadOptions) -> 
         yield batch
 
 
-def _load(db: Database, batch: _Batch, malformed: MalformedLog) -> Counter[str]:
-    kinds: Counter[str] = Counter()
-    rejected = batch.rejected
-    if batch.chunks:
-        paths = [path for _, _, path in batch.chunks]
+def _load(shared: Database, batch: _Batch) -> _Loaded:
+    """The count of each kind of record but the malformed, and those."""
+    if not batch.chunks:
+        return {}, batch.rejected
+    paths = [path for _, _, path in batch.chunks]
+    with shared.for_thread() as db:
         db.run(f"""
-            create or replace table records as
+            create temporary table records as
             with files as (
                 select filename[-9:]::bigint as chunk, string_split(content, chr(10)) as texts
                 from read_text([{", ".join(map(quoted, paths))}])
@@ -100,13 +111,10 @@ def _load(db: Database, batch: _Batch, malformed: MalformedLog) -> Counter[str]:
                 select cluster, id, step, host, started, cpu_seconds, peak_memory_bytes from records
                 where kind = 'step' and coalesce(cpu_seconds, peak_memory_bytes) is not null;
         """)
-        kinds.update(dict(db.rows("select kind, count(*) from records where kind <> 'malformed' group by kind")))
-        rejected += _rejected_by_query(db, batch)
         for path in paths:
             path.unlink()
-    for source, record in sorted(rejected, key=lambda each: (each[0].path, each[1].line)):
-        malformed.add(source, record)
-    return kinds + Counter(malformed=len(rejected))
+        counts = dict(db.rows("select kind, count(*) from records where kind <> 'malformed' group by kind"))
+        return counts, [*batch.rejected, *_rejected_by_query(db, batch)]
 
 
 def _rejected_by_query(db: Database, batch: _Batch) -> Iterator[tuple[Source, Rejected]]:

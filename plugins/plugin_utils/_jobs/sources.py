@@ -27,7 +27,8 @@ SEPARATOR = b"\x1f"  # between fields, once a reader has split a record
 
 def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
     """Bytes that are not UTF-8 most often come from Latin-1 or its Windows superset."""
-    assert isinstance(error, UnicodeDecodeError)
+    if not isinstance(error, UnicodeDecodeError):
+        raise error
     return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
 
 

@@ -152,5 +152,5 @@ def fold_steps_into_runs(db: Database) -> None:
             )
             from raw_runs left join peaks using (position) left join added using (position)
         );
-        drop table raw_runs; drop table steps; drop table if exists records;
+        drop table raw_runs; drop table steps;
     """)

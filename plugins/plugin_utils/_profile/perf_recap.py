@@ -43,10 +43,9 @@ def _title(summary: TaskSummary) -> str:
 
 def _additions(tasks: list[TaskSummary]) -> Iterator[str]:
     """These rows have another shape, so that a parser of the old ones passes over them."""
-    if measured := [summary for summary in tasks if summary.cpu_seconds is not None and summary.largest]:
+    if measured := [(each, each.largest) for each in tasks if each.cpu_seconds is not None and each.largest]:
         yield "CPU time and largest worker:"
-        for summary in measured:
-            assert summary.largest
-            memory = (summary.largest.peak_memory_bytes or 0) / MIB
-            yield f"  {summary.cpu_seconds:7.2f} s {memory:8.1f} MiB on {summary.largest.host}  {summary.task.label}"
+        for summary, largest in measured:
+            memory = (largest.peak_memory_bytes or 0) / MIB
+            yield f"  {summary.cpu_seconds:7.2f} s {memory:8.1f} MiB on {largest.host}  {summary.task.label}"
         yield ""

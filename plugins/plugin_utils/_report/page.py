@@ -99,5 +99,4 @@ def _as_text(label: object) -> object:
 def _plotly_script() -> str:
     require("A page with charts", "plotly")
     package = find_spec("plotly")  # Importing it would only cost time.
-    assert package and package.origin
-    return (Path(package.origin).parent / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
+    return (Path(str(package and package.origin)).parent / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
