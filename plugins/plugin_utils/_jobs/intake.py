@@ -1,21 +1,30 @@
 """Passes every record of every source through its reader, into the tables `raw_runs` and `steps`."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from .database import Database, quoted
 from .malformed import MalformedLog
 from .readers import read
 from .readers.base import ReadOptions, Rejected
-from .sources import Chunk, Source
-from .table import RAW_RUNS_TABLE, STEPS_TABLE, checked_records
+from .sources import Source
+from .table import RAW_RUNS_TABLE, STEP_COLUMNS, STEPS_TABLE, checked_records
 
 _BATCH_BYTES = 32 * 2**20
 _BATCH_CHUNKS = 500
-_Loaded = tuple[dict[str, int], list[tuple[Source, Rejected]]]
+_Rejects = list[tuple[Source, Rejected]]
+
+
+class _Spooled(NamedTuple):
+    """A chunk in a file, whose name is its number. A record's position is that number and its place in the chunk."""
+
+    source: Source
+    line_numbers: Sequence[int]
+    path: Path
 
 
 @dataclass
@@ -23,8 +32,9 @@ class _Batch:
     """Chunks that one query reads, so that thousands of small files do not cost a query each."""
 
     query: str
-    chunks: list[tuple[Source, Chunk, Path]] = field(default_factory=list)
-    rejected: list[tuple[Source, Rejected]] = field(default_factory=list)
+    is_step: str
+    chunks: dict[int, _Spooled] = field(default_factory=dict)
+    rejected: _Rejects = field(default_factory=list)
     size: int = 0
 
     @property
@@ -42,11 +52,11 @@ def load_records(
     """Returns how many records there were of each kind: `run`, or a reason to skip them."""
     db.run(RAW_RUNS_TABLE + STEPS_TABLE)
     kinds: Counter[str] = Counter()
-    loading: deque[Future[_Loaded]] = deque()
+    loading: deque[Future[tuple[Counter[str], _Rejects]]] = deque()
 
     def finish_oldest() -> None:
         counts, rejected = loading.popleft().result()
-        kinds.update(counts, malformed=len(rejected))
+        kinds.update(counts)
         for source, record in sorted(rejected, key=lambda each: (each[0].path, each[1].line)):
             malformed.add(source, record)
 
@@ -56,10 +66,14 @@ def load_records(
             if len(loading) > db.threads:
                 finish_oldest()
             if batch.chunks:
-                progress(kinds.total(), batch.chunks[0][0])
+                progress(kinds.total(), batch.chunks[min(batch.chunks)].source)
             loading.append(executor.submit(_load, db, batch))
         while loading:
             finish_oldest()
+    db.run(f"""
+        insert into steps select {STEP_COLUMNS} from raw_runs where kind = 'step';
+        delete from raw_runs where kind is not null;
+    """)
     return kinds
 
 
@@ -74,55 +88,57 @@ def _batches(scratch: Path, sources: Iterable[Source], options: ReadOptions) -> 
             if batch is None or batch.is_full or batch.query != query:
                 if batch:
                     yield batch
-                batch = _Batch(query)
+                batch = _Batch(query, reading.is_step)
             if isinstance(piece, Rejected):
                 batch.rejected.append((source, piece))
             else:
                 written += 1
                 path = scratch / f"{written:09}"
                 path.write_bytes(piece.text)
-                batch.chunks.append((source, piece, path))
+                batch.chunks[written] = _Spooled(source, piece.line_numbers, path)
                 batch.size += len(piece.text)
     if batch:
         yield batch
 
 
-def _load(shared: Database, batch: _Batch) -> _Loaded:
-    """The count of each kind of record but the malformed, and those."""
+def _load(shared: Database, batch: _Batch) -> tuple[Counter[str], _Rejects]:
+    kinds = Counter(malformed=len(batch.rejected))
     if not batch.chunks:
-        return {}, batch.rejected
-    paths = [path for _, _, path in batch.chunks]
+        return kinds, batch.rejected
+    own = f"raw_runs where position between {min(batch.chunks) << 32} and {((max(batch.chunks) + 1) << 32) - 1}"
     with shared.for_thread() as db:
-        db.run(f"""
-            create temporary table records as
-            with files as (
-                select filename[-9:]::bigint as chunk, string_split(content, chr(10)) as texts
-                from read_text([{", ".join(map(quoted, paths))}])
-            ), lines as (
-                from (
-                    select (chunk << 32) + generate_subscripts(texts, 1) - 1 as position, unnest(texts) as text
-                    from files
-                )
-                where text <> ''
+        if batch.is_step:
+            kinds["step"] = db.value(f"insert into steps select {STEP_COLUMNS} from ({_records(batch, batch.is_step)})")
+        others = _records(batch, f"not ({batch.is_step or 'false'})")
+        db.run(f"insert into raw_runs by name select * replace (nullif(kind, 'run') as kind) from ({others})")
+        kinds.update(dict(db.rows(f"select coalesce(kind, 'run'), count(*) from {own} group by 1")))
+        faults = db.rows(f"select position, problem from {own} and kind = 'malformed' order by 1")
+    rejected = [*batch.rejected, *_with_their_lines(faults, batch)]
+    for chunk in batch.chunks.values():
+        chunk.path.unlink()
+    return kinds, rejected
+
+
+def _records(batch: _Batch, condition: str) -> str:
+    return f"""
+        with files as (
+            select filename[-9:]::bigint as chunk, string_split(content, chr(10)) as texts
+            from read_text([{", ".join(quoted(chunk.path) for chunk in batch.chunks.values())}])
+        ), lines as (
+            from (
+                select (chunk << 32) + generate_subscripts(texts, 1) - 1 as position, unnest(texts) as text from files
             )
-            from ({batch.query});
-            insert into raw_runs by name select * exclude (kind, problem, step) from records where kind = 'run';
-            insert into steps by name
-                select cluster, id, step, host, started, cpu_seconds, peak_memory_bytes from records
-                where kind = 'step' and coalesce(cpu_seconds, peak_memory_bytes) is not null;
-        """)
-        for path in paths:
-            path.unlink()
-        counts = dict(db.rows("select kind, count(*) from records where kind <> 'malformed' group by kind"))
-        return counts, [*batch.rejected, *_rejected_by_query(db, batch)]
+            where text <> '' and {condition}
+        )
+        from ({batch.query})
+    """
 
 
-def _rejected_by_query(db: Database, batch: _Batch) -> Iterator[tuple[Source, Rejected]]:
-    chunks = {int(path.name): (source, chunk) for source, chunk, path in batch.chunks}
+def _with_their_lines(faults: list[tuple[int, str]], batch: _Batch) -> Iterator[tuple[Source, Rejected]]:
     split: dict[int, list[bytes]] = {}
-    for position, cause in db.rows("select position, problem from records where kind = 'malformed' order by 1"):
-        key, index = divmod(position, 2**32)
-        source, chunk = chunks[key]
-        if key not in split:
-            split = {key: chunk.text.split(b"\n")}
-        yield source, Rejected(chunk.line_numbers[index], cause, split[key][index])
+    for position, cause in faults:
+        number, index = divmod(position, 2**32)
+        source, line_numbers, path = batch.chunks[number]
+        if number not in split:
+            split = {number: path.read_bytes().split(b"\n")}
+        yield source, Rejected(line_numbers[index], cause, split[number][index])

@@ -16,9 +16,14 @@ RUN_COLUMNS = {
     "peak_memory_bytes": "bigint",
 }
 COLUMN_LIST = ", ".join(RUN_COLUMNS)
+# While logs are read, it also holds other records, with their `kind`.
 RAW_RUNS_TABLE = f"""
-    create table raw_runs (position bigint, host varchar, {", ".join(map(" ".join, RUN_COLUMNS.items()))});
+    create table raw_runs (
+        position bigint, kind varchar, problem varchar, step varchar, host varchar,
+        {", ".join(map(" ".join, RUN_COLUMNS.items()))}
+    );
 """
+STEP_COLUMNS = "cluster, id, step, host, started, cpu_seconds, peak_memory_bytes"
 STEPS_TABLE = """
     create table steps (
         cluster varchar, id varchar, step varchar, host varchar,
@@ -137,6 +142,7 @@ def fold_steps_into_runs(db: Database) -> None:
                 select distinct position, s.step, s.started, s.cpu_seconds as cpu, s.peak_memory_bytes as peak,
                     nullif(s.host, r.host) as other_host, s.host is not null as is_task
                 from (from raw_runs where cpu_seconds is null or host is not null) r join steps s on {of_the_run}
+                where coalesce(s.cpu_seconds, s.peak_memory_bytes) is not null
             )
             group by position
         )

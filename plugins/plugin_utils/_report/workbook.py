@@ -6,9 +6,11 @@ from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
+from xml.sax.saxutils import escape
 
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
+from xlsxwriter.utility import xl_col_to_name
 from xlsxwriter.worksheet import Worksheet
 
 COUNT, DECIMAL, USD, RATE, SHARE, HOUR = "#,##0", "#,##0.00", "$#,##0.00", "$0.0000", "0.0%", "yyyy-mm-dd hh:mm"
@@ -24,10 +26,30 @@ class Formula(NamedTuple):
 Cell = str | float | Formula | None
 
 
-class _PlainFormulaSheet(Worksheet):  # type: ignore[misc]
-    def _prepare_formula(self, formula: str, expand_future_functions: bool = False) -> str:
-        """Skip XlsxWriter's search for newer Excel functions: we use none, and it is most of a formula's time."""
-        return formula.removeprefix("=")
+class Column(NamedTuple):
+    """Figures, or the stored values of a formula in which # stands for the row's number."""
+
+    title: str
+    format: str
+    values: Sequence[float]
+    formula: str = ""
+
+
+class _Sheet(Worksheet):  # type: ignore[misc]
+    """Writes columns of figures a row at a time, which is ten times as quick as XlsxWriter's cell at a time."""
+
+    figures: Sequence[tuple[Column, Any]] = ()  # each with its style
+
+    def _write_rows(self) -> None:
+        super()._write_rows()
+        cells = []
+        for index, (column, style) in enumerate(self.figures):
+            formula = column.formula and f"<f>{escape(column.formula).replace('#', '{0}')}</f>"
+            value = f"<v>{{{index + 1}:.15g}}</v>"
+            cells.append(f'<c r="{xl_col_to_name(index)}{{0}}" s="{style._get_xf_index()}">{formula}{value}</c>')
+        as_row = ('<row r="{0}">' + "".join(cells) + "</row>").format
+        rows = zip(*(column.values for column, _ in self.figures), strict=True)
+        self.fh.writelines(as_row(number, *row) for number, row in enumerate(rows, start=2))
 
 
 class Workbook:
@@ -42,7 +64,7 @@ class Workbook:
         return self._styles[key]
 
     def add_sheet(self, name: str) -> Any:
-        sheet = self.book.add_worksheet(name, _PlainFormulaSheet)
+        sheet = self.book.add_worksheet(name, _Sheet)
         sheet.set_landscape()
         sheet.fit_to_pages(1, 0)
         return sheet
@@ -68,6 +90,12 @@ class Workbook:
         sheet.freeze_panes(1, 1)
         sheet.repeat_rows(0)
         return sheet
+
+    def add_figures(self, name: str, columns: Sequence[Column]) -> None:
+        """A sheet that holds one long table of figures."""
+        sheet = self.add_table(name, [each.title for each in columns], [], [each.format for each in columns])
+        sheet.figures = [(each, self.style(num_format=each.format)) for each in columns]
+        sheet.dim_rowmax = len(columns[0].values)
 
     def write_header(self, sheet: Any, row: int, header: Sequence[str]) -> None:
         style = self.style(bold=True, bg_color="#E4ECF4", text_wrap=True, valign="top", align="center")

@@ -1,19 +1,17 @@
 """The workbook's live part: commitments are input cells, and formulas work out each hour's cost from them."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from xlsxwriter.utility import xl_col_to_name
 
-from ..._report.workbook import COUNT, DECIMAL, HOUR, RATE, SHARE, USD, Cell, Formula, Workbook, write_cell
+from ..._report.workbook import COUNT, DECIMAL, HOUR, RATE, SHARE, USD, Cell, Column, Formula, Workbook, write_cell
 from ..analysis import Analysis
 from . import wording
 
 _EPOCH_AS_EXCEL_DAY = 25569
 _FIRST_PLAN_ROW = 5
-# The columns of Hourly before the families' own.
-_HOURLY = ["Relative Hour", "Total Spot Costs", "OD Cost", "Total Cost", "Total CHr", "Hour (UTC)"]
+_SHARED_COLUMNS = 6  # of Hourly, before the families' own
 
 
 class PlanSheets:
@@ -102,43 +100,35 @@ class PlanSheets:
         ]
         self._book.add_table("InstanceFamilyRates", header, rows, ["", SHARE, RATE, SHARE, SHARE])
 
-    def add_hourly(self) -> None:
-        header = [*_HOURLY, *(f"{each.name} at OD Rates" for each in self._families)]
-        header += [f"CSP Needed up to {each.name}" for each in self._families if each.compute_ratio]
-        formats = [COUNT, USD, USD, USD, DECIMAL, HOUR] + [USD] * (len(header) - len(_HOURLY))
-        self._book.add_table("Hourly", header, self._hourly_rows(), formats)
-
-    def _hourly_rows(self) -> Iterator[list[Cell]]:
+    def hourly_columns(self) -> list[Column]:
         """The Compute plan pays for the families from left to right, until it is spent."""
         hourly, plan = self._analysis.hourly, self._plan
         commitment = f"CostSummary!$B${self._compute_row}"
-        needed_formulas, needed, unpaid = [], [np.zeros(len(hourly.hours))], []
-        before = ""
+        demands = [Column(f"{each.name} at OD Rates", USD, each.demand.tolist()) for each in self._families]
+        needs: list[Column] = []
+        needed, unpaid, before = np.zeros(len(hourly.hours)), [], ""
         for index, (name, demand, instance_ratio, compute_ratio) in enumerate(self._families):
-            left = f"MAX({xl_col_to_name(len(_HOURLY) + index)}#-InstanceFamilyRates!$C${index + 2},0)"
+            left = f"MAX({xl_col_to_name(_SHARED_COLUMNS + index)}#-InstanceFamilyRates!$C${index + 2},0)"
             if not compute_ratio:
                 unpaid.append(left)
                 continue
             ratio = f"InstanceFamilyRates!$E${index + 2}"
-            own = f"{xl_col_to_name(len(_HOURLY) + len(self._families) + index)}#"
-            needed_formulas.append(f"={before and before + '+'}{left}*{ratio}")
+            own = f"{xl_col_to_name(_SHARED_COLUMNS + len(demands) + len(needs))}#"
             covered = plan.instance_plans.get(name, 0) / (instance_ratio or 1)
-            needed.append(needed[-1] + np.maximum(demand - covered, 0) * compute_ratio)
+            needed = needed + np.maximum(demand - covered, 0) * compute_ratio
+            formula = f"{before and before + '+'}{left}*{ratio}"
+            needs.append(Column(f"CSP Needed up to {name}", USD, needed.round(6).tolist(), formula))
             unpaid.append(f"MAX({own}-MAX({before or 0},{commitment}),0)/{ratio}")
             before = own
-        formulas = [
-            f"={'+'.join(unpaid) or 0}",
-            f"=B#+C#+CostSummary!$B${self._total_row}+{commitment}",
-            *needed_formulas,
+        on_demand = plan.on_demand() if self._families else needed
+        total = hourly.spot + on_demand + plan.per_hour
+        return [
+            Column("Relative Hour", COUNT, hourly.hours.tolist()),
+            Column("Total Spot Costs", USD, hourly.spot.tolist()),
+            Column("OD Cost", USD, on_demand.round(6).tolist(), "+".join(unpaid) or "0"),
+            Column("Total Cost", USD, total.round(6).tolist(), f"B#+C#+CostSummary!$B${self._total_row}+{commitment}"),
+            Column("Total CHr", DECIMAL, hourly.core_hours.tolist()),
+            Column("Hour (UTC)", HOUR, (_EPOCH_AS_EXCEL_DAY + (hourly.first_hour + hourly.hours) / 24).tolist()),
+            *demands,
+            *needs,
         ]
-        on_demand = plan.on_demand() if self._families else needed[0]
-        results = np.array([on_demand, hourly.spot + on_demand + plan.per_hour, *needed[1:]]).T.round(6).tolist()
-        figures = np.array([hourly.spot, hourly.core_hours, *(each.demand for each in self._families)]).T.tolist()
-        for index, hour in enumerate(hourly.hours.tolist()):
-            row = str(index + 2)
-            live = [
-                Formula(text.replace("#", row), value) for text, value in zip(formulas, results[index], strict=True)
-            ]
-            spot, core_hours, *demands = figures[index]
-            day = _EPOCH_AS_EXCEL_DAY + (hourly.first_hour + hour) / 24
-            yield [hour, spot, *live[:2], core_hours, day, *(demand or None for demand in demands), *live[2:]]

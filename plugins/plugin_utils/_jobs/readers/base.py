@@ -42,6 +42,7 @@ Piece = Chunk | Rejected
 class Reading(NamedTuple):
     query: str
     pieces: Iterable[Piece]
+    is_step: str = ""  # A condition on a line's `text`. Steps that it tells apart are read in half the time.
 
 
 class Reader(Protocol):

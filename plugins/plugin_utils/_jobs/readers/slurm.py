@@ -68,9 +68,13 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
                 f"{source}, line {layout.header_line}: the header has no {lacking} column, so {harm}. {_EXPORT}"
             )
     if layout.ruler:
-        return Reading(sacct_query(columns, source.timezone), as_pieces(_fixed_width_records(source, layout, columns)))
-    pieces = delimited_pieces(source, columns, layout.delimiter, layout.header, layout.header_line)
-    return Reading(sacct_query(columns, source.timezone), pieces)
+        pieces = as_pieces(_fixed_width_records(source, layout, columns))
+    else:
+        pieces = delimited_pieces(source, columns, layout.delimiter, layout.header, layout.header_line)
+    is_step = (
+        rf"contains(text, '.') and regexp_matches(text, '^(?:[^\x1f]*\x1f){{{columns.index('jobid')}}}[^\x1f.]*\.')"
+    )
+    return Reading(sacct_query(columns, source.timezone), pieces, is_step)
 
 
 def _layout(head: str) -> _Layout | None:

@@ -32,9 +32,11 @@ def sacct_query(columns: Sequence[str], timezone: str) -> str:
                 case when not is_step then instant(submit, {zone}) end as submitted,
                 case when not is_step then instant("end", {zone}) end as ended,
                 case when not is_step then seconds(elapsed) end as run_seconds,
-                case when not is_step then upper(split_part(state, ' ', 1)) end as outcome,
+                case when is_step then null when contains(state, ' ') then upper(split_part(state, ' ', 1))
+                    else upper(state) end as outcome,
                 case when ncpus is null then number({_tres("alloctres", "cpu")}) else bytes(ncpus, 1) end as cores,
-                case when not is_step then bytes(rtrim(reqmem, 'cn?'), 1048576) end as asked,
+                case when not is_step then coalesce(bytes(reqmem, 1048576), bytes(rtrim(reqmem, 'cn?'), 1048576)) end
+                    as asked,
                 case when not is_step then bytes({_tres("alloctres", "mem")}, 1048576) end as given,
                 positive(seconds(totalcpu)) as cpu
             from named
@@ -45,7 +47,7 @@ def sacct_query(columns: Sequence[str], timezone: str) -> str:
         )
         select position, cluster, jobname as name, user, account as project, partition as queue, outcome as state,
             case when is_step then split_part(jobid, '.', 1) else jobid end as id,
-            case when is_step then split_part(jobid, '.', 2) end as step,
+            case when is_step then jobid end as step,
             submitted, started, ended, run_seconds, nodes, cores, is_local_time(start) as local_times,
             case when is_step then null when eligible = submit then submitted else instant(eligible, {zone}) end
                 as eligible,

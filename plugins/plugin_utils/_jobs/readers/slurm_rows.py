@@ -35,8 +35,9 @@ def delimited_pieces(
     """Lines with exactly one field for each column. Exports that were joined may repeat the header."""
     splitter = _Splitter(columns, delimiter.encode(), header.encode(), header_line)
     regular_line = SEPARATOR * (len(columns) - 1) + b"\n"
+    table = bytes.maketrans(splitter.delimiter, SEPARATOR) if len(splitter.delimiter) == 1 else None  # quicker
     for chunk in source.chunks():
-        text = chunk.text.replace(splitter.delimiter, SEPARATOR)
+        text = chunk.text.translate(table) if table else chunk.text.replace(splitter.delimiter, SEPARATOR)
         is_plain = (
             not splitter.unfinished
             and chunk.line_numbers[0] > header_line
