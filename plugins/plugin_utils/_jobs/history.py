@@ -100,6 +100,6 @@ def _progress(show: Callable[[str], None]) -> Callable[[int, Source], None]:
         nonlocal last_shown
         if time.monotonic() - last_shown >= _PROGRESS_SECONDS:
             last_shown = time.monotonic()
-            show(f"Read {counted(records, 'record')}; now in {source.path.name}")
+            show(f"Read about {counted(records, 'record')}; now in {source.path.name}")
 
     return report

@@ -15,6 +15,7 @@ from .sources import Source
 from .table import RAW_RUNS_TABLE, STEP_COLUMNS, STEPS_TABLE, checked_records
 
 _BATCH_BYTES = 32 * 2**20
+_FIRST_BATCH_BYTES = 7 * 2**20  # Batches grow from this, so that a short log also has work for each core.
 _BATCH_CHUNKS = 500
 _Rejects = list[tuple[Source, Rejected]]
 
@@ -33,13 +34,14 @@ class _Batch:
 
     query: str
     is_step: str
+    capacity: int
     chunks: dict[int, _Spooled] = field(default_factory=dict)
     rejected: _Rejects = field(default_factory=list)
     size: int = 0
 
     @property
     def is_full(self) -> bool:
-        return self.size >= _BATCH_BYTES or len(self.chunks) + len(self.rejected) / 100 >= _BATCH_CHUNKS
+        return self.size >= self.capacity or len(self.chunks) + len(self.rejected) / 100 >= _BATCH_CHUNKS
 
 
 def load_records(
@@ -52,6 +54,7 @@ def load_records(
     """Returns how many records there were of each kind: `run`, or a reason to skip them."""
     db.run(RAW_RUNS_TABLE + STEPS_TABLE)
     kinds: Counter[str] = Counter()
+    passed = 0
     loading: deque[Future[tuple[Counter[str], _Rejects]]] = deque()
 
     def finish_oldest() -> None:
@@ -66,7 +69,8 @@ def load_records(
             if len(loading) > db.threads:
                 finish_oldest()
             if batch.chunks:
-                progress(kinds.total(), batch.chunks[min(batch.chunks)].source)
+                progress(passed, batch.chunks[min(batch.chunks)].source)
+            passed += sum(len(chunk.line_numbers) for chunk in batch.chunks.values())
             loading.append(executor.submit(_load, db, batch))
         while loading:
             finish_oldest()
@@ -78,7 +82,7 @@ def load_records(
 
 
 def _batches(scratch: Path, sources: Iterable[Source], options: ReadOptions) -> Iterator[_Batch]:
-    batch, written = None, 0
+    batch, written, total = None, 0, 0
     for source in sources:
         reading = read(source, options)
         if reading is None:
@@ -88,7 +92,7 @@ def _batches(scratch: Path, sources: Iterable[Source], options: ReadOptions) -> 
             if batch is None or batch.is_full or batch.query != query:
                 if batch:
                     yield batch
-                batch = _Batch(query, reading.is_step)
+                batch = _Batch(query, reading.is_step, min(max(total // 3, _FIRST_BATCH_BYTES), _BATCH_BYTES))
             if isinstance(piece, Rejected):
                 batch.rejected.append((source, piece))
             else:
@@ -97,6 +101,7 @@ def _batches(scratch: Path, sources: Iterable[Source], options: ReadOptions) -> 
                 path.write_bytes(piece.text)
                 batch.chunks[written] = _Spooled(source, piece.line_numbers, path)
                 batch.size += len(piece.text)
+                total += len(piece.text)
     if batch:
         yield batch
 

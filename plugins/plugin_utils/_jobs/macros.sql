@@ -29,8 +29,9 @@ create macro has_offset(text) as strlen(text) <> 19 and regexp_matches(text, ':\
 create macro is_local_time(text) as contains(text, ':') and not has_offset(text);
 
 -- Epoch seconds from a time in ISO order or from an epoch. In an hour that the clock repeats, it is the later one.
+-- The first case is only a short cut for the commonest form.
 create macro instant(text, zone) as floor(case
-    when zone = 'UTC' and strlen(text) = 19 and contains(text, 'T') then epoch(try_cast(text as timestamp))  -- most often
+    when zone = 'UTC' and strlen(text) = 19 and contains(text, 'T') then epoch(try_cast(text as timestamp))
     when text not like '____-%' and text not like '____/%' then number(text)
     when has_offset(text) then epoch(try_cast(text as timestamptz))
     when zone = 'UTC' then epoch(try_cast(text as timestamp))

@@ -81,17 +81,23 @@ class Matcher:
         self._offers = {
             spot: [(*rules.capacity(offer.kind), offer) for offer in self.offers(spot)] for spot in (False, True)
         }
-        self._matches: dict[tuple[Shape, bool], Offer | None] = {}
+        self._ladders: dict[tuple[int, int, bool], list[tuple[int, Offer]]] = {}
 
     def cheapest(self, shape: Shape, may_use_spot: bool = False) -> Offer | None:
         """One instance that holds the shape, or None."""
-        if (shape, may_use_spot) not in self._matches:
-            cores, memory, gpus = shape
-            self._matches[shape, may_use_spot] = next(
-                (offer for c, m, g, offer in self._offers[may_use_spot] if c >= cores and m >= memory and g >= gpus),
-                None,
-            )
-        return self._matches[shape, may_use_spot]
+        for memory, offer in self._ladder(shape.cores, shape.gpus, may_use_spot):
+            if memory >= shape.memory_bytes:
+                return offer
+        return None
+
+    def _ladder(self, cores: int, gpus: int, may_use_spot: bool) -> list[tuple[int, Offer]]:
+        """The offers with these cores and GPUs that have more memory than every better one."""
+        if (ladder := self._ladders.get((cores, gpus, may_use_spot))) is None:
+            ladder = self._ladders[cores, gpus, may_use_spot] = []
+            for has_cores, memory, has_gpus, offer in self._offers[may_use_spot]:
+                if has_cores >= cores and has_gpus >= gpus and (not ladder or memory > ladder[-1][0]):
+                    ladder.append((memory, offer))
+        return ladder
 
     def spread(self, total: Shape, at_least: int, may_use_spot: bool = False) -> Offer | None:
         """Instances of one type that hold `total` between them: the cheapest way, then the fewest."""

@@ -161,4 +161,4 @@ def test_a_long_read_shows_progress(tmp_path, monkeypatch, capsys):
     (tmp_path / "a").write_text(SACCT)
     (tmp_path / "b").write_text(CSV)
     read(tmp_path, tmp_path / "a", tmp_path / "b")
-    assert "Read 40 records; now in b" in capsys.readouterr().out
+    assert "Read about 40 records; now in b" in capsys.readouterr().out

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..._report.workbook import COUNT, DECIMAL, RATE, SHARE, USD, Cell, Column, Workbook, open_workbook
+from ..._report.workbook import COUNT, DECIMAL, RATE, SHARE, USD, Cell, Workbook, open_workbook
 from ..analysis import Analysis
 from . import wording
 from .plan_sheets import PlanSheets
@@ -27,9 +27,8 @@ def write(analysis: Analysis, path: Path) -> None:
             0, 0, 130, book.style(text_wrap=True)
         )
         plan_sheets.add_rates()
-        hourly = plan_sheets.hourly_columns()
-        book.add_figures("Hourly", hourly)
-        _add_hourly_charts(analysis, book, hourly)
+        book.add_figures("Hourly", plan_sheets.hourly_columns())
+        _add_hourly_charts(analysis, book)
 
 
 def _add_histograms(analysis: Analysis, book: Workbook) -> None:
@@ -98,14 +97,13 @@ def _add_breakdowns(analysis: Analysis, book: Workbook) -> None:
         book.add_table(f"By{column.capitalize()}", [column.capitalize(), *header], rows, formats)
 
 
-def _add_hourly_charts(analysis: Analysis, book: Workbook, hourly: list[Column]) -> None:
+def _add_hourly_charts(analysis: Analysis, book: Workbook) -> None:
     sheet, last = book.add_sheet("Core Hours Chart"), len(analysis.hourly.hours)
     for top, (title, column) in enumerate((("Core hours rented", 4), ("Total cost, with the commitments", 3))):
         if last:
             chart = book.book.add_chart({"type": "scatter", "subtype": "straight"})
             cells = {"categories": ["Hourly", 1, 0, last, 0], "values": ["Hourly", 1, column, last, column]}
-            stored = {"categories_data": hourly[0].values, "values_data": hourly[column].values}
-            chart.add_series(cells | stored | {"line": {"width": 0.75}})
+            chart.add_series(cells | {"line": {"width": 0.75}})
             chart.set_title({"name": title})
             chart.set_x_axis({"name": "Relative hour", "min": 0, "max": analysis.hourly.period_hours})
             chart.set_legend({"none": True})

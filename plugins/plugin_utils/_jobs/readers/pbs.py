@@ -63,7 +63,7 @@ _HOST_CORES = """list_sum([
 ])"""
 _VALUES = ", ".join(
     f"""case when contains(message, ' {key}=')
-        then trim(regexp_extract(message, ' {re.escape(key)}=("[^"]*"|[^ ]*)', 1), '"') end as {name}"""
+        then replace(regexp_extract(message, ' {re.escape(key)}=("[^"]*"|[^ ]*)', 1), '"', '') end as {name}"""
     for name, key in _KEYS.items()
 )
 _QUERY = rf"""
