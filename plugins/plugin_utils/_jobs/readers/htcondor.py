@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..sources import Source
 from .base import Reading, ReadOptions, Rejected, as_pieces, named_fields
-from .json_stream import JsonStream, as_field, is_json
+from .json_stream import JsonStream, as_fields, is_json
 
 _ATTRIBUTES = (
     *("clusterid", "procid", "globaljobid", "owner", "acctgroup", "projectname", "jobbatchname", "cmd", "jobstatus"),
@@ -68,7 +68,7 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
 def _json_ads(source: Source) -> Iterator[_Record]:
     for line, ad in JsonStream(source).records():
         lowered = {name.lower(): value for name, value in ad.items()} if isinstance(ad, dict) else {}
-        yield line, [as_field(lowered.get(name)) for name in _ATTRIBUTES]
+        yield line, as_fields(lowered, _ATTRIBUTES)
 
 
 def _text_ads(source: Source) -> Iterator[_Record]:

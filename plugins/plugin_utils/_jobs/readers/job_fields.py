@@ -71,7 +71,8 @@ def with_iso_dates(
         if not isinstance(record, Rejected):
             fields = record[1]
             for place in places:
-                if fields[place][4:5] != "-" and (date := _DAY_FIRST_OR_SECOND.fullmatch(fields[place])):
+                text = fields[place]
+                if text[4:5] not in "-" and not text.isdigit() and (date := _DAY_FIRST_OR_SECOND.fullmatch(text)):
                     order = order or ("day_first" if date[2] == "." else _date_order(source, places, records()))
                     fields[place] = _iso(date, order == "day_first")
         yield record

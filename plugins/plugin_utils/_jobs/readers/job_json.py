@@ -9,7 +9,7 @@ from ..._errors import InsightError
 from ..sources import Source
 from .base import Reading, ReadOptions, Rejected, as_pieces
 from .job_fields import FIELDS, REQUIRED, Record, job_query, with_iso_dates
-from .json_stream import JsonStream, as_field, is_json
+from .json_stream import JsonStream, as_fields, is_json
 
 _UNITS = {"b": 1, "kb": 2**10, "mb": 2**20, "gb": 2**30}
 _NOT_NEEDED = re.compile(r"ru_\w+|wait_time|requeue_time|licenses|resource_request")
@@ -37,9 +37,9 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
             if not isinstance(job, dict) or keys["job_id"] not in job:
                 yield Rejected(line, "it is not an object with the job id's key", str(job).encode(errors="replace"))
                 continue
-            for name in [name for name, key in unseen.items() if key in job]:
+            for name in [name for name, key in unseen.items() if key in job] if unseen else ():
                 del unseen[name]
-            yield line, [as_field(job.get(key)) for key in keys.values()]
+            yield line, as_fields(job, keys.values())
         for name, key in unseen.items():
             message = f"{source}: no job has the key {key!r}, which field_map gives for {name}. Correct field_map."
             if name in (*REQUIRED, "max_mem_gb", "num_hosts", "finish_time", "run_time"):

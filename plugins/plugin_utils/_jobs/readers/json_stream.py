@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ..._errors import InsightError
@@ -30,7 +30,7 @@ class JsonStream:
                 for _ in self._members("{", "}"):
                     name = self._value()
                     self._take(":")
-                    if name == key and self._peek() == "[":
+                    if self._peek() == "[" and name == key:
                         yield from self._array()
                     else:
                         self._value()
@@ -50,7 +50,7 @@ class JsonStream:
         self._take(closing)
 
     def _value(self) -> Any:
-        self._peek()
+        """It follows a `_peek`, which has passed any space."""
         while True:
             try:
                 value, end = self._decoder.raw_decode(self._text, self._at)
@@ -103,5 +103,5 @@ def is_json(head: str) -> bool:
     return bool(re.match(r'\s*(\[\s*)?\{\s*["}]', head))
 
 
-def as_field(value: object) -> str:
-    return value if isinstance(value, str) else "" if value is None else str(value)
+def as_fields(record: Mapping[str, object], keys: Iterable[str]) -> list[str]:
+    return ["" if value is None else str(value) for value in map(record.get, keys)]

@@ -7,7 +7,7 @@ from ..._pilot.loading import load_session
 from ..._pilot.model import FINAL_STATES, Session, Task
 from ..sources import Source
 from .base import Reading, ReadOptions, Rejected, as_pieces, named_fields
-from .json_stream import as_field, is_json
+from .json_stream import as_fields, is_json
 
 _COLUMNS = (
     *("kind", "id", "cluster", "name", "project", "queue", "state"),
@@ -44,8 +44,7 @@ def _records(session: Session) -> Iterator[tuple[int, list[str]] | Rejected]:
         elif kind == "run" and task.cores is None:
             yield Rejected(number, "the task's cores are not here; give sandbox or task_cores", task.id.encode())
         else:
-            fields = _fields(session, task) | {"kind": kind}
-            yield number, [as_field(fields[name]) for name in _COLUMNS]
+            yield number, as_fields(_fields(session, task) | {"kind": kind}, _COLUMNS)
 
 
 def _fields(session: Session, task: Task) -> dict[str, object]:

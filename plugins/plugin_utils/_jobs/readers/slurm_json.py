@@ -6,7 +6,7 @@ from typing import Any
 
 from ..sources import Source
 from .base import Reading, ReadOptions, Rejected, as_pieces
-from .json_stream import JsonStream, as_field, is_json
+from .json_stream import JsonStream, as_fields, is_json
 from .slurm_query import sacct_query
 
 _COLUMNS = (
@@ -31,7 +31,7 @@ def _records(source: Source) -> Iterator[tuple[int, list[str]] | Rejected]:
         except (AttributeError, IndexError, KeyError, TypeError):
             yield Rejected(line, "it is not a job as sacct --json writes it", str(job).encode(errors="replace"))
         else:
-            yield from ((line, [as_field(row.get(name)) for name in _COLUMNS]) for row in rows)
+            yield from ((line, as_fields(row, _COLUMNS)) for row in rows)
 
 
 def _rows(job: dict[str, Any]) -> Iterator[dict[str, object]]:
