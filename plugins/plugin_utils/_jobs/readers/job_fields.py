@@ -72,7 +72,7 @@ def with_iso_dates(
             fields = record[1]
             for place in places:
                 text = fields[place]
-                if text[4:5] not in "-" and not text.isdigit() and (date := _DAY_FIRST_OR_SECOND.fullmatch(text)):
+                if text and not text[:4].isdigit() and (date := _DAY_FIRST_OR_SECOND.fullmatch(text)):
                     order = order or ("day_first" if date[2] == "." else _date_order(source, places, records()))
                     fields[place] = _iso(date, order == "day_first")
         yield record
