@@ -1,29 +1,26 @@
 """What the profiler adds to a playbook, beside no callback, the ansible.posix plugins and ARA.
 
-    ./run python benchmarks/profile_overhead.py --workload tasks --action ping --peers DIR
+    ./run python -m benchmarks.profile_overhead --workload tasks --action ping --peers DIR
 
-DIR is a virtual environment with `pip install ansible "ara[server]"`; without it the peers are left out. Each round
-runs every variant once, in a new order. A figure is the median, over the rounds, of the ratio to that round's
-run with no callback. CPU time covers the whole process tree.
+DIR is a virtual environment with `pip install ansible "ara[server]"`; without it the peers are left out. A shared machine's
+speed drifts by more than what is measured here, so each variant runs at the same time as a run with no callback, each
+on a core of its own. The cores swap from round to round.
 """
 
 import argparse
 import json
 import os
-import random
-import resource
-import subprocess
-import sys
 import tempfile
-import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import median
 
 from ansible_collections.hpc.insight.plugins.plugin_utils._profile import cgroup, cgroup_setup
-from ansible_collections.hpc.insight.plugins.plugin_utils._report.text import table
 
-COLLECTIONS = Path(__file__).resolve().parents[1] / "playbooks" / "collections"
+from benchmarks.measuring import timed
+from tests.support.playbook import ANSIBLE_BIN
+
 ACTIONS = {"ping": {"ping": None}, "raw": {"raw": "true"}, "debug": {"debug": None}}
 OURS = {"ANSIBLE_CALLBACKS_ENABLED": "hpc.insight.cgroup_perf_recap,hpc.insight.profile_tasks"}
 POSIX = ",".join(f"ansible.posix.{name}" for name in ("cgroup_perf_recap", "profile_tasks", "profile_roles", "timer"))
@@ -62,76 +59,38 @@ def posix_variant(folder: Path, undo: ExitStack) -> Variant:
     return words, {"ANSIBLE_CALLBACKS_ENABLED": POSIX, "CGROUP_CONTROL_GROUP": f"../../../..{folder}/groups"}
 
 
-def measure(command: list[str], folder: Path, variables: dict[str, str]) -> tuple[float, float]:
-    """Wall and CPU seconds."""
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("ANSIBLE_")} | {
-        "ANSIBLE_COLLECTIONS_PATH": str(COLLECTIONS),
-        "ANSIBLE_HOME": str(folder / ".ansible"),
-        "ANSIBLE_PIPELINING": "true",
-        "ANSIBLE_PYTHON_INTERPRETER": sys.executable,
-        **variables,
-    }
-    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
-    done = subprocess.run(
-        command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True
-    )
-    wall, after = time.monotonic() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-    if done.returncode or "[WARNING]" in done.stderr:
-        sys.exit(done.stderr or done.stdout)
-    return wall, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
-def added(values: list[float], bases: list[float]) -> str:
-    ratios = [value / base - 1 for value, base in zip(values, bases, strict=True)]
-    low, _, high = quantiles(ratios, method="inclusive")
-    return f"{median(ratios):+.1%} ({low:+.1%} to {high:+.1%})"
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--workload", choices=["tasks", "hosts"], default="tasks", help=f"{SIZE} of which")
     parser.add_argument("--action", choices=list(ACTIONS), default="ping")
     parser.add_argument("--peers", type=Path)
-    parser.add_argument("--only", nargs="+", metavar="VARIANT", help="run these beside 'none'")
-    parser.add_argument("--seconds", type=float, default=440, help="start no round that would end after this")
+    parser.add_argument("--only", nargs="+", metavar="VARIANT")
+    parser.add_argument("--rounds", type=int, default=4)
     options = parser.parse_args()
 
-    with ExitStack() as undo:
+    with ExitStack() as undo, ThreadPoolExecutor(2) as pool:
         folder = Path(undo.enter_context(tempfile.TemporaryDirectory(prefix="profile-overhead-")))
         tasks, hosts = (SIZE, 1) if options.workload == "tasks" else (1, SIZE)
         for name, count in (("warm-up.yml", 1), ("playbook.yml", tasks)):
             steps = [{"name": f"task {number}"} | ACTIONS[options.action] for number in range(count)]
             (folder / name).write_text(json.dumps([{"hosts": "all", "gather_facts": False, "tasks": steps}]))
-        program = options.peers / "bin" if options.peers else Path(sys.executable).parent
-        ansible = [str(program.absolute() / "ansible-playbook"), "--connection", "local", "--inventory"]
-        chosen = variants(folder, options.peers, undo)
-        chosen = {name: chosen[name] for name in ["none", *(options.only or chosen)]}
-        deadline = time.monotonic() + options.seconds
-        for words, variables in chosen.values():
-            measure([*words, *ansible, "one,", "warm-up.yml"], folder, variables)
+        program = (options.peers.absolute() / "bin" if options.peers else ANSIBLE_BIN) / "ansible-playbook"
+        known = variants(folder, options.peers, undo)
 
-        inventory = "".join(f"host{number}," for number in range(hosts))
-        runs: dict[str, list[tuple[float, float]]] = {name: [] for name in chosen}
-        order, round_seconds = random.Random(1), 0.0
-        while len(runs["none"]) < 2 or time.monotonic() + round_seconds < deadline:
-            for name in order.sample(list(chosen), len(chosen)):
-                words, variables = chosen[name]
-                runs[name].append(measure([*words, *ansible, inventory, "playbook.yml"], folder, variables))
-            round_seconds = sum(times[-1][0] for times in runs.values())
+        def seconds(name: str, core: int, playbook: str = "playbook.yml", hosts: int = hosts) -> float:
+            words, variables = known[name]
+            inventory = "".join(f"host{number}," for number in range(hosts))
+            command = ["taskset", "--cpu-list", str(core), *words, program, "-c", "local", "-i", inventory, playbook]
+            return timed(command, folder, ANSIBLE_PIPELINING="true", **variables).seconds
 
-    walls, cpus = ({name: [run[index] for run in times] for name, times in runs.items()} for index in (0, 1))
-    print(f"{tasks} x {options.action} on {hosts} host(s), {len(runs['none'])} rounds; quartiles in brackets")
-    rows = [
-        [
-            n,
-            f"{median(walls[n]):.2f} s",
-            added(walls[n], walls["none"]),
-            f"{median(cpus[n]):.2f} s",
-            added(cpus[n], cpus["none"]),
-        ]
-        for n in runs
-    ]
-    print("\n".join(table(["Variant", "Wall", "Added", "CPU", "Added"], rows)))
+        cores = sorted(os.sched_getaffinity(0))[:2]
+        print(f"{tasks} x {options.action} on {hosts} host(s), {options.rounds} rounds")
+        for name in options.only or known:
+            seconds(name, cores[0], "warm-up.yml", 1)
+            orders = (cores[:: (-1) ** number] for number in range(options.rounds))
+            pairs = [list(pool.map(seconds, (name, "none"), order)) for order in orders]
+            added, base = sorted(own / none - 1 for own, none in pairs), median(none for _, none in pairs)
+            print(f"{name:14} {median(added):+7.1%} ({added[0]:+.1%} to {added[-1]:+.1%}) of {base:.1f} s", flush=True)
 
 
 if __name__ == "__main__":
