@@ -2,9 +2,9 @@
 
     ./run python -m benchmarks.profile_overhead --workload tasks --action ping --peers DIR
 
-DIR is a virtual environment with `pip install ansible "ara[server]"`; without it the peers are left out. A shared machine's
-speed drifts by more than what is measured here, so each variant runs at the same time as a run with no callback, each
-on a core of its own. The cores swap from round to round.
+DIR is a virtual environment with `pip install ansible "ara[server]"`; without it the peers are left out.
+A shared machine's speed drifts by more than what is measured here, so each variant runs at the same time as a run
+with no callback, each on a core of its own. The cores swap from round to round.
 """
 
 import argparse
