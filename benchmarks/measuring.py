@@ -17,6 +17,7 @@ from tests.support.playbook import ANSIBLE_BIN, ansible_environment
 
 class Use(NamedTuple):
     seconds: float
+    cpu_seconds: float
     mib: float  # of the largest process
 
 
@@ -30,7 +31,7 @@ def timed(command: Sequence[str | Path], folder: Path, **variables: str) -> Use:
         if status:
             log.seek(0)
             sys.exit(log.read())
-        return Use(time.perf_counter() - start, usage.ru_maxrss / 1024)
+        return Use(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
 def timed_tasks(folder: Path, tasks: list[dict[str, Any]]) -> Use:

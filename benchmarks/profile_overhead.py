@@ -4,7 +4,7 @@
 
 DIR is a virtual environment with `pip install ansible "ara[server]"`; without it the peers are left out.
 A shared machine's speed drifts by more than what is measured here, so each variant runs at the same time as a run
-with no callback, each on a core of its own. The cores swap from round to round.
+with no callback. CPU time is that of the whole process tree. The variant `none` shows the noise.
 """
 
 import argparse
@@ -18,13 +18,12 @@ from statistics import median
 
 from ansible_collections.hpc.insight.plugins.plugin_utils._profile import cgroup, cgroup_setup
 
-from benchmarks.measuring import timed
+from benchmarks.measuring import Use, timed
 from tests.support.playbook import ANSIBLE_BIN
 
 ACTIONS = {"ping": {"ping": None}, "raw": {"raw": "true"}, "debug": {"debug": None}}
 OURS = {"ANSIBLE_CALLBACKS_ENABLED": "hpc.insight.cgroup_perf_recap,hpc.insight.profile_tasks"}
 POSIX = ",".join(f"ansible.posix.{name}" for name in ("cgroup_perf_recap", "profile_tasks", "profile_roles", "timer"))
-SIZE = 200
 Variant = tuple[list[str], dict[str, str]]  # Words before the command, and environment variables.
 
 
@@ -59,9 +58,14 @@ def posix_variant(folder: Path, undo: ExitStack) -> Variant:
     return words, {"ANSIBLE_CALLBACKS_ENABLED": POSIX, "CGROUP_CONTROL_GROUP": f"../../../..{folder}/groups"}
 
 
+def added(ratios: list[float]) -> str:
+    return f"{median(ratios) - 1:+.1%} ({min(ratios) - 1:+.1%} to {max(ratios) - 1:+.1%})"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--workload", choices=["tasks", "hosts"], default="tasks", help=f"{SIZE} of which")
+    parser.add_argument("--workload", choices=["tasks", "hosts"], default="tasks", help="what there are many of")
+    parser.add_argument("--size", type=int, default=200)
     parser.add_argument("--action", choices=list(ACTIONS), default="ping")
     parser.add_argument("--peers", type=Path)
     parser.add_argument("--only", nargs="+", metavar="VARIANT")
@@ -70,27 +74,26 @@ def main() -> None:
 
     with ExitStack() as undo, ThreadPoolExecutor(2) as pool:
         folder = Path(undo.enter_context(tempfile.TemporaryDirectory(prefix="profile-overhead-")))
-        tasks, hosts = (SIZE, 1) if options.workload == "tasks" else (1, SIZE)
+        tasks, hosts = (options.size, 1) if options.workload == "tasks" else (1, options.size)
         for name, count in (("warm-up.yml", 1), ("playbook.yml", tasks)):
             steps = [{"name": f"task {number}"} | ACTIONS[options.action] for number in range(count)]
             (folder / name).write_text(json.dumps([{"hosts": "all", "gather_facts": False, "tasks": steps}]))
         program = (options.peers.absolute() / "bin" if options.peers else ANSIBLE_BIN) / "ansible-playbook"
         known = variants(folder, options.peers, undo)
 
-        def seconds(name: str, core: int, playbook: str = "playbook.yml", hosts: int = hosts) -> float:
+        def run(name: str, playbook: str = "playbook.yml", hosts: int = hosts) -> Use:
             words, variables = known[name]
             inventory = "".join(f"host{number}," for number in range(hosts))
-            command = ["taskset", "--cpu-list", str(core), *words, program, "-c", "local", "-i", inventory, playbook]
-            return timed(command, folder, ANSIBLE_PIPELINING="true", **variables).seconds
+            command = [*words, program, "--connection", "local", "--inventory", inventory, playbook]
+            return timed(command, folder, ANSIBLE_PIPELINING="true", **variables)
 
-        cores = sorted(os.sched_getaffinity(0))[:2]
-        print(f"{tasks} x {options.action} on {hosts} host(s), {options.rounds} rounds")
+        print(f"{tasks} x {options.action} on {hosts} host(s): the median of {options.rounds} rounds, and the range")
         for name in options.only or known:
-            seconds(name, cores[0], "warm-up.yml", 1)
-            orders = (cores[:: (-1) ** number] for number in range(options.rounds))
-            pairs = [list(pool.map(seconds, (name, "none"), order)) for order in orders]
-            added, base = sorted(own / none - 1 for own, none in pairs), median(none for _, none in pairs)
-            print(f"{name:14} {median(added):+7.1%} ({added[0]:+.1%} to {added[-1]:+.1%}) of {base:.1f} s", flush=True)
+            run(name, "warm-up.yml", 1)
+            pairs = [list(pool.map(run, (name, "none"))) for _ in range(options.rounds)]
+            wall = added([own.seconds / none.seconds for own, none in pairs])
+            cpu = added([own.cpu_seconds / none.cpu_seconds for own, none in pairs])
+            print(f"{name:14} CPU {cpu}, wall {wall}, of {pairs[0][1].seconds:.0f} s", flush=True)
 
 
 if __name__ == "__main__":
