@@ -6,7 +6,7 @@ import socket
 
 import pytest
 
-from tests.support.playbook import run_playbook
+from tests.support.playbook import ANSIBLE_BIN, run_playbook
 from tests.support.profiling import both_callbacks, profile_in, recap_rows
 from tests.support.shared import DATA, need_program
 
@@ -37,7 +37,9 @@ def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("awkward")
     with socket.socket() as refusing:
         refusing.bind(("127.0.0.1", 0))
-        hosts = {name: {"ansible_connection": "local"} for name in "abc"}
+        # Ansible's async fails if the interpreter's path has a space, as a virtual environment's may.
+        local = {"ansible_connection": "local", "ansible_python_interpreter": str((ANSIBLE_BIN / "python").resolve())}
+        hosts = dict.fromkeys("abc", local)
         hosts["down"] = {"ansible_host": "127.0.0.1", "ansible_port": refusing.getsockname()[1]}
         hosts["down"]["ansible_ssh_args"] = "-F none"
         (folder / "hosts.json").write_text(json.dumps({"all": {"hosts": hosts, "vars": {"scratch": str(folder)}}}))
