@@ -18,7 +18,6 @@ class Meter:
     """Process accounting, which needs no privileges and has no groups."""
 
     name = "process"
-    sums_workers = False
 
     def __init__(self, cure: str = "") -> None:
         self._cure = cure
@@ -88,8 +87,6 @@ class Meter:
 
 class CgroupMeter(Meter):
     """A fresh cgroup for each worker, whose peaks the kernel keeps."""
-
-    sums_workers = True
 
     def __init__(self, tree: CgroupTree, undo: contextlib.ExitStack) -> None:
         super().__init__()

@@ -11,6 +11,14 @@
   ansible.builtin.include_tasks: fetch_stores.yml
   when: job_cost_keep_at | length > 0 or _job_cost_stores_at | length > 0
 
+- name: Refuse to go on with nothing to read
+  ansible.builtin.fail:
+    msg: >-
+      {{ _job_cost_head_nodes | join(', ') ~ ' had no jobs in that period. Check job_cost_start and job_cost_end.'
+         if _job_cost_head_nodes else
+         'There is nothing to read. Set job_cost_src to your logs, or job_cost_head_nodes to hosts of the inventory.' }}
+  when: not (_job_cost_src or job_cost_exports or _job_cost_stores_at or _job_cost_store or ansible_check_mode)
+
 - name: Work out the cost
   ansible.builtin.import_tasks: cost.yml
 

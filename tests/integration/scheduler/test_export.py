@@ -117,6 +117,13 @@ def test_gridengine_jobs_come_back_through_the_role(gridengine, tmp_path):
     assert 6 <= summary["usage"]["core_seconds"] <= 14 and 0 <= summary["usage"]["first_start"] - began < 120
 
 
+def test_the_role_says_when_a_period_has_no_jobs(slurm, tmp_path):
+    arguments = ["-i", write_inventory(tmp_path, head=slurm.host_vars())]
+    arguments += ["-e", "job_cost_head_nodes=head job_cost_start=2020-01-01 job_cost_end=2020-01-08"]
+    log = run_playbook(tmp_path, ROOT / "playbooks/job_cost.yml", *arguments, succeeds=False).stdout
+    assert "head had no jobs in that period" in log
+
+
 def test_the_documented_example(slurm, slurm_jobs, tmp_path):
     tasks = example_tasks("job_export")
     del tasks[0][EXPORT]["end"]
