@@ -114,7 +114,10 @@ def test_gridengine_jobs_come_back_through_the_role(gridengine, tmp_path):
     summary, runs = through_the_role(tmp_path, gridengine, job_cost_users=["alice"], job_cost_start=str(began))
     assert (summary["usage"]["jobs"], runs["wide"]["cores"], runs["array"]["cores"]) == (3, 2, 1)
     assert runs["wide"]["requested_memory_bytes"] == 400 * 2**20
-    assert 6 <= summary["usage"]["core_seconds"] <= 14 and 0 <= summary["usage"]["first_start"] - began < 120
+    assert 0 <= summary["usage"]["first_start"] - began < 120
+    held = "$5 ~ /^(wide|array)$/ {sum += $35 * ($11 - $10)} END {print sum}"
+    true_seconds = int(gridengine.run(f"awk -F: '{held}' /var/lib/gridengine/default/common/accounting"))
+    assert summary["usage"]["core_seconds"] == true_seconds >= 6
 
 
 def test_the_role_says_when_a_period_has_no_jobs(slurm, tmp_path):
