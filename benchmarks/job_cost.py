@@ -8,6 +8,7 @@ Simulator's config.yml and instance_type_info.json as --simulator, the totals ca
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -48,6 +49,7 @@ def main() -> None:
             scratch = Path(name)
             make = [sys.executable, ROOT / "tests/support/make_sacct.py", str(jobs), "sacct.txt", "--layout", "hcs"]
             subprocess.run([*make, "--seed", "1"], cwd=scratch, check=True, stdout=subprocess.DEVNULL)
+            os.sync()  # Or writing the file back would compete with the first round.
             rounds = [[timed(command(model), scratch) for model in options.models] for _ in range(options.rounds)]
             for model, uses in zip(options.models, zip(*rounds, strict=True), strict=True):
                 seconds = median(use.seconds for use in uses)

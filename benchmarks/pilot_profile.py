@@ -6,6 +6,7 @@ The time is that of the whole ansible-playbook run, with all three files. With F
 """
 
 import json
+import os
 import sys
 import tempfile
 import time
@@ -34,6 +35,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         session, dest = Path(scratch, "session"), Path(sys.argv[1] if sys.argv[1:] else scratch).absolute()
         in_own_process(write, session)
+        os.sync()  # Or writing the files back would compete with the first round.
         task = {"hpc.insight.pilot_profile": {"src": str(session), "dest": str(dest)}}
         rounds = [(in_own_process(only_read, session), timed_tasks(Path(scratch), [task])) for _ in range(3)]
         reading, profiling = median(each[0] for each in rounds), median(each[1].seconds for each in rounds)
