@@ -29,7 +29,7 @@ class ActionModule(InsightAction):
         self.show(terminal_lines(summary))
         result = summary | {"changed": bool(dest and dest.changed), "files": dest.files if dest else []}
         if dest:
-            self.show(["", f"{'Would write' if self.check_mode else 'Report:'} {dest.path / 'report.html'}"])
+            self.show_report_path(dest.path)
             try:
                 require("census.xlsx", "xlsxwriter")
             except InsightError as lack:

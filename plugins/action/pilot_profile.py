@@ -23,5 +23,5 @@ class ActionModule(HostAction):
             result = report(requested_session(options, self), dest)
         self.show(terminal_lines(result))
         if dest:
-            self.show(["", f"{'Would write' if self.check_mode else 'Report:'} {dest.path / 'report.html'}"])
+            self.show_report_path(dest.path)
         return result | {"changed": bool(dest and dest.changed), "files": dest.files if dest else []}

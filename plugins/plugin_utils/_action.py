@@ -74,6 +74,9 @@ class InsightAction(ActionBase):
             for piece in in_pieces(lines):
                 Display().display(piece)
 
+    def show_report_path(self, folder: Path) -> None:
+        self.show(["", f"{'Would write' if self.check_mode else 'Report:'} {folder / 'report.html'}"])
+
     def warn(self, message: str) -> None:
         if not self._task.no_log:
             Display().warning(printable(message))
