@@ -1,5 +1,6 @@
 """What every controller-side action shares: checked options, terminal output, failures without a traceback."""
 
+import gc
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -27,7 +28,7 @@ def argument_spec(documented_options: dict[str, Any]) -> dict[str, Any]:
 
 
 def documented_options(documentation: str) -> dict[str, Any]:
-    parsed = yaml.safe_load(documentation)
+    parsed = yaml.load(documentation, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
     if "hpc.insight.aws" in parsed.get("extends_documentation_fragment", ()):
         return dict(parsed["options"] | documented_options(AwsFragment.DOCUMENTATION))
     return dict(parsed["options"])
@@ -45,6 +46,7 @@ class InsightAction(ActionBase):
 
     def run(self, tmp: Any = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         result: dict[str, Any] = super().run(tmp, task_vars)
+        gc.freeze()  # Or the collector would search all of Ansible's objects, and copy their pages into this fork.
         self.task_vars = task_vars or {}
         spec = argument_spec(documented_options(self.documentation))
         _, options = self.validate_argument_spec(spec)  # type: ignore[no-untyped-call]

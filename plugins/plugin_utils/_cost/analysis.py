@@ -1,10 +1,12 @@
 """From the chosen runs and the prices to everything that the views show."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from __future__ import annotations
 
-from .._census.pricing import Fleet
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
 from .._errors import InsightError
 from .._jobs.database import Database
 from .._jobs.history import Account
@@ -22,6 +24,9 @@ from .like_for_like import LikeForLike, like_for_like
 from .packed import pack_runs, peak_vcpus
 from .per_job import price_each_run
 from .settings import Settings
+
+if TYPE_CHECKING:
+    from .._census.pricing import Fleet
 
 _HOURS_TO_COMMIT_ON = 90 * 24
 _WEEK = 7 * 24
@@ -137,10 +142,18 @@ def analyse(
     needs = price_each_run(db, matcher, settings)
     if is_packed := settings.model == "packed":
         pack_runs(db, matcher, settings, selection)
-    hourly = spread_over_hours(db, {kind.name: kind for kind in matcher.types}, selection)
-    totals, breakdowns = usage_of(db, "costed"), break_down(db)
     configured = Terms(settings.instance_plan, settings.compute_plan)
     compared = [Terms(*(term._replace(years=years) for term in configured)) for years in (1, 3)]
+    # Each side's queries run while the other side is in Python.
+    with db.for_thread() as beside, ThreadPoolExecutor(1) as executor:
+        breaking_down = executor.submit(break_down, beside, matcher)
+        hourly = spread_over_hours(db, {kind.name: kind for kind in matcher.types}, selection)
+        totals, histogram = usage_of(db, "chosen"), histogram_of(db, "chosen", settings.bins)
+        plans = {
+            terms: best_plan(families_for(hourly, *terms), hourly.period_hours)
+            for terms in dict.fromkeys([configured, *compared])
+        }
+        breakdowns = breaking_down.result()
     rented_core_hours = sum(hours * settings.rules.capacity(offer.kind).cores for offer, hours in hourly.rented)
     priced_core_hours = (totals["core_seconds"] - breakdowns.overall["unpriced_core_seconds"]) / 3600
     analysis = Analysis(
@@ -148,13 +161,10 @@ def analyse(
         prices=catalog[settings.region],
         account=account,
         usage=totals,
-        histogram=histogram_of(db, "costed", settings.bins),
+        histogram=histogram,
         breakdowns=breakdowns,
         hourly=hourly,
-        plans={
-            terms: best_plan(families_for(hourly, *terms), hourly.period_hours)
-            for terms in dict.fromkeys([configured, *compared])
-        },
+        plans=plans,
         instance_utilization=priced_core_hours / rented_core_hours if rented_core_hours else None,
         peak_vcpus=peak_vcpus(db, matcher) if is_packed else None,
         census=like_for_like(fleet, totals, selection, hourly.period_hours, settings.rules.hyperthreading)

@@ -5,7 +5,8 @@ from typing import Any
 
 from .._jobs.database import Database
 from .._jobs.usage import whole
-from .per_job import MEASURABLE_SECONDS
+from .._prices.matching import Matcher
+from .waste import MEASURABLE_SECONDS, find_waste
 
 Row = dict[str, Any]
 _SIZES = (1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024)
@@ -26,7 +27,8 @@ class Breakdowns:
     wasteful_names: list[Row]
 
 
-def break_down(db: Database) -> Breakdowns:
+def break_down(db: Database, matcher: Matcher) -> Breakdowns:
+    find_waste(db, matcher)
     size = " ".join(f"when cores <= {edge} then {edge}" for edge in _SIZES)
     # Efficiency is used over held, weighted by time, of the runs whose use was measured.
     db.run(f"""
@@ -46,7 +48,7 @@ def break_down(db: Database) -> Breakdowns:
         from (
             select *, run_seconds >= {MEASURABLE_SECONDS} and (cpu_seconds is not null or peak_memory_bytes is not null)
                 as is_measured
-            from costed
+            from wasted
         )
         group by 1, 2, 3, 4, 5, 6
     """)
@@ -73,7 +75,7 @@ def break_down(db: Database) -> Breakdowns:
             row.update(core_seconds=whole(row["core_seconds"]), gpu_seconds=whole(row["gpu_seconds"]))
     wasteful_names = db.records(f"""
         select name, count(*) as runs, total(cost) as cost, total(cost * wasted_share) as waste
-        from costed where name is not null group by name having waste > 0
+        from wasted where name is not null group by name having waste > 0
         order by waste desc, name limit {_MOST_WASTEFUL}
     """)
     return Breakdowns(overall, by, wasteful_names)
@@ -81,25 +83,31 @@ def break_down(db: Database) -> Breakdowns:
 
 def _by_month(db: Database) -> list[Row]:
     """By UTC month. A run's time and cost are split between its months; it and its wait count in the first."""
+    # `alike` sums the runs within each month, and those that cross one's end at the same times.
     return db.records("""
-        with spans as not materialized (
-            select *, make_timestamp(since * 1000000) as begun, date_trunc('month', begun) as first_month,
+        with spans as (
+            select *, date_trunc('month', make_timestamp(since * 1000000)) as first_month,
                 date_trunc('month', make_timestamp(((since + greatest(seconds - 0.001, 0)) * 1000)::bigint * 1000))
                     as last_month
             from costed
+        ), alike as (
+            select first_month, last_month,
+                case when first_month <> last_month then since end as begins,
+                case when first_month <> last_month then seconds end as lasts,
+                count(*) as runs, sum(wait) as wait, sum(cores) as cores, sum(gpus) as gpus,
+                total(cores * seconds) as core_seconds, total(gpus * seconds) as gpu_seconds,
+                total(coalesce(cost, 0)) as cost
+            from spans group by 1, 2, 3, 4
         ), parts as (
-            select first_month as month, 1 as runs, wait, cores, gpus, seconds, cost
-            from spans where first_month = last_month
-            union all
-            select month, (month = first_month)::integer, case when month = first_month then wait end, cores, gpus,
-                least(since + seconds, epoch(month + interval 1 month)) - greatest(since, epoch(month)) as part,
-                cost * part / seconds
-            from (
-                select *, unnest(generate_series(first_month, last_month, interval 1 month)) as month
-                from spans where first_month <> last_month
-            )
+            select *, month = first_month as is_first,
+                case when first_month <> last_month
+                    then least(begins + lasts, epoch(month + interval 1 month)) - greatest(begins, epoch(month))
+                end as inside
+            from (select *, unnest(generate_series(first_month, last_month, interval 1 month)) as month from alike)
         )
-        select strftime(month, '%Y-%m') as name, sum(runs)::bigint as runs, total(cores * seconds) as core_seconds,
-            total(gpus * seconds) as gpu_seconds, sum(wait) as wait_seconds, total(coalesce(cost, 0)) as cost
+        select strftime(month, '%Y-%m') as name, coalesce(sum(runs) filter (is_first), 0)::bigint as runs,
+            total(coalesce(cores * inside, core_seconds)) as core_seconds,
+            total(coalesce(gpus * inside, gpu_seconds)) as gpu_seconds,
+            sum(wait) filter (is_first) as wait_seconds, total(coalesce(cost * inside / lasts, cost)) as cost
         from parts group by month order by month
     """)

@@ -6,7 +6,6 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from .._census.pricing import read_fleet
 from .._errors import InsightError
 from .._jobs.database import Database, open_database, quoted
 from .._jobs.entries import sources_of
@@ -25,8 +24,11 @@ def job_cost(given: dict[str, Any], check_mode: bool, show: Callable[[Iterable[s
     options = merged_options(given)
     settings, catalog = settings_from(options), load_catalog(options.get("prices"))
     matcher_for(catalog, settings)  # A wrong option should fail before a long read, not after it.
-    prices = catalog[settings.region].discounted(settings.discount)
-    fleet = read_fleet(options["census"], prices) if options.get("census") else None
+    fleet = None
+    if options.get("census"):
+        from .._census.pricing import read_fleet  # It is slow to import, and seldom needed.
+
+        fleet = read_fleet(options["census"], catalog[settings.region].discounted(settings.discount))
     output = OutputFolder(options["dest"], check_mode)
     logs = _logs(options, output.path)
     with open_database() as db:

@@ -1,12 +1,16 @@
 """The cluster as a census found it, beside the jobs that it ran."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from .._census.pricing import Fleet
 from .._jobs.selection import Selection
 from .._report.text import counted, percent
+
+if TYPE_CHECKING:
+    from .._census.pricing import Fleet
 
 
 @dataclass(frozen=True)

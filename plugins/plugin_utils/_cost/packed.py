@@ -55,26 +55,27 @@ def pack_runs(db: Database, matcher: Matcher, settings: Settings, selection: Sel
     # A run's part of an instance's bill goes by what it would have cost on its own.
     db.run(f"""
         drop view rentals;
+        drop view costed;
         create table rentals as
         select number, instance_type, spot, rate, 1 as instances, greatest(launched, {start}) as since,
             round(least(stopped, {end}) - since, 3) as seconds,
             greatest({float(settings.minimum_billed_seconds)} - (stopped - launched), 0) as padding
         from fleet;
-        create or replace table costed as
+        create table packed as
         with weighed as (
             select position, number, rate * greatest(seconds, 0.001) as weight
-            from placements join costed using (position)
-        ), packed as (
-            select position, min(instance_type) as packed_type, bool_or(spot) as packed_spot, min(rate) as packed_rate,
-                total(rate * (seconds + padding) / 3600 * weight / whole) as packed_cost
-            from weighed
-            join (select number, total(weight * 1e3) / 1e3 as whole from weighed group by number) using (number)
-            join rentals using (number)
-            group by position
+            from placements join matched using (position)
         )
+        select position, min(instance_type) as packed_type, bool_or(spot) as packed_spot, min(rate) as packed_rate,
+            total(rate * (seconds + padding) / 3600 * weight / whole) as packed_cost
+        from weighed
+        join (select number, total(weight * 1e3) / 1e3 as whole from weighed group by number) using (number)
+        join rentals using (number)
+        group by position;
+        create view costed as
         select * exclude (packed_type, packed_spot, packed_rate, packed_cost)
             replace (packed_type as instance_type, packed_spot as spot, packed_rate as rate, packed_cost as cost)
-        from costed left join packed using (position) order by position;
+        from matched left join packed using (position);
     """)
 
 

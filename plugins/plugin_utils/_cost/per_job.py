@@ -4,8 +4,8 @@ A model leaves two things in the database. `costed` is `chosen` with each run's 
 EC2 would bill: `instances` of a type from `since` for `seconds`, and `padding` up to the minimum billed time.
 """
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 from .._jobs.database import Database
 from .._prices.matching import Matcher, Offer, Shape
@@ -13,7 +13,6 @@ from .._prices.model import GIB
 from .settings import Settings
 
 HEADROOM = 1.2  # over measured use
-MEASURABLE_SECONDS = 60  # Schedulers sample use too seldom to judge a shorter run.
 
 
 class Need(NamedTuple):
@@ -36,8 +35,7 @@ class Need(NamedTuple):
 
 
 Needs = Mapping[Need, float]  # to billed seconds
-_NEED = ", ".join(Need._fields)
-_RIGHT_SIZED_NEED = _NEED.replace("host_cores", "right_cores").replace("host_gib", "right_gib")
+NEED = ", ".join(Need._fields)
 
 
 def hourly_rate(offer: Offer | None) -> float | None:
@@ -45,7 +43,7 @@ def hourly_rate(offer: Offer | None) -> float | None:
 
 
 def price_each_run(db: Database, matcher: Matcher, settings: Settings) -> Needs:
-    """`wasted_share` in `costed` is what a run would save if cut down to its measured use."""
+    """It makes only views, since a copy of a long history would pass through the disk."""
     default_memory = float(settings.default_memory_per_core_gib * GIB)
     db.run(f"""
         create view needs as
@@ -56,46 +54,31 @@ def price_each_run(db: Database, matcher: Matcher, settings: Settings) -> Needs:
                 greatest(cores * {default_memory}::double, peak_memory_bytes * {HEADROOM}::double)
             ) / hosts / {GIB})::bigint as host_gib,
             run_seconds < {float(settings.spot_below_minutes * 60)} as is_short,
-            case when run_seconds < {MEASURABLE_SECONDS} then host_cores
-                else least(host_cores, ceil(cpu_seconds / run_seconds * {HEADROOM} / hosts))::integer
-            end as right_cores,
-            case when run_seconds < {MEASURABLE_SECONDS} then host_gib
-                else least(host_gib, ceil(peak_memory_bytes / hosts * {HEADROOM} / {GIB}))::bigint end as right_gib,
             -- The minimum is billed where the run starts, so that windows side by side add up.
             case when since = started then greatest({float(settings.minimum_billed_seconds)} - run_seconds, 0)
                 else 0 end as padding
         from chosen
     """)
-    requested, right_sized = (
-        {
-            Need(*need): billed
-            for *need, billed in db.rows(f"select {key}, total(seconds + padding) from needs group by all order by all")
-        }
-        for key in (_NEED, _RIGHT_SIZED_NEED)
-    )
-    offers = {need: need.offer(matcher) for need in {*requested, *right_sized}}
-    db.load(
-        "offers",
-        dict(zip(Need._fields, ["integer", "integer", "bigint", "integer", "boolean", "boolean"], strict=True))
-        | {"instance_type": "varchar", "spot": "boolean", "instances": "bigint", "rate": "double"},
-        ((*need, offer.kind.name, offer.spot, offer.instances, offer.rate) for need, offer in offers.items() if offer),
-    )
+    billed = db.rows(f"select {NEED}, total(seconds + padding) from needs group by all order by all")
+    needs = {Need(*need): seconds for *need, seconds in billed}
+    load_offers(db, "offers", matcher, needs)
     db.run(f"""
-        create table costed as
-        select * exclude (may_spread, is_short, right_cores, right_gib, right_rate),
-            instances * rate * (seconds + padding) / 3600 as cost,
-            greatest(1 - right_rate / (instances * rate), 0) as wasted_share
-        from needs
-        left join offers using ({_NEED})
-        left join (
-            select * exclude (instance_type, spot, instances, rate)
-                rename (host_cores as right_cores, host_gib as right_gib),
-                instances * rate as right_rate
-            from offers
-        ) using ({_RIGHT_SIZED_NEED})
-        order by position;
-        drop table runs;
+        create view matched as
+        select *, instances * rate as own_rate, own_rate * (seconds + padding) / 3600 as cost
+        from needs left join offers using ({NEED});
+        create view costed as from matched;
         create view rentals as
         select instance_type, spot, instances, since, seconds, padding from costed where instance_type is not null;
     """)
-    return requested
+    return needs
+
+
+def load_offers(db: Database, table: str, matcher: Matcher, needs: Iterable[tuple[Any, ...]]) -> None:
+    """A need that no instance holds gets no row."""
+    offers = ((need, Need(*need).offer(matcher)) for need in needs)
+    db.load(
+        table,
+        dict(zip(Need._fields, ["integer", "integer", "bigint", "integer", "boolean", "boolean"], strict=True))
+        | {"instance_type": "varchar", "spot": "boolean", "instances": "bigint", "rate": "double"},
+        ((*need, offer.kind.name, offer.spot, offer.instances, offer.rate) for need, offer in offers if offer),
+    )

@@ -11,7 +11,9 @@ import duckdb
 
 from .._errors import InsightError
 
-_MEGABYTES_PER_THREAD = 450
+# With these, the whole process stays under 2 GiB on any machine. More threads would wait for Python's reading.
+_MEMORY_LIMIT = "1400MB"
+_MAX_THREADS = 4
 
 
 class Database:
@@ -54,8 +56,10 @@ class Database:
         return name
 
     def save_parquet(self, sql: str, path: Path) -> None:
+        # The low limit gives up early on dictionaries of ids and times.
+        options = "format parquet, dictionary_size_limit 2048, use_tmp_file false"
         with self.connection.cursor() as cursor:
-            cursor.execute(f"copy ({sql}) to {quoted(path)} (format parquet, use_tmp_file false)")
+            cursor.execute(f"copy ({sql}) to {quoted(path)} ({options})")
 
     def load(self, table: str, columns: dict[str, str], rows: Any) -> None:
         """Make a table from rows of numbers and plain names. A file is far quicker than parameters."""
@@ -80,12 +84,14 @@ def open_database() -> Iterator[Database]:
     """Open it inside the task: a connection made before Ansible forks kills the worker."""
     with tempfile.TemporaryDirectory(prefix="hpc-insight-") as scratch:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        threads = min(cores, 8)
+        threads = min(cores, _MAX_THREADS)
         settings: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "temp_directory": os.path.join(scratch, "spill"),
             "threads": threads,
-            "memory_limit": f"{max(threads, 2) * _MEGABYTES_PER_THREAD}MB",
+            "preserve_insertion_order": False,  # Only `order by` gives an order.
+            "checkpoint_threshold": "1TB",  # A checkpoint would compress tables that are about to be thrown away.
+            "memory_limit": _MEMORY_LIMIT,
         }
         try:
             with duckdb.connect(config=settings) as connection:

@@ -78,7 +78,7 @@ def load_history(db: Database, logs: Logs, output: OutputFolder, show: Callable[
             raise InsightError(f"{finding} Mend or export the log again, or raise max_malformed_share.")
         warnings.append(finding)
     del kinds["run"]
-    kinds["duplicate"] = drop_duplicates(db, "raw_runs")
+    kinds["duplicate"] = drop_duplicates(db)
     fold_steps_into_runs(db)
     for source in logs.sources:
         if source.is_store:

@@ -1,4 +1,4 @@
-"""Passes every record of every source through its reader, into the tables `raw_runs` and `steps`."""
+"""Passes every record of every source through its reader, into the tables `runs` and `steps`."""
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,10 +12,11 @@ from .malformed import MalformedLog
 from .readers import read
 from .readers.base import ReadOptions, Rejected
 from .sources import Source
-from .table import RAW_RUNS_TABLE, STEP_COLUMNS, STEPS_TABLE, checked_records
+from .table import RUNS_TABLE, STEP_COLUMNS, STEPS_TABLE, checked_records
 
-_BATCH_BYTES = 32 * 2**20
-_FIRST_BATCH_BYTES = 7 * 2**20  # Batches grow from this, so that a short log also has work for each core.
+# Planning a batch's queries takes as long as parsing 4 MiB. Batches grow, so that DuckDB can start early.
+_FIRST_BATCH_BYTES, _BATCH_BYTES = 7 * 2**20, 96 * 2**20
+_BATCHES_AT_ONCE = 2
 _BATCH_CHUNKS = 500
 _Rejects = list[tuple[Source, Rejected]]
 
@@ -52,7 +53,7 @@ def load_records(
     progress: Callable[[int, Source], None],
 ) -> Counter[str]:
     """Returns how many records there were of each kind: `run`, or a reason to skip them."""
-    db.run(RAW_RUNS_TABLE + STEPS_TABLE)
+    db.run(RUNS_TABLE + STEPS_TABLE)
     kinds: Counter[str] = Counter()
     passed = 0
     loading: deque[Future[tuple[Counter[str], _Rejects]]] = deque()
@@ -63,10 +64,10 @@ def load_records(
         for source, record in sorted(rejected, key=lambda each: (each[0].path, each[1].line)):
             malformed.add(source, record)
 
-    # DuckDB gives a batch one thread, so it parses several at once, while Python decompresses the next.
-    with ThreadPoolExecutor(db.threads) as executor:
+    # While DuckDB parses one batch and plans another, Python decompresses the next.
+    with ThreadPoolExecutor(_BATCHES_AT_ONCE) as executor:
         for batch in _batches(db.scratch, sources, options):
-            if len(loading) > db.threads:
+            if len(loading) >= _BATCHES_AT_ONCE:
                 finish_oldest()
             if batch.chunks:
                 progress(passed, batch.chunks[min(batch.chunks)].source)
@@ -75,8 +76,8 @@ def load_records(
         while loading:
             finish_oldest()
     db.run(f"""
-        insert into steps select {STEP_COLUMNS} from raw_runs where kind = 'step';
-        delete from raw_runs where kind is not null;
+        insert into steps select {STEP_COLUMNS} from runs where kind = 'step';
+        delete from runs where kind is not null;
     """)
     return kinds
 
@@ -92,7 +93,7 @@ def _batches(scratch: Path, sources: Iterable[Source], options: ReadOptions) -> 
             if batch is None or batch.is_full or batch.query != query:
                 if batch:
                     yield batch
-                batch = _Batch(query, reading.is_step, min(max(total // 3, _FIRST_BATCH_BYTES), _BATCH_BYTES))
+                batch = _Batch(query, reading.is_step, min(max(2 * total, _FIRST_BATCH_BYTES), _BATCH_BYTES))
             if isinstance(piece, Rejected):
                 batch.rejected.append((source, piece))
             else:
@@ -110,12 +111,13 @@ def _load(shared: Database, batch: _Batch) -> tuple[Counter[str], _Rejects]:
     kinds = Counter(malformed=len(batch.rejected))
     if not batch.chunks:
         return kinds, batch.rejected
-    own = f"raw_runs where position between {min(batch.chunks) << 32} and {((max(batch.chunks) + 1) << 32) - 1}"
+    own = f"runs where position between {min(batch.chunks) << 32} and {((max(batch.chunks) + 1) << 32) - 1}"
     with shared.for_thread() as db:
         if batch.is_step:
-            kinds["step"] = db.value(f"insert into steps select {STEP_COLUMNS} from ({_records(batch, batch.is_step)})")
-        others = _records(batch, f"not ({batch.is_step or 'false'})")
-        db.run(f"insert into raw_runs by name select * replace (nullif(kind, 'run') as kind) from ({others})")
+            steps = _records(batch, batch.is_step, db.threads)
+            kinds["step"] = db.value(f"insert into steps select {STEP_COLUMNS} from ({steps})")
+        others = _records(batch, f"not ({batch.is_step or 'false'})", db.threads)
+        db.run(f"insert into runs by name select * replace (nullif(kind, 'run') as kind) from ({others})")
         kinds.update(dict(db.rows(f"select coalesce(kind, 'run'), count(*) from {own} group by 1")))
         faults = db.rows(f"select position, problem from {own} and kind = 'malformed' order by 1")
     rejected = [*batch.rejected, *_with_their_lines(faults, batch)]
@@ -124,11 +126,14 @@ def _load(shared: Database, batch: _Batch) -> tuple[Counter[str], _Rejects]:
     return kinds, rejected
 
 
-def _records(batch: _Batch, condition: str) -> str:
+def _records(batch: _Batch, condition: str, threads: int) -> str:
+    """DuckDB gives each read_text one thread."""
+    paths = [quoted(chunk.path) for chunk in batch.chunks.values()]
+    shares = (f"from read_text([{', '.join(paths[first::threads])}])" for first in range(min(threads, len(paths))))
     return f"""
         with files as (
             select filename[-9:]::bigint as chunk, string_split(content, chr(10)) as texts
-            from read_text([{", ".join(quoted(chunk.path) for chunk in batch.chunks.values())}])
+            from ({" union all ".join(shares)})
         ), lines as (
             from (
                 select (chunk << 32) + generate_subscripts(texts, 1) - 1 as position, unnest(texts) as text from files

@@ -78,7 +78,7 @@ class Store:
         except (duckdb.InvalidInputException, duckdb.BinderException) as error:
             cause = str(error).splitlines()[0]
             raise InsightError(f"{self._runs}: a file is damaged or foreign ({cause}). Restore or remove it.") from None
-        return drop_duplicates(db, "runs")
+        return drop_duplicates(db)
 
     def _parts(self) -> list[Path]:
         return sorted(self._runs.glob("*.parquet"))

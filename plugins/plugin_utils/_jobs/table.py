@@ -16,13 +16,11 @@ RUN_COLUMNS = {
     "peak_memory_bytes": "bigint",
 }
 COLUMN_LIST = ", ".join(RUN_COLUMNS)
-# While logs are read, it also holds other records, with their `kind`.
-RAW_RUNS_TABLE = f"""
-    create table raw_runs (
-        position bigint, kind varchar, problem varchar, step varchar, host varchar,
-        {", ".join(map(" ".join, RUN_COLUMNS.items()))}
-    );
-"""
+# While logs are read, the table has these too, and holds the records that are not runs, with their `kind`.
+_READING_COLUMNS = dict.fromkeys(("kind", "problem", "step", "host"), "varchar")
+RUNS_TABLE = (
+    f"create table runs (position bigint, {', '.join(map(' '.join, (RUN_COLUMNS | _READING_COLUMNS).items()))});"
+)
 STEP_COLUMNS = "cluster, id, step, host, started, cpu_seconds, peak_memory_bytes"
 STEPS_TABLE = """
     create table steps (
@@ -102,13 +100,13 @@ def _with_repeated_hour_settled(timezone: str) -> str:
     """
 
 
-def drop_duplicates(db: Database, table: str) -> int:
+def drop_duplicates(db: Database) -> int:
     """Keep the first of each job and start. A log that names no cluster may be of any cluster."""
     return int(
-        db.value(f"""
-            delete from {table} where position in (
-                select position from {table}
-                where hash(id, started) in (select hash(id, started) from {table} group by 1 having count(*) > 1)
+        db.value("""
+            delete from runs where position in (
+                select position from runs
+                where hash(id, started) in (select hash(id, started) from runs group by 1 having count(*) > 1)
                 window same_run as (partition by id, started)
                 qualify position > min(position) over (partition by id, started, cluster)
                     or position > min(position) over same_run and (
@@ -121,7 +119,7 @@ def drop_duplicates(db: Database, table: str) -> int:
 
 
 def fold_steps_into_runs(db: Database) -> None:
-    """Make `runs` from `raw_runs` and `steps`.
+    """In place, since a copy of a long history would pass through the disk.
 
     A step with a host is a Grid Engine task, whose use adds to its job's own. Any other is a Slurm step: its
     memory is that of one node, and its CPU time counts only if the job's own is missing.
@@ -131,32 +129,29 @@ def fold_steps_into_runs(db: Database) -> None:
         r.id = s.id and r.cluster is not distinct from s.cluster and s.started between r.started and r.ended + 1
     """
     db.run(f"""
-        create table runs as
-        with peaks as (
-            select position, max(s.peak_memory_bytes) as per_node
-            from raw_runs r join steps s on {of_the_run} where s.host is null group by position
-        ), added as (
-            select position, total(cpu) as cpu, sum(peak) as peak, nullif(count(distinct other_host), 0) as other_hosts,
-                bool_or(is_task) as is_task
+        update runs set
+            nodes = case when is_task then 1 + other_hosts else nodes end,
+            cpu_seconds = coalesce(round(cpu_seconds + cpu, 3), cpu_seconds, cpu),
+            peak_memory_bytes = try_cast(peak_memory_bytes + case when is_task then peak else 0 end as bigint)
+        from (
+            select position, total(cpu) as cpu, coalesce(sum(peak), 0) as peak,
+                count(distinct other_host) as other_hosts, bool_or(is_task) as is_task
             from (
                 select distinct position, s.step, s.started, s.cpu_seconds as cpu, s.peak_memory_bytes as peak,
                     nullif(s.host, r.host) as other_host, s.host is not null as is_task
-                from (from raw_runs where cpu_seconds is null or host is not null) r join steps s on {of_the_run}
+                from (from runs where cpu_seconds is null or host is not null) r join steps s on {of_the_run}
                 where coalesce(s.cpu_seconds, s.peak_memory_bytes) is not null
             )
             group by position
-        )
-        select position, {COLUMN_LIST} from (
-            select * replace (
-                case when is_task then 1 + coalesce(other_hosts, 0) else nodes end as nodes,
-                coalesce(round(cpu_seconds + cpu, 3), cpu_seconds, cpu) as cpu_seconds,
-                try_cast(case
-                    when is_task then peak_memory_bytes + coalesce(peak, 0)
-                    when per_node < {UNKNOWN_PEAK} then per_node::double * coalesce(nodes, 1)
-                    else peak_memory_bytes
-                end as bigint) as peak_memory_bytes
-            )
-            from raw_runs left join peaks using (position) left join added using (position)
-        );
-        drop table raw_runs; drop table steps;
+        ) added
+        where runs.position = added.position;
+        update runs set peak_memory_bytes = try_cast(per_node::double * coalesce(nodes, 1) as bigint)
+        from (
+            select position, max(s.peak_memory_bytes) as per_node
+            from runs r join steps s on {of_the_run} where s.host is null and s.peak_memory_bytes is not null
+            group by position having per_node < {UNKNOWN_PEAK}
+        ) peaks
+        where runs.position = peaks.position;
+        drop table steps;
+        {" ".join(f"alter table runs drop column {name};" for name in _READING_COLUMNS)}
     """)

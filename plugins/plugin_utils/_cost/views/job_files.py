@@ -24,7 +24,7 @@ _HOURLY_HEADER = (
 def write(db: Database, output: OutputFolder, job_csv: bool, hourly_files: bool) -> None:
     runs = f"""
         select {COLUMN_LIST}, seconds as seconds_in_window, instance_type, instances, spot, rate as usd_per_hour, cost
-        from costed
+        from costed order by position
     """
     output.produce("jobs.parquet", lambda draft: db.save_parquet(runs, draft))
     if job_csv:
@@ -67,8 +67,9 @@ def _write_job_csv(db: Database, path: Path) -> None:
     }
     columns = ", ".join(f"{values.get(name, 'null')} as {name}" for name in _JOB_CSV_COLUMNS.split(","))
     # The simulator has no column for GPUs, and without one the file would cost less when read back.
-    gpus = ", gpus as num_gpus" if db.value("select max(gpus) from costed") else ""
-    db.run(f"copy (select {columns}{gpus} from costed) to {quoted(path)} (format csv, header, use_tmp_file false)")
+    gpus = ", gpus as num_gpus" if db.value("select max(gpus) from chosen") else ""
+    runs = f"select {columns}{gpus} from costed order by position"
+    db.run(f"copy ({runs}) to {quoted(path)} (format csv, header, use_tmp_file false)")
 
 
 def _write_hourly_files(db: Database, output: OutputFolder) -> None:
