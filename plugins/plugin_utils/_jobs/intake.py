@@ -10,7 +10,7 @@ from typing import NamedTuple
 from .database import Database, quoted
 from .malformed import MalformedLog
 from .readers import read
-from .readers.base import ReadOptions, Rejected
+from .readers.base import ReadOptions, Rejected, StepLines
 from .sources import Source
 from .table import RUNS_TABLE, STEP_COLUMNS, STEPS_TABLE, checked_records
 
@@ -34,7 +34,7 @@ class _Batch:
     """Chunks that one query reads, so that thousands of small files do not cost a query each."""
 
     query: str
-    is_step: str
+    steps: StepLines | None
     capacity: int
     chunks: dict[int, _Spooled] = field(default_factory=dict)
     rejected: _Rejects = field(default_factory=list)
@@ -88,12 +88,13 @@ def _batches(scratch: Path, sources: Iterable[Source], options: ReadOptions) -> 
         reading = read(source, options)
         if reading is None:
             continue
-        query = checked_records(reading, source)
+        query = checked_records(reading.query, source)
+        steps = reading.steps and reading.steps._replace(query=checked_records(reading.steps.query, source))
         for piece in reading.pieces:
             if batch is None or batch.is_full or batch.query != query:
                 if batch:
                     yield batch
-                batch = _Batch(query, reading.is_step, min(max(2 * total, _FIRST_BATCH_BYTES), _BATCH_BYTES))
+                batch = _Batch(query, steps, min(max(2 * total, _FIRST_BATCH_BYTES), _BATCH_BYTES))
             if isinstance(piece, Rejected):
                 batch.rejected.append((source, piece))
             else:
@@ -113,10 +114,11 @@ def _load(shared: Database, batch: _Batch) -> tuple[Counter[str], _Rejects]:
         return kinds, batch.rejected
     own = f"runs where position between {min(batch.chunks) << 32} and {((max(batch.chunks) + 1) << 32) - 1}"
     with shared.for_thread() as db:
-        if batch.is_step:
-            steps = _records(batch, batch.is_step, db.threads)
+        if batch.steps:
+            steps = f"{_lines(batch, batch.steps.condition, db.threads)} from ({batch.steps.query})"
             kinds["step"] = db.value(f"insert into steps select {STEP_COLUMNS} from ({steps})")
-        others = _records(batch, f"not ({batch.is_step or 'false'})", db.threads)
+        is_other = f"not ({batch.steps.condition})" if batch.steps else "true"
+        others = f"{_lines(batch, is_other, db.threads)} from ({batch.query})"
         db.run(f"insert into runs by name select * replace (nullif(kind, 'run') as kind) from ({others})")
         kinds.update(dict(db.rows(f"select coalesce(kind, 'run'), count(*) from {own} group by 1")))
         faults = db.rows(f"select position, problem from {own} and kind = 'malformed' order by 1")
@@ -126,8 +128,8 @@ def _load(shared: Database, batch: _Batch) -> tuple[Counter[str], _Rejects]:
     return kinds, rejected
 
 
-def _records(batch: _Batch, condition: str, threads: int) -> str:
-    """DuckDB gives each read_text one thread."""
+def _lines(batch: _Batch, condition: str, threads: int) -> str:
+    """The `with` clause that a reader's query needs. DuckDB gives each read_text one thread."""
     paths = [quoted(chunk.path) for chunk in batch.chunks.values()]
     shares = (f"from read_text([{', '.join(paths[first::threads])}])" for first in range(min(threads, len(paths))))
     return f"""
@@ -140,7 +142,6 @@ def _records(batch: _Batch, condition: str, threads: int) -> str:
             )
             where text <> '' and {condition}
         )
-        from ({batch.query})
     """
 
 

@@ -1,7 +1,7 @@
 """The one table of runs: what a reader's records must satisfy, and how steps and duplicates fold into it."""
 
 from .database import Database, quoted
-from .readers.base import UNKNOWN_PEAK, Reading
+from .readers.base import UNKNOWN_PEAK
 from .sources import Source
 
 # Instants are UTC epoch seconds. Null means that the log does not say.
@@ -32,7 +32,7 @@ _YEARS_1980_TO_2099 = "between 315532800 and 4102444799"
 _FIVE_YEARS = 5 * 366 * 86400
 
 
-def checked_records(reading: Reading, source: Source) -> str:
+def checked_records(query: str, source: Source) -> str:
     """A query that gives the reader's records every column, typed, and marks impossible runs as malformed."""
     texts = [name for name, kind in RUN_COLUMNS.items() if kind == "varchar"] + ["step", "host"]
     figures = {name: kind for name, kind in RUN_COLUMNS.items() if kind != "varchar"}
@@ -41,7 +41,7 @@ def checked_records(reading: Reading, source: Source) -> str:
     typed = [f"nullif({name}, '') as {name}" for name in texts if name != "cluster"]
     typed += [f"try_cast({name} as {kind}) as {name}" for name, kind in figures.items()]
     return f"""
-        with parsed as (from ({reading.query}) union all by name select {", ".join(absent)} where false),
+        with parsed as (from ({query}) union all by name select {", ".join(absent)} where false),
         placed as ({_with_repeated_hour_settled(source.timezone)}),
         timed as (
             select * replace (

@@ -39,10 +39,17 @@ class Rejected(NamedTuple):
 Piece = Chunk | Rejected
 
 
+class StepLines(NamedTuple):
+    """The lines whose `text` meets the condition are steps, and have a shorter query of their own."""
+
+    condition: str
+    query: str
+
+
 class Reading(NamedTuple):
     query: str
     pieces: Iterable[Piece]
-    is_step: str = ""  # A condition on a line's `text`. Steps that it tells apart are read in half the time.
+    steps: StepLines | None = None
 
 
 class Reader(Protocol):

@@ -8,7 +8,7 @@ from itertools import pairwise
 from ..._errors import InsightError
 from ..sources import Source
 from .base import Reading, ReadOptions, Rejected, as_pieces, head_lines
-from .slurm_query import sacct_query
+from .slurm_query import sacct_reading
 from .slurm_rows import delimited_pieces
 
 _EXPORT = (
@@ -71,10 +71,7 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
         pieces = as_pieces(_fixed_width_records(source, layout, columns))
     else:
         pieces = delimited_pieces(source, columns, layout.delimiter, layout.header, layout.header_line)
-    is_step = (
-        rf"contains(text, '.') and regexp_matches(text, '^(?:[^\x1f]*\x1f){{{columns.index('jobid')}}}[^\x1f.]*\.')"
-    )
-    return Reading(sacct_query(columns, source.timezone), pieces, is_step)
+    return sacct_reading(columns, source.timezone, pieces)
 
 
 def _layout(head: str) -> _Layout | None:

@@ -7,7 +7,7 @@ from typing import Any
 from ..sources import Source
 from .base import Reading, ReadOptions, Rejected, as_pieces
 from .json_stream import JsonStream, as_fields, is_json
-from .slurm_query import sacct_query
+from .slurm_query import sacct_reading
 
 _COLUMNS = (
     *("jobid", "cluster", "jobname", "user", "account", "partition", "state", "submit", "eligible", "start", "end"),
@@ -21,7 +21,7 @@ def recognises(head: str) -> bool:
 
 
 def read(source: Source, head: str, options: ReadOptions) -> Reading:
-    return Reading(sacct_query(_COLUMNS, "UTC"), as_pieces(_records(source)))
+    return sacct_reading(_COLUMNS, "UTC", as_pieces(_records(source)))
 
 
 def _records(source: Source) -> Iterator[tuple[int, list[str]] | Rejected]:
