@@ -1,20 +1,16 @@
 """The files that `src` names, as clean UTF-8 with LF line ends, however they were saved."""
 
-import bz2
 import codecs
 import glob
-import gzip
-import lzma
 import os
-import sys
-import zlib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from .._compressed import open_decompressed
 from .._documents import encoding_of
 from .._errors import InsightError
 from .._pilot.folder import is_session_folder
@@ -72,9 +68,9 @@ class Source:
     def blocks(self, size: int | None = None) -> Iterator[bytes]:
         """The text in pieces that may end anywhere in a line."""
         decoder, carried = None, ""
-        with self.path.open("rb") as raw, self._decompressed(raw) as stream:
+        with open_decompressed(self.path) as stream:
             while True:
-                block = self._read(stream, size or BLOCK_BYTES)
+                block = stream.read(size or BLOCK_BYTES)
                 if decoder is None:
                     encoding = encoding_of(block).removesuffix("-sig")
                     decoder = codecs.getincrementaldecoder(encoding)("hpc.insight.windows")
@@ -110,39 +106,6 @@ class Source:
             line += count
         if rest:
             yield Chunk(rest + b"\n", [line])
-
-    def _decompressed(self, raw: Any) -> Any:
-        magic = raw.peek(6)
-        if magic.startswith(b"\x1f\x8b"):
-            return gzip.open(raw)
-        if magic.startswith(b"BZh"):
-            return bz2.open(raw)
-        if magic.startswith(b"\xfd7zXZ"):
-            return lzma.open(raw)
-        if magic.startswith(b"\x28\xb5\x2f\xfd") or magic[1:4] == b"\x2a\x4d\x18":  # the second is from pzstd
-            return _zstd(self).open(raw)
-        return raw
-
-    def _read(self, stream: IO[bytes], size: int) -> bytes:
-        try:
-            return stream.read(size)
-        except EOFError:
-            raise InsightError(f"{self}: the archive is cut off. Copy or export it again.") from None
-        except Exception as error:
-            if isinstance(error, OSError | zlib.error | lzma.LZMAError) or type(error).__name__ == "ZstdError":
-                raise InsightError(f"{self}: the file is damaged ({error}). Copy or export it again.") from None
-            raise
-
-
-def _zstd(source: Source) -> Any:
-    try:
-        if sys.version_info >= (3, 14):
-            from compression import zstd
-        else:
-            from backports import zstd
-    except ImportError:
-        raise InsightError(f"{source}: zstd needs a library. Install it with: pip install backports.zstd") from None
-    return zstd
 
 
 def find_files(pattern: str, leave_out: Collection[Path] = ()) -> list[Path]:

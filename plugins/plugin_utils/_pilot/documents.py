@@ -72,6 +72,8 @@ def count(value: Any) -> int | None:
     """A whole number of cores or nodes. RADICAL-Pilot writes 0 for one that is not set."""
     if not value:
         return None
+    if type(value) is int and 0 < value <= MAX_CORES:
+        return value
     with suppress(TypeError, ValueError, OverflowError):
         if 0 <= (number := float(value)) <= MAX_CORES and number.is_integer():
             return int(number) or None
@@ -155,6 +157,8 @@ def _description(document: Document) -> Document:
 def _states(document: Document, working: str) -> dict[str, float]:
     """When each state was first entered."""
     states: dict[str, float] = {}
+    if "statehistory" not in document and "submitted" not in document:
+        return states
     history = _list(document.get("statehistory"))
     entries = [(entry.get("state"), entry.get("timestamp")) for entry in map(_mapping, history)]
     if not entries and document.get("submitted"):
@@ -179,7 +183,7 @@ def _locations(document: Document) -> list[str]:
                     sys.intern(f"{host}:{index}") for index in _indices(slot.get("cores") or slot.get("core_map"))
                 ]
         elif isinstance(slot, str):
-            found.append(_cleaned(slot))
+            found.append(without_logins(slot))
     return found
 
 
@@ -200,7 +204,12 @@ def _node_names(nodes: Any) -> list[str]:
 
 
 def _state(value: Any) -> str | None:
-    return sys.intern(_snake(_cleaned(value)).upper()) if value and isinstance(value, str) else None
+    return _state_name(value) if value and isinstance(value, str) else None
+
+
+@lru_cache(maxsize=1024)
+def _state_name(text: str) -> str:
+    return sys.intern(_snake(without_logins(text)).upper())
 
 
 @lru_cache(maxsize=1024)
@@ -208,14 +217,9 @@ def _snake(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
 
 
-@lru_cache(maxsize=1024)
-def _cleaned(text: str) -> str:
-    return sys.intern(without_logins(text))
-
-
 def _text(value: Any) -> str | None:
     value = value.get("$oid") if isinstance(value, dict) else value
-    return None if value in (None, "") else _cleaned(str(value))
+    return None if value in (None, "") else without_logins(str(value))
 
 
 def _amount(value: Any) -> float | None:

@@ -20,7 +20,9 @@ _ASSIGNMENT = re.compile(
 _HINTS = re.compile(r"://|pass|secret|token|credential|key|user|pwd")
 
 
+@lru_cache(maxsize=1024)
 def without_logins(text: str) -> str:
+    """Most texts are in every task, and they then share one copy."""
     if not _HINTS.search(text.lower()):
         return text
     # Old URLs hold passwords with any character unescaped, so all up to the last @ goes.
@@ -31,8 +33,12 @@ def without_logins(text: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _judged(key: str) -> tuple[str, bool]:
-    """Every task has the same keys, and they share one copy."""
     return without_logins(key), bool(_SECRET_NAME.search(key))
+
+
+@lru_cache(maxsize=1024)
+def _is_secret_flag(argument: str) -> bool:
+    return bool(_SECRET_FLAG.fullmatch(argument))
 
 
 def refuse_url(path: object) -> None:
@@ -52,14 +58,15 @@ def plain(value: Any, depth: int = 0) -> Any:
     if depth > MAX_DEPTH:
         raise InsightError(f"its description is nested deeper than the limit of {MAX_DEPTH} levels")
     if isinstance(value, dict):
-        keys = (_judged(str(key)) for key in value)
-        return {
-            key: HIDDEN if is_secret else plain(item, depth + 1)
-            for (key, is_secret), item in zip(keys, value.values(), strict=True)
-        }
+        fields = {}
+        for name, item in value.items():
+            key, is_secret = _judged(str(name))
+            fields[key] = HIDDEN if is_secret else plain(item, depth + 1)
+        return fields
     if isinstance(value, list):
-        return [
-            HIDDEN if isinstance(before, str) and _SECRET_FLAG.fullmatch(before) else plain(item, depth + 1)
-            for before, item in zip([None, *value], value, strict=False)
-        ]
+        items, is_secret = [], False
+        for item in value:
+            items.append(HIDDEN if is_secret else plain(item, depth + 1))
+            is_secret = isinstance(item, str) and _is_secret_flag(item)
+        return items
     return without_logins(str(value))

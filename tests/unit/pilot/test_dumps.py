@@ -37,7 +37,7 @@ def test_a_dump_without_times_gives_nulls_and_no_cost(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('{"pilot": [{"uid": "p"},\n{"uid', "line 2: it is cut off"),
+        ('{"pilot": [{"uid": "p"},\n{"uid', "line 2: the JSON is cut off"),
         ("time,event\n", "line 1: this is not a JSON dump"),
         ('{"other": 1}', "records no pilot and no task"),
         ('{"unit": [{"_id": "u", "started": "soon"}]}', "task u: one of its times is neither"),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..sources import Source
 from .base import Reading, ReadOptions, Rejected, as_pieces, named_fields
-from .json_stream import JsonStream, as_fields, is_json
+from .json_stream import as_fields, is_json, json_records
 
 _ATTRIBUTES = (
     *("clusterid", "procid", "globaljobid", "owner", "acctgroup", "projectname", "jobbatchname", "cmd", "jobstatus"),
@@ -66,7 +66,7 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
 
 
 def _json_ads(source: Source) -> Iterator[_Record]:
-    for line, ad in JsonStream(source).records():
+    for line, ad in json_records(source):
         lowered = {name.lower(): value for name, value in ad.items()} if isinstance(ad, dict) else {}
         yield line, as_fields(lowered, _ATTRIBUTES)
 

@@ -9,7 +9,7 @@ from ..._errors import InsightError
 from ..sources import Source
 from .base import Reading, ReadOptions, Rejected, as_pieces
 from .job_fields import FIELDS, REQUIRED, Record, job_query, with_iso_dates
-from .json_stream import JsonStream, as_fields, is_json
+from .json_stream import as_fields, is_json, json_records
 
 _UNITS = {"b": 1, "kb": 2**10, "mb": 2**20, "gb": 2**30}
 _NOT_NEEDED = re.compile(r"ru_\w+|wait_time|requeue_time|licenses|resource_request")
@@ -33,7 +33,7 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
     unseen = dict(keys) if options.field_map else {}
 
     def records() -> Iterator[Record]:
-        for line, job in JsonStream(source).records(under):
+        for line, job in json_records(source, under):
             if not isinstance(job, dict) or keys["job_id"] not in job:
                 yield Rejected(line, "it is not an object with the job id's key", str(job).encode(errors="replace"))
                 continue

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..sources import Source
 from .base import Reading, ReadOptions, Rejected, as_pieces
-from .json_stream import JsonStream, as_fields, is_json
+from .json_stream import as_fields, is_json, json_records
 from .slurm_query import sacct_reading
 
 _COLUMNS = (
@@ -25,7 +25,7 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
 
 
 def _records(source: Source) -> Iterator[tuple[int, list[str]] | Rejected]:
-    for line, job in JsonStream(source).records("jobs"):
+    for line, job in json_records(source, "jobs"):
         try:
             rows = list(_rows(job))
         except (AttributeError, IndexError, KeyError, TypeError):
