@@ -14,15 +14,11 @@ from .placement import place
 from .spans import write_trace
 
 MAX_LISTED = 1000
+_encode = json.JSONEncoder(allow_nan=False, check_circular=False, separators=(",", ":")).encode
 
 
 def report(session: Session, dest: OutputFolder | None) -> Summary:
-    summary = summarise(session)
-    if dest:
-        with aside(lambda: _drawn(session, summary), len(session.tasks) > MAX_LISTED) as drawn:
-            dest.produce("profile.json", lambda draft: _write_json(session, summary, draft))
-            for name, text in drawn().items():
-                dest.write_text(name, text)
+    summary = _write_files(session, dest) if dest else summarise(session)
     result = summary | {
         "tasks": [task_record(task) for task in islice(session.tasks.values(), MAX_LISTED)],
         "stragglers": summary["stragglers"][:MAX_LISTED],
@@ -38,19 +34,26 @@ def report(session: Session, dest: OutputFolder | None) -> Summary:
     return result
 
 
-def _drawn(session: Session, summary: Summary) -> dict[str, str]:
-    placements, trace = place(session), io.StringIO()
-    write_trace(session, placements, trace)
-    return {"report.html": page.render(session, summary, placements), "trace.json": trace.getvalue()}
+def _write_files(session: Session, dest: OutputFolder) -> Summary:
+    with aside(lambda: _task_lines(session), len(session.tasks) > MAX_LISTED) as task_lines:
+        summary, placements, trace = summarise(session), place(session), io.StringIO()
+        html = page.render(session, summary, placements)
+        write_trace(session, placements, trace)
+        dest.produce("profile.json", lambda draft: _write_json(summary, task_lines(), draft))
+    dest.write_text("report.html", html)
+    dest.write_text("trace.json", trace.getvalue())
+    return summary
 
 
-def _write_json(session: Session, summary: Summary, path: Path) -> None:
+def _task_lines(session: Session) -> list[str]:
+    return [_encode(task_record(task)) for task in session.tasks.values()]
+
+
+def _write_json(summary: Summary, task_lines: list[str], path: Path) -> None:
     """A line for each key and for each task."""
-    encode = json.JSONEncoder(allow_nan=False, check_circular=False, separators=(",", ":")).encode
     with path.open("w", encoding="utf-8") as file:
         file.write("{\n")
-        file.writelines(f'"{key}":{encode(value)},\n' for key, value in summary.items())
+        file.writelines(f'"{key}":{_encode(value)},\n' for key, value in summary.items())
         file.write('"tasks":[')
-        for index, task in enumerate(session.tasks.values()):
-            file.write((",\n" if index else "\n") + encode(task_record(task)))
+        file.writelines((",\n" if index else "\n") + line for index, line in enumerate(task_lines))
         file.write("\n]}\n")

@@ -36,16 +36,14 @@ def timeline(
     kinds: dict[str, int] = {}
     # A line of text for each span takes a fifth of the memory of lists of numbers.
     rows = []
-    for span in spans:
-        start, end = (round((instant - origin) * _TICKS_PER_SECOND) for instant in (span.start, span.end))
-        cells = [
-            lane_numbers[span.lane],
-            names.setdefault(span.name, len(names)),
-            kinds.setdefault(span.kind, len(kinds)),
-        ]
-        figures = (_steps(span.details.get(detail.key), detail.unit) for detail in details)
-        row = ",".join(map(str, [*cells, start, end - start, *figures]))
-        rows.append(row if span.height == 1 else f"{row},{span.height}")
+    steps = [(detail.key, _STEP_OF_UNIT[detail.unit]) for detail in details]
+    for lane, name, kind, started, ended, figures, height in spans:
+        start, end = round((started - origin) * _TICKS_PER_SECOND), round((ended - origin) * _TICKS_PER_SECOND)
+        named = f"{lane_numbers[lane]},{names.setdefault(name, len(names))},{kinds.setdefault(kind, len(kinds))}"
+        row = f"{named},{start},{end - start}"
+        for key, step in steps:
+            row += f",{round(figure / step)}" if isinstance(figure := figures.get(key), (int, float)) else ","
+        rows.append(row if height == 1 else f"{row},{height}")
     data = {
         "lanes": list(lanes),
         "names": list(names),
@@ -56,7 +54,3 @@ def timeline(
         "spans": ";".join(rows),
     }
     return Widget(Path(__file__).with_name("timeline.js").read_text(encoding="utf-8"), data)
-
-
-def _steps(value: object, unit: str) -> int | str:
-    return round(value / _STEP_OF_UNIT[unit]) if isinstance(value, int | float) else ""

@@ -2,7 +2,11 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple, TextIO
+
+_BATCH = 1000
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class Span(NamedTuple):
@@ -23,26 +27,21 @@ def write_trace(file: TextIO, title: str, origin: float, lanes: Sequence[str], s
     file.write(f'{{"displayTimeUnit": "ms", "otherData": {json.dumps({"start": origin})}, "traceEvents": [\n')
     file.write(json.dumps({"ph": "M", "name": "process_name", "pid": 1, "tid": 0, "args": {"name": title}}))
 
-    encode = json.JSONEncoder(separators=(",", ":")).encode
-
-    def write(**event: object) -> None:
-        file.write(",\n" + encode(event))
-
     for lane, number in numbers.items():
-        write(ph="M", name="thread_name", pid=1, tid=number, args={"name": lane})
-        write(ph="M", name="thread_sort_index", pid=1, tid=number, args={"sort_index": number})
-    for span in spans:
-        # Rounding the two ends, and not the length, keeps nested spans nested.
-        start, end = (round((instant - origin) * 1e6) for instant in (span.start, span.end))
-        details = {name: value for name, value in span.details.items() if value is not None}
-        write(
-            ph="X",
-            name=span.name,
-            cat=span.kind,
-            pid=1,
-            tid=numbers[span.lane],
-            ts=start,
-            dur=end - start,
-            args=details,
-        )
+        for name, args in (("thread_name", {"name": lane}), ("thread_sort_index", {"sort_index": number})):
+            file.write(",\n" + _encode({"ph": "M", "name": name, "pid": 1, "tid": number, "args": args}))
+    # One call of the encoder for each span would take most of the time.
+    rest = iter(spans)
+    while events := [_event(span, origin, numbers[span.lane]) for span in islice(rest, _BATCH)]:
+        # Quotes inside text are escaped, so this finds only the starts of events.
+        file.write(",\n" + _encode(events)[1:-1].replace(',{"ph":"X"', ',\n{"ph":"X"'))
     file.write("\n]}\n")
+
+
+def _event(span: Span, origin: float, lane: int) -> dict[str, object]:
+    # Rounding the two ends, and not the length, keeps nested spans nested.
+    start, end = round((span.start - origin) * 1e6), round((span.end - origin) * 1e6)
+    details = span.details
+    if None in details.values():
+        details = {name: value for name, value in details.items() if value is not None}
+    return {"ph": "X", "name": span.name, "cat": span.kind, "pid": 1, "tid": lane, "ts": start, "dur": end - start, "args": details}
