@@ -5,8 +5,6 @@ from typing import Any
 from ..modules.pilot_profile import DOCUMENTATION
 from ..plugin_utils._action import HostAction
 from ..plugin_utils._errors import require
-from ..plugin_utils._pilot.loading import without_collector
-from ..plugin_utils._pilot.request import requested_session
 from ..plugin_utils._pilot.terminal import terminal_lines
 from ..plugin_utils._report.files import OutputFolder
 
@@ -16,7 +14,9 @@ class ActionModule(HostAction):
 
     def perform(self, options: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         require("pilot_profile", "numpy", *(["plotly"] if options["dest"] else []))
+        from ..plugin_utils._pilot.loading import without_collector
         from ..plugin_utils._pilot.report import report
+        from ..plugin_utils._pilot.request import requested_session
 
         dest = OutputFolder(options["dest"], self.check_mode) if options["dest"] else None
         with without_collector():

@@ -1,9 +1,8 @@
 """A session's figures, as the plain data that the result, the JSON file and the views share."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import fields
-from itertools import pairwise
 from operator import attrgetter
 from typing import Any
 
@@ -115,16 +114,18 @@ def _stragglers(session: Session, ran: list[Task]) -> Iterator[dict[str, Any]]:
 
 def _state_times(session: Session) -> list[dict[str, Any]]:
     """The stays that ended, in the order in which tasks pass through the states."""
-    stays: defaultdict[str, list[float]] = defaultdict(list)
+    times_on: defaultdict[tuple[str, ...], list[float]] = defaultdict(list)
     for task in session.tasks.values():
-        for (state, entered), (_, left) in pairwise(task.states.items()):
-            stays[state].append(left - entered)
-    paths = Counter(tuple(task.states) for task in session.tasks.values())
-    longest_first = sorted(paths, key=lambda path: (-len(path), -paths[path]))
+        times_on[tuple(task.states)] += task.states.values()
+    stays: defaultdict[str, list[Floats]] = defaultdict(list)
+    for path in filter(None, times_on):
+        for state, lengths in zip(path, np.diff(np.reshape(times_on[path], (-1, len(path)))).T, strict=False):
+            stays[state].append(lengths)
+    longest_first = sorted(times_on, key=lambda path: (-len(path), -len(times_on[path])))
     rows = []
     for state in dict.fromkeys(state for path in longest_first for state in path):
         if state in stays and state not in FINAL_STATES:
-            seconds = np.array(stays[state])
+            seconds = np.concatenate(stays[state])
             figures = {"total": np.sum, "mean": np.mean, "median": np.median, "max": np.max}
             row = {f"{name}_seconds": float(figure(seconds)) for name, figure in figures.items()}  # type: ignore[operator]
             rows.append({"state": state, "tasks": len(seconds), **row})

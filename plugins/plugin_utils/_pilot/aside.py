@@ -22,7 +22,7 @@ def aside(work: Callable[[], _Result], is_worth_it: bool) -> Iterator[Callable[[
         try:
             os.close(reading)
             with open(writing, "wb") as results:
-                results.write(pickle.dumps(work(), pickle.HIGHEST_PROTOCOL))
+                pickle.dump(work(), results, pickle.HIGHEST_PROTOCOL)
         finally:
             os._exit(0)
     os.close(writing)

@@ -3,8 +3,8 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 
 from .._errors import InsightError
@@ -13,39 +13,22 @@ from .aside import aside
 from .documents import add_documents
 from .json_documents import documents_in
 from .model import Session
-from .profiles import Profiles
+from .profiles import ProfileReader, Profiles
+from .recognition import AGENT_FILE, PILOT_FOLDER
 from .sandbox import add_agent_settings, add_task_script
 from .timing import add_times
 
 MAX_DEPTH = 32
 LARGE_BYTES = 2**21
 _DOCUMENTS = re.compile(r"([tup]mgr\.\d+|.*\.session\..*(?<!\.reg))\.json")
-_CLIENT_FILE = re.compile(r"[tup]mgr\.\d+\.(prof|json)")
-_AGENT_FILE = re.compile(r"(bootstrap_0|agent[._]0|agent_executing\.\d+)\.prof")
-_PILOT = re.compile(r"pilot\.\d+")
+_NAME = attrgetter("name")
 
 
 @dataclass
 class _Files:
-    profiles: list[tuple[str, str | None]] = field(default_factory=list)
     agent_settings: dict[str, str] = field(default_factory=dict)
     scripts: dict[str, str] = field(default_factory=dict)
     unreadable: list[str] = field(default_factory=list)
-
-
-def is_session_folder(path: Path) -> bool:
-    """By names that only RADICAL-Pilot writes, in a client's folder or in a sandbox."""
-    with suppress(OSError):
-        for name in os.listdir(path):
-            if _CLIENT_FILE.fullmatch(name) or _AGENT_FILE.fullmatch(name):
-                return True
-            if _PILOT.fullmatch(name) and any(map(_AGENT_FILE.fullmatch, os.listdir(path / name))):
-                return True
-    return False
-
-
-def sessions_under(path: Path) -> list[Path]:
-    return [path] if is_session_folder(path) else sorted(filter(is_session_folder, path.iterdir()))
 
 
 def add_folders(session: Session, folders: Sequence[Path]) -> None:
@@ -53,11 +36,11 @@ def add_folders(session: Session, folders: Sequence[Path]) -> None:
     with aside(lambda: _read_profiles(folders), sum(map(os.path.getsize, documents)) > LARGE_BYTES) as read:
         named = {_add_json(session, path) for path in documents} - {None}
         files, profiles = read()
-    named |= {uid.decode(errors="replace") for uid, times in profiles.times.items() if uid and "session" in times}
+    named |= set(profiles.histories.having("session")) - {""}
     if len(named) > 1:
         raise InsightError(f"{folders[0]}: these are the files of {several(map(str, named))}. Give one of them.")
     session.id = named.pop() or session.id if named else session.id
-    if profiles.rows:
+    if profiles.account.rows:
         session.layout = "profiles"
         add_times(session, profiles)
     for name, path in files.agent_settings.items():
@@ -86,21 +69,20 @@ def _documents(root: Path) -> list[str]:
 
 
 def _read_profiles(folders: Sequence[Path]) -> tuple[_Files, Profiles]:
-    files, profiles = _Files(), Profiles()
+    files, reader = _Files(), ProfileReader()
     for folder in folders:
-        found = len(files.profiles)
-        _collect(files, folder)
-        if found == len(files.profiles) and not _documents(folder):
+        path = None
+        for path, pilot in _walk(folder, files):
+            try:
+                reader.read(path, pilot)
+            except OSError as error:
+                files.unreadable.append(f"{path} ({error.strerror})")
+        if not path and not _documents(folder):
             raise InsightError(
                 f"{folder}: there are no profiles (*.prof) in this folder. Give a session's folder, such as "
                 "rp.session.HOST.USER.0000, from a run with RADICAL_PROFILE=TRUE."
             )
-    for path, pilot in files.profiles:
-        try:
-            profiles.read(path, pilot)
-        except OSError as error:
-            files.unreadable.append(f"{path} ({error.strerror})")
-    return files, profiles
+    return files, reader.finish()
 
 
 def _add_json(session: Session, path: str) -> str | None:
@@ -112,13 +94,13 @@ def _add_json(session: Session, path: str) -> str | None:
         return None
 
 
-def _collect(files: _Files, root: Path) -> None:
+def _walk(root: Path, files: _Files) -> Iterator[tuple[str, str | None]]:
+    """Each profile, with the pilot in whose folder it lies. What else it finds goes into `files`."""
     waiting: list[tuple[str, str | None, int]] = [(str(root), None, 0)]
     while waiting:
         folder, pilot, depth = waiting.pop()
         try:
-            with os.scandir(folder) as scan:
-                entries = sorted(scan, key=lambda entry: entry.name)
+            entries = sorted(os.scandir(folder), key=_NAME)
         except OSError as error:
             if depth == 0:
                 raise
@@ -126,15 +108,15 @@ def _collect(files: _Files, root: Path) -> None:
             continue
         if pilot is None:
             name = os.path.basename(folder)
-            is_agents = depth > 0 and any(_AGENT_FILE.fullmatch(entry.name) for entry in entries)
-            pilot = name if is_agents or _PILOT.fullmatch(name) else None
+            is_agents = depth > 0 and any(AGENT_FILE.fullmatch(entry.name) for entry in entries)
+            pilot = name if is_agents or PILOT_FOLDER.fullmatch(name) else None
         inner = []
         for entry in entries:
             name = entry.name
             if name.startswith("."):
                 continue
             if name.endswith(".prof") and entry.is_file():
-                files.profiles.append((entry.path, pilot))
+                yield entry.path, pilot
             elif name.endswith(".exec.sh") and entry.is_file():
                 files.scripts[name.removesuffix(".exec.sh")] = entry.path
             elif entry.is_dir(follow_symlinks=depth == 0) and depth < MAX_DEPTH:

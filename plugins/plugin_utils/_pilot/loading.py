@@ -9,10 +9,11 @@ from pathlib import Path
 from .._errors import InsightError
 from .._report.text import counted
 from .documents import add_documents
-from .folder import add_folders, sessions_under, several
+from .folder import add_folders, several
 from .json_documents import documents_in
 from .model import FINAL_STATES, Session, ended
 from .mongo import Database, read_database
+from .recognition import sessions_under
 
 
 @contextmanager

@@ -1,123 +1,116 @@
-"""The rows of *.prof files, reduced to the times that matter for each pilot and task."""
+"""Reads *.prof files, many small ones at a time, and accounts for their lines."""
 
+import bisect
 import codecs
 import os
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from .._errors import InsightError
+from .events import Events, Histories
 from .model import EARLIEST, LATEST, MAX_TASKS
+from .rows import Rows
 
-BLOCK_BYTES = 2**20
+BLOCK_BYTES = 2**19
 MAX_LINE_BYTES = 8 * 2**20
 _HEADER = b"time,event,comp,thread,uid,state,msg"
-# The names of three generations of RADICAL-Pilot, as marks. Marks are in lower case, and states in upper.
-MARKS = {
-    b"bootstrap_0_start": "boot",
-    b"bootstrap_0_stop": "exit",
-    b"session_start": "session",
-    b"schedule_ok": "scheduled",
-    b"task_run_start": "spawned",
-    **dict.fromkeys((b"launch_start", b"cu_start"), "script"),
-    **dict.fromkeys((b"rank_start", b"task_exec_start", b"cu_exec_start"), "started"),
-    **dict.fromkeys((b"rank_stop", b"task_exec_stop", b"cu_exec_stop"), "stopped"),
-    b"task_run_stop": "reaped",
-    b"unschedule_stop": "released",
-}
-_ON_THE_PILOT = frozenset(("scheduled", "started", "AGENT_STAGING_INPUT", "AGENT_EXECUTING"))
 
 
-class Profiles:
-    """`times` has the first time of each state and mark of each id, except that `stopped` is its last rank's."""
+@dataclass
+class Account:
+    """`last_of` has the last time in each pilot's folder, and under None that of the other files."""
 
+    rows: int = 0
+    first: float = LATEST
+    last_of: dict[str | None, float] = field(default_factory=dict)
+    skipped: Counter[str] = field(default_factory=Counter)
+    first_skipped: dict[str, str] = field(default_factory=dict)
+
+
+class Profiles(NamedTuple):
+    histories: Histories
+    account: Account
+
+
+class ProfileReader:
     def __init__(self) -> None:
-        self.times: defaultdict[bytes, dict[str, float]] = defaultdict(dict)
-        self.running_ranks: defaultdict[bytes, int] = defaultdict(int)
-        self.pilot_of: dict[bytes, str] = {}
-        self.first = LATEST
-        self.last_of: dict[str | None, float] = {}
-        self.rows = 0
-        self.skipped: Counter[str] = Counter()
-        self.first_skipped: dict[str, str] = {}
-        self._states: dict[bytes, str] = {}
+        self._events, self._account = Events(), Account()
+        self._pilot: str | None = None
+        self._batch = bytearray()
+        self._pieces: list[tuple[int, str, int, bool]] = []  # its start in the batch, file, line, and whether ended
 
     def read(self, path: str, pilot: str | None) -> None:
         """`pilot` is the one in whose folder the file lies."""
-        before = 0
-        for lines, is_whole in _blocks_of_lines(path):
-            for index in self._take(lines, pilot):
-                line = lines[index].strip()
-                if before + index == 0 and line.startswith(b"#time,") and line[1:] != _HEADER:
-                    raise InsightError(
-                        f"{path}, line 1: its columns are not {_HEADER.decode()}, as in profiles since "
-                        "RADICAL-Pilot 0.47. Give this session's JSON dump instead."
-                    )
-                if line and not line.startswith(b"#") and line != _HEADER:
-                    reason = "malformed" if is_whole else "cut_off"
-                    self.skipped[reason] += 1
-                    self.first_skipped.setdefault(reason, f"{path}, line {before + index + 1}")
-            before += len(lines)
-            if len(self.times) > MAX_TASKS:
-                raise InsightError(f"{path}: the session has more tasks than the limit of {MAX_TASKS:,}. Split it.")
+        line, before = 1, b""
+        for text in _whole_lines(path):
+            if pilot != self._pilot or len(self._batch) > BLOCK_BYTES:
+                self._take_batch()
+                self._pilot = pilot
+            is_ended = text.endswith(b"\n")
+            line, before = line + before.count(b"\n"), text
+            self._pieces.append((len(self._batch), path, line, is_ended))
+            self._batch += text if is_ended else text + b"\n"
 
-    def _take(self, lines: list[bytes], pilot: str | None) -> list[int]:
-        """Returns the places of the lines that are not rows. This loop runs 40 times for each task."""
-        times, states, mark_of, others = self.times, self._states, MARKS.get, []
-        first, last = self.first, self.last_of.get(pilot, EARLIEST)
-        for index, line in enumerate(lines):
-            try:
-                stamp, event, _, _, uid, state, _ = line.split(b",", 6)
-                time = float(stamp)
-            except ValueError:
-                others.append(index)
-                continue
-            if not first <= time <= last:
-                if not EARLIEST < time < LATEST:
-                    others.append(index)
-                    continue
-                if time < first:
-                    first = time
-                if time > last:
-                    last = time
-            if event == b"advance":
-                name = states.get(state) or states.setdefault(state, state.decode(errors="replace").upper())
-            elif not (name := mark_of(event, "")):
-                continue
-            own = times[uid]
-            if name == "stopped":
-                self.running_ranks[uid] -= 1
-                own[name] = max(time, own.get(name, time))
-            elif time < own.get(name, LATEST):
-                own[name] = time
-            if name in _ON_THE_PILOT:
-                if name == "started":
-                    self.running_ranks[uid] += 1
-                if pilot:
-                    self.pilot_of[uid] = pilot
-        self.rows += len(lines) - len(others)
-        self.first = first
-        if last > EARLIEST:
-            self.last_of[pilot] = last
-        return others
+    def finish(self) -> Profiles:
+        self._take_batch()
+        return Profiles(self._events.histories(), self._account)
+
+    def _take_batch(self) -> None:
+        if not self._batch:
+            return
+        rows, account = Rows(block := bytes(self._batch)), self._account
+        for start, end in rows.others:
+            self._pass_over(block[start:end].strip(), start)
+        if len(rows.times):
+            self._events.add(rows, self._pilot)
+            account.rows += len(rows.times)
+            account.first = min(account.first, float(rows.times.min()))
+            account.last_of[self._pilot] = max(account.last_of.get(self._pilot, EARLIEST), float(rows.times.max()))
+        if len(self._events.owners) > MAX_TASKS:
+            path = self._pieces[-1][1]
+            raise InsightError(f"{path}: the session has more tasks than the limit of {MAX_TASKS:,}. Split it.")
+        self._batch, self._pieces = bytearray(), []
+
+    def _pass_over(self, text: bytes, at: int) -> None:
+        if not text or text.removeprefix(b"#") == _HEADER:
+            return
+        start, path, line, is_ended = self._pieces[bisect.bisect(self._pieces, (at + 1,)) - 1]
+        if at == start and line == 1 and text.startswith(b"#time,"):
+            raise InsightError(
+                f"{path}, line 1: its columns are not {_HEADER.decode()}, as in profiles since "
+                "RADICAL-Pilot 0.47. Give this session's JSON dump instead."
+            )
+        if not text.startswith(b"#"):
+            reason = "malformed" if is_ended else "cut_off"
+            self._account.skipped[reason] += 1
+            if reason not in self._account.first_skipped:
+                line += self._batch.count(b"\n", start, at)
+                self._account.first_skipped[reason] = f"{path}, line {line}"
 
 
-def _blocks_of_lines(path: str) -> Iterator[tuple[list[bytes], bool]]:
-    """With each block, whether its lines were ended. A session has a file for each task, so this avoids open()."""
+def _whole_lines(path: str) -> Iterator[bytes]:
+    """Blocks that end in LF, then any line without an end. There is a file for each task, so this avoids open()."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         rest, block = b"", os.read(descriptor, 2**14).removeprefix(codecs.BOM_UTF8)
         if block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise InsightError(f"{path}: it was saved as UTF-16. Copy the original, or save it as UTF-8.")
         while block:
-            lines = (rest + block).splitlines()
-            rest = b"" if block.endswith(b"\n") else lines.pop() + (b"\r" if block.endswith(b"\r") else b"")
-            if len(rest) > MAX_LINE_BYTES:
+            text = rest + block
+            if b"\r" in text:  # The last may be half of a CRLF.
+                text = text.replace(b"\r\n", b"\n")
+                text = text[:-1].replace(b"\r", b"\n") + text[-1:]
+            end = text.rfind(b"\n") + 1
+            if len(rest := text[end:]) > MAX_LINE_BYTES:
                 raise InsightError(
                     f"{path}: a line is longer than the limit of {MAX_LINE_BYTES >> 20} MiB. Move the file away."
                 )
-            yield lines, True
+            if end:
+                yield text[:end]
             block = os.read(descriptor, BLOCK_BYTES if len(block) >= 2**13 else 2**14)
         if rest:
-            yield [rest], False
+            yield rest
     finally:
         os.close(descriptor)

@@ -2,35 +2,31 @@
 
 from .._report.text import counted
 from .logins import without_logins
-from .model import Pilot, Session, Task, ended, in_order, last_state, time_after
-from .profiles import MARKS, Profiles
+from .model import Pilot, Session, Task, ended, last_state, time_after
+from .profiles import Profiles
 
-_MARK_NAMES = frozenset(MARKS.values())
 _SKIPPED = {"cut_off": "cut-off last line", "malformed": "unreadable line"}
 
 
 def add_times(session: Session, profiles: Profiles) -> None:
-    has_scripts = any("script" in times or "started" in times for times in profiles.times.values())
+    histories, account = profiles
+    has_scripts = bool(histories.having("script") or histories.having("started"))
     with_launch = 0
-    while profiles.times:
-        uid, times = profiles.times.popitem()
-        name = without_logins(uid.decode(errors="replace"))
-        marks = {mark: times.pop(mark) for mark in _MARK_NAMES if mark in times}
-        if name in session.tasks or (name not in session.pilots and _is_task(name, marks, times)):
+    for uid, pilot, marks, states in histories.each():
+        name = uid if uid in session.tasks else without_logins(uid)
+        if name in session.tasks or (name not in session.pilots and _is_task(name, marks, states)):
             task = session.tasks.get(name) or session.tasks.setdefault(name, Task(name))
-            task.pilot = task.pilot or profiles.pilot_of.get(uid)
-            if profiles.running_ranks.get(uid, 0) > 0:
-                marks.pop("stopped", None)
-            with_launch += _time_task(task, marks, in_order(times), has_scripts)
-        elif name in session.pilots or "boot" in marks or name.startswith("pilot.") or _has(times, "PMGR_"):
-            _time_pilot(session.pilots.setdefault(name, Pilot(name)), marks, in_order(times))
-    for folder, last in profiles.last_of.items():
+            task.pilot = task.pilot or pilot
+            with_launch += _time_task(task, marks, states, has_scripts)
+        elif name in session.pilots or "boot" in marks or name.startswith("pilot.") or _has(states, "PMGR_"):
+            _time_pilot(session.pilots.setdefault(name, Pilot(name)), marks, states)
+    for folder, last in account.last_of.items():
         if folder:
             session.pilots.setdefault(folder, Pilot(folder)).last_seen = last
-    session.cover(profiles.first, *profiles.last_of.values())
-    session.skipped += profiles.skipped
-    for reason, place in profiles.first_skipped.items():
-        session.notes.append(f"Skipped {counted(profiles.skipped[reason], _SKIPPED[reason])}. The first is {place}.")
+    session.cover(account.first, *account.last_of.values())
+    session.skipped += account.skipped
+    for reason, place in account.first_skipped.items():
+        session.notes.append(f"Skipped {counted(account.skipped[reason], _SKIPPED[reason])}. The first is {place}.")
     if with_launch:
         session.notes.append(
             f"The run time of {counted(with_launch, 'task')} includes the launch, for lack of the task's own profile."

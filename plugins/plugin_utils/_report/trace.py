@@ -44,4 +44,13 @@ def _event(span: Span, origin: float, lane: int) -> dict[str, object]:
     details = span.details
     if None in details.values():
         details = {name: value for name, value in details.items() if value is not None}
-    return {"ph": "X", "name": span.name, "cat": span.kind, "pid": 1, "tid": lane, "ts": start, "dur": end - start, "args": details}
+    return {
+        "ph": "X",
+        "name": span.name,
+        "cat": span.kind,
+        "pid": 1,
+        "tid": lane,
+        "ts": start,
+        "dur": end - start,
+        "args": details,
+    }

@@ -1,6 +1,9 @@
 """JSON dumps from the MongoDB years, and the logins in them."""
 
+import bz2
+import gzip
 import json
+import lzma
 
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._errors import InsightError
@@ -12,6 +15,11 @@ from hypothesis import strategies as st
 from tests.support.jobs import cost
 from tests.support.pilot import profile
 from tests.support.shared import public_data
+
+try:
+    from compression import zstd
+except ImportError:
+    from backports import zstd
 
 
 @pytest.mark.parametrize(("name", "cores", "planned"), [("ip-*", [8], 8 * 900), ("radical.*", [4, 4], 8 * 1200)])
@@ -77,3 +85,13 @@ def test_no_login_is_left_in_a_description(before, after):
     }
     text = json.dumps(plain(description))
     assert "hunter2" not in text and "db.example.org/rp" in text and "module load gromacs" in text
+
+
+@pytest.mark.parametrize("library", [gzip, bz2, lzma, zstd], ids=lambda library: library.__name__)
+def test_a_compressed_dump_is_read_and_a_cut_one_is_named(tmp_path, library):
+    path, packed = tmp_path / "dump.json", library.compress(b'{"unit": [{"_id": "u", "state": "Done"}]}')
+    path.write_bytes(packed)
+    assert profile(path)["totals"]["done"] == 1
+    path.write_bytes(packed[:-10])
+    with pytest.raises(InsightError, match="the archive is cut off"):
+        profile(path)

@@ -1,0 +1,25 @@
+"""Tells which folders are sessions'."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+_CLIENT_FILE = re.compile(r"[tup]mgr\.\d+\.(prof|json)")
+AGENT_FILE = re.compile(r"(bootstrap_0|agent[._]0|agent_executing\.\d+)\.prof")
+PILOT_FOLDER = re.compile(r"pilot\.\d+")
+
+
+def is_session_folder(path: Path) -> bool:
+    """By names that only RADICAL-Pilot writes, in a client's folder or in a sandbox."""
+    with suppress(OSError):
+        for name in os.listdir(path):
+            if _CLIENT_FILE.fullmatch(name) or AGENT_FILE.fullmatch(name):
+                return True
+            if PILOT_FOLDER.fullmatch(name) and any(map(AGENT_FILE.fullmatch, os.listdir(path / name))):
+                return True
+    return False
+
+
+def sessions_under(path: Path) -> list[Path]:
+    return [path] if is_session_folder(path) else sorted(filter(is_session_folder, path.iterdir()))

@@ -1,0 +1,70 @@
+"""Profile lines as columns. A session has millions, which would take seconds to split one by one."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .model import EARLIEST, LATEST
+from .steps import Floats
+
+Places = NDArray[np.intp]
+EVENT, UID, STATE = 1, 4, 5
+_COMMAS = 6
+_WIDEST_CELL = 128
+# The usual stamp: ten digits of seconds, a point, and up to seven decimals.
+_POINT, _WIDTH = 10, 18
+
+
+class Rows:
+    """`block` is whole lines. `times` has one for each row, and `others` has the bounds of the remaining lines."""
+
+    def __init__(self, block: bytes) -> None:
+        self._block = block
+        self._bytes = np.frombuffer(block + b"," * _WIDEST_CELL, np.uint8)
+        ends = np.flatnonzero(self._bytes == ord("\n"))
+        starts = np.concatenate([[0], ends[:-1] + 1])
+        self._commas = np.flatnonzero(self._bytes == ord(","))
+        first_commas = np.searchsorted(self._commas, starts)
+        split = self._commas[first_commas + _COMMAS - 1] < ends
+        times = np.zeros(len(ends))
+        times[split] = self._times(starts[split], self._commas[first_commas[split]])
+        is_row = (times > EARLIEST) & (times < LATEST)
+        self.times, self._first_commas = times[is_row], first_commas[is_row]
+        self.others: list[tuple[int, int]] = list(zip(starts[~is_row].tolist(), ends[~is_row].tolist(), strict=True))
+
+    def column(self, number: int, rows: NDArray[np.bool_] | slice = slice(None)) -> list[bytes]:
+        after = self._first_commas[rows] + number
+        return self._texts(self._commas[after - 1] + 1, self._commas[after])
+
+    def _texts(self, starts: Places, ends: Places) -> list[bytes]:
+        width = int((ends - starts).max(initial=1))
+        if width > _WIDEST_CELL or b"\0" in self._block:
+            return [self._block[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+        texts: list[bytes] = self._cells(starts, ends, width).view(f"S{width}").ravel().tolist()
+        return texts
+
+    def _cells(self, starts: Places, ends: Places, width: int, less: int = 0) -> NDArray[np.uint8]:
+        """A row for each, filled up with 0."""
+        cells = np.lib.stride_tricks.sliding_window_view(self._bytes, width)[starts] - np.uint8(less)
+        masks = np.tri(width + 1, width, -1, np.uint8)
+        return np.asarray(cells * masks.take(ends - starts, axis=0, mode="clip"))
+
+    def _times(self, starts: Places, ends: Places) -> Floats:
+        """Exactly what float() gives, or 0."""
+        digits, widths = self._cells(starts, ends, _WIDTH, less=ord("0")), ends - starts
+        digits[:, _POINT] = 0
+        seconds, decimals = (
+            np.einsum("ij,j", part, 10 ** np.arange(part.shape[1], dtype=np.int64)[::-1])
+            for part in (digits[:, :_POINT], digits[:, _POINT:])
+        )
+        times: Floats = seconds + decimals / 10 ** (_WIDTH - _POINT - 1)
+        unusual = (widths <= _POINT) | (widths > _WIDTH) | (self._bytes[starts + _POINT] != ord("."))
+        unusual[np.flatnonzero(digits > 9) // _WIDTH] = True
+        times[unusual] = list(map(_number, self._texts(starts[unusual], ends[unusual])))
+        return times
+
+
+def _number(text: bytes) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return 0
