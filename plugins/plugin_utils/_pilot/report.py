@@ -10,7 +10,7 @@ from . import page
 from .analysis import Summary, summarise, task_record
 from .aside import aside
 from .model import Session
-from .placement import place
+from .placement import Placement, place
 from .spans import write_trace
 
 MAX_LISTED = 1000
@@ -35,25 +35,32 @@ def report(session: Session, dest: OutputFolder | None) -> Summary:
 
 
 def _write_files(session: Session, dest: OutputFolder) -> Summary:
-    with aside(lambda: _task_lines(session), len(session.tasks) > MAX_LISTED) as task_lines:
-        summary, placements, trace = summarise(session), place(session), io.StringIO()
-        html = page.render(session, summary, placements)
-        write_trace(session, placements, trace)
-        dest.produce("profile.json", lambda draft: _write_json(summary, task_lines(), draft))
-    dest.write_text("report.html", html)
-    dest.write_text("trace.json", trace.getvalue())
+    is_large = len(session.tasks) > MAX_LISTED
+    with aside(lambda: _task_lines(session), is_large) as task_lines:
+        placements = place(session)
+        with aside(lambda: _trace(session, placements), is_large) as trace:
+            summary = summarise(session)
+            html = page.render(session, summary, placements)
+            dest.produce("profile.json", lambda draft: _write_json(summary, task_lines(), draft))
+            dest.write_text("report.html", html)
+            dest.write_text("trace.json", trace())
     return summary
 
 
-def _task_lines(session: Session) -> list[str]:
-    return [_encode(task_record(task)) for task in session.tasks.values()]
+def _trace(session: Session, placements: list[Placement]) -> str:
+    write_trace(session, placements, text := io.StringIO())
+    return text.getvalue()
 
 
-def _write_json(summary: Summary, task_lines: list[str], path: Path) -> None:
+def _task_lines(session: Session) -> list[bytes]:
+    return [
+        f"{',' if index else ''}\n{_encode(task_record(task))}".encode()
+        for index, task in enumerate(session.tasks.values())
+    ]
+
+
+def _write_json(summary: Summary, task_lines: list[bytes], path: Path) -> None:
     """A line for each key and for each task."""
-    with path.open("w", encoding="utf-8") as file:
-        file.write("{\n")
-        file.writelines(f'"{key}":{_encode(value)},\n' for key, value in summary.items())
-        file.write('"tasks":[')
-        file.writelines((",\n" if index else "\n") + line for index, line in enumerate(task_lines))
-        file.write("\n]}\n")
+    keys = "".join(f'"{key}":{_encode(value)},\n' for key, value in summary.items())
+    with path.open("wb", buffering=2**20) as file:
+        file.writelines([f'{{\n{keys}"tasks":['.encode(), *task_lines, b"\n]}\n"])
