@@ -17,11 +17,11 @@ from ..plugin_utils._report.files import OutputFolder
 class ActionModule(InsightAction):
     documentation = DOCUMENTATION
 
-    def perform(self, options: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+    def perform(self, options: dict[str, Any]) -> dict[str, Any]:
         prices = prices_in(load_catalog(options["prices"] or None), options["region"])
         dest = OutputFolder(options["dest"], self.check_mode) if options["dest"] else None
         src, previous = ([folder for folder in options[name] or [] if folder] for name in ("src", "previous"))
-        inventory = task_vars.get("groups", {}).get("all", []) if options["hosts"] is not None else []
+        inventory = self.task_vars.get("groups", {}).get("all", []) if options["hosts"] is not None else []
         if options["max_age"] < 0:
             raise InsightError("max_age is below 0. Give seconds, or 0 for any age.")
         not_before = time.time() - options["max_age"] if options["max_age"] else None

@@ -16,12 +16,12 @@ from ..plugin_utils._report.files import OutputFolder
 class ActionModule(InsightAction):
     documentation = DOCUMENTATION
 
-    def perform(self, options: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+    def perform(self, options: dict[str, Any]) -> dict[str, Any]:
         if not options["dest"]:
             raise InsightError("dest is empty. Name a folder for the census.")
         folder = OutputFolder(options["dest"])
         dest, result = folder.path, options["result"]
-        host = options["host"] or str(task_vars["inventory_hostname"])
+        host = options["host"] or str(self.task_vars["inventory_hostname"])
         if self.check_mode:
             needs_all = options["merge"] or options["retire_all_but"] is not None
             # So that a report can follow. Ansible removes this folder when it ends.

@@ -24,10 +24,10 @@ from ..plugin_utils._report.text import printable
 class ActionModule(HostAction):
     documentation = DOCUMENTATION
 
-    def perform(self, options: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+    def perform(self, options: dict[str, Any]) -> dict[str, Any]:
         watches = watches_of(self.host, options)
-        hosts = 1 if self._task.run_once else len(task_vars["ansible_play_batch"])
-        check_options(options, hosts, len(watches), task_vars.get("ansible_forks", hosts))
+        hosts = 1 if self._task.run_once else len(self.task_vars["ansible_play_batch"])
+        check_options(options, hosts, len(watches), self.task_vars.get("ansible_forks", hosts))
         if options["dest"] and missing_libraries("plotly"):
             self.warn("daemon_top.html is not written, because the controller lacks Plotly: pip install plotly")
         folder = OutputFolder(options["dest"], self.check_mode) if options["dest"] else None

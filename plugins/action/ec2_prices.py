@@ -8,7 +8,7 @@ from ..plugin_utils._errors import require
 class ActionModule(InsightAction):
     documentation = DOCUMENTATION
 
-    def perform(self, options: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+    def perform(self, options: dict[str, Any]) -> dict[str, Any]:
         require("ec2_prices", "boto3")
         from ..plugin_utils._prices.refresh import refresh_catalog
 

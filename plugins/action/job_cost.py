@@ -8,7 +8,7 @@ from ..plugin_utils._errors import require
 class ActionModule(InsightAction):
     documentation = DOCUMENTATION
 
-    def perform(self, options: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+    def perform(self, options: dict[str, Any]) -> dict[str, Any]:
         require("job_cost", "duckdb", "highspy", "numpy", "plotly", "xlsxwriter")
         from ..plugin_utils._cost.job_cost import job_cost
 

@@ -12,7 +12,7 @@ from ..plugin_utils._report.files import OutputFolder
 class ActionModule(HostAction):
     documentation = DOCUMENTATION
 
-    def perform(self, options: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+    def perform(self, options: dict[str, Any]) -> dict[str, Any]:
         require("pilot_profile", "numpy", *(["plotly"] if options["dest"] else []))
         from ..plugin_utils._pilot.loading import without_collector
         from ..plugin_utils._pilot.report import report

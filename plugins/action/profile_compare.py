@@ -16,7 +16,7 @@ from ..plugin_utils._report.text import printable
 class ActionModule(InsightAction):
     documentation = DOCUMENTATION
 
-    def perform(self, options: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+    def perform(self, options: dict[str, Any]) -> dict[str, Any]:
         for name, value in options.items():
             if isinstance(value, int | float) and not value >= 0:
                 raise InsightError(f"{name} is {value}, but must be 0 or more.")

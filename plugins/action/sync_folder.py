@@ -11,7 +11,7 @@ from ..plugin_utils._errors import require
 class ActionModule(HostAction):
     documentation = DOCUMENTATION
 
-    def perform(self, options: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+    def perform(self, options: dict[str, Any]) -> dict[str, Any]:
         if options["place"].startswith("s3://"):
             require("Delivery to S3", "boto3")
             from ..plugin_utils._aws import Aws

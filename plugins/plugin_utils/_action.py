@@ -40,7 +40,7 @@ class InsightAction(ActionBase):
     documentation: str
     _requires_connection = False
 
-    def perform(self, options: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+    def perform(self, options: dict[str, Any]) -> dict[str, Any]:
         """Do the work and return the task's result, or raise InsightError."""
         raise NotImplementedError
 
@@ -53,7 +53,7 @@ class InsightAction(ActionBase):
         # Libraries refuse Ansible's own subclasses of str, int and list.
         plain_options = json.loads(json.dumps(options, default=str))
         try:
-            return result | self.perform(plain_options, self.task_vars)
+            return result | self.perform(plain_options)
         except InsightError as error:
             message = str(error)
         except OSError as error:

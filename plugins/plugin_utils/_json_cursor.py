@@ -16,7 +16,7 @@ class JsonCursor:
     """`blocks` may end anywhere. No value that is read whole may have more than `limit` characters."""
 
     def __init__(self, place: object, blocks: Iterator[str], limit: int) -> None:
-        self._place, self._blocks, self._limit = place, blocks, limit
+        self._place, self._blocks, self._limit = place, filter(None, blocks), limit
         self._text, self._at = "", 0
         self._line, self._counted_to = 1, 0
         self._decode = json.JSONDecoder(strict=False).raw_decode

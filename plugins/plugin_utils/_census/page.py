@@ -19,7 +19,7 @@ def _blocks(summary: Summary) -> Iterator[Block]:
     total, monthly = summary["totals"], summary["price"]["usd_per_month"]
     yield Tiles(
         [
-            (number(total["nodes"]), "nodes"),
+            (number(total["nodes"]), "node" if total["nodes"] == 1 else "nodes"),
             (number(total["cores"]), "cores"),
             (size(total["memory_bytes"]), "memory"),
             (number(total["gpus"]), "GPUs"),

@@ -50,10 +50,8 @@ def add_folders(session: Session, folders: Sequence[Path]) -> None:
         if task.cores is None and task.id in files.scripts:
             add_task_script(task, files.scripts[task.id])
     if files.unreadable:
-        session.skipped["unreadable_files"] += len(files.unreadable)
-        session.notes.append(
-            f"Skipped {counted(len(files.unreadable), 'unreadable path')}, first {files.unreadable[0]}."
-        )
+        note = f"Skipped {counted(len(files.unreadable), 'unreadable path')}, first {files.unreadable[0]}."
+        session.skip("unreadable_files", len(files.unreadable), note)
 
 
 def several(sessions: Iterator[str]) -> str:
@@ -89,8 +87,7 @@ def _add_json(session: Session, path: str) -> str | None:
     try:
         return add_documents(session, path, documents_in(Path(path)))
     except InsightError as error:  # A run may be killed while it writes these, and its profiles are still good.
-        session.skipped["unreadable_files"] += 1
-        session.notes.append(f"The rest of a file was skipped. {error}")
+        session.skip("unreadable_files", 1, f"The rest of a file was skipped. {error}")
         return None
 
 

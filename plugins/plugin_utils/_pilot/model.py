@@ -76,6 +76,12 @@ class Session:
     end: float | None = None
     skipped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
+    notes_on_skipped: list[str] = field(default_factory=list)
+
+    def skip(self, reason: str, count: int, note: str) -> None:
+        self.skipped[reason] += count
+        self.notes.append(note)
+        self.notes_on_skipped.append(note)
 
     def cover(self, *instants: float | None) -> None:
         """Widen the session to hold these instants."""

@@ -24,9 +24,9 @@ def add_times(session: Session, profiles: Profiles) -> None:
         if folder:
             session.pilots.setdefault(folder, Pilot(folder)).last_seen = last
     session.cover(account.first, *account.last_of.values())
-    session.skipped += account.skipped
-    for reason, place in account.first_skipped.items():
-        session.notes.append(f"Skipped {counted(account.skipped[reason], _SKIPPED[reason])}. The first is {place}.")
+    for reason, count in account.skipped.items():
+        note = f"Skipped {counted(count, _SKIPPED[reason])}. The first is {account.first_skipped[reason]}."
+        session.skip(reason, count, note)
     if with_launch:
         session.notes.append(
             f"The run time of {counted(with_launch, 'task')} includes the launch, for lack of the task's own profile."

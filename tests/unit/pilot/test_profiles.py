@@ -120,6 +120,12 @@ def test_an_ipv6_address_and_a_missing_end_of_bootstrap(copy):
     assert result["pilots"][0]["stopped"] == result["pilots"][0]["states"]["CANCELED"]
 
 
+def test_job_cost_warns_of_skipped_lines(copy, tmp_path):
+    with (copy / "tmgr.0000.prof").open("a") as file:
+        file.write("junk\n")
+    assert "Skipped 1 unreadable line" in " ".join(cost(tmp_path, copy)["notes"])
+
+
 def test_a_wrong_place_gets_the_cure(tmp_path):
     with pytest.raises(InsightError, match=r"no profiles .* RADICAL_PROFILE=TRUE"):
         profile(tmp_path)

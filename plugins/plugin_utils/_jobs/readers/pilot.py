@@ -30,8 +30,7 @@ def recognises(head: str) -> bool:
 
 def read(source: Source, head: str, options: ReadOptions) -> Reading:
     session = load_session(source.database or source.path, source.sandbox, source.session_id, None, source.task_cores)
-    if session.skipped:
-        source.warnings += [f"{source}: {note}" for note in session.notes if "kipped" in note]
+    source.warnings += [f"{source}: {note}" for note in session.notes_on_skipped]
     return Reading(_QUERY, as_pieces(_records(session)))
 
 
