@@ -19,7 +19,7 @@ from ._report.text import in_pieces, printable
 
 def show(lines: Iterable[str]) -> None:
     for piece in in_pieces(lines):
-        Display().display(piece + "\n")  # Display drops one newline, which would lose a last blank line.
+        Display().display(piece)
 
 
 def warn(message: str) -> None:

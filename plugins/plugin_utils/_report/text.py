@@ -77,12 +77,12 @@ def in_pieces(lines: Iterable[str]) -> Iterator[str]:
     length = 0
     for line in map(printable, lines):
         if piece and length + len(line) >= _AWX_EVENT_CHARACTERS:
-            yield "\n".join(piece)
+            yield "".join(piece)
             piece, length = [], 0
-        piece.append(line)
+        piece.append(line + "\n")  # The last one too, or Ansible would drop a blank line there.
         length += len(line) + 2  # A terminal ends lines with CRLF.
     if piece:
-        yield "\n".join(piece)
+        yield "".join(piece)
 
 
 def _width(text: str) -> int:

@@ -123,7 +123,7 @@ def test_an_ipv6_address_and_a_missing_end_of_bootstrap(copy):
 def test_job_cost_warns_of_skipped_lines(copy, tmp_path):
     with (copy / "tmgr.0000.prof").open("a") as file:
         file.write("junk\n")
-    assert "Skipped 1 unreadable line" in " ".join(cost(tmp_path, copy)["notes"])
+    assert "Skipped 1 unreadable line" in " ".join(cost(tmp_path, copy)["notices"])
 
 
 def test_a_wrong_place_gets_the_cure(tmp_path):
