@@ -9,7 +9,7 @@ from .._compressed import open_decompressed
 from .._documents import encoding_of
 from .._json_cursor import JsonCursor
 
-BLOCK_CHARACTERS = 2**20
+BLOCK_CHARACTERS = 2**17
 MAX_DOCUMENT_CHARACTERS = 256 * 2**20
 KINDS = {"session": "session", "pilot": "pilot", "unit": "task", "task": "task"}
 _GROUPS = {name + plural: kind for name, kind in KINDS.items() if name != "session" for plural in ("", "s")}

@@ -4,6 +4,7 @@ import bisect
 import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
 
 from .model import Pilot, Session, Task
@@ -40,13 +41,18 @@ def _located(session: Session, pilot: Pilot, ran: Sequence[Task]) -> tuple[list[
     """None unless every task has cores of its own."""
     busy_until: dict[str, float] = {}
     for task in ran:
-        if not task.locations or any(busy_until.get(name, 0) > (task.started or 0) for name in task.locations):
+        if not task.locations:
             return None
-        busy_until.update(dict.fromkeys(task.locations, session.end_of(task)))
+        start, end = task.started or 0, session.end_of(task)
+        for name in dict.fromkeys(task.locations):
+            if busy_until.get(name, 0) > start:
+                return None
+            busy_until[name] = end
     every = {f"{node}:{index}" for node in pilot.node_names for index in range(pilot.cores_per_node or 0)}
     names = sorted(every if every >= busy_until.keys() else busy_until, key=_by_host_and_index)
     numbers = {name: number for number, name in enumerate(names)}
-    return names, [_blocks(sorted({numbers[name] for name in task.locations or ()})) for task in ran]
+    blocks_at = cache(lambda *locations: _blocks(sorted({numbers[name] for name in locations})))
+    return names, [blocks_at(*task.locations or ()) for task in ran]
 
 
 def _by_host_and_index(location: str) -> tuple[int, str, int, str]:

@@ -22,6 +22,7 @@ COLOURS = {
     "bootstrap": "#0072b2",
     "overhead": "#e69f00",
 }
+_KIND_OF_STATE: dict[str | None, str] = {state: state.lower() for state in FINAL_STATES}
 _DETAILS = [Detail("cores", "Cores", "count"), Detail("waited_seconds", "Waited", "seconds")]
 
 
@@ -42,7 +43,7 @@ def core_timeline(session: Session, placements: Sequence[Placement]) -> Widget:
                 for first, count in blocks:
                     lane, height = names[first // step], (first + count - 1) // step - first // step + 1
                     run = _run(session, task, lane, height)
-                    for start, end in [(held[0], run.start), (run.end, held[1])] if held else []:
+                    for start, end in [(held[0], run.start), (run.end, held[1])] if held else ():
                         if end > start:
                             yield Span(lane, task.id, "overhead", start, end, {}, height)
                     yield run
@@ -66,8 +67,8 @@ def write_trace(session: Session, placements: Sequence[Placement], file: TextIO)
         used = sorted({core for cores in cores_of for core in cores})
         names = dict(zip(used, _lanes(placements, placement, used), strict=True))
         lanes += names.values()
-        for (task, _), cores in zip(placement.tasks, cores_of, strict=True):
-            spans += [_run(session, task, names[core]) for core in cores]
+        tasks = zip(placement.tasks, cores_of, strict=True)
+        spans += [_run(session, task, names[core]) for (task, _), cores in tasks for core in cores]
     trace.write_trace(file, session.id, session.start or 0, lanes, spans)
 
 
@@ -86,8 +87,8 @@ def _origin(placements: Sequence[Placement]) -> float:
 
 def _run(session: Session, task: Task, lane: str, height: int = 1) -> Span:
     start = task.started or 0
-    kind = str(task.state).lower() if task.state in FINAL_STATES else "unfinished"
-    details = {"cores": task.cores, "waited_seconds": task.submitted and round(start - task.submitted, 3)}
+    kind = _KIND_OF_STATE.get(task.state, "unfinished")
+    details = {"cores": task.cores, "waited_seconds": task.submitted and round((start - task.submitted) * 1000) / 1000}
     return Span(lane, task.id, kind, start, session.end_of(task), details, height)
 
 

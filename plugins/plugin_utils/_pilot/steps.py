@@ -1,6 +1,7 @@
 """Sums of intervals, as step functions of time."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ class Intervals(NamedTuple):
 
     @classmethod
     def of(cls, rows: Sequence[tuple[float, float, float]]) -> "Intervals":
-        starts, ends, weights = np.array(rows, dtype=float).reshape(-1, 3).T
+        starts, ends, weights = np.fromiter(chain.from_iterable(rows), float).reshape(-1, 3).T
         return cls(starts, np.maximum(starts, ends), weights)
 
     @property
