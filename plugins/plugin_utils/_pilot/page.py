@@ -21,12 +21,19 @@ _AREAS = {
 }
 
 
-def render(session: Session, summary: Summary, placements: Sequence[Placement]) -> str:
+def render(session: Session, summary: Summary, timeline: Sequence[Block]) -> str:
     subtitle = f"{session.id}, started {instant(session.start)} UTC: {wording.census(summary)}."
-    return render_page("Pilot profile", subtitle, _blocks(session, summary, placements))
+    return render_page("Pilot profile", subtitle, _blocks(summary, timeline))
 
 
-def _blocks(session: Session, summary: Summary, placements: Sequence[Placement]) -> Iterator[Block]:
+def timeline_section(session: Session, placements: Sequence[Placement]) -> Iterator[Block]:
+    if placements:
+        yield Heading("Cores against time")
+        yield core_timeline(session, placements)
+        yield Paragraph(" ".join(_timeline_notes(session, placements)), "note")
+
+
+def _blocks(summary: Summary, timeline: Sequence[Block]) -> Iterator[Block]:
     used, totals = summary["utilization"], summary["totals"]
     yield Paragraph(summary["largest_loss"], "lead")
     yield Tiles(
@@ -39,10 +46,7 @@ def _blocks(session: Session, summary: Summary, placements: Sequence[Placement])
     )
     yield from (Paragraph(note, "warning") for note in summary["notes"])
     yield from _section("Where the core time went", wording.allocation_rows(summary))
-    if placements:
-        yield Heading("Cores against time")
-        yield core_timeline(session, placements)
-        yield Paragraph(" ".join(_timeline_notes(session, placements)), "note")
+    yield from timeline
     if summary["over_time"]:
         yield Heading("Concurrency and throughput")
         yield from _charts(summary["over_time"])
