@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import count, pairwise, repeat
+from itertools import count, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -49,8 +49,8 @@ class Histories(NamedTuple):
     times: Floats
 
     def each(self) -> Iterator[History]:
-        names, times = np.array(self.names, object)[self.kinds].tolist(), self.times.tolist()
-        parts = (dict(zip(names[a:b], times[a:b], strict=True)) for a, b in pairwise(self.bounds.tolist()))
+        pairs = zip(np.array(self.names, object)[self.kinds].tolist(), self.times.tolist(), strict=True)
+        parts = (dict(islice(pairs, length)) for length in np.diff(self.bounds).tolist())
         return map(History, self.uids, self.pilots, parts, parts)
 
     def having(self, mark: str) -> list[str]:
@@ -68,12 +68,10 @@ class Events:
         self._batches = [(np.zeros(0, int), np.zeros(0, int), np.zeros(0))]
 
     def add(self, rows: Rows, pilot: str | None) -> None:
-        kinds = np.fromiter(map(_KIND_OF_EVENT.get, rows.column(EVENT), repeat(_IGNORED)), int)
+        kinds = rows.coded(EVENT, lambda event: _KIND_OF_EVENT.get(event, _IGNORED))
         advances, kept = kinds == _ADVANCE, kinds != _IGNORED
-        states = rows.column(STATE, advances)
-        kind_of = {state: self._kinds[state.decode(errors="replace").upper()] for state in set(states)}
-        kinds[advances] = np.fromiter(map(kind_of.__getitem__, states), int)
-        owners = np.fromiter(map(self.owners.__getitem__, rows.column(UID, kept)), int)
+        kinds[advances] = rows.coded(STATE, lambda state: self._kinds[state.decode(errors="replace").upper()], advances)
+        owners = rows.coded(UID, self.owners.__getitem__, kept)
         self._batches.append((owners, kinds[kept], rows.times[kept]))
         if pilot:
             there = np.isin(kinds[kept], [self._kinds[name] for name in _ON_THE_PILOT])
@@ -87,7 +85,7 @@ class Events:
         order = np.lexsort((np.where(stops, -times, times), parts))
         order = order[~(stops & (running_ranks[owners] > 0))[order]]
         _, firsts = np.unique((owners * len(self._kinds) + kinds)[order], return_index=True)
-        order = order[np.sort(firsts)]
+        order = order[np.bincount(firsts, minlength=len(order)) > 0]
         return Histories(
             [uid.decode(errors="replace") for uid in self.owners],
             list(map(self._pilot_of.get, self.owners.values())),

@@ -44,7 +44,8 @@ def load_session(
                 f"{place}: it records no pilot and no task. {' '.join(session.notes)} Check that it is from a "
                 "RADICAL-Pilot session that got as far as submitting one.".replace("  ", " ")
             )
-        session.pilots, session.tasks = dict(sorted(session.pilots.items())), dict(sorted(session.tasks.items()))
+        session.pilots = dict(sorted(session.pilots.items()))
+        session.tasks = {name: session.tasks[name] for name in sorted(session.tasks)}
         _settle_times(session)
         session.notes += [*_settle_sizes(session, pilot_cores, task_cores), *_gaps(session)]
     return session

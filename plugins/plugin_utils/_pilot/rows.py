@@ -1,5 +1,7 @@
 """Profile lines as columns. A session has millions, which would take seconds to split one by one."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,6 +12,7 @@ Places = NDArray[np.intp]
 EVENT, UID, STATE = 1, 4, 5
 _COMMAS = 6
 _WIDEST_CELL = 128
+_MIXERS = np.cumprod(np.full(_WIDEST_CELL // 8, 0x9E3779B97F4A7C15, np.uint64))
 # The usual stamp: ten digits of seconds, a point, and up to seven decimals.
 _POINT, _WIDTH = 10, 18
 
@@ -31,16 +34,28 @@ class Rows:
         self.times, self._first_commas = times[is_row], first_commas[is_row]
         self.others: list[tuple[int, int]] = list(zip(starts[~is_row].tolist(), ends[~is_row].tolist(), strict=True))
 
-    def column(self, number: int, rows: NDArray[np.bool_] | slice = slice(None)) -> list[bytes]:
-        after = self._first_commas[rows] + number
-        return self._texts(self._commas[after - 1] + 1, self._commas[after])
+    def coded(self, column: int, code: Callable[[bytes], int], rows: NDArray[np.bool_] | slice = slice(None)) -> Places:
+        """The code of each cell of a column. Few cells differ, so `code` is called for those alone."""
+        after = self._first_commas[rows] + column
+        starts, ends = self._commas[after - 1] + 1, self._commas[after]
+        samples, alike = self._distinct(starts, ends)
+        places = np.unique(samples)
+        codes = np.fromiter(map(code, self._texts(starts[places], ends[places])), np.intp)
+        return codes[np.searchsorted(places, samples)][alike]
+
+    def _distinct(self, starts: Places, ends: Places) -> tuple[Places, Places]:
+        """One place for each text, and for each cell the number of its text. A hash finds them, and is checked."""
+        every, width = np.arange(len(starts)), int((ends - starts).max(initial=0)) // 8 * 8 + 8
+        if width > _WIDEST_CELL:
+            return every, every
+        words = self._cells(starts, ends + 1, width).view(np.uint64)  # The comma tells a cell from its filling.
+        hashes, alike = np.unique(words @ _MIXERS[: width // 8], return_inverse=True)
+        samples = np.empty(len(hashes), np.intp)
+        samples[alike] = every
+        return (samples, alike) if np.array_equal(words, words.take(samples[alike], axis=0)) else (every, every)
 
     def _texts(self, starts: Places, ends: Places) -> list[bytes]:
-        width = int((ends - starts).max(initial=1))
-        if width > _WIDEST_CELL or b"\0" in self._block:
-            return [self._block[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
-        texts: list[bytes] = self._cells(starts, ends, width).view(f"S{width}").ravel().tolist()
-        return texts
+        return [self._block[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
 
     def _cells(self, starts: Places, ends: Places, width: int, less: int = 0) -> NDArray[np.uint8]:
         """A row for each, filled up with 0."""

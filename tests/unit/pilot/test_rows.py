@@ -5,6 +5,7 @@ from collections import defaultdict
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._errors import InsightError
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot import profiles
+from ansible_collections.hpc.insight.plugins.plugin_utils._pilot import rows as rows_module
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.rows import Rows
 from hypothesis import given
 from hypothesis import strategies as st
@@ -87,3 +88,9 @@ def test_older_columns_are_refused_in_the_file_that_has_them(tmp_path):
     (tmp_path / "old.prof").write_text("#time,name,uid,state,event,msg\n")
     with pytest.raises(InsightError, match=r"old\.prof, line 1: its columns are not"):
         read([tmp_path / "new.prof", tmp_path / "old.prof"])
+
+
+def test_cells_whose_hashes_collide_stay_apart(monkeypatch):
+    monkeypatch.setattr(rows_module, "_MIXERS", rows_module._MIXERS * 0)
+    rows = Rows(b"".join(b"1700000000.5,,,,%d,,\n" % uid for uid in (7, 8, 7)))
+    assert rows.coded(rows_module.UID, int).tolist() == [7, 8, 7]
