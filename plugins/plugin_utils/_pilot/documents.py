@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
-from itertools import compress
 from typing import Any
 
 from .._errors import InsightError
@@ -151,8 +150,8 @@ def _task(name: str, document: Document) -> Task:
 
 def _description(document: Document) -> Document:
     """Without the fields that are not set, which are most. SAGA-Pilot spelled them in CamelCase."""
-    fields = _mapping(document.get("description"))
-    return plain({_snake(key): fields[key] for key in compress(fields, fields.values())})  # type: ignore[no-any-return]
+    fields = {_snake(key): value for key, value in _mapping(document.get("description")).items() if value}
+    return plain(fields)  # type: ignore[no-any-return]
 
 
 def _states(document: Document, working: str) -> dict[str, float]:

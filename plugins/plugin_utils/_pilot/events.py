@@ -85,7 +85,7 @@ class Events:
         order = np.lexsort((np.where(stops, -times, times), parts))
         order = order[~(stops & (running_ranks[owners] > 0))[order]]
         _, firsts = np.unique((owners * len(self._kinds) + kinds)[order], return_index=True)
-        order = order[np.bincount(firsts, minlength=len(order)) > 0]
+        order = order[np.sort(firsts)]
         return Histories(
             [uid.decode(errors="replace") for uid in self.owners],
             list(map(self._pilot_of.get, self.owners.values())),

@@ -9,7 +9,7 @@ from .model import Task
 
 try:
     import msgspec
-except ImportError:  # It only saves time: it writes a task's seventeen times six times as fast.
+except ImportError:  # It only saves time: json is slow to write floats.
     msgspec = None  # type: ignore[assignment]
 
 _encode = json.JSONEncoder(allow_nan=False, check_circular=False, separators=(",", ":")).encode

@@ -34,7 +34,7 @@ def report(session: Session, dest: OutputFolder | None) -> Summary:
 
 
 def _write_files(session: Session, dest: OutputFolder) -> Summary:
-    placements = place(session)
+    placements = place(session)  # Before the fork, since the child has the longer share.
     with aside(lambda: _drawn(session, placements), len(session.tasks) > MAX_LISTED) as drawn:
         summary = summarise(session)
         dest.produce("profile.json", lambda draft: write_profile(summary, session.tasks.values(), draft))

@@ -39,7 +39,7 @@ class Rows:
         after = self._first_commas[rows] + column
         starts, ends = self._commas[after - 1] + 1, self._commas[after]
         samples, alike = self._distinct(starts, ends)
-        places = np.unique(samples)
+        places = np.sort(samples)  # Ids are then numbered in the file's order, and not in the hashes'.
         codes = np.fromiter(map(code, self._texts(starts[places], ends[places])), np.intp)
         return codes[np.searchsorted(places, samples)][alike]
 
