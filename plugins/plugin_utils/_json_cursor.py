@@ -6,8 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from ._errors import InsightError
+from ._quick_json import decoded
 
 _NOT_SPACE = re.compile(r"\S")
+_FIRST_KEY = re.compile(r'\{\s*"[^"]{0,64}"')
+_LOOK_AHEAD = 2**15
 # From the end of one value to the start of the next, in the usual case. It only saves time.
 _ON_TO_NEXT = {"]": re.compile(r"\s*,\s*()(?=[^\s\]])"), "}": re.compile(r'\s*,\s*"([^"\\]*)"\s*:\s*(?=\S)')}
 
@@ -70,6 +73,21 @@ class JsonCursor:
                     raise self.fault("the JSON is cut off" if may_go_on else f"not valid JSON: {error.msg}") from None
             except (RecursionError, ValueError):
                 raise self.fault("the JSON is nested too deeply, or holds a huge number") from None
+
+    def record(self) -> Any:
+        """The same as `value`, and quicker for an object that is followed by one with the same first key.
+
+        That is a guess at where it ends. Only the right guess is valid JSON.
+        """
+        text, start = self._text, self._at
+        if (key := _FIRST_KEY.match(text, start)) and (
+            following := text.find(key[0], key.end(), start + _LOOK_AHEAD)
+        ) > 0:
+            end = text.rfind("}", start, following) + 1
+            if record := decoded(text[start:end]):
+                self._at = end
+                return record
+        return self.value()
 
     def fault(self, cause: str) -> InsightError:
         return InsightError(

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
+from itertools import compress
 from typing import Any
 
 from .._errors import InsightError
@@ -150,7 +151,8 @@ def _task(name: str, document: Document) -> Task:
 
 def _description(document: Document) -> Document:
     """Without the fields that are not set, which are most. SAGA-Pilot spelled them in CamelCase."""
-    fields = {_snake(key): value for key, value in _mapping(document.get("description")).items() if value}
+    every = _mapping(document.get("description"))
+    fields = {_snake(key): value for key, value in compress(every.items(), every.values())}
     return plain(fields)  # type: ignore[no-any-return]
 
 

@@ -30,7 +30,7 @@ def _object(cursor: JsonCursor) -> Iterator[tuple[str, Any]]:
     rest = {}
     for key in cursor.members("{"):
         if key in _GROUPS and (mark := cursor.next_mark()) in ("[", "{"):
-            yield from ((_GROUPS[key], cursor.value()) for _ in cursor.members(mark))
+            yield from ((_GROUPS[key], cursor.record()) for _ in cursor.members(mark))
         else:
             rest[key] = cursor.value()
     if kind := KINDS.get(str(rest.get("type"))):

@@ -10,6 +10,7 @@ from itertools import groupby
 from .model import Pilot, Session, Task
 
 Block = tuple[int, int]  # the first core, and how many
+Blocks = tuple[Block, ...]
 
 
 @dataclass
@@ -19,7 +20,7 @@ class Placement:
     pilot: Pilot
     cores: int
     names: list[str]
-    tasks: list[tuple[Task, list[Block]]]
+    tasks: list[tuple[Task, Blocks]]
 
     def label(self, core: int) -> str:
         return self.names[core] if core < len(self.names) else f"core {core}"
@@ -37,7 +38,7 @@ def place(session: Session) -> list[Placement]:
     return placements
 
 
-def _located(session: Session, pilot: Pilot, ran: Sequence[Task]) -> tuple[list[str], list[list[Block]]] | None:
+def _located(session: Session, pilot: Pilot, ran: Sequence[Task]) -> tuple[list[str], list[Blocks]] | None:
     """None unless every task has cores of its own."""
     busy_until: dict[str, float] = {}
     for task in ran:
@@ -60,14 +61,14 @@ def _by_host_and_index(location: str) -> tuple[int, str, int, str]:
     return len(host), host, len(index), index
 
 
-def _blocks(cores: list[int]) -> list[Block]:
+def _blocks(cores: list[int]) -> Blocks:
     if cores[-1] - cores[0] < len(cores):
-        return [(cores[0], len(cores))]
+        return ((cores[0], len(cores)),)
     runs = (list(run) for _, run in groupby(enumerate(cores), lambda pair: pair[1] - pair[0]))
-    return [(run[0][1], len(run)) for run in runs]
+    return tuple((run[0][1], len(run)) for run in runs)
 
 
-def _packed(session: Session, ran: Sequence[Task]) -> Iterator[list[Block]]:
+def _packed(session: Session, ran: Sequence[Task]) -> Iterator[Blocks]:
     """Each task takes the lowest cores that are free when it starts."""
     free: list[Block] = [(0, 2**62)]
     busy: list[tuple[float, Block]] = []
@@ -82,7 +83,7 @@ def _packed(session: Session, ran: Sequence[Task]) -> Iterator[list[Block]]:
             blocks.append((first, taken))
             heapq.heappush(busy, (session.end_of(task), blocks[-1]))
             needed -= taken
-        yield blocks
+        yield tuple(blocks)
 
 
 def _release(free: list[Block], block: Block) -> None:

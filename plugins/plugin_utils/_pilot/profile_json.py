@@ -4,13 +4,9 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
+from .._quick_json import encoded
 from .analysis import Summary, task_record
 from .model import Task
-
-try:
-    import msgspec
-except ImportError:  # It only saves time: json is slow to write floats.
-    msgspec = None  # type: ignore[assignment]
 
 _encode = json.JSONEncoder(allow_nan=False, check_circular=False, separators=(",", ":")).encode
 
@@ -24,10 +20,4 @@ def write_profile(summary: Summary, tasks: Iterable[Task], path: Path) -> None:
 
 
 def _line(task: Task) -> bytes:
-    """In ASCII, so that the file reads the same in any locale."""
-    try:
-        if msgspec and (line := msgspec.json.encode(task)).isascii():
-            return line
-    except (TypeError, ValueError):  # such as half of a surrogate pair
-        pass
-    return _encode(task_record(task)).encode()
+    return encoded(task) or _encode(task_record(task)).encode()

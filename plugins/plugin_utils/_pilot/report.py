@@ -9,7 +9,7 @@ from . import page
 from .analysis import Summary, summarise, task_record
 from .aside import aside
 from .model import Session
-from .placement import Placement, place
+from .placement import place
 from .profile_json import write_profile
 from .spans import write_trace
 
@@ -34,8 +34,7 @@ def report(session: Session, dest: OutputFolder | None) -> Summary:
 
 
 def _write_files(session: Session, dest: OutputFolder) -> Summary:
-    placements = place(session)  # Before the fork, since the child has the longer share.
-    with aside(lambda: _drawn(session, placements), len(session.tasks) > MAX_LISTED) as drawn:
+    with aside(lambda: _drawn(session), len(session.tasks) > MAX_LISTED) as drawn:
         summary = summarise(session)
         dest.produce("profile.json", lambda draft: write_profile(summary, session.tasks.values(), draft))
         timeline, trace = drawn()
@@ -44,6 +43,7 @@ def _write_files(session: Session, dest: OutputFolder) -> Summary:
     return summary
 
 
-def _drawn(session: Session, placements: list[Placement]) -> tuple[list[Block], str]:
+def _drawn(session: Session) -> tuple[list[Block], str]:
+    placements = place(session)
     write_trace(session, placements, trace := io.StringIO())
     return list(page.timeline_section(session, placements)), trace.getvalue()

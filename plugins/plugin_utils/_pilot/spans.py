@@ -1,6 +1,7 @@
 """Tasks on cores, as the timeline and as the trace."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import TextIO
 
 from .._report import trace
@@ -8,7 +9,7 @@ from .._report.page import Widget
 from .._report.timeline import Detail, timeline
 from .._report.trace import Span
 from .model import FINAL_STATES, Session, Task
-from .placement import Placement
+from .placement import Blocks, Placement
 from .utilization import held_interval
 
 MAX_LANES = 50_000
@@ -56,20 +57,24 @@ def write_trace(session: Session, placements: Sequence[Placement], file: TextIO)
     """A task is on each of its cores, or in a large session on its first alone."""
     on_each = sum(count for each in placements for _, blocks in each.tasks for _, count in blocks) <= MAX_TRACE_SPANS
     lanes: list[str] = []
-    spans: list[Span] = []
+    spans: list[Iterator[Span]] = []
     for placement in placements:
-        lanes.append(placement.pilot.id)
-        spans += _life(placement)
-        cores_of = [
-            [core for first, count in blocks for core in range(first, first + count)] if on_each else [blocks[0][0]]
-            for _, blocks in placement.tasks
-        ]
-        used = sorted({core for cores in cores_of for core in cores})
+        distinct = {blocks for _, blocks in placement.tasks}
+        cores_in = {blocks: _cores(blocks) if on_each else [blocks[0][0]] for blocks in distinct}
+        used = sorted(set().union(*cores_in.values()))
         names = dict(zip(used, _lanes(placements, placement, used), strict=True))
-        lanes += names.values()
-        tasks = zip(placement.tasks, cores_of, strict=True)
-        spans += [_run(session, task, names[core]) for (task, _), cores in tasks for core in cores]
-    trace.write_trace(file, session.id, session.start or 0, lanes, spans)
+        lanes += [placement.pilot.id, *names.values()]
+        lanes_of = {blocks: [names[core] for core in cores] for blocks, cores in cores_in.items()}
+        spans += [_life(placement), _runs(session, placement, lanes_of)]
+    trace.write_trace(file, session.id, session.start or 0, lanes, chain(*spans))
+
+
+def _cores(blocks: Blocks) -> list[int]:
+    return [core for first, count in blocks for core in range(first, first + count)]
+
+
+def _runs(session: Session, placement: Placement, lanes_of: dict[Blocks, list[str]]) -> Iterator[Span]:
+    return (_run(session, task, lane) for task, blocks in placement.tasks for lane in lanes_of[blocks])
 
 
 def _lanes(placements: Sequence[Placement], placement: Placement, cores: Sequence[int]) -> list[str]:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple, TextIO
 
+from .._quick_json import encoded
+
 _BATCH = 1000
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
@@ -33,8 +35,9 @@ def write_trace(file: TextIO, title: str, origin: float, lanes: Sequence[str], s
     # One call of the encoder for each span would take most of the time.
     rest = iter(spans)
     while events := [_event(span, origin, numbers[span.lane]) for span in islice(rest, _BATCH)]:
+        text = data.decode() if (data := encoded(events)) else _encode(events)
         # Quotes inside text are escaped, so this finds only the starts of events.
-        file.write(",\n" + _encode(events)[1:-1].replace(',{"ph":"X"', ',\n{"ph":"X"'))
+        file.write(",\n" + text[1:-1].replace(',{"ph":"X"', ',\n{"ph":"X"'))
     file.write("\n]}\n")
 
 
