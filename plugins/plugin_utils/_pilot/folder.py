@@ -1,27 +1,24 @@
-"""Finds and reads the files of a session's folder or of its sandbox."""
+"""Reads the files of a session's folder or of its sandbox."""
 
 import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from operator import attrgetter
 from pathlib import Path
 
 from .._errors import InsightError
 from .._report.text import counted
-from .aside import aside
+from .aside import ahead, aside
 from .documents import add_documents
 from .json_documents import documents_in
 from .model import Session
 from .profiles import ProfileReader, Profiles
-from .recognition import AGENT_FILE, PILOT_FOLDER
 from .sandbox import add_agent_settings, add_task_script
 from .timing import add_times
+from .walking import walk
 
-MAX_DEPTH = 32
 LARGE_BYTES = 2**21
 _DOCUMENTS = re.compile(r"([tup]mgr\.\d+|.*\.session\..*(?<!\.reg))\.json")
-_NAME = attrgetter("name")
 
 
 @dataclass
@@ -33,7 +30,8 @@ class _Files:
 
 def add_folders(session: Session, folders: Sequence[Path]) -> None:
     documents = [path for folder in folders for path in _documents(folder)]
-    with aside(lambda: _read_profiles(folders), sum(map(os.path.getsize, documents)) > LARGE_BYTES) as read:
+    is_large = sum(map(os.path.getsize, documents)) > LARGE_BYTES
+    with aside(lambda: _read_profiles(folders, is_large), is_large) as read:
         named = {_add_json(session, path) for path in documents} - {None}
         files, profiles = read()
     named |= set(profiles.histories.having("session")) - {""}
@@ -66,16 +64,25 @@ def _documents(root: Path) -> list[str]:
     return [str(path) for path in paths if path.is_file() and not path.name.startswith(".")]
 
 
-def _read_profiles(folders: Sequence[Path]) -> tuple[_Files, Profiles]:
+def _read_profiles(folders: Sequence[Path], is_large: bool) -> tuple[_Files, Profiles]:
     files, reader = _Files(), ProfileReader()
     for folder in folders:
-        path = None
-        for path, pilot in _walk(folder, files):
-            try:
-                reader.read(path, pilot)
-            except OSError as error:
-                files.unreadable.append(f"{path} ({error.strerror})")
-        if not path and not _documents(folder):
+        has_profiles = False
+        with ahead(walk(folder), is_large) as found:
+            for kind, path, pilot in found:
+                if kind == "profile":
+                    has_profiles = True
+                    try:
+                        reader.read(path, pilot)
+                    except OSError as error:
+                        files.unreadable.append(f"{path} ({error.strerror})")
+                elif kind == "script":
+                    files.scripts[os.path.basename(path).removesuffix(".exec.sh")] = path
+                elif kind == "unreadable":
+                    files.unreadable.append(path)
+                elif pilot:
+                    files.agent_settings[pilot] = path
+        if not has_profiles and not _documents(folder):
             raise InsightError(
                 f"{folder}: there are no profiles (*.prof) in this folder. Give a session's folder, such as "
                 "rp.session.HOST.USER.0000, from a run with RADICAL_PROFILE=TRUE."
@@ -89,35 +96,3 @@ def _add_json(session: Session, path: str) -> str | None:
     except InsightError as error:  # A run may be killed while it writes these, and its profiles are still good.
         session.skip("unreadable_files", 1, f"The rest of a file was skipped. {error}")
         return None
-
-
-def _walk(root: Path, files: _Files) -> Iterator[tuple[str, str | None]]:
-    """Each profile, with the pilot in whose folder it lies. What else it finds goes into `files`."""
-    waiting: list[tuple[str, str | None, int]] = [(str(root), None, 0)]
-    while waiting:
-        folder, pilot, depth = waiting.pop()
-        try:
-            entries = sorted(os.scandir(folder), key=_NAME)
-        except OSError as error:
-            if depth == 0:
-                raise
-            files.unreadable.append(f"{folder} ({error.strerror})")
-            continue
-        if pilot is None:
-            name = os.path.basename(folder)
-            is_agents = depth > 0 and any(AGENT_FILE.fullmatch(entry.name) for entry in entries)
-            pilot = name if is_agents or PILOT_FOLDER.fullmatch(name) else None
-        inner = []
-        for entry in entries:
-            name = entry.name
-            if name.startswith("."):
-                continue
-            if name.endswith(".prof") and entry.is_file():
-                yield entry.path, pilot
-            elif name.endswith(".exec.sh") and entry.is_file():
-                files.scripts[name.removesuffix(".exec.sh")] = entry.path
-            elif entry.is_dir(follow_symlinks=depth == 0) and depth < MAX_DEPTH:
-                inner.append((entry.path, pilot, depth + 1))
-            elif pilot and name in ("agent_0.cfg", "agent.0.cfg") and entry.is_file():
-                files.agent_settings[pilot] = entry.path
-        waiting += reversed(inner)

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from ansible_collections.hpc.insight.plugins.plugin_utils import _quick_json
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot import profile_json
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.analysis import task_record
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.model import Task
@@ -13,13 +14,13 @@ VALUES = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, 
 TASKS = st.builds(Task, st.text(), st.dictionaries(st.text(), VALUES), started=st.floats(1e9, 2e9))
 
 
-@pytest.mark.parametrize("library", [profile_json.msgspec, None], ids=["msgspec", "json"])
+@pytest.mark.parametrize("library", [_quick_json.msgspec, None], ids=["msgspec", "json"])
 @given(tasks=st.lists(TASKS, max_size=3))
 @example(tasks=[Task("half of a pair: \ud800"), Task("huge", {"number": 10**40})])
 def test_each_task_comes_back_from_its_line(tmp_path_factory, library, tasks):
     path = tmp_path_factory.getbasetemp() / "profile.json"
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(profile_json, "msgspec", library)
+        patch.setattr(_quick_json, "msgspec", library)
         profile_json.write_profile({"complete": True}, tasks, path)
     text = path.read_text(encoding="ascii")
     assert json.loads(text) == {"complete": True, "tasks": list(map(task_record, tasks))}

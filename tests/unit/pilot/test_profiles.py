@@ -3,10 +3,12 @@
 import json
 import shutil
 import tempfile
+import threading
 from pathlib import Path
 
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._errors import InsightError
+from ansible_collections.hpc.insight.plugins.plugin_utils._pilot import folder
 from ansible_collections.hpc.insight.plugins.plugin_utils._report.files import OutputFolder
 from hypothesis import given
 from hypothesis import strategies as st
@@ -111,6 +113,25 @@ def test_files_saved_another_way_give_the_same(copy, saved, resave):
     for path in [*copy.rglob("*.prof"), *copy.glob("*.json")]:
         path.write_bytes(resave(path.read_bytes()))
     assert profile(copy) == saved
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("has_closed", [True, False])
+def test_several_processes_read_the_same_as_one(copy, monkeypatch, has_closed):
+    if not has_closed:
+        (copy / "tmgr.0000.json").unlink()
+        (copy / "pmgr.0000.json").unlink()
+    alone = profile(copy)
+    monkeypatch.setattr(threading, "active_count", lambda: 1)
+    monkeypatch.setattr(folder, "LARGE_BYTES", -1)
+    assert profile(copy) == alone
+
+
+def test_a_folder_beyond_the_depth_limit_is_counted(copy):
+    copy.joinpath(*"d" * 34).mkdir(parents=True)
+    result = profile(copy)
+    assert result["left_out"]["unreadable_files"] == 1
+    assert "deeper than the limit of 32 folders" in result["notes"][0]
 
 
 def test_an_ipv6_address_and_a_missing_end_of_bootstrap(copy):
