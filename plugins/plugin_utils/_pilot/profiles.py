@@ -11,7 +11,7 @@ from typing import NamedTuple
 from .._errors import InsightError
 from .events import Events, Histories
 from .model import EARLIEST, LATEST, MAX_TASKS
-from .rows import Rows
+from .rows import Rows, with_commas
 
 BLOCK_BYTES = 2**19
 MAX_LINE_BYTES = 8 * 2**20
@@ -60,18 +60,27 @@ class ProfileReader:
     def _take_batch(self) -> None:
         if not self._batch:
             return
-        rows, account = Rows(block := bytes(self._batch)), self._account
+        rows, mended = Rows(block := bytes(self._batch)), []
         for start, end in rows.others:
-            self._pass_over(block[start:end].strip(), start)
-        if len(rows.times):
-            self._events.add(rows, self._pilot)
-            account.rows += len(rows.times)
-            account.first = min(account.first, float(rows.times.min()))
-            account.last_of[self._pilot] = max(account.last_of.get(self._pilot, EARLIEST), float(rows.times.max()))
+            if row := with_commas(block[start:end]):
+                mended.append(row)
+            else:
+                self._pass_over(block[start:end].strip(), start)
+        self._add(rows)
+        if mended:
+            self._add(Rows(b"".join(mended)))
         if len(self._events.owners) > MAX_TASKS:
             path = self._pieces[-1][1]
             raise InsightError(f"{path}: the session has more tasks than the limit of {MAX_TASKS:,}. Split it.")
         self._batch, self._pieces = bytearray(), []
+
+    def _add(self, rows: Rows) -> None:
+        if len(rows.times):
+            account = self._account
+            self._events.add(rows, self._pilot)
+            account.rows += len(rows.times)
+            account.first = min(account.first, float(rows.times.min()))
+            account.last_of[self._pilot] = max(account.last_of.get(self._pilot, EARLIEST), float(rows.times.max()))
 
     def _pass_over(self, text: bytes, at: int) -> None:
         if not text or text.removeprefix(b"#") == _HEADER:
@@ -82,7 +91,7 @@ class ProfileReader:
                 f"{path}, line 1: its columns are not {_HEADER.decode()}, as in profiles since "
                 "RADICAL-Pilot 0.47. Give this session's JSON dump instead."
             )
-        if not text.startswith(b"#"):
+        if not text.startswith((b"#", b'"#')):
             reason = "malformed" if is_ended else "cut_off"
             self._account.skipped[reason] += 1
             if reason not in self._account.first_skipped:

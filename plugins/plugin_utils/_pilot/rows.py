@@ -1,5 +1,7 @@
 """Profile lines as columns. A session has millions, which would take seconds to split one by one."""
 
+import csv
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -15,6 +17,7 @@ _WIDEST_CELL = 128
 _MIXERS = np.cumprod(np.full(_WIDEST_CELL // 8, 0x9E3779B97F4A7C15, np.uint64))
 # The usual stamp: ten digits of seconds, a point, and up to seven decimals.
 _POINT, _WIDTH = 10, 18
+_RESAVED = re.compile(rb'("?)[1-3]\d{9}(?:[.,]\d+)?\1([;\t|]|(?<="),)')
 
 
 class Rows:
@@ -76,6 +79,19 @@ class Rows:
         unusual[np.flatnonzero(digits > 9) // _WIDTH] = True
         times[unusual] = list(map(_number, self._texts(starts[unusual], ends[unusual])))
         return times
+
+
+def with_commas(line: bytes) -> bytes | None:
+    """A row that was saved with quotes or another separator, as RADICAL-Pilot wrote it."""
+    if not (resaved := _RESAVED.match(line)):
+        return None
+    try:
+        cells = next(csv.reader([line.decode("latin-1")], delimiter=resaved[2].decode()))
+    except csv.Error:
+        return None
+    # A spreadsheet may write the time with a decimal comma.
+    row = ",".join(cell.replace(",", ".") for cell in cells)
+    return f"{row}\n".encode("latin-1") if len(cells) > _COMMAS else None
 
 
 def _number(text: bytes) -> float:

@@ -1,5 +1,6 @@
 """Folders of profiles: the saved session, what a kill leaves of it, and synthetic ones."""
 
+import csv
 import json
 import shutil
 import tempfile
@@ -112,6 +113,24 @@ def test_a_killed_run_counts_up_to_its_last_record(copy, saved):
 def test_files_saved_another_way_give_the_same(copy, saved, resave):
     for path in [*copy.rglob("*.prof"), *copy.glob("*.json")]:
         path.write_bytes(resave(path.read_bytes()))
+    assert profile(copy) == saved
+
+
+@pytest.mark.parametrize(
+    ("separator", "quoting", "point"),
+    [
+        (";", csv.QUOTE_MINIMAL, ","),
+        ("\t", csv.QUOTE_MINIMAL, "."),
+        (",", csv.QUOTE_ALL, "."),
+        (";", csv.QUOTE_ALL, ","),
+    ],
+)
+def test_profiles_saved_by_a_spreadsheet_give_the_same(copy, saved, separator, quoting, point):
+    for path in copy.rglob("*.prof"):
+        rows = [line.split(",") for line in path.read_text().splitlines()]
+        with path.open("w", newline="") as file:
+            writer = csv.writer(file, delimiter=separator, quoting=quoting)
+            writer.writerows([time.replace(".", point), *rest] for time, *rest in rows)
     assert profile(copy) == saved
 
 

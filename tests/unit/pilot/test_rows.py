@@ -6,8 +6,8 @@ import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._errors import InsightError
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot import profiles
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot import rows as rows_module
-from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.rows import Rows
-from hypothesis import given
+from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.rows import Rows, with_commas
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 HEADER = "#time,event,comp,thread,uid,state,msg"
@@ -94,3 +94,10 @@ def test_cells_whose_hashes_collide_stay_apart(monkeypatch):
     monkeypatch.setattr(rows_module, "_MIXERS", rows_module._MIXERS * 0)
     rows = Rows(b"".join(b"1700000000.5,,,,%d,,\n" % uid for uid in (7, 8, 7)))
     assert rows.coded(rows_module.UID, int).tolist() == [7, 8, 7]
+
+
+@given(st.sampled_from([b"1700000000.5;", b'"1700000000,5",', b"3999999999\t"]), st.text(';,\t"a\0\xff ', max_size=30))
+@example(b"1700000000.5;", "advance;;;task.0;NEW;")
+def test_a_mended_line_is_always_one_row(start, rest):
+    row = with_commas(start + rest.encode("latin-1"))
+    assert row is None or (len(Rows(row).times), Rows(row).others) == (1, [])
