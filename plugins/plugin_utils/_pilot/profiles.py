@@ -16,6 +16,7 @@ from .rows import Rows, with_commas
 BLOCK_BYTES = 2**19
 MAX_LINE_BYTES = 8 * 2**20
 _HEADER = b"time,event,comp,thread,uid,state,msg"
+_AS_COMMAS = bytes.maketrans(b";\t|", b",,,")
 
 
 @dataclass
@@ -83,6 +84,7 @@ class ProfileReader:
             account.last_of[self._pilot] = max(account.last_of.get(self._pilot, EARLIEST), float(rows.times.max()))
 
     def _pass_over(self, text: bytes, at: int) -> None:
+        text = text.translate(_AS_COMMAS, b'"').rstrip(b",")
         if not text or text.removeprefix(b"#") == _HEADER:
             return
         start, path, line, is_ended = self._pieces[bisect.bisect(self._pieces, (at + 1,)) - 1]
@@ -91,7 +93,7 @@ class ProfileReader:
                 f"{path}, line 1: its columns are not {_HEADER.decode()}, as in profiles since "
                 "RADICAL-Pilot 0.47. Give this session's JSON dump instead."
             )
-        if not text.startswith((b"#", b'"#')):
+        if not text.startswith(b"#"):
             reason = "malformed" if is_ended else "cut_off"
             self._account.skipped[reason] += 1
             if reason not in self._account.first_skipped:

@@ -134,6 +134,14 @@ def test_profiles_saved_by_a_spreadsheet_give_the_same(copy, saved, separator, q
     assert profile(copy) == saved
 
 
+@pytest.mark.parametrize("separator", ",;")
+def test_other_columns_are_refused(copy, separator):
+    text = "#time,comp,event,thread,uid,state,msg\n1700000000.5,tmgr,advance,main,task.000000,NEW,\n"
+    (copy / "tmgr.0000.prof").write_text(text.replace(",", separator))
+    with pytest.raises(InsightError, match=r"tmgr\.0000\.prof, line 1: its columns are not"):
+        profile(copy)
+
+
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.mark.parametrize("has_closed", [True, False])
 def test_several_processes_read_the_same_as_one(copy, monkeypatch, has_closed):
