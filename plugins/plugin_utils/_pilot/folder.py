@@ -15,7 +15,7 @@ from .model import Session
 from .profiles import ProfileReader, Profiles
 from .sandbox import add_agent_settings, add_task_script
 from .timing import add_times
-from .walking import walk
+from .walking import Found, walk
 
 LARGE_BYTES = 2**21
 _DOCUMENTS = re.compile(r"([tup]mgr\.\d+|.*\.session\..*(?<!\.reg))\.json")
@@ -67,27 +67,33 @@ def _documents(root: Path) -> list[str]:
 def _read_profiles(folders: Sequence[Path], is_large: bool) -> tuple[_Files, Profiles]:
     files, reader = _Files(), ProfileReader()
     for folder in folders:
-        has_profiles = False
         with ahead(walk(folder), is_large) as found:
-            for kind, path, pilot in found:
-                if kind == "profile":
-                    has_profiles = True
-                    try:
-                        reader.read(path, pilot)
-                    except OSError as error:
-                        files.unreadable.append(f"{path} ({error.strerror})")
-                elif kind == "script":
-                    files.scripts[os.path.basename(path).removesuffix(".exec.sh")] = path
-                elif kind == "unreadable":
-                    files.unreadable.append(path)
-                elif pilot:
-                    files.agent_settings[pilot] = path
+            has_profiles = _read_found(found, files, reader)
         if not has_profiles and not _documents(folder):
             raise InsightError(
                 f"{folder}: there are no profiles (*.prof) in this folder. Give a session's folder, such as "
                 "rp.session.HOST.USER.0000, from a run with RADICAL_PROFILE=TRUE."
             )
     return files, reader.finish()
+
+
+def _read_found(found: Iterator[Found], files: _Files, reader: ProfileReader) -> bool:
+    """Profiles go to `reader`, and the rest into `files`. Tells whether there was a profile."""
+    has_profiles = False
+    for kind, path, pilot in found:
+        if kind == "profile":
+            has_profiles = True
+            try:
+                reader.read(path, pilot)
+            except OSError as error:
+                files.unreadable.append(f"{path} ({error.strerror})")
+        elif kind == "script":
+            files.scripts[os.path.basename(path).removesuffix(".exec.sh")] = path
+        elif kind == "settings" and pilot:
+            files.agent_settings[pilot] = path
+        elif kind == "unreadable":
+            files.unreadable.append(path)
+    return has_profiles
 
 
 def _add_json(session: Session, path: str) -> str | None:

@@ -11,12 +11,12 @@ from typing import NamedTuple
 from .._errors import InsightError
 from .events import Events, Histories
 from .model import EARLIEST, LATEST, MAX_TASKS
-from .rows import Rows, with_commas
+from .rows import OTHER_SEPARATORS, Rows, with_commas
 
 BLOCK_BYTES = 2**19
 MAX_LINE_BYTES = 8 * 2**20
 _HEADER = b"time,event,comp,thread,uid,state,msg"
-_AS_COMMAS = bytes.maketrans(b";\t|", b",,,")
+_AS_COMMAS = bytes.maketrans(OTHER_SEPARATORS, b"," * len(OTHER_SEPARATORS))
 
 
 @dataclass

@@ -17,7 +17,8 @@ _WIDEST_CELL = 128
 _MIXERS = np.cumprod(np.full(_WIDEST_CELL // 8, 0x9E3779B97F4A7C15, np.uint64))
 # The usual stamp: ten digits of seconds, a point, and up to seven decimals.
 _POINT, _WIDTH = 10, 18
-_RESAVED = re.compile(rb'("?)[1-3]\d{9}(?:[.,]\d+)?\1([;\t|]|(?<="),)')
+OTHER_SEPARATORS = b";\t|"
+_RESAVED = re.compile(rb'("?)[1-3]\d{9}(?:[.,]\d+)?\1([%b]|(?<="),)' % OTHER_SEPARATORS)
 
 
 class Rows:
