@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from ansible_collections.hpc.insight.plugins.plugin_utils._report.text import table
+from ansible_collections.hpc.insight.plugins.plugin_utils._report.terminal import table
 
 from tests.support.fleet import EPYC
 from tests.support.playbook import run_playbook

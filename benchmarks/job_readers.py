@@ -9,10 +9,10 @@ import tempfile
 import time
 from pathlib import Path
 
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.files import OutputFolder
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.database import open_database
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.history import Logs, load_history
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.sources import Source
-from ansible_collections.hpc.insight.plugins.plugin_utils._report.files import OutputFolder
 
 from tests.support.log_writers import WRITERS, Job
 

@@ -4,14 +4,14 @@ import time
 from typing import Any
 
 from ..modules.census_report import DOCUMENTATION
-from ..plugin_utils._action import InsightAction
+from ..plugin_utils._ansible.action import InsightAction
 from ..plugin_utils._census.model import SEVERITIES
 from ..plugin_utils._census.report import census_report
 from ..plugin_utils._census.terminal import terminal_lines
 from ..plugin_utils._census.wording import verdict
-from ..plugin_utils._errors import InsightError, require
+from ..plugin_utils._common.errors import InsightError, require
+from ..plugin_utils._common.files import OutputFolder
 from ..plugin_utils._prices.catalog import load_catalog, prices_in
-from ..plugin_utils._report.files import OutputFolder
 
 
 class ActionModule(InsightAction):

@@ -1,8 +1,8 @@
 from typing import Any
 
 from ..modules.job_cost import DOCUMENTATION
-from ..plugin_utils._action import InsightAction
-from ..plugin_utils._errors import require
+from ..plugin_utils._ansible.action import InsightAction
+from ..plugin_utils._common.errors import require
 
 
 class ActionModule(InsightAction):

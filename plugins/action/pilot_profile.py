@@ -3,10 +3,10 @@
 from typing import Any
 
 from ..modules.pilot_profile import DOCUMENTATION
-from ..plugin_utils._action import HostAction
-from ..plugin_utils._errors import require
+from ..plugin_utils._ansible.action import HostAction
+from ..plugin_utils._common.errors import require
+from ..plugin_utils._common.files import OutputFolder
 from ..plugin_utils._pilot.terminal import terminal_lines
-from ..plugin_utils._report.files import OutputFolder
 
 
 class ActionModule(HostAction):

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from ..modules.profile_compare import DOCUMENTATION
-from ..plugin_utils._action import InsightAction
-from ..plugin_utils._errors import InsightError
+from ..plugin_utils._ansible.action import InsightAction
+from ..plugin_utils._common.errors import InsightError
+from ..plugin_utils._common.formatting import printable
 from ..plugin_utils._profile.compare import Change, Comparison, compare, comparison_lines
 from ..plugin_utils._profile.notes import some_of
 from ..plugin_utils._profile.store import read_profile
-from ..plugin_utils._report.text import printable
 
 
 class ActionModule(InsightAction):

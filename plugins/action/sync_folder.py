@@ -2,10 +2,10 @@ from functools import partial
 from typing import Any
 
 from ..modules.sync_folder import DOCUMENTATION
-from ..plugin_utils._action import HostAction
+from ..plugin_utils._ansible.action import HostAction
+from ..plugin_utils._common.errors import require
 from ..plugin_utils._delivery.host import HostPlace
 from ..plugin_utils._delivery.sync import sync
-from ..plugin_utils._errors import require
 
 
 class ActionModule(HostAction):
@@ -14,7 +14,7 @@ class ActionModule(HostAction):
     def perform(self, options: dict[str, Any]) -> dict[str, Any]:
         if options["place"].startswith("s3://"):
             require("Delivery to S3", "boto3")
-            from ..plugin_utils._aws import Aws
+            from ..plugin_utils._common.aws import Aws
             from ..plugin_utils._delivery.s3 import S3Place
 
             aws = Aws(options["profile"], options["region"], options["endpoint_url"])

@@ -148,7 +148,7 @@ EXAMPLES = r"""
 
 from datetime import datetime
 
-from ..plugin_utils._callback import RecordingCallback, show
+from ..plugin_utils._ansible.callback import RecordingCallback, show
 from ..plugin_utils._profile.model import Profile
 from ..plugin_utils._profile.perf_recap import perf_recap
 from ..plugin_utils._profile.recorder import Recorder

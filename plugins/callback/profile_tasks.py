@@ -107,8 +107,8 @@ EXAMPLES = r"""
 
 import sys
 
-from ..plugin_utils import _ansible
-from ..plugin_utils._callback import RecordingCallback, show, warn
+from ..plugin_utils._ansible import compat as _ansible
+from ..plugin_utils._ansible.callback import RecordingCallback, show, warn
 from ..plugin_utils._profile import clock
 from ..plugin_utils._profile.model import Profile
 from ..plugin_utils._profile.recorder import Recorder

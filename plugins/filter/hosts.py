@@ -6,8 +6,8 @@ from typing import Any
 
 from ansible.errors import AnsibleFilterError
 
-from ..plugin_utils._census.hostnames import expand, fold
-from ..plugin_utils._errors import InsightError
+from ..plugin_utils._common.errors import InsightError
+from ..plugin_utils._common.hostnames import expand, fold
 
 
 def fold_hosts(hosts: Any) -> str:

@@ -88,7 +88,7 @@ from ansible.utils.unsafe_proxy import wrap_var
 from ..module_utils._scheduler.errors import SchedulerError
 from ..module_utils._scheduler.nodes.listing import live_nodes, saved_nodes
 from ..module_utils._scheduler.shell import Shell
-from ..plugin_utils._report.text import printable
+from ..plugin_utils._common.formatting import printable
 
 _SOURCE_OPTIONS = ("scheduler", "command_prefix", "src")
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import duckdb
 import yaml
 from ansible_collections.hpc.insight.plugins.modules.job_cost import DOCUMENTATION
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.files import OutputFolder
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.job_cost import job_cost
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.database import open_database
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.history import Logs, load_history
@@ -18,7 +19,6 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.selection import
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.sources import Source, find_files
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.store import Store
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.usage import usage_of
-from ansible_collections.hpc.insight.plugins.plugin_utils._report.files import OutputFolder
 
 from tests.support.shared import DATA, public_data
 

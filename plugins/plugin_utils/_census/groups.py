@@ -8,7 +8,7 @@ import math
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from .hostnames import stem
+from .._common.hostnames import stem
 from .memory_sizes import is_less, typical_sizes
 from .model import Hardware, Node, grouped
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from .._report.text import counted, size
+from .._common.formatting import counted, size
 from .memory_sizes import is_less
 from .model import MISSING, REACHABLE, UNREACHABLE, Facts, Finding, Node
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from .._documents import read_json
-from .._errors import InsightError
-from .._report.text import counted, instant
-from .hostnames import fold, natural_order
+from .._common.documents import read_json
+from .._common.errors import InsightError
+from .._common.formatting import counted, instant
+from .._common.hostnames import fold, natural_order
 from .model import Node
 from .records import missing_node, to_node
 from .saving import NODES, TEXTS

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from .._common.formatting import UNKNOWN, counted, dollars, number, printable, size
 from .._report.page import Block, Heading, Paragraph, Table, Tiles, render_page
-from .._report.text import UNKNOWN, counted, dollars, number, printable, size
 from . import wording
 from .summary import Summary
 

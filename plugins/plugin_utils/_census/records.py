@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...module_utils._node.gather import SUBSETS
-from .._errors import InsightError
+from .._common.errors import InsightError
 from .health import diagnose
 from .model import FAILED, MISSING, REACHABLE, UNREACHABLE, Facts, Hardware, Node
 from .traits import add_traits

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from .._errors import InsightError, missing_libraries
+from .._common.errors import InsightError, missing_libraries
+from .._common.files import OutputFolder
 from .._prices.model import PriceList
-from .._report.files import OutputFolder
 from .changes import find_changes
 from .drift import find_drift
 from .loading import REPORT_JSON, load_nodes

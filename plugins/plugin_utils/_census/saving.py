@@ -9,9 +9,9 @@ from itertools import chain
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from .._documents import read_json
-from .._errors import InsightError
-from .._report.files import OutputFolder
+from .._common.documents import read_json
+from .._common.errors import InsightError
+from .._common.files import OutputFolder
 from .model import Facts
 from .records import to_node
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from .._common.hostnames import fold, natural_order
 from .._prices.model import HOURS_PER_MONTH, PriceList
 from .changes import Change
 from .groups import kinds
-from .hostnames import fold, natural_order
 from .model import REACHABLE, SEVERITIES, STATUSES, Finding, Hardware, Node, grouped
 from .pricing import SMALLER, Pricer, gpu_prefixes
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
-from .._report.text import counted, table
+from .._common.formatting import counted
+from .._report.terminal import table
 from . import wording
 from .summary import Summary
 

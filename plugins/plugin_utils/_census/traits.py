@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from .._report.text import size
+from .._common.formatting import size
 from .checks import AUTOMOUNTED, MOUNTED
 from .model import Facts, Node, grouped
 

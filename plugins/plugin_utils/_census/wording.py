@@ -1,7 +1,7 @@
 """The sentences and cells that the terminal and the page share."""
 
+from .._common.formatting import UNKNOWN, counted, dollars, instant, number, size
 from .._prices.model import HOURS_PER_MONTH
-from .._report.text import UNKNOWN, counted, dollars, instant, number, size
 from .pricing import BY_CORES, HOLDS
 from .summary import Summary
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from .._common.hostnames import natural_order
 from .._prices.model import GIB, HOURS_PER_MONTH
 from .._report.workbook import COUNT, DECIMAL, RATE, USD, Cell, Formula, Workbook, open_workbook
 from . import wording
 from .checks import CHECKS
-from .hostnames import natural_order
 from .model import SEVERITIES, Finding, Node
 from .summary import Summary
 

@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .._errors import InsightError
+from .._common.errors import InsightError
+from .._common.formatting import counted, duration, number
 from .._jobs.database import Database
 from .._jobs.history import Account
 from .._jobs.selection import Selection
@@ -15,7 +16,6 @@ from .._jobs.usage import Histogram, histogram_of, usage_of
 from .._prices.catalog import prices_in
 from .._prices.matching import Matcher
 from .._prices.model import HOURS_PER_MONTH, Catalog, PriceList, Term
-from .._report.text import counted, duration, number
 from .breakdowns import Breakdowns, break_down
 from .commitments import Plan, best_plan, families_for
 from .hourly import Hourly, spread_over_hours

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import highspy
 import numpy as np
 
-from .._errors import InsightError
+from .._common.errors import InsightError
 from .._prices.model import InstanceType, Term
 from .hourly import Hourly, Series
 

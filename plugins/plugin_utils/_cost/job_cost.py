@@ -6,7 +6,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from .._errors import InsightError
+from .._common.errors import InsightError
+from .._common.files import OutputFolder
 from .._jobs.database import Database, open_database, quoted
 from .._jobs.entries import sources_of
 from .._jobs.history import Logs, load_history
@@ -14,7 +15,6 @@ from .._jobs.readers.base import ReadOptions
 from .._jobs.selection import Selection, choose_runs
 from .._jobs.store import Store
 from .._prices.catalog import load_catalog
-from .._report.files import OutputFolder
 from .analysis import analyse, matcher_for
 from .settings import merged_options, settings_from
 from .views import job_files, page, simulator_files, summary, terminal, workbook

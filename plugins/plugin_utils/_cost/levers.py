@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from .._common.formatting import percent
 from .._prices.matching import Matcher
 from .._prices.model import Catalog
-from .._report.text import percent
 from .hourly import Hourly
 from .per_job import HEADROOM, Need, Needs, hourly_rate
 from .settings import Settings

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from .._common.formatting import counted, percent
 from .._jobs.selection import Selection
-from .._report.text import counted, percent
 
 if TYPE_CHECKING:
     from .._census.pricing import Fleet

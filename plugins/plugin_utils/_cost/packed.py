@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from .._errors import InsightError
+from .._common.errors import InsightError
 from .._jobs.database import Database
 from .._jobs.selection import Selection
 from .._prices.matching import Matcher, Offer

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from .._errors import InsightError
+from .._common.errors import InsightError
 from .._jobs.usage import Bins
 from .._prices.matching import Rules
 from .._prices.model import GIB, Term

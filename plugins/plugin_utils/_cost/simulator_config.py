@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from .._documents import read_yaml
-from .._errors import InsightError
+from .._common.documents import read_yaml
+from .._common.errors import InsightError
 from .._prices.model import PAYMENTS
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .._errors import missing_libraries
-from .._report.files import OutputFolder
+from .._common.errors import missing_libraries
+from .._common.files import OutputFolder
 from .page import page_html
 from .prometheus import metrics_text
 from .terminal import Layout

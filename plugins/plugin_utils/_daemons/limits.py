@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .._errors import InsightError
+from .._common.errors import InsightError
 from .watch import Watch
 
 # The option, the figure that it bounds, and the figure in words.

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
+from .._common.formatting import counted, instant
 from .._report.page import COLOURS, Block, Chart, Heading, Paragraph, Table, Tiles, render_page
-from .._report.text import counted, instant
 from .columns import TABLES, columns_of, headline, ordered
 from .watch import Report
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from .._errors import InsightError
+from .._common.errors import InsightError
 from .columns import sort_key
 from .limits import breaches, check_limits
 from .terminal import LOG_WIDTH

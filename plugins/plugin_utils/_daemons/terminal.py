@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from .._report.text import printable, table
+from .._common.formatting import printable
+from .._report.terminal import table
 from .columns import TABLES, columns_of, headline, ordered
 from .watch import Report
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .._report.text import counted, number, percent
+from .._common.formatting import counted, number, percent
 
 SATURATED_SHARE = 0.95
 BUSY_SHARE = 0.7

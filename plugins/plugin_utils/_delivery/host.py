@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...module_utils import _folders
-from .._errors import InsightError
+from .._common.errors import InsightError
 
 
 @dataclass(frozen=True)

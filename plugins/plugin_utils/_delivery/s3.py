@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import TypeVar
 
 from ...module_utils import _folders
-from .._aws import Aws, failing_to
+from .._common.aws import Aws, failing_to
 
 _THREADS = 8
 _Result = TypeVar("_Result")

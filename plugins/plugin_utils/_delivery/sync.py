@@ -3,7 +3,7 @@
 from typing import Any, Protocol
 
 from ...module_utils import _folders
-from .._errors import InsightError
+from .._common.errors import InsightError
 
 
 class Place(Protocol):

@@ -9,7 +9,7 @@ from typing import Any
 
 import duckdb
 
-from .._errors import InsightError
+from .._common.errors import InsightError
 
 # With these, the whole process stays under 2 GiB on any machine. More threads would wait for Python's reading.
 _MEMORY_LIMIT = "1400MB"

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from .._errors import InsightError
+from .._common.errors import InsightError
 from .._pilot.logins import refuse_url
 from .._pilot.mongo import DEFAULT_DATABASE, Database
 from .readers import FORMATS

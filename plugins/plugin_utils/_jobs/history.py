@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from .._errors import InsightError
-from .._report.files import OutputFolder
-from .._report.text import counted
+from .._common.errors import InsightError
+from .._common.files import OutputFolder
+from .._common.formatting import counted
 from .database import Database
 from .intake import load_records
 from .malformed import MalformedLog

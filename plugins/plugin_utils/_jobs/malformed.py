@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from typing import IO
 
-from .._report.text import printable, spreadsheet_text
+from .._common.formatting import printable, spreadsheet_text
 from .readers.base import Rejected
 from .sources import SEPARATOR, Source
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from .._errors import InsightError
+from .._common.errors import InsightError
 from .database import Database
 
 _END_OF_TIME = 2**33

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._compressed import open_decompressed
-from .._documents import encoding_of
-from .._errors import InsightError
+from .._common.compressed import open_decompressed
+from .._common.documents import encoding_of
+from .._common.errors import InsightError
 from .._pilot.mongo import Database
 from .._pilot.recognition import is_session_folder
 

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import duckdb
 
-from .._documents import read_json
-from .._errors import InsightError
-from .._report.files import replace_file
+from ...module_utils._files import replace_file
+from .._common.documents import read_json
+from .._common.errors import InsightError
 from .database import Database, quoted
 from .sources import STORE_MANIFEST
 from .table import COLUMN_LIST, drop_duplicates

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._report.text import number
+from .._common.formatting import number
 from .loading import is_complete
 from .model import FINAL_STATES, Pilot, Session, Task
 from .steps import Floats, Intervals, means

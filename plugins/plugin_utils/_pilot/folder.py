@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .._errors import InsightError
-from .._report.text import counted
+from .._common.errors import InsightError
+from .._common.formatting import counted
 from .aside import ahead, aside
 from .documents import add_documents
 from .json_documents import documents_in

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .._errors import InsightError
-from .._report.text import counted
+from .._common.errors import InsightError
+from .._common.formatting import counted
 from .documents import add_documents
 from .folder import add_folders, several
 from .json_documents import documents_in

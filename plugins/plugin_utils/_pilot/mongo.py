@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._errors import InsightError, require
+from .._common.errors import InsightError, require
 from .documents import add_documents
 from .json_documents import KINDS
 from .model import Session

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from .._common.formatting import instant, number
 from .._report.page import Block, Chart, Heading, Paragraph, Table, Tiles, render_page
-from .._report.text import instant, number
 from . import wording
 from .model import Session
 from .placement import Placement

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from .._quick_json import encoded
+from .._common.quick_json import encoded
 from .analysis import Summary, task_record
 from .model import Task
 

@@ -3,7 +3,7 @@
 import io
 from itertools import islice
 
-from .._report.files import OutputFolder
+from .._common.files import OutputFolder
 from .._report.page import Block
 from . import page
 from .analysis import Summary, summarise, task_record

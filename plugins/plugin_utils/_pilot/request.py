@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from .._errors import InsightError
+from .._common.errors import InsightError
 from .fetching import Fetcher, Host
 from .loading import load_session
 from .logins import refuse_url

@@ -3,8 +3,8 @@
 import re
 from contextlib import suppress
 
-from .._documents import read_json
-from .._errors import InsightError
+from .._common.documents import read_json
+from .._common.errors import InsightError
 from .documents import count
 from .model import Pilot, Task
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from .._report.text import number, table
+from .._common.formatting import number
+from .._report.terminal import table
 from . import wording
 
 _ROWS = 5

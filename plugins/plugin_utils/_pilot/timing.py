@@ -1,6 +1,6 @@
 """Gives a session's pilots and tasks the times from its profiles."""
 
-from .._report.text import counted
+from .._common.formatting import counted
 from .logins import without_logins
 from .model import Pilot, Session, Task, ended, last_state, time_after
 from .profiles import Profiles

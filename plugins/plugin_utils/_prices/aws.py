@@ -8,8 +8,8 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Any, TypeVar
 
-from .._aws import Aws, failing_to
-from .._errors import InsightError
+from .._common.aws import Aws, failing_to
+from .._common.errors import InsightError
 from .model import InstanceType, PriceList, Term
 
 _PRICING_ENDPOINTS = ("us-east-1", "eu-central-1", "ap-south-1")

@@ -6,8 +6,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from .._documents import read_json
-from .._errors import InsightError
+from .._common.documents import read_json
+from .._common.errors import InsightError
 from .bundled import bundled_catalog
 from .model import Catalog, InstanceType, PriceList
 

@@ -6,9 +6,9 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any
 
-from .._aws import Aws
-from .._errors import InsightError
-from .._report.files import OutputFolder
+from .._common.aws import Aws
+from .._common.errors import InsightError
+from .._common.files import OutputFolder
 from .aws import fetch_prices
 from .catalog import as_document, load_catalog
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from .._report.text import counted, duration, percent, size
+from .._common.formatting import counted, duration, percent, size
 from .analysis import TaskSummary, Waits
 from .model import Profile
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from .._report.text import counted, size, table
+from .._common.formatting import counted, size
+from .._report.terminal import table
 from .analysis import Summary, grouped
 from .model import Profile
 from .notes import some_of

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TextIO
 
-from .._report.files import replace_file
+from ...module_utils._files import replace_file
 from .model import Profile, Result
 from .store import header_of, read_profile, record_of, write_profile
 

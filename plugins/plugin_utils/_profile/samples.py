@@ -7,7 +7,7 @@ import os
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from .._report.text import spreadsheet_text
+from .._common.formatting import spreadsheet_text
 from . import clock
 from .meters import Meter
 from .settings import SampleFiles

@@ -7,7 +7,7 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any, TextIO
 
-from .._errors import InsightError
+from .._common.errors import InsightError
 from .model import Controller, Item, Profile, Remote, Result, Task
 
 FORMAT_VERSION = 1

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .._report.text import UNKNOWN, number, percent, size
+from .._common.formatting import UNKNOWN, number, percent, size
 from .analysis import Summary, Waits, by_host, by_role
 from .model import Profile, Result
 

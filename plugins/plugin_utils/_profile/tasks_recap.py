@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from .._report.text import counted, printable, size, table
+from .._common.formatting import counted, printable, size
+from .._report.terminal import table
 from .advice import advice
 from .analysis import TaskSummary, by_role, by_task, waits
 from .intervals import covered

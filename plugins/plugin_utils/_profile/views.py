@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import TextIO
 
+from .._common.formatting import counted, duration, instant, number, size
 from .._report import trace
 from .._report.page import Block, Bullets, Heading, Paragraph, Table, Tiles, render_page
-from .._report.text import counted, duration, instant, number, size
 from .._report.timeline import Detail, timeline
 from .advice import advice
 from .analysis import TaskSummary, by_task, waits

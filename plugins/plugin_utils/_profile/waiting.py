@@ -4,7 +4,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable
 
-from .._report.text import duration
+from .._common.formatting import duration
 from . import clock
 from .flight import Flight
 from .model import Task

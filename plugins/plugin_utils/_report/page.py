@@ -9,7 +9,7 @@ from typing import Any
 
 import jinja2
 
-from .._errors import require
+from .._common.errors import require
 
 # Okabe and Ito's colours stay apart for colour-blind readers; paler ones follow.
 COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c6bb1", "#b8b032", "#7f8c99"]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple, TextIO
 
-from .._quick_json import encoded
+from .._common.quick_json import encoded
 
 _BATCH = 1000
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode

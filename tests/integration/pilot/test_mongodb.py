@@ -4,7 +4,7 @@ import json
 import socket
 
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._errors import InsightError
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.mongo import Database
 from bson import json_util
 

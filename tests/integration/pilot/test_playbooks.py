@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 
-from ansible_collections.hpc.insight.plugins.plugin_utils._report.files import OutputFolder
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.files import OutputFolder
 
 from tests.support.pilot import SESSION, profile
 from tests.support.playbook import example_tasks, run_tasks

@@ -14,8 +14,8 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._census.saving import 
     save_node,
 )
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.terminal import terminal_lines
-from ansible_collections.hpc.insight.plugins.plugin_utils._errors import InsightError
-from ansible_collections.hpc.insight.plugins.plugin_utils._report.files import OutputFolder
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.files import OutputFolder
 from hypothesis import given
 from hypothesis import strategies as st
 

@@ -10,7 +10,7 @@ from ansible_collections.hpc.insight.plugins.module_utils._node.gather import SU
 from ansible_collections.hpc.insight.plugins.module_utils._node.kernel_log import classify
 from ansible_collections.hpc.insight.plugins.module_utils._node.sysroot import Sysroot
 from ansible_collections.hpc.insight.plugins.modules import node_facts
-from ansible_collections.hpc.insight.plugins.plugin_utils._action import argument_spec
+from ansible_collections.hpc.insight.plugins.plugin_utils._ansible.action import argument_spec
 from hypothesis import given
 from hypothesis import strategies as st
 

@@ -8,8 +8,8 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._census.model import H
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.pricing import HOLDS, SMALLER, Pricer, read_fleet
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.report import census_report
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.terminal import terminal_lines
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.files import OutputFolder
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.model import InstanceType, PriceList
-from ansible_collections.hpc.insight.plugins.plugin_utils._report.files import OutputFolder
 from hypothesis import given
 from hypothesis import strategies as st
 

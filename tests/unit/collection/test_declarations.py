@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 import yaml
-from ansible_collections.hpc.insight.plugins.plugin_utils._action import argument_spec, documented_options
+from ansible_collections.hpc.insight.plugins.plugin_utils._ansible.action import argument_spec, documented_options
 
 from tests.support.awx import templates
 from tests.support.shared import ROOT

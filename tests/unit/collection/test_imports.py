@@ -28,8 +28,8 @@ def test_there_are_no_circles():
 
 
 def test_parts_import_one_way_and_never_ansible():
-    for part in PARTS:
+    for part in PARTS - {"_ansible"}:
         imported = {each for path in (UTILS / part).rglob("*.py") for each in imports_of(path)}
         others = {name for name in PARTS for each in imported if f"/plugin_utils/{name}/" in str(each)}
-        assert others <= {part, "_report", *ALLOWED.get(part, ())}, part
+        assert others <= {part, "_common", "_report", *ALLOWED.get(part, ())}, part
         assert not [each for each in imported if str(each).partition(".")[0] == "ansible"], part

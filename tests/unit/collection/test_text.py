@@ -1,7 +1,7 @@
 """Text for the terminal."""
 
 from ansible.utils.display import Display
-from ansible_collections.hpc.insight.plugins.plugin_utils._report.text import in_pieces
+from ansible_collections.hpc.insight.plugins.plugin_utils._report.terminal import in_pieces
 
 
 def test_no_blank_line_is_lost_between_pieces(capsys):

@@ -2,8 +2,8 @@ import json
 import zipfile
 
 import pytest
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.simulator_config import options_from_config
-from ansible_collections.hpc.insight.plugins.plugin_utils._errors import InsightError
 
 from tests.support.jobs import JOBS, cost, costed_runs, job_csv
 from tests.support.log_writers import Job, swf

@@ -9,7 +9,7 @@ import sys
 import tracemalloc
 
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._errors import InsightError
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs import history
 
 from tests.support.jobs import JOBS, read, read_text

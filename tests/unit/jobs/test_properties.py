@@ -4,7 +4,7 @@ import contextlib
 from random import Random
 
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._errors import InsightError
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs import sources
 from hypothesis import given, settings
 from hypothesis import strategies as st

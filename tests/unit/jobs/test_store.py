@@ -5,7 +5,7 @@ import sys
 
 import duckdb
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._errors import InsightError
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
 
 from tests.support.jobs import JOBS, cost, read
 from tests.support.log_writers import Job, slurm

@@ -6,7 +6,7 @@ import json
 import lzma
 
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._errors import InsightError
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot import json_documents
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.logins import plain
 from hypothesis import given

@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils import _quick_json
-from ansible_collections.hpc.insight.plugins.plugin_utils._errors import InsightError
-from ansible_collections.hpc.insight.plugins.plugin_utils._json_cursor import JsonCursor
+from ansible_collections.hpc.insight.plugins.plugin_utils._common import quick_json as _quick_json
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.json_cursor import JsonCursor
 from hypothesis import example, given
 from hypothesis import strategies as st
 

@@ -8,9 +8,9 @@ import threading
 from pathlib import Path
 
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._errors import InsightError
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.files import OutputFolder
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot import folder
-from ansible_collections.hpc.insight.plugins.plugin_utils._report.files import OutputFolder
 from hypothesis import given
 from hypothesis import strategies as st
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._errors import InsightError
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot import profiles
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot import rows as rows_module
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.rows import Rows, with_commas

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import boto3
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._errors import InsightError
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices import aws as calls
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.catalog import load_catalog
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.refresh import refresh_catalog

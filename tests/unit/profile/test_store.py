@@ -2,7 +2,7 @@ import io
 import json
 
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._errors import InsightError
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
 from ansible_collections.hpc.insight.plugins.plugin_utils._profile.model import Item, Remote
 from ansible_collections.hpc.insight.plugins.plugin_utils._profile.output import RunFolder
 from ansible_collections.hpc.insight.plugins.plugin_utils._profile.store import read_profile, write_profile

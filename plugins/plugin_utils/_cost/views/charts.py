@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from ..._common.formatting import instant, number
 from ..._report.page import Chart
-from ..._report.text import instant, number
 from ..analysis import Analysis
 from ..hourly import DENSE_HOURS, Series
 from . import wording

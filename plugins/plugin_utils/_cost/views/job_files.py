@@ -6,9 +6,9 @@ import re
 from itertools import groupby
 from pathlib import Path
 
+from ..._common.files import OutputFolder
 from ..._jobs.database import Database, quoted
 from ..._jobs.table import COLUMN_LIST
-from ..._report.files import OutputFolder
 
 _JOB_CSV_COLUMNS = (
     "job_id,num_cores,max_mem_gb,num_hosts,submit_time,start_time,finish_time,ineligible_pend_time,eligible_time,"

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from ..._common.formatting import dollars, number, percent, size
 from ..._report.page import Block, Bullets, Heading, Paragraph, Table, Tiles, render_page
-from ..._report.text import dollars, number, percent, size
 from ..analysis import Analysis
 from ..levers import Lever
 from . import charts, wording

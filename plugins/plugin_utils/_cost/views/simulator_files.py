@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ..._report.files import OutputFolder
+from ..._common.files import OutputFolder
 from ..analysis import Analysis
 
 

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from ..._report.text import dollars, table
+from ..._common.formatting import dollars
+from ..._report.terminal import table
 from ..analysis import Analysis
 from . import wording
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from ..._common.formatting import dollars, duration, number, percent
 from ..._report.page import Block, Heading, Paragraph, Table, Tiles
-from ..._report.text import dollars, duration, number, percent
 from ..analysis import Analysis
 from ..breakdowns import Row
 from . import charts

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..._report.text import counted, dollars, duration, instant, number, percent
+from ..._common.formatting import counted, dollars, duration, instant, number, percent
 from ..analysis import Analysis
 from ..levers import Lever
 

@@ -1,6 +1,6 @@
 """The log formats, and how a file's format is recognised."""
 
-from ..._errors import InsightError
+from ..._common.errors import InsightError
 from ..sources import Source
 from . import accelerator, gridengine, htcondor, job_csv, job_json, lsf, pbs, pilot, slurm, slurm_json, swf
 from .base import Reader, Reading, ReadOptions

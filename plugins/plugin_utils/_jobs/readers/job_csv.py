@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..._errors import InsightError
+from ..._common.errors import InsightError
 from ..sources import MAX_LINE_BYTES, Source
 from .base import Reading, ReadOptions, Rejected, as_pieces, head_lines
 from .job_fields import FIELDS, REQUIRED, Record, job_query, with_iso_dates

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from ..._errors import InsightError
+from ..._common.errors import InsightError
 from ..database import quoted
 from ..sources import Source
 from .base import ReadOptions, Rejected, named_fields

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..._documents import read_json, read_yaml
-from ..._errors import InsightError
+from ..._common.documents import read_json, read_yaml
+from ..._common.errors import InsightError
 from ..sources import Source
 from .base import Reading, ReadOptions, Rejected, as_pieces
 from .job_fields import FIELDS, REQUIRED, Record, job_query, with_iso_dates

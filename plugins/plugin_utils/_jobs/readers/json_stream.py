@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from ..._json_cursor import JsonCursor
+from ..._common.json_cursor import JsonCursor
 from ..sources import Source
 
 MAX_RECORD_CHARACTERS = 64 * 2**20

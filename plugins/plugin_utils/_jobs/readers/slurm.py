@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ..._errors import InsightError
+from ..._common.errors import InsightError
 from ..sources import Source
 from .base import Reading, ReadOptions, Rejected, as_pieces, head_lines
 from .slurm_query import sacct_reading

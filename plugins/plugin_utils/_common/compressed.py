@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ._errors import InsightError
+from .errors import InsightError
 
 
 @contextmanager

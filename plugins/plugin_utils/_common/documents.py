@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from ._errors import InsightError
+from .errors import InsightError
 
 MAX_JSON_BYTES = 256 * 2**20
 MAX_YAML_BYTES = 2**20

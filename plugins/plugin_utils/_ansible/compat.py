@@ -11,9 +11,9 @@ from typing import Any, Protocol
 from ansible import constants, context
 from ansible.utils.display import Display
 
-from ._profile.model import Task
-from ._profile.probe import Probe
-from ._profile.remote import Outcome, RemoteMeter
+from .._profile.model import Task
+from .._profile.probe import Probe
+from .._profile.remote import Outcome, RemoteMeter
 
 _LOCKSTEP_STRATEGIES = ("linear", "debug")
 

@@ -1,9 +1,9 @@
 """What every controller-side action shares: checked options, terminal output, failures without a traceback."""
 
-import gc
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,9 @@ from ansible import constants
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ..doc_fragments.aws import ModuleDocFragment as AwsFragment
-from ._errors import InsightError
-from ._report.text import in_pieces, printable
+from .._common.errors import InsightError
+from .._common.formatting import printable
+from .._report.terminal import in_pieces
 
 
 def argument_spec(documented_options: dict[str, Any]) -> dict[str, Any]:
@@ -28,10 +28,14 @@ def argument_spec(documented_options: dict[str, Any]) -> dict[str, Any]:
 
 
 def documented_options(documentation: str) -> dict[str, Any]:
+    """The options of a plugin's DOCUMENTATION, with those of the collection's fragments that it extends."""
     parsed = yaml.load(documentation, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    if "hpc.insight.aws" in parsed.get("extends_documentation_fragment", ()):
-        return dict(parsed["options"] | documented_options(AwsFragment.DOCUMENTATION))
-    return dict(parsed["options"])
+    options = dict(parsed.get("options", {}))
+    for name in parsed.get("extends_documentation_fragment", ()):
+        if name.startswith("hpc.insight."):
+            fragment = import_module(name.replace("hpc.insight", "...doc_fragments"), __package__)
+            options |= documented_options(fragment.ModuleDocFragment.DOCUMENTATION)
+    return options
 
 
 class InsightAction(ActionBase):
@@ -46,7 +50,6 @@ class InsightAction(ActionBase):
 
     def run(self, tmp: Any = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         result: dict[str, Any] = super().run(tmp, task_vars)
-        gc.freeze()  # Or the collector would search all of Ansible's objects, and copy their pages into this fork.
         self.task_vars = task_vars or {}
         spec = argument_spec(documented_options(self.documentation))
         _, options = self.validate_argument_spec(spec)  # type: ignore[no-untyped-call]

@@ -8,13 +8,14 @@ from typing import Any, ClassVar
 from ansible.plugins.callback import CallbackBase
 from ansible.utils.display import Display
 
-from . import _ansible
-from ._profile.faults import Faults
-from ._profile.model import Profile
-from ._profile.probe import Probe
-from ._profile.recorder import Key, Recorder
-from ._profile.settings import Settings
-from ._report.text import in_pieces, printable
+from .._common.formatting import printable
+from .._profile.faults import Faults
+from .._profile.model import Profile
+from .._profile.probe import Probe
+from .._profile.recorder import Key, Recorder
+from .._profile.settings import Settings
+from .._report.terminal import in_pieces
+from . import compat
 
 
 def show(lines: Iterable[str]) -> None:
@@ -35,7 +36,7 @@ class Run:
         self.recorder: Recorder | None = None
         self.started = False
         self._in_playbook = False
-        self._playbooks_left = _ansible.playbook_count()
+        self._playbooks_left = compat.playbook_count()
         self._pid = os.getpid()
 
     def recording(self) -> Recorder:
@@ -55,10 +56,10 @@ class Run:
         for view in self.views.values():
             with self.faults:
                 view.configure(settings)
-        self.recorder = Recorder(settings, _ansible.forks(), self.faults, warn)
+        self.recorder = Recorder(settings, compat.forks(), self.faults, warn)
         atexit.register(self.close)  # After Ctrl-C or a fatal error, Ansible calls no hook.
         with self.faults:
-            _ansible.observe_workers(self)
+            compat.observe_workers(self)
         for view in self.views.values():
             view.recording_began(self.recorder)
 
@@ -145,8 +146,8 @@ class RecordingCallback(CallbackBase):
 
     def v2_playbook_on_play_start(self, play: Any) -> None:
         with self._run.faults:
-            self._lockstep = _ansible.is_lockstep(play)
-            self._run.recording().begin_play(str(play.get_name()), _ansible.uuid_of(play), self._lockstep)
+            self._lockstep = compat.is_lockstep(play)
+            self._run.recording().begin_play(str(play.get_name()), compat.uuid_of(play), self._lockstep)
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool = False) -> None:
         with self._run.faults:
@@ -159,7 +160,7 @@ class RecordingCallback(CallbackBase):
 
     def v2_runner_on_start(self, host: Any, task: Any) -> None:
         with self._run.faults:
-            self._run.recording().queue(_ansible.key_of(host, task), lambda: _ansible.describe(task))
+            self._run.recording().queue(compat.key_of(host, task), lambda: compat.describe(task))
 
     def v2_runner_on_ok(self, result: Any) -> None:
         self._finish(result, "ok")
@@ -184,7 +185,7 @@ class RecordingCallback(CallbackBase):
 
     def v2_runner_retry(self, result: Any) -> None:
         with self._run.faults:
-            if flight := self._run.recording().flights.get(_ansible.result_key(result)):
+            if flight := self._run.recording().flights.get(compat.result_key(result)):
                 flight.result.retries += 1
 
     def v2_playbook_on_stats(self, stats: Any) -> None:
@@ -194,14 +195,14 @@ class RecordingCallback(CallbackBase):
     def _finish(self, result: Any, status: str, ignored: bool = False) -> None:
         with self._run.faults:
             status = _refined(result, status)
-            self._run.recording().finish(_ansible.result_key(result), status, ignored, _ansible.delegate_of(result))
+            self._run.recording().finish(compat.result_key(result), status, ignored, compat.delegate_of(result))
             for view in self._run.views.values():
                 view.result_came(status)
 
     def _finish_item(self, result: Any, status: str) -> None:
         with self._run.faults:
-            if flight := self._run.recording().flights.get(_ansible.result_key(result)):
-                flight.add_item(_ansible.item_label(result), _refined(result, status))
+            if flight := self._run.recording().flights.get(compat.result_key(result)):
+                flight.add_item(compat.item_label(result), _refined(result, status))
 
 
 def _refined(result: Any, status: str) -> str:

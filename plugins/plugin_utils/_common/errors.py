@@ -4,7 +4,7 @@ import shlex
 import sys
 from importlib.util import find_spec
 
-_PIP_NAMES = {"xlsxwriter": "XlsxWriter", "yaml": "PyYAML"}
+_PIP_NAMES = {"charset_normalizer": "charset-normalizer", "xlsxwriter": "XlsxWriter", "yaml": "PyYAML"}
 
 
 class InsightError(Exception):

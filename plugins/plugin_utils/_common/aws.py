@@ -10,7 +10,7 @@ from boto3.exceptions import Boto3Error
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
 
-from ._errors import InsightError
+from .errors import InsightError
 
 _ATTEMPTS = 10
 _CURES = {

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ._errors import InsightError
-from ._quick_json import decoded
+from .errors import InsightError
+from .quick_json import decoded
 
 _NOT_SPACE = re.compile(r"\S")
 _FIRST_KEY = re.compile(r'\{\s*"[^"]{0,64}"')

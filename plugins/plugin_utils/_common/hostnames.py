@@ -9,7 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from .._errors import InsightError
+from .errors import InsightError
 
 MAX_HOSTS = 1_000_000
 _NUMBER = re.compile(r"([0-9]{1,18})")

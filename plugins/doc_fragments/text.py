@@ -1,0 +1,11 @@
+class ModuleDocFragment:
+    """The option of every plugin that reads users' text files on the controller."""
+
+    DOCUMENTATION = r"""
+options:
+  encoding:
+    description:
+      - The encoding of the text files, such as V(cp1251) or V(gbk).
+      - If it is not set, each file may be UTF-8, UTF-16 or Windows-1252.
+    type: str
+"""

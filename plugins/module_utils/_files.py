@@ -1,0 +1,45 @@
+"""The one atomic write, for the controller and for hosts."""
+
+import contextlib
+import filecmp
+import os
+import shutil
+import tempfile
+import uuid
+from pathlib import Path
+from typing import Callable
+
+# It has no suffix, so that no glob for finished files takes a temporary one.
+TEMP_PREFIX = ".draft-"
+
+
+def replace_file(path: Path, write: "Callable[[Path], object]", check_mode: bool = False) -> bool:
+    """Have `write` fill a temporary file, and put that in place if it differs. Returns whether it does."""
+    path = Path(os.path.realpath(path))
+    temp_name = TEMP_PREFIX + uuid.uuid4().hex
+    if check_mode:
+        temp_path = Path(tempfile.gettempdir(), temp_name)
+    else:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        temp_path = path.parent / temp_name
+    try:
+        temp_path.touch(mode=0o600 if check_mode else 0o666, exist_ok=False)
+        write(temp_path)
+        if path.is_file() and filecmp.cmp(temp_path, path, shallow=False):
+            return False
+        if not check_mode:
+            _put_in_place(temp_path, path)
+        return True
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
+    finally:
+        with contextlib.suppress(FileNotFoundError):
+            temp_path.unlink()
+
+
+def _put_in_place(temp_path: Path, path: Path) -> None:
+    if path.is_file():
+        shutil.copymode(path, temp_path)
+    with temp_path.open("rb") as file:
+        os.fsync(file.fileno())
+    temp_path.replace(path)

@@ -1,0 +1,1 @@
+"""What stands between Ansible and the parts. No other code here imports Ansible."""

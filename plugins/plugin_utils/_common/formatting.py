@@ -1,0 +1,80 @@
+"""Figures and users' text as people read them, in messages and in reports. None is shown as a dash."""
+
+from datetime import UTC, datetime
+
+UNKNOWN = "-"
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that users' text cannot steer a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(map(_printable_character, text))
+
+
+def _printable_character(character: str) -> str:
+    if character.isprintable():
+        return character
+    return character.encode("unicode_escape").decode()
+
+
+def spreadsheet_text(text: str) -> str:
+    """Text for a CSV cell, which a spreadsheet will not run as a formula."""
+    if text.startswith(("=", "+", "-", "@", "\t", "\r")):
+        return "'" + text
+    return text
+
+
+def number(value: float | None, decimals: int = 0) -> str:
+    """A number with commas between its thousands."""
+    if value is None:
+        return UNKNOWN
+    return f"{value:,.{decimals}f}"
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 job" and "1,200 jobs"."""
+    plural = "" if count == 1 else "s"
+    return f"{count:,} {noun}{plural}"
+
+
+def dollars(value: float | None) -> str:
+    """USD to the cent."""
+    if value is None:
+        return UNKNOWN
+    sign = "-" if round(value, 2) < 0 else ""
+    return f"{sign}${abs(value):,.2f}"
+
+
+def percent(share: float | None, decimals: int = 0) -> str:
+    """A share from 0 to 1, as a percentage."""
+    if share is None:
+        return UNKNOWN
+    return f"{share:.{decimals}%}"
+
+
+def size(byte_count: float | None) -> str:
+    """Bytes in the largest binary unit that they fill."""
+    if byte_count is None:
+        return UNKNOWN
+    for power, unit in ((5, "PiB"), (4, "TiB"), (3, "GiB"), (2, "MiB"), (1, "KiB")):
+        if abs(byte_count) >= 1024**power:
+            return f"{byte_count / 1024**power:,.1f} {unit}"
+    return f"{byte_count:.0f} B"
+
+
+def duration(seconds: float | None) -> str:
+    """Seconds in the largest unit of which there are at least two."""
+    if seconds is None:
+        return UNKNOWN
+    for length, unit in ((86400, "days"), (3600, "h"), (60, "min")):
+        if abs(seconds) >= 2 * length:
+            return f"{seconds / length:,.1f} {unit}"
+    return f"{seconds:.3g} s"
+
+
+def instant(epoch: float | None) -> str:
+    """Epoch seconds as a UTC date and time."""
+    if epoch is None:
+        return UNKNOWN
+    return f"{datetime.fromtimestamp(epoch, UTC):%Y-%m-%d %H:%M}"
