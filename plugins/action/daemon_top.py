@@ -13,11 +13,18 @@ from ..plugin_utils._ansible.compat import uuid_of
 from ..plugin_utils._common.errors import missing_libraries
 from ..plugin_utils._common.files import OutputFolder
 from ..plugin_utils._common.formatting import printable
-from ..plugin_utils._daemons.board import posted, write_files
-from ..plugin_utils._daemons.columns import sort_key
 from ..plugin_utils._daemons.limits import breaches, unchecked
 from ..plugin_utils._daemons.rounds import check_options, rounds
-from ..plugin_utils._daemons.terminal import CLEAR_SCREEN, LOG_WIDTH, Layout, report_lines, screen_lines, screen_size
+from ..plugin_utils._daemons.views.board import posted, write_files
+from ..plugin_utils._daemons.views.columns import sort_key
+from ..plugin_utils._daemons.views.terminal import (
+    CLEAR_SCREEN,
+    LOG_WIDTH,
+    Layout,
+    report_lines,
+    screen_lines,
+    screen_size,
+)
 from ..plugin_utils._daemons.watch import Watch, watches_of
 
 

@@ -6,7 +6,7 @@ from ..modules.pilot_profile import DOCUMENTATION
 from ..plugin_utils._ansible.action import HostAction
 from ..plugin_utils._common.errors import require
 from ..plugin_utils._common.files import OutputFolder
-from ..plugin_utils._pilot.terminal import terminal_lines
+from ..plugin_utils._pilot.views.terminal import terminal_lines
 
 
 class ActionModule(HostAction):
@@ -14,9 +14,9 @@ class ActionModule(HostAction):
 
     def perform(self, options: dict[str, Any]) -> dict[str, Any]:
         require("pilot_profile", "numpy", *(["plotly"] if options["dest"] else []))
-        from ..plugin_utils._pilot.loading import without_collector
-        from ..plugin_utils._pilot.report import report
-        from ..plugin_utils._pilot.request import requested_session
+        from ..plugin_utils._pilot.readers.loading import without_collector
+        from ..plugin_utils._pilot.readers.request import requested_session
+        from ..plugin_utils._pilot.views.report import report
 
         dest = OutputFolder(options["dest"], self.check_mode) if options["dest"] else None
         with without_collector():

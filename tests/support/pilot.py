@@ -8,8 +8,8 @@ import subprocess
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
-from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.loading import load_session
-from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.report import report
+from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers.loading import load_session
+from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.views.report import report
 
 from tests.support.shared import DATA, need_program
 

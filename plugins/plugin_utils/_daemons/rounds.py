@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from .._common.errors import InsightError
-from .columns import sort_key
 from .limits import breaches, check_limits
-from .terminal import LOG_WIDTH
+from .views.columns import sort_key
+from .views.terminal import LOG_WIDTH
 from .watch import Watch
 
 MAX_DAEMONS = 200

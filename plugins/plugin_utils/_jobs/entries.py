@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from .._common.errors import InsightError
-from .._pilot.logins import refuse_url
-from .._pilot.mongo import DEFAULT_DATABASE, Database
+from .._pilot.readers.logins import refuse_url
+from .._pilot.readers.mongo import DEFAULT_DATABASE, Database
 from .readers import FORMATS
 from .sources import Source, find_files
 

@@ -13,8 +13,8 @@ import numpy as np
 from .._common.compressed import open_decompressed
 from .._common.documents import encoding_of
 from .._common.errors import InsightError
-from .._pilot.mongo import Database
-from .._pilot.recognition import is_session_folder
+from .._pilot.readers.mongo import Database
+from .._pilot.readers.recognition import is_session_folder
 
 BLOCK_BYTES = 4 * 2**20
 MAX_LINE_BYTES = 8 * 2**20

@@ -5,7 +5,7 @@ import socket
 
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
-from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.mongo import Database
+from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers.mongo import Database
 from bson import json_util
 
 from tests.support.pilot import ORIGIN, PASSWORD, mongodb, oldest_layout, profile

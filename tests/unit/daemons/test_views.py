@@ -4,11 +4,15 @@ import subprocess
 import pytest
 from ansible_collections.hpc.insight.plugins.module_utils._scheduler.stats.run import compare_saved
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
-from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.columns import ordered, sort_key
 from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.limits import breaches, check_limits, unchecked
-from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.page import page_html
-from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.prometheus import metrics_text
-from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.terminal import Layout, report_lines, screen_lines
+from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.views.columns import ordered, sort_key
+from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.views.page import page_html
+from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.views.prometheus import metrics_text
+from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.views.terminal import (
+    Layout,
+    report_lines,
+    screen_lines,
+)
 from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.watch import Watch, watches_of
 from hypothesis import given
 from hypothesis import strategies as st

@@ -7,8 +7,8 @@ import lzma
 
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
-from ansible_collections.hpc.insight.plugins.plugin_utils._pilot import json_documents
-from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.logins import plain
+from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers import json_documents
+from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers.logins import plain
 from hypothesis import given
 from hypothesis import strategies as st
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._common import quick_json as _quick_json
-from ansible_collections.hpc.insight.plugins.plugin_utils._pilot import profile_json
-from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.analysis import task_record
+from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.analysis.summary import task_record
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.model import Task
+from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.views import profile_json
 from hypothesis import example, given
 from hypothesis import strategies as st
 

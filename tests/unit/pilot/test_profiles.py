@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.files import OutputFolder
-from ansible_collections.hpc.insight.plugins.plugin_utils._pilot import folder
+from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers import folder
 from hypothesis import given
 from hypothesis import strategies as st
 

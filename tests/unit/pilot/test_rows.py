@@ -4,9 +4,9 @@ from collections import defaultdict
 
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
-from ansible_collections.hpc.insight.plugins.plugin_utils._pilot import profiles
-from ansible_collections.hpc.insight.plugins.plugin_utils._pilot import rows as rows_module
-from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.rows import Rows, with_commas
+from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers import profiles
+from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers import rows as rows_module
+from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers.rows import Rows, with_commas
 from hypothesis import example, given
 from hypothesis import strategies as st
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from ..._pilot.loading import load_session
 from ..._pilot.model import FINAL_STATES, Session, Task
+from ..._pilot.readers.loading import load_session
 from ..sources import Source
 from .base import Reading, ReadOptions, Rejected, as_pieces, named_fields
 from .json_stream import as_fields, is_json

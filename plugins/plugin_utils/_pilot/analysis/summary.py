@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from .._common.formatting import number
-from .loading import is_complete
-from .model import FINAL_STATES, Pilot, Session, Task
+from ..._common.formatting import number
+from ..model import FINAL_STATES, Pilot, Session, Task
+from ..readers.loading import is_complete
+from ..views.wording import largest_loss
 from .steps import Floats, Intervals, means
 from .utilization import IDLE_CAUSES, PARTS, Split, split_pilot, total, waiting_tasks
-from .wording import largest_loss
 
 FORMAT_VERSION = 1
 TIME_BINS = 400

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .._common.errors import missing_libraries
-from .._common.files import OutputFolder
+from ..._common.errors import missing_libraries
+from ..._common.files import OutputFolder
+from ..watch import Report
 from .page import page_html
 from .prometheus import metrics_text
 from .terminal import Layout
-from .watch import Report
 
 FORMAT_VERSION = 1
 

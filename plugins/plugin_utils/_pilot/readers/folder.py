@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .._common.errors import InsightError
-from .._common.formatting import counted
-from .aside import ahead, aside
+from ..._common.errors import InsightError
+from ..._common.formatting import counted
+from ..aside import ahead, aside
+from ..model import Session
 from .documents import add_documents
 from .json_documents import documents_in
-from .model import Session
 from .profiles import ProfileReader, Profiles
 from .sandbox import add_agent_settings, add_task_script
 from .timing import add_times

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._common.errors import InsightError, require
+from ..._common.errors import InsightError, require
+from ..model import Session
 from .documents import add_documents
 from .json_documents import KINDS
-from .model import Session
 
 DEFAULT_DATABASE = "sagapilot"
 _COLLECTIONS = {".p": "pilot", ".w": "task", ".cu": "task"}

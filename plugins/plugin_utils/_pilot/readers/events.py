@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..analysis.steps import Floats
 from .rows import EVENT, STATE, UID, Places, Rows
-from .steps import Floats
 
 # The names of three generations of RADICAL-Pilot, as marks.
 _MARK_OF_EVENT = {

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import TextIO
 
-from .._report import trace
-from .._report.page import Widget
-from .._report.timeline import Detail, timeline
-from .._report.trace import Span
-from .model import FINAL_STATES, Session, Task
-from .placement import Blocks, Placement
-from .utilization import held_interval
+from ..._report import trace
+from ..._report.page import Widget
+from ..._report.timeline import Detail, timeline
+from ..._report.trace import Span
+from ..analysis.placement import Blocks, Placement
+from ..analysis.utilization import held_interval
+from ..model import FINAL_STATES, Session, Task
 
 MAX_LANES = 50_000
 MAX_TASKS_WITH_OVERHEAD = 20_000

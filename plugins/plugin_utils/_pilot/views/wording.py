@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from .._common.formatting import UNKNOWN, counted, duration, number, percent
+from ..._common.formatting import UNKNOWN, counted, duration, number, percent
 
 Summary = Mapping[str, Any]
 _LOSSES = {

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from .._common.errors import InsightError
-from .._common.formatting import UNKNOWN, duration, number, percent, size
+from ..._common.errors import InsightError
+from ..._common.formatting import UNKNOWN, duration, number, percent, size
 
 TABLES = {"probes": "Operation", "users": "User", "cycles": "Scheduler"}
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from .._common.formatting import counted, instant
-from .._report.page import COLOURS, Block, Chart, Heading, Paragraph, Table, Tiles, render_page
+from ..._common.formatting import counted, instant
+from ..._report.page import COLOURS, Block, Chart, Heading, Paragraph, Table, Tiles, render_page
+from ..watch import Report
 from .columns import TABLES, columns_of, headline, ordered
-from .watch import Report
 
 _TRENDS: tuple[tuple[str, str, dict[str, str]], ...] = (
     ("duty_cycle", "Duty cycle", {"tickformat": ".1~%"}),

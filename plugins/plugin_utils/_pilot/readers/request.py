@@ -4,11 +4,11 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from .._common.errors import InsightError
+from ..._common.errors import InsightError
+from ..model import MAX_CORES, Session
 from .fetching import Fetcher, Host
 from .loading import load_session
 from .logins import refuse_url
-from .model import MAX_CORES, Session
 from .mongo import Database
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from .._common.formatting import number
-from .._report.terminal import table
+from ..._common.formatting import number
+from ..._report.terminal import table
 from . import wording
 
 _ROWS = 5

@@ -7,8 +7,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from .model import EARLIEST, LATEST
-from .steps import Floats
+from ..analysis.steps import Floats
+from ..model import EARLIEST, LATEST
 
 Places = NDArray[np.intp]
 EVENT, UID, STATE = 1, 4, 5

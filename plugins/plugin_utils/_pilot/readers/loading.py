@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .._common.errors import InsightError
-from .._common.formatting import counted
+from ..._common.errors import InsightError
+from ..._common.formatting import counted
+from ..model import FINAL_STATES, Session, ended
 from .documents import add_documents
 from .folder import add_folders, several
 from .json_documents import documents_in
-from .model import FINAL_STATES, Session, ended
 from .mongo import Database, read_database
 from .recognition import sessions_under
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from .._common.formatting import printable
-from .._report.terminal import table
+from ..._common.formatting import printable
+from ..._report.terminal import table
+from ..watch import Report
 from .columns import TABLES, columns_of, headline, ordered
-from .watch import Report
 
 CLEAR_SCREEN = "\x1b[H\x1b[2J"
 LOG_WIDTH = 120

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from .._common.errors import InsightError
+from ..._common.errors import InsightError
+from ..model import EARLIEST, LATEST, MAX_TASKS
 from .events import Events, Histories
-from .model import EARLIEST, LATEST, MAX_TASKS
 from .rows import OTHER_SEPARATORS, Rows, with_commas
 
 BLOCK_BYTES = 2**19

@@ -1,8 +1,8 @@
 """Gives a session's pilots and tasks the times from its profiles."""
 
-from .._common.formatting import counted
+from ..._common.formatting import counted
+from ..model import Pilot, Session, Task, ended, last_state, time_after
 from .logins import without_logins
-from .model import Pilot, Session, Task, ended, last_state, time_after
 from .profiles import Profiles
 
 _SKIPPED = {"cut_off": "cut-off last line", "malformed": "unreadable line"}

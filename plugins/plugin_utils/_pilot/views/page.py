@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .._common.formatting import instant, number
-from .._report.page import Block, Chart, Heading, Paragraph, Table, Tiles, render_page
+from ..._common.formatting import instant, number
+from ..._report.page import Block, Chart, Heading, Paragraph, Table, Tiles, render_page
+from ..analysis.placement import Placement
+from ..model import Session
 from . import wording
-from .model import Session
-from .placement import Placement
 from .spans import COLOURS, MAX_TASKS_WITH_OVERHEAD, core_timeline, cores_per_lane
 from .wording import Rows, Summary
 

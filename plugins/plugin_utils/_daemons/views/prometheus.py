@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from .watch import Report
+from ..watch import Report
 
 # The key in a result, the metric, and its help.
 _FIGURES = (

@@ -9,9 +9,21 @@ from functools import lru_cache
 from itertools import compress
 from typing import Any
 
-from .._common.errors import InsightError
+from ..._common.errors import InsightError
+from ..model import (
+    EARLIEST,
+    LATEST,
+    MAX_CORES,
+    MAX_TASKS,
+    Pilot,
+    Session,
+    Task,
+    ended,
+    in_order,
+    last_state,
+    time_after,
+)
 from .logins import plain, without_logins
-from .model import EARLIEST, LATEST, MAX_CORES, MAX_TASKS, Pilot, Session, Task, ended, in_order, last_state, time_after
 
 Document = dict[str, Any]
 

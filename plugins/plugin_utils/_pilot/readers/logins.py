@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from .._common.errors import InsightError
+from ..._common.errors import InsightError
 
 HIDDEN = "REDACTED"
 MAX_DEPTH = 32

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from .._common.quick_json import encoded
-from .analysis import Summary, task_record
-from .model import Task
+from ..._common.quick_json import encoded
+from ..analysis.summary import Summary, task_record
+from ..model import Task
 
 _encode = json.JSONEncoder(allow_nan=False, check_circular=False, separators=(",", ":")).encode
 

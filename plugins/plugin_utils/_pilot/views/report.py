@@ -3,13 +3,13 @@
 import io
 from itertools import islice
 
-from .._common.files import OutputFolder
-from .._report.page import Block
+from ..._common.files import OutputFolder
+from ..._report.page import Block
+from ..analysis.placement import place
+from ..analysis.summary import Summary, summarise, task_record
+from ..aside import aside
+from ..model import Session
 from . import page
-from .analysis import Summary, summarise, task_record
-from .aside import aside
-from .model import Session
-from .placement import place
 from .profile_json import write_profile
 from .spans import write_trace
 

@@ -3,10 +3,10 @@
 import re
 from contextlib import suppress
 
-from .._common.documents import read_json
-from .._common.errors import InsightError
+from ..._common.documents import read_json
+from ..._common.errors import InsightError
+from ..model import Pilot, Task
 from .documents import count
-from .model import Pilot, Task
 
 _SCRIPT_HEAD_BYTES = 2**16
 _EXPORT = re.compile(rb"^export RP_(RANKS|CORES_PER_RANK|GPUS_PER_RANK)=(\d{1,9}(?:\.\d{1,9})?)\s*$", re.MULTILINE)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from .model import FINAL_STATES, Pilot, Session, Task, ended
+from ..model import FINAL_STATES, Pilot, Session, Task, ended
 from .steps import Floats, Intervals, means
 
 PARTS = ("bootstrap", "running", "overhead", "idle")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
 
-from .model import Pilot, Session, Task
+from ..model import Pilot, Session, Task
 
 Block = tuple[int, int]  # the first core, and how many
 Blocks = tuple[Block, ...]

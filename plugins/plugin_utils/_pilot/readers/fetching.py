@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path, PurePosixPath
 from typing import Protocol
 
-from .._common.errors import InsightError
+from ..._common.errors import InsightError
 
 _MISSING = 44
 _EVERYWHERE = ("*.prof", "*.exec.sh", "agent_0.cfg", "agent.0.cfg", "[tup]mgr.*.json", "*.session.*.json")

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .._common.compressed import open_decompressed
-from .._common.documents import encoding_of
-from .._common.json_cursor import JsonCursor
+from ..._common.compressed import open_decompressed
+from ..._common.documents import encoding_of
+from ..._common.json_cursor import JsonCursor
 
 BLOCK_CHARACTERS = 2**17
 MAX_DOCUMENT_CHARACTERS = 256 * 2**20

@@ -1,0 +1,1 @@
+"""The daemons' statistics as terminal tables, a page and Prometheus metrics."""

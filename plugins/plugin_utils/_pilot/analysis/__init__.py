@@ -1,0 +1,1 @@
+"""The figures of a session, worked out from the model alone."""

@@ -1,0 +1,1 @@
+"""Readers that turn a session's folder, JSON dump or MongoDB into one model."""

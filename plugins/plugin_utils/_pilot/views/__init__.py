@@ -1,0 +1,1 @@
+"""A session's terminal summary, page, trace and JSON file."""
