@@ -7,10 +7,11 @@ from ..modules.census_report import DOCUMENTATION
 from ..plugin_utils._ansible.action import InsightAction
 from ..plugin_utils._census.model import SEVERITIES
 from ..plugin_utils._census.report import census_report
-from ..plugin_utils._census.terminal import terminal_lines
-from ..plugin_utils._census.wording import verdict
+from ..plugin_utils._census.views.terminal import terminal_lines
+from ..plugin_utils._census.views.wording import verdict
 from ..plugin_utils._common.errors import InsightError, require
 from ..plugin_utils._common.files import OutputFolder
+from ..plugin_utils._cost.node_prices import node_pricing
 from ..plugin_utils._prices.catalog import load_catalog, prices_in
 
 
@@ -25,7 +26,7 @@ class ActionModule(InsightAction):
         if options["max_age"] < 0:
             raise InsightError("max_age is below 0. Give seconds, or 0 for any age.")
         not_before = time.time() - options["max_age"] if options["max_age"] else None
-        summary = census_report(src, prices, dest, previous, options["hosts"], inventory, not_before)
+        summary = census_report(src, node_pricing(prices), dest, previous, options["hosts"], inventory, not_before)
         self.show(terminal_lines(summary))
         result = summary | {"changed": bool(dest and dest.changed), "files": dest.files if dest else []}
         if dest:

@@ -6,8 +6,8 @@ from typing import Any
 
 from ..modules.census_save import DOCUMENTATION
 from ..plugin_utils._ansible.action import InsightAction
-from ..plugin_utils._census.records import make_record
-from ..plugin_utils._census.saving import RETIRED, merge_slices, retire_others, save_node, stand_in
+from ..plugin_utils._census.store.records import make_record
+from ..plugin_utils._census.store.saving import RETIRED, merge_slices, retire_others, save_node, stand_in
 from ..plugin_utils._common.errors import InsightError
 from ..plugin_utils._common.files import OutputFolder
 from ..plugin_utils._common.hostnames import fold

@@ -9,7 +9,7 @@ import random
 import re
 from typing import NamedTuple
 
-from ansible_collections.hpc.insight.plugins.plugin_utils._census.records import make_record
+from ansible_collections.hpc.insight.plugins.plugin_utils._census.store.records import make_record
 
 from tests.support.shared import public_data
 from tests.support.sysroots import CPUS, GIB, MOUNTS, add_h100_devices, edited, facts_of, unpack, write

@@ -5,19 +5,19 @@ from pathlib import Path
 
 from .._common.errors import InsightError, missing_libraries
 from .._common.files import OutputFolder
-from .._prices.model import PriceList
-from .changes import find_changes
-from .drift import find_drift
-from .loading import REPORT_JSON, load_nodes
+from .analysis.changes import find_changes
+from .analysis.drift import find_drift
+from .analysis.summary import Summary, summarize
 from .model import REACHABLE
-from .page import census_page
-from .saving import NODES, PREVIOUS
-from .summary import Summary, summarize
+from .pricing import NodePricing
+from .store.loading import REPORT_JSON, load_nodes
+from .store.saving import NODES, PREVIOUS
+from .views.page import census_page
 
 
 def census_report(
     src: Sequence[str],
-    prices: PriceList,
+    pricing: NodePricing,
     dest: OutputFolder | None = None,
     previous: Sequence[str] = (),
     hosts: Sequence[str] | None = None,
@@ -35,10 +35,10 @@ def census_report(
         # A host that was left out on purpose has not been removed.
         left_out = set(inventory) - {node.host for node in nodes}
         changes = find_changes([node for node in earlier if node.host not in left_out], nodes)
-    summary = summarize(nodes, findings, without_peers, changes, prices, notes)
+    summary = summarize(nodes, findings, without_peers, changes, pricing, notes)
     if dest:
         if not missing_libraries("xlsxwriter"):  # The action says so.
-            from .workbook import write_workbook
+            from .views.workbook import write_workbook
 
             dest.produce("census.xlsx", lambda draft: write_workbook(draft, summary, nodes, findings))
         dest.write_text("report.html", census_page(summary))

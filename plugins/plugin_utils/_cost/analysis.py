@@ -26,7 +26,7 @@ from .per_job import price_each_run
 from .settings import Settings
 
 if TYPE_CHECKING:
-    from .._census.pricing import Fleet
+    from .node_prices import Fleet
 
 _HOURS_TO_COMMIT_ON = 90 * 24
 _WEEK = 7 * 24

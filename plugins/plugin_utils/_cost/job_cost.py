@@ -26,7 +26,7 @@ def job_cost(given: dict[str, Any], check_mode: bool, show: Callable[[Iterable[s
     matcher_for(catalog, settings)  # A wrong option should fail before a long read, not after it.
     fleet = None
     if options.get("census"):
-        from .._census.pricing import read_fleet  # It is slow to import, and seldom needed.
+        from .node_prices import read_fleet  # It is slow to import, and seldom needed.
 
         fleet = read_fleet(options["census"], catalog[settings.region].discounted(settings.discount))
     output = OutputFolder(options["dest"], check_mode)

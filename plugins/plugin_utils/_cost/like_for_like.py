@@ -10,7 +10,7 @@ from .._common.formatting import counted, percent
 from .._jobs.selection import Selection
 
 if TYPE_CHECKING:
-    from .._census.pricing import Fleet
+    from .node_prices import Fleet
 
 
 @dataclass(frozen=True)

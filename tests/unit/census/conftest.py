@@ -8,9 +8,10 @@ import pytest
 
 @pytest.fixture(scope="session")
 def prices():
+    from ansible_collections.hpc.insight.plugins.plugin_utils._cost.node_prices import node_pricing
     from ansible_collections.hpc.insight.plugins.plugin_utils._prices.catalog import load_catalog, prices_in
 
-    return prices_in(load_catalog(), "us-east-1")
+    return node_pricing(prices_in(load_catalog(), "us-east-1"))
 
 
 @pytest.fixture(scope="session")
@@ -36,7 +37,7 @@ def node(tmp_path_factory):
 @pytest.fixture
 def census(tmp_path_factory):
     """Saves facts by host, where None is an unreachable host, and returns the folder."""
-    from ansible_collections.hpc.insight.plugins.plugin_utils._census.records import make_record
+    from ansible_collections.hpc.insight.plugins.plugin_utils._census.store.records import make_record
 
     def save(facts_by_host, scheduler=None, peer_groups=None):
         folder = tmp_path_factory.mktemp("census")

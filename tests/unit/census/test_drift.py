@@ -1,7 +1,7 @@
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._census.memory_sizes import typical_sizes
+from ansible_collections.hpc.insight.plugins.plugin_utils._census.analysis.memory_sizes import typical_sizes
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.report import census_report
-from ansible_collections.hpc.insight.plugins.plugin_utils._census.terminal import terminal_lines
+from ansible_collections.hpc.insight.plugins.plugin_utils._census.views.terminal import terminal_lines
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.hostnames import expand
 from hypothesis import given
 from hypothesis import strategies as st

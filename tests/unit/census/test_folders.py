@@ -5,15 +5,15 @@ import shutil
 from pathlib import Path
 
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._census.records import make_record
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.report import census_report
-from ansible_collections.hpc.insight.plugins.plugin_utils._census.saving import (
+from ansible_collections.hpc.insight.plugins.plugin_utils._census.store.records import make_record
+from ansible_collections.hpc.insight.plugins.plugin_utils._census.store.saving import (
     file_name,
     merge_slices,
     retire_others,
     save_node,
 )
-from ansible_collections.hpc.insight.plugins.plugin_utils._census.terminal import terminal_lines
+from ansible_collections.hpc.insight.plugins.plugin_utils._census.views.terminal import terminal_lines
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.files import OutputFolder
 from hypothesis import given

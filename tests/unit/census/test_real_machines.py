@@ -4,7 +4,7 @@ import json
 
 import pytest
 from ansible_collections.hpc.insight.plugins.module_utils._node.kernel_log import classify
-from ansible_collections.hpc.insight.plugins.plugin_utils._census.text_files import read_text_files
+from ansible_collections.hpc.insight.plugins.plugin_utils._census.store.text_files import read_text_files
 
 from tests.support.shared import public_data
 from tests.support.sysroots import add_h100_devices, facts_of, unpack, unpack_ttar, write

@@ -1,14 +1,16 @@
 """Health, changes, prices and the files of the report."""
 
 import json
+import re
 
 import openpyxl
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.model import Hardware
-from ansible_collections.hpc.insight.plugins.plugin_utils._census.pricing import HOLDS, SMALLER, Pricer, read_fleet
+from ansible_collections.hpc.insight.plugins.plugin_utils._census.pricing import HOLDS, SMALLER
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.report import census_report
-from ansible_collections.hpc.insight.plugins.plugin_utils._census.terminal import terminal_lines
+from ansible_collections.hpc.insight.plugins.plugin_utils._census.views.terminal import terminal_lines
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.files import OutputFolder
+from ansible_collections.hpc.insight.plugins.plugin_utils._cost.node_prices import node_pricing, read_fleet
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.model import InstanceType, PriceList
 from hypothesis import given
 from hypothesis import strategies as st
@@ -97,7 +99,7 @@ def test_changes_since_an_earlier_census(node, census, prices):
 def test_the_fleets_price(node, census):
     fleet = {"a1": node(gib=125, gpus=0), "a2": node(gib=125.3, gpus=0), "b": node(gib=250, gpus=0), "g": node()}
     folder = census(fleet | {"huge": node(gib=300, gpus=0), "unknown": node() | {"cpu": None}, "down": None})
-    summary = census_report([folder], SMALL_PRICE_LIST)
+    summary = census_report([folder], node_pricing(SMALL_PRICE_LIST))
     assert {
         kind["folded"]: kind["ec2"] and (kind["ec2"]["instance_type"], kind["ec2"]["fit"]) for kind in summary["kinds"]
     } == {
@@ -125,17 +127,18 @@ def test_the_fleets_price(node, census):
     st.integers(1, 300), st.integers(1, 3000), st.sampled_from([0, 0, 1, 4, 8]), st.sampled_from(["x86_64", "aarch64"])
 )
 def test_an_instance_holds_the_node_or_is_said_not_to(prices, cores, gib, gpus, architecture):
-    instance, fit = Pricer(prices).nearest(Hardware((), architecture, 1, cores, cores, gib * GIB, gpus))
-    assert (fit == HOLDS) == (instance.cores >= cores and instance.memory_bytes >= gib * GIB and instance.gpus >= gpus)
-    assert bool(instance.gpus) == bool(gpus)
-    assert (instance.architecture == "arm64") == (architecture == "aarch64" and not gpus)
+    match = prices.nearest(Hardware((), architecture, 1, cores, cores, gib * GIB, gpus))
+    assert (match.fit == HOLDS) == (match.cores >= cores and match.memory_bytes >= gib * GIB and match.gpus >= gpus)
+    assert bool(match.gpus) == bool(gpus)
+    is_graviton = re.match(r"a1|[a-z]+\d+g", match.instance_type) is not None
+    assert is_graviton == (architecture == "aarch64" and not gpus)
 
 
 def test_h100s_are_priced_as_h100s(prices):
     node = Hardware((), "x86_64", 2, 64, 128, 1000 * GIB, 8, ("10de:2330",))
-    assert Pricer(prices).nearest(node).instance.name == "p5.48xlarge"
-    instance, fit = Pricer(prices).nearest(node._replace(cores=112))
-    assert (instance.name, fit) == ("p5.48xlarge", SMALLER)
+    assert prices.nearest(node).instance_type == "p5.48xlarge"
+    match = prices.nearest(node._replace(cores=112))
+    assert (match.instance_type, match.fit) == ("p5.48xlarge", SMALLER)
 
 
 HOSTILE = '=1+1<img src=x onerror="alert(1)">\x1b[2J'
@@ -146,9 +149,9 @@ def written(node, census, tmp_path):
     fleet = {f"n{i}": node() for i in range(4)} | {"n4": node({"sys/class/dmi/id/bios_version": HOSTILE}), "n5": None}
     dest = OutputFolder(tmp_path / "report")
     folders = {"src": [census(fleet | {HOSTILE: node(gib=125, gpus=0)})], "previous": [census({"n4": node()})]}
-    summary = census_report(prices=SMALL_PRICE_LIST, dest=dest, **folders)
+    summary = census_report(pricing=node_pricing(SMALL_PRICE_LIST), dest=dest, **folders)
     again = OutputFolder(dest.path)
-    census_report(prices=SMALL_PRICE_LIST, dest=again, **folders)
+    census_report(pricing=node_pricing(SMALL_PRICE_LIST), dest=again, **folders)
     assert dest.changed and not again.changed
     assert json.loads((dest.path / "census.json").read_text()) == summary
     return dest.path

@@ -7,7 +7,7 @@ from tests.support.shared import ROOT
 
 UTILS = ROOT / "plugins/plugin_utils"
 PARTS = {path.name for path in UTILS.iterdir() if (path / "__init__.py").exists()}
-ALLOWED = {"_cost": {"_jobs", "_census", "_prices"}, "_census": {"_prices"}, "_jobs": {"_pilot"}}
+ALLOWED = {"_cost": {"_jobs", "_census", "_prices"}, "_jobs": {"_pilot"}}
 
 
 def imports_of(path):

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from .._common.hostnames import natural_order
-from .._prices.model import GIB, HOURS_PER_MONTH
-from .._report.workbook import COUNT, DECIMAL, RATE, USD, Cell, Formula, Workbook, open_workbook
+from ..._common.hostnames import natural_order
+from ..._report.workbook import COUNT, DECIMAL, RATE, USD, Cell, Formula, Workbook, open_workbook
+from ..analysis.checks import CHECKS
+from ..analysis.summary import Summary
+from ..model import SEVERITIES, Finding, Node
+from ..pricing import HOURS_PER_MONTH
 from . import wording
-from .checks import CHECKS
-from .model import SEVERITIES, Finding, Node
-from .summary import Summary
 
 _MOST_ROWS = 100_000  # census.json holds any more.
 _CELL_CHARACTERS = 32_000  # Excel's limit is 32,767.
@@ -87,4 +87,4 @@ def _hosts(group: Summary) -> str:
 
 
 def _gib(byte_count: int | None) -> float | None:
-    return byte_count and byte_count / GIB
+    return byte_count and byte_count / 2**30

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from ...module_utils._node.gather import SUBSETS
-from .._common.errors import InsightError
-from .health import diagnose
-from .model import FAILED, MISSING, REACHABLE, UNREACHABLE, Facts, Hardware, Node
-from .traits import add_traits
+from ....module_utils._node.gather import SUBSETS
+from ..._common.errors import InsightError
+from ..analysis.health import diagnose
+from ..analysis.traits import add_traits
+from ..model import FAILED, MISSING, REACHABLE, UNREACHABLE, Facts, Hardware, Node
 
 FORMAT_VERSION = 1
 

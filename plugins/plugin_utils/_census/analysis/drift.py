@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ..model import Finding, Node, grouped
 from .checks import CHECKS
 from .groups import MAJORITY_NEEDS, families, peer_groups
 from .memory_sizes import typical_sizes
-from .model import Finding, Node, grouped
 
 _SETTINGS = [name for name, check in CHECKS.items() if check.is_setting]
 

@@ -8,9 +8,9 @@ import math
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from .._common.hostnames import stem
+from ..._common.hostnames import stem
+from ..model import Hardware, Node, grouped
 from .memory_sizes import is_less, typical_sizes
-from .model import Hardware, Node, grouped
 
 MAJORITY_NEEDS = 3
 # Nobody orders 15 DIMMs or 7 GPUs. Above these shares of the usual amount, less is a fault however often it occurs.

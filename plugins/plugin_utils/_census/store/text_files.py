@@ -4,12 +4,12 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
-from ...module_utils._node.cpuinfo import Cpuinfo
-from ...module_utils._node.kernel_log import classify
-from ...module_utils._node.sysroot import MAX_FILE_BYTES
-from .._common.documents import encoding_of
-from .._common.errors import InsightError
-from .model import Facts
+from ....module_utils._node.cpuinfo import Cpuinfo
+from ....module_utils._node.kernel_log import classify
+from ....module_utils._node.sysroot import MAX_FILE_BYTES
+from ..._common.documents import encoding_of
+from ..._common.errors import InsightError
+from ..model import Facts
 from .records import make_record
 from .saving import UNREADABLE_MARK
 

@@ -9,10 +9,10 @@ from itertools import chain
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from .._common.documents import read_json
-from .._common.errors import InsightError
-from .._common.files import OutputFolder
-from .model import Facts
+from ..._common.documents import read_json
+from ..._common.errors import InsightError
+from ..._common.files import OutputFolder
+from ..model import Facts
 from .records import to_node
 
 NODES, TEXTS, PREVIOUS, RETIRED = "nodes", "cluster-info", "previous", "retired"

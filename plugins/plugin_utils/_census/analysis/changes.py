@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..model import REACHABLE, Node
 from .checks import AUTOMOUNTED, CHECKS
 from .memory_sizes import is_less
-from .model import REACHABLE, Node
 
 _READ_FROM = {
     "dead_mount": ("mounts", "mounts.space"),

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from .._common.formatting import counted, size
+from ..._common.formatting import counted, size
+from ..model import MISSING, REACHABLE, UNREACHABLE, Facts, Finding, Node
 from .memory_sizes import is_less
-from .model import MISSING, REACHABLE, UNREACHABLE, Facts, Finding, Node
 
 _NEARLY_FULL, _FULL = 0.95, 0.995
 _KERNEL_FAULTS = {

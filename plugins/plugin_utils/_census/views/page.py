@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from .._common.formatting import UNKNOWN, counted, dollars, number, printable, size
-from .._report.page import Block, Heading, Paragraph, Table, Tiles, render_page
+from ..._common.formatting import UNKNOWN, counted, dollars, number, printable, size
+from ..._report.page import Block, Heading, Paragraph, Table, Tiles, render_page
+from ..analysis.summary import Summary
 from . import wording
-from .summary import Summary
 
 _MOST_ROWS = 300
 _HOSTS_WIDTH = 400

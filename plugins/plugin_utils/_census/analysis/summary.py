@@ -1,14 +1,14 @@
 """The whole analysis, as the one document that every view shows."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from typing import Any
 
-from .._common.hostnames import fold, natural_order
-from .._prices.model import HOURS_PER_MONTH, PriceList
+from ..._common.hostnames import fold, natural_order
+from ..model import REACHABLE, SEVERITIES, STATUSES, Finding, Hardware, Node, grouped
+from ..pricing import HOURS_PER_MONTH, SMALLER, NodePricing
 from .changes import Change
 from .groups import kinds
-from .model import REACHABLE, SEVERITIES, STATUSES, Finding, Hardware, Node, grouped
-from .pricing import SMALLER, Pricer, gpu_prefixes
 
 FORMAT_VERSION = 1
 Summary = dict[str, Any]
@@ -20,12 +20,11 @@ def summarize(
     findings: list[Finding],
     without_peers: list[str],
     changes: list[Change] | None,
-    prices: PriceList,
+    pricing: NodePricing,
     notes: list[str],
 ) -> Summary:
     reachable = [node for node in nodes if node.status == REACHABLE]
-    pricer = Pricer(prices)
-    composition = [_kind(hardware, alike, pricer) for hardware, alike in kinds(reachable).items()]
+    composition = [_kind(hardware, alike, pricing) for hardware, alike in kinds(reachable).items()]
     times = [node.collected_at for node in nodes if node.collected_at is not None]
     merged = _merged_findings(findings)
     return {
@@ -39,7 +38,7 @@ def summarize(
         "not_checked": _not_checked(reachable),
         "without_peers": _hosts(without_peers),
         "changes": None if changes is None else _merged_changes(changes),
-        "price": _price(composition, prices),
+        "price": _price(composition, pricing),
         "notes": notes,
     }
 
@@ -59,29 +58,19 @@ def _totals(nodes: list[Node]) -> Summary:
     }
 
 
-def _kind(hardware: Hardware, nodes: list[Node], pricer: Pricer) -> Summary:
-    match = pricer.nearest(hardware)
+def _kind(hardware: Hardware, nodes: list[Node], pricing: NodePricing) -> Summary:
+    match = pricing.nearest(hardware)
     return {
         "cpu": hardware.cpu,
         "architecture": hardware.architecture,
         **{key: getattr(hardware, key) for key in _TOTALS},
         "gpu": max(node.gpu_name for node in nodes) or None,
         **_hosts(node.host for node in nodes),
-        "ec2": match
-        and {
-            "instance_type": match.instance.name,
-            "fit": match.fit,
-            "gpus_by_number_alone": bool(hardware.gpus) and gpu_prefixes(hardware) is None,
-            "cores": match.instance.cores,
-            "memory_bytes": match.instance.memory_bytes,
-            "gpus": match.instance.gpus,
-            "usd_per_hour": match.instance.on_demand,
-            "usd_per_month": round(match.instance.on_demand * HOURS_PER_MONTH * len(nodes), 2),
-        },
+        "ec2": match and asdict(match) | {"usd_per_month": round(match.usd_per_hour * HOURS_PER_MONTH * len(nodes), 2)},
     }
 
 
-def _price(composition: Sequence[Summary], prices: PriceList) -> Summary:
+def _price(composition: Sequence[Summary], pricing: NodePricing) -> Summary:
     priced = [kind for kind in composition if kind["ec2"]]
     hourly = sum(kind["ec2"]["usd_per_hour"] * kind["count"] for kind in priced)
     return {
@@ -89,8 +78,8 @@ def _price(composition: Sequence[Summary], prices: PriceList) -> Summary:
         "usd_per_month": round(hourly * HOURS_PER_MONTH, 2) if priced else None,
         "undersized_nodes": sum(kind["count"] for kind in priced if kind["ec2"]["fit"] == SMALLER),
         "unpriced_nodes": sum(kind["count"] for kind in composition if not kind["ec2"]),
-        "region": prices.region,
-        "prices_as_of": prices.as_of,
+        "region": pricing.region,
+        "prices_as_of": pricing.as_of,
     }
 
 

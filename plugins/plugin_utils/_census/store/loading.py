@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from .._common.documents import read_json
-from .._common.errors import InsightError
-from .._common.formatting import counted, instant
-from .._common.hostnames import fold, natural_order
-from .model import Node
+from ..._common.documents import read_json
+from ..._common.errors import InsightError
+from ..._common.formatting import counted, instant
+from ..._common.hostnames import fold, natural_order
+from ..model import Node
 from .records import missing_node, to_node
 from .saving import NODES, TEXTS
 from .text_files import read_text_files

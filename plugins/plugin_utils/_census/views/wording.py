@@ -1,9 +1,8 @@
 """The sentences and cells that the terminal and the page share."""
 
-from .._common.formatting import UNKNOWN, counted, dollars, instant, number, size
-from .._prices.model import HOURS_PER_MONTH
-from .pricing import BY_CORES, HOLDS
-from .summary import Summary
+from ..._common.formatting import UNKNOWN, counted, dollars, instant, number, size
+from ..analysis.summary import Summary
+from ..pricing import BY_CORES, HOLDS, HOURS_PER_MONTH
 
 KIND_FIGURES = ("Nodes", "Sockets", "Cores", "Threads", "Memory", "GPUs")
 _TOTAL_NAMES = {"cores": "cores", "memory_bytes": "memory", "gpus": "GPUs"}

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator
 
-from .._common.formatting import counted
-from .._report.terminal import table
+from ..._common.formatting import counted
+from ..._report.terminal import table
+from ..analysis.summary import Summary
 from . import wording
-from .summary import Summary
 
 _WIDTH = 120
 _MOST_KINDS, _MOST_FINDINGS, _MOST_CHANGES = 20, 60, 20

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from .._common.formatting import size
+from ..._common.formatting import size
+from ..model import Facts, Node, grouped
 from .checks import AUTOMOUNTED, MOUNTED
-from .model import Facts, Node, grouped
 
 # Other flags come and go with the kernel and the microcode, which are compared themselves.
 _INSTRUCTION_SETS = {"aes", "amx_tile", "avx", "avx2", "avx512f", "fma", "sve", "sve2", "svm", "vmx"}

@@ -1,0 +1,1 @@
+"""The census in a terminal, on a page and in a workbook."""

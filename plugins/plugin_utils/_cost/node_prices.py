@@ -1,0 +1,130 @@
+"""The nearest EC2 instance type for a node of a census, and the price of a like-for-like fleet."""
+
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from .._census.analysis.groups import kinds
+from .._census.model import REACHABLE, Hardware
+from .._census.pricing import BY_CORES, HOLDS, SMALLER, InstanceMatch, NodePricing
+from .._census.store.loading import load_nodes
+from .._prices.matching import Matcher, Rules, Shape
+from .._prices.model import InstanceType, PriceList
+
+# The catalog counts GPUs but does not rate them, and eight L4s are no match for eight H100s.
+# Each row has the device ids of an NVIDIA GPU, and the prefixes of the types with that GPU or a later one.
+_NVIDIA_GPUS = (
+    (("20b0", "20b2", "20b5", "20f1", "20f3"), ("p4", "p5", "p6")),  # A100, A800
+    (("2321", "2322", "2324", "2330", "2331", "2339", "2342"), ("p5", "p6")),  # H100, H800, GH200
+    (("2335", "233b"), ("p5e", "p6")),  # H200
+    (("2901",), ("p6",)),  # B200
+)
+_NVIDIA = "10de"
+
+
+class Fleet(NamedTuple):
+    """The reachable nodes of a census, with one on-demand instance for each."""
+
+    nodes: int
+    cores: int
+    logical: int
+    usd_per_hour: float
+    undersized_nodes: int  # No instance holds them; they are priced as the nearest smaller one.
+    unpriced_nodes: int  # Their cores are not known, or the price list has nothing like them.
+    uncounted_nodes: int  # Their cores are not known, so `cores` leaves them out.
+    unreachable_nodes: int  # In none of the other figures.
+
+
+def read_fleet(folders: Iterable[str | Path], prices: PriceList) -> Fleet:
+    """Count and price the nodes of these census folders."""
+    all_nodes, _ = load_nodes(folders)
+    nodes = [node for node in all_nodes if node.status == REACHABLE]
+    pricing = node_pricing(prices)
+    usd_per_hour = 0.0
+    undersized_nodes = 0
+    unpriced_nodes = 0
+    for hardware, alike in kinds(nodes).items():
+        match = pricing.nearest(hardware)
+        if match is None:
+            unpriced_nodes += len(alike)
+            continue
+        usd_per_hour += match.usd_per_hour * len(alike)
+        if match.fit == SMALLER:
+            undersized_nodes += len(alike)
+    return Fleet(
+        nodes=len(nodes),
+        cores=sum(node.hardware.cores or 0 for node in nodes),
+        logical=sum(node.hardware.logical or 0 for node in nodes),
+        usd_per_hour=usd_per_hour,
+        undersized_nodes=undersized_nodes,
+        unpriced_nodes=unpriced_nodes,
+        uncounted_nodes=sum(node.hardware.cores is None for node in nodes),
+        unreachable_nodes=len(all_nodes) - len(nodes),
+    )
+
+
+def node_pricing(prices: PriceList) -> NodePricing:
+    """Put a price list in the form that the census takes."""
+
+    @cache
+    def matcher_for(rules: Rules) -> Matcher:
+        return Matcher(prices.types, rules)
+
+    def nearest(hardware: Hardware) -> InstanceMatch | None:
+        rules = Rules(_gpu_prefixes(hardware), _architecture(hardware))
+        return _nearest(hardware, matcher_for(rules))
+
+    return NodePricing(prices.region, prices.as_of, nearest)
+
+
+def _nearest(hardware: Hardware, matcher: Matcher) -> InstanceMatch | None:
+    """The cheapest type that holds the node, or else the one that lacks least. Both have GPUs or neither has."""
+    if not hardware.cores:
+        return None
+    shape = Shape(hardware.cores, hardware.memory_bytes or 0, hardware.gpus or 0)
+    offer = matcher.cheapest(shape)
+    if offer and bool(offer.kind.gpus) == bool(shape.gpus):
+        return _match(hardware, offer.kind, HOLDS if hardware.memory_bytes else BY_CORES)
+    candidates = [instance for instance in matcher.types if bool(instance.gpus) == bool(shape.gpus)]
+    if not candidates:
+        return None
+    nearest = min(candidates, key=lambda instance: (_lack(shape, instance), instance.on_demand, instance.name))
+    return _match(hardware, nearest, SMALLER)
+
+
+def _match(hardware: Hardware, instance: InstanceType, fit: str) -> InstanceMatch:
+    return InstanceMatch(
+        instance_type=instance.name,
+        fit=fit,
+        gpus_by_number_alone=bool(hardware.gpus) and _gpu_prefixes(hardware) is None,
+        cores=instance.cores,
+        memory_bytes=instance.memory_bytes,
+        gpus=instance.gpus,
+        usd_per_hour=instance.on_demand,
+    )
+
+
+def _architecture(hardware: Hardware) -> str:
+    is_arm = (hardware.architecture or "").startswith(("aarch64", "arm"))
+    # An ARM node with GPUs is bought for the GPUs, and EC2 has next to none like it.
+    if is_arm and not hardware.gpus:
+        return "arm64"
+    return "x86_64"
+
+
+def _gpu_prefixes(hardware: Hardware) -> tuple[str, ...] | None:
+    """None if nothing is known of how its GPUs compare with EC2's."""
+    for gpu_id in hardware.gpu_ids:
+        vendor, _, device = gpu_id.partition(":")
+        for devices, prefixes in _NVIDIA_GPUS:
+            if vendor == _NVIDIA and device in devices:
+                return prefixes
+    return None
+
+
+def _lack(shape: Shape, instance: InstanceType) -> tuple[int, float]:
+    """The GPUs that it lacks, then the larger share that it lacks of the cores and the memory."""
+    core_share = instance.cores / shape.cores
+    memory_share = instance.memory_bytes / max(shape.memory_bytes, 1)
+    return max(0, shape.gpus - instance.gpus), 1 - min(1, core_share, memory_share)
