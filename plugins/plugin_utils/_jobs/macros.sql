@@ -47,5 +47,12 @@ end;
 -- From epoch seconds, milliseconds or microseconds.
 create macro epoch_seconds(stamp) as floor(stamp / case when stamp > 1e14 then 1e6 when stamp > 1e11 then 1e3 else 1 end);
 
+-- PBS and LSF also state how long a job ran, which leaves out suspension. A gap of up to five minutes is the
+-- prologue and epilogue, during which the job does hold its cores. A stated 0 means that it was not measured.
+create macro without_suspension(start_to_end, stated) as case
+    when stated > 0 and stated < start_to_end - 300 then stated
+    else start_to_end
+end;
+
 -- A sum in whole billionths, which does not depend on the order in which threads add.
 create macro total(figure) as (sum(floor(figure)::bigint) + sum(((figure - floor(figure)) * 1e9)::bigint) / 1e9)::double;

@@ -1,4 +1,4 @@
-"""LSF's lsb.acct, of any version: every field that we need comes before the tail that grows with the version."""
+"""LSF's lsb.acct, of any version."""
 
 import re
 
@@ -15,6 +15,12 @@ _FIELDS = """
     end), ''))
 """
 _MEMORY = r"'rusage\[(?:[^\]]*?[:, ])?mem=([0-9.]+)([KMGTkmgt]?)[Bb]?(?:/(job|host|task))?'"
+_TEXT, _NUMBER = '"(?:[^"]|"")*"', r"-?\d+"
+# Where runTime stands depends on the version, so it is found by the form of the fields around it: srcCluster,
+# srcJobId, dstCluster, dstJobId, forwardTime, flow_id, acJobWaitTime, totalProvisionTime, outdir, runTime, subcwd.
+_RUN_TIME = (
+    f' {_TEXT} {_NUMBER} {_TEXT} {_NUMBER} {_NUMBER} (?:{_TEXT}|{_NUMBER}) {_NUMBER} {_NUMBER} {_TEXT} ({_NUMBER}) "'
+)
 
 
 def recognises(head: str) -> bool:
@@ -24,7 +30,7 @@ def recognises(head: str) -> bool:
 def read(source: Source, head: str, options: ReadOptions) -> Reading:
     query = f"""
         with quoted as (select *, string_split(text, '"') as parts from {RECORD_LINES}),
-        split as (select position, {_FIELDS} as f from quoted),
+        split as (select position, text, {_FIELDS} as f from quoted),
         -- x is where the count of execution hosts stands. Some logs have lost the blank before it.
         counted as (
             select *, case when f[23] like '0_%' then 23 else 24 + try_cast(f[23] as usmallint) end::bigint as x
@@ -47,6 +53,7 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
         select position, f[12] as user, f[13] as queue, f[s + 2] as name, f[s + 24] as project, cores, nodes,
             case when number(f[s + 29]) > 0 then f[4] || '[' || f[s + 29] || ']' else f[4] end as id,
             number(f[8]) as submitted, number(f[11]) as started, number(f[3]) as ended,
+            without_suspension(ended - started, number(regexp_extract_all(text, '{_RUN_TIME}', 1)[-1])) as run_seconds,
             case when number(f[9]) > submitted then number(f[9]) else submitted end as eligible,
             bytes(memory.size || upper(memory.unit), {UNITS[options.lsf_memory_unit]}) * case memory.per
                 when 'task' then cores when 'host' then nodes when 'job' then 1

@@ -28,6 +28,7 @@ _KEYS = {
     "pmem": "Resource_List.pmem",
     "walltime": "Resource_List.walltime",
     "cput": "resources_used.cput",
+    "used_walltime": "resources_used.walltime",
     "used_mem": "resources_used.mem",
 }
 
@@ -86,6 +87,7 @@ _QUERY = rf"""
     select position, name, user, queue, cores, split_part(job, '.', 1) as id, split_part(job, '.', 2) as cluster,
         coalesce(account, nullif(project, '_pbs_project_default')) as project,
         number(ctime) as submitted, number(etime) as eligible, number(start) as started, number(finish) as ended,
+        without_suspension(ended - started, seconds(used_walltime)) as run_seconds,
         case
             when hosts <> '' then len(list_distinct([split_part(entry, '/', 1) for entry in string_split(hosts, '+')]))
             else {_request_sum("nodes", 1)}
@@ -100,7 +102,7 @@ _QUERY = rf"""
         seconds(walltime) as requested_seconds, seconds(cput) as cpu_seconds, {_size("used_mem")} as peak_memory_bytes,
         case
             when type = 'R' then 'REQUEUED' when status = '0' then 'COMPLETED'
-            when status = '-29' or number(finish) - number(start) > requested_seconds then 'TIMEOUT'
+            when status = '-29' or run_seconds > requested_seconds then 'TIMEOUT'
             when status = '271' then 'CANCELLED' when status <> '' then 'FAILED'
         end as state,
         case
