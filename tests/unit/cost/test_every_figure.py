@@ -1,0 +1,411 @@
+"""Every figure of summary.json, the page and the workbook, for the history that small_history.py works out."""
+
+import json
+
+import openpyxl
+import pytest
+
+from tests.support.page_text import PageText
+from tests.support.small_history import START, cost_of_small_history
+
+HOUR = 3600
+ON_DEMAND = 10 * 2 + 3 * 2 * 1 + 3 * 5
+SPOT_HOURS = 0.5 + 60 / HOUR
+SPOT = SPOT_HOURS * 0.6
+TOTAL = ON_DEMAND + SPOT
+INSTANCE_HOURS = 10 + 3 * 2 + 3 + SPOT_HOURS
+CPU_EFFICIENCY = (10 + 12) / (40 + 12)
+
+# c7a needs $2 in all ten hours, which its own plan covers. $2 more is needed in six of them, by c7a and then by g6.
+# That pays for a Compute plan at 55% of on demand, but not at 80%.
+THREE_YEARS = 10 * (2 * 0.45 + 2 * 0.55)
+ONE_YEAR = 10 * 2 * 0.7
+LEVERS = {
+    "all_on_demand": ON_DEMAND + SPOT_HOURS * 1,
+    "spot_with_interruptions": ON_DEMAND + SPOT * 1.2,
+    "all_spot": (ON_DEMAND * 0.6 + SPOT) * 1.2,
+    "commitment": THREE_YEARS + 3 * (5 - 2) + SPOT,
+    "right_sizing": TOTAL - 10 * (2 - 1),  # Job 1 fits c7a.large.
+    "graviton": (10 + 3 * 2) * 1.5 + SPOT_HOURS * 0.9 + 15,  # The GPU job stays where it is.
+}
+OTHER_REGION = (TOTAL - 15) * 1.1 + 15
+EXTRAS = {"ebs": INSTANCE_HOURS * 0.08, "fixed": 146 * 10 / 730, "on_premises": 3650 * 10 / 730}
+
+
+def row(name, runs, core_hours, gpu_hours, wait, cost, waste=None, cpu=None, memory=None):
+    use = {"core_seconds": core_hours * HOUR, "gpu_seconds": gpu_hours * HOUR, "wait_seconds": wait}
+    efficiency = {"waste": waste, "cpu_efficiency": cpu, "memory_efficiency": memory}
+    return {"name": name, "runs": runs, **use, "cost": cost, **({} if name and "2024" in name else efficiency)}
+
+
+JOB_5 = 30 / HOUR
+BREAKDOWNS = {
+    "cluster": [row(None, 6, 123 + JOB_5, 3, 5580, TOTAL, 10, CPU_EFFICIENCY, 2 / 8)],
+    "user": [
+        row("ann", 1, 40, 0, 600, 20, 10, 1 / 4, 2 / 8),
+        row("cat", 2, 6 + 64, 3, 3600 + 120, 15),
+        row("bob", 3, 12 + 1 + JOB_5, 0, 1200 + 60, 6 + SPOT, 0, 1),
+    ],
+    "project": [
+        row("physics", 2, 40 + 12, 0, 600 + 1200, 26, 10, CPU_EFFICIENCY, 2 / 8),
+        row("biology", 4, 6 + 1 + JOB_5 + 64, 3, 3600 + 60 + 120, 15 + SPOT),
+    ],
+    "queue": [
+        row("long", 3, 40 + 12 + 64, 0, 600 + 1200 + 120, 26, 10, CPU_EFFICIENCY, 2 / 8),
+        row("gpu", 1, 6, 3, 3600, 15),
+        row("short", 2, 1 + JOB_5, 0, 60, SPOT),
+    ],
+    "state": [
+        row("COMPLETED", 3, 40 + 1 + 64, 0, 600 + 60 + 120, 20.3, 10, 1 / 4, 2 / 8),
+        row("TIMEOUT", 1, 6, 3, 3600, 15),
+        row("FAILED", 2, 12 + JOB_5, 0, 1200, 6.01, 0, 1),
+    ],
+    "cores": [
+        row("1", 1, JOB_5, 0, 0, 0.01),
+        row("2", 2, 6 + 1, 3, 3600 + 60, 15.3),
+        row("3-4", 2, 40 + 12, 0, 600 + 1200, 26, 10, CPU_EFFICIENCY, 2 / 8),
+        row("33-64", 1, 64, 0, 120, 0),
+    ],
+    "month": [
+        row("2024-01", 4, 5 * 4 + 12 + 2 * 2 + 64, 2, 5520, 5 * 2 + 6 + 2 * 5),
+        row("2024-02", 2, 5 * 4 + 2 + 1 + JOB_5, 1, 60, 5 * 2 + 5 + SPOT),
+    ],
+}
+
+
+def close_to(expected):
+    """As pytest.approx, at any depth."""
+    if isinstance(expected, dict):
+        return {key: close_to(value) for key, value in expected.items()}
+    if isinstance(expected, list):
+        return [close_to(value) for value in expected]
+    return pytest.approx(expected, abs=1e-6) if isinstance(expected, int | float) else expected
+
+
+@pytest.fixture(scope="module")
+def out(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("small")
+    cost_of_small_history(folder)
+    return folder / "out"
+
+
+@pytest.fixture(scope="module")
+def summary(out):
+    return json.loads((out / "summary.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def page(out):
+    return PageText(out / "report.html")
+
+
+@pytest.fixture(scope="module")
+def sheets(out):
+    book = openpyxl.load_workbook(out / "cost.xlsx", data_only=True)
+    return {sheet.title: [list(cells) for cells in sheet.values] for sheet in book}
+
+
+def test_the_summary_has_no_key_that_is_not_pinned(summary):
+    figures = "records usage cost plan plans_compared levers regions extras instance_types breakdowns"
+    assert set(summary) == {*figures.split(), "wasteful_job_names", "census", "format_version", "notices", "files"}
+
+
+def test_records_and_usage(summary):
+    skipped = {"step": 1, "other_event": 0, "never_started": 1, "unfinished": 0, "duplicate": 0, "malformed": 0}
+    assert summary["records"] == {"read": 9, "used": 6, "skipped": skipped | {"filtered": 1}}
+    assert summary["usage"] == close_to(
+        {
+            "jobs": 6,
+            "runs": 6,
+            "core_seconds": (40 + 12 + 6 + 1 + 64) * HOUR + 30,
+            "gpu_seconds": 3 * HOUR,
+            "wait_seconds": 600 + 1200 + 3600 + 60 + 0 + 120,
+            "wait_seconds_from_eligible": 5580 - 300,
+            "wait_percentiles": {"p50": 120, "p90": 3600, "p99": 3600},
+            "first_start": START,
+            "last_end": START + 10 * HOUR,
+            "cpu_efficiency": CPU_EFFICIENCY,
+            "memory_efficiency": 2 / 8,
+            "failed_share": 2 / 6,
+            "timed_out_share": 1 / 6,
+        }
+    )
+
+
+def test_cost(summary):
+    assert summary["cost"] == close_to(
+        {
+            "on_demand": ON_DEMAND,
+            "spot": SPOT,
+            "total": TOTAL,
+            "unpriced_jobs": 1,
+            "unpriced_core_seconds": 64 * HOUR,
+            "region": "us-east-1",
+            "prices_as_of": "2024-02-01",
+            "estimated": [],
+            "discount": 0,
+            "model": "per_job",
+            "period_hours": 10,
+            "instance_hours": INSTANCE_HOURS,
+            "instance_utilization": (40 + 12 + 6 + 1 + JOB_5) / (40 + 12 + 3 * 4 + SPOT_HOURS * 2),
+            "peak_vcpus": None,
+        }
+    )
+    assert summary["extras"] == close_to(EXTRAS)
+    assert [list(rented.values()) for rented in summary["instance_types"]] == close_to(
+        [
+            ["c7a.xlarge", False, 10, 20],
+            ["g6.xlarge", False, 3, 15],
+            ["c7a.large", False, 6, 6],
+            ["c7a.large", True, SPOT_HOURS, SPOT],
+        ]
+    )
+
+
+def test_plans(summary):
+    def terms(years):
+        return dict.fromkeys(("instance_plan", "compute_plan"), {"years": years, "payment": "All Upfront"})
+
+    # Each hour's use, less what is covered, for hours 0 to 3, 3 to 6 and 6 to 10.
+    three_years = terms(3) | {
+        "instance_plans_per_hour": {"c7a": 2 * 0.45},
+        "compute_plan_per_hour": 2 * 0.55,
+        "total": THREE_YEARS + 3 * (5 - 2) + SPOT,
+        "if_use_falls_a_quarter": THREE_YEARS + 3 * (3.75 - 2) + SPOT * 0.75,
+        "if_use_rises_a_quarter": THREE_YEARS + 3 * (5 - 4) + 3 * (2.5 + 6.25 - 4) + SPOT * 1.25,
+    }
+    one_year = terms(1) | {
+        "instance_plans_per_hour": {"c7a": 2 * 0.7},
+        "compute_plan_per_hour": 0,
+        "total": ONE_YEAR + 3 * (4 - 2) + 3 * 5 + SPOT,
+        "if_use_falls_a_quarter": ONE_YEAR + 3 * (3 - 2) + 3 * 3.75 + SPOT * 0.75,
+        "if_use_rises_a_quarter": ONE_YEAR + 3 * (5 - 2) + 3 * 6.25 + 7 * (2.5 - 2) + SPOT * 1.25,
+    }
+    assert summary["plan"] == close_to(three_years)
+    assert summary["plans_compared"] == close_to([one_year, three_years])
+
+
+def test_levers_and_regions(summary):
+    assert {key: lever["total"] for key, lever in summary["levers"].items()} == close_to(LEVERS)
+    assert {key: lever["total"] for key, lever in summary["regions"].items()} == close_to({"us-west-2": OTHER_REGION})
+    assert f"{26 / TOTAL:.0%} of the cost" in summary["levers"]["right_sizing"]["assumption"]
+    assert f"{15 / TOTAL:.1%} of the cost" in summary["levers"]["graviton"]["assumption"]
+
+
+def test_breakdowns(summary):
+    assert summary["breakdowns"] == close_to(BREAKDOWNS)
+    assert summary["wasteful_job_names"] == [{"name": "solve", "runs": 1, "cost": 20, "waste": 10}]
+
+
+def test_the_pages_sentences_and_tiles(page):
+    assert page.paragraphs[:3] == [
+        "6 jobs used 123 core-hours in 10.0 h. On EC2 in us-east-1 that would cost $41.31 with no commitment. "
+        "That leaves out 1 job with 64 core-hours, too big for any allowed instance. Committing $2.000 an hour to "
+        "Savings Plans (3yr All Upfront) would bring it to $29.31, 29% less. On premises the same period costs $50.00.",
+        "Not priced: 1 job with 64.0 core-hours, which no allowed instance type holds. "
+        "Allow larger or GPU families in instance_prefixes.",
+        "The history covers 10.0 h, which is too short to commit on. Use 90 days or more.",
+    ]
+    assert "Jobs hold 91% of the core-hours that are rented." in page.paragraphs
+    assert page.tiles == {
+        "with no commitment": "$41.31",
+        "of that on demand": "$41.00",
+        "of that on spot": "$0.31",
+        "with the best commitment": "$29.31",
+        "jobs": "6",
+        "core-hours": "123",
+        "GPU-hours": "3.00",
+        "wait, percentile 50": "2.0 min",
+        "wait, percentile 90": "60.0 min",
+        "wait, percentile 99": "60.0 min",
+        "of the cores held were used": "42%",
+        "of the memory asked for was used": "25%",
+        "of runs failed": "33.3%",
+        "of runs timed out": "16.7%",
+    }
+
+
+PAGE_TABLES = """
+Lever | Cost | Difference | Change
+Baseline | $41.31 | $0.00 | +0.0%
+All on demand | $41.52 | $0.21 | +0.5%
+Spot for short jobs, with interruptions | $41.37 | $0.06 | +0.2%
+Spot for all jobs, with interruptions | $29.89 | -$11.42 | -27.6%
+The best commitment | $29.31 | -$12.00 | -29.0%
+Right-sizing to measured use | $31.31 | -$10.00 | -24.2%
+Graviton | $39.47 | -$1.84 | -4.5%
+Cheapest other region, us-west-2 | $43.94 | $2.63 | +6.4%
+
+With other costs: Cost | For the period | A month
+Instances, with the best commitment | $29.31 | $2,139.63
+EBS, 730 GiB for each instance | $1.56 | $113.98
+Fixed monthly costs | $2.00 | $146.00
+All on AWS | $32.87 | $2,399.61
+On premises | $50.00 | $3,650.00
+
+The best commitment:  | No commitment | 1yr All Upfront | 3yr All Upfront
+EC2 Instance Savings Plan for c7a, an hour |  | $1.400 | $0.900
+Compute Savings Plan, an hour |  | $0.000 | $1.100
+Owed over the whole term |  | $12,264.00 | $52,560.00
+Cost for this period | $41.31 | $35.31 | $29.31
+If use falls a quarter | $30.98 | $28.48 | $25.48
+If use rises a quarter | $51.64 | $45.64 | $37.64
+
+Type | Bought | Cores | Memory | An hour | Hours | Cost
+c7a.xlarge | on demand | 4 | 8.0 GiB | $2.000 | 10 | $20.00
+g6.xlarge | on demand | 4 | 16.0 GiB | $5.000 | 3 | $15.00
+c7a.large | on demand | 2 | 4.0 GiB | $1.000 | 6 | $6.00
+c7a.large | spot | 2 | 4.0 GiB | $0.600 | 1 | $0.31
+
+By user: User | Runs | Core-hours | GPU-hours | Wait hours | CPU used | Memory used | Cost | Wasted
+ann | 1 | 40 | 0 | 0.17 | 25% | 25% | $20.00 | $10.00
+cat | 2 | 70 | 3.00 | 1.03 | - | - | $15.00 | -
+bob | 3 | 13 | 0 | 0.35 | 100% | - | $6.31 | $0.00
+
+By project: Project | Runs | Core-hours | GPU-hours | Wait hours | CPU used | Memory used | Cost | Wasted
+physics | 2 | 52 | 0 | 0.50 | 42% | 25% | $26.00 | $10.00
+biology | 4 | 71 | 3.00 | 1.05 | - | - | $15.31 | -
+
+By queue: Queue | Runs | Core-hours | GPU-hours | Wait hours | CPU used | Memory used | Cost | Wasted
+long | 3 | 116 | 0 | 0.53 | 42% | 25% | $26.00 | $10.00
+gpu | 1 | 6.00 | 3.00 | 1.00 | - | - | $15.00 | -
+short | 2 | 1.01 | 0 | 0.02 | - | - | $0.31 | -
+
+By month: Month | Runs | Core-hours | GPU-hours | Wait hours | Cost
+2024-01 | 4 | 100 | 2.00 | 1.53 | $26.00
+2024-02 | 2 | 23 | 1.00 | 0.02 | $15.31
+
+By cores: Cores | Runs | Core-hours | GPU-hours | Wait hours | CPU used | Memory used | Cost | Wasted
+1 | 1 | 0.01 | 0 | 0 | - | - | $0.01 | -
+2 | 2 | 7.00 | 3.00 | 1.02 | - | - | $15.30 | -
+3-4 | 2 | 52 | 0 | 0.50 | 42% | 25% | $26.00 | $10.00
+33-64 | 1 | 64 | 0 | 0.03 | - | - | $0.00 | -
+
+The users who waste most: User | Runs | Core-hours | Wait hours | CPU used | Memory used | Cost | Wasted
+ann | 1 | 40 | 0.17 | 25% | 25% | $20.00 | $10.00
+
+The job names that waste most: Job name | Runs | Cost | Wasted
+solve | 1 | $20.00 | $10.00
+
+How runs ended: State | Runs | Core-hours | GPU-hours | Wait hours | CPU used | Memory used | Cost | Wasted
+COMPLETED | 3 | 105 | 0 | 0.22 | 25% | 25% | $20.30 | $10.00
+TIMEOUT | 1 | 6.00 | 3.00 | 1.00 | - | - | $15.00 | -
+FAILED | 2 | 12 | 0 | 0.33 | 100% | - | $6.01 | $0.00
+
+Records | Count
+used | 6
+step | 1
+other_event | 0
+never_started | 1
+unfinished | 0
+duplicate | 0
+filtered | 1
+malformed | 0
+read | 9
+""".strip().split("\n\n")
+
+
+@pytest.mark.parametrize("table", PAGE_TABLES, ids=lambda table: table[:12])
+def test_the_pages_tables(table, page):
+    caption, _, text = table.rpartition(": ")
+    title = caption or text.partition(" | ")[0]
+    assert page.table(title, leave_out=("Assumption", "Meaning")) == text.splitlines()
+
+
+def test_the_page_has_no_table_that_is_not_pinned(page):
+    assert page.markup.count("<table") == len(PAGE_TABLES)
+
+
+def test_the_pages_charts(page):
+    assert {trace["name"]: trace["y"][:10] for trace in page.chart("Cost over time")} == {
+        "c7a": [4, 4, 4, 2, 2, 2, 2, 2, 2, 2],
+        "g6": [0, 0, 0, 5, 5, 5, 0, 0, 0, 0],
+        "spot": [0, 0, 0, 0, 0, 0, 0, 0.3, 0.01, 0],
+        "covered by the commitment": [2 + 2] * 2,
+    }
+    labels = {
+        "Runs by memory": ["1"] * 6,
+        "Their total run time": ["0.01 h", "0.50 h", "3.00 h", "10 h", "3.00 h", "1.00 h"],
+        "Their total wait": ["0.02 h", "0.25 h", "0.17 h", "1.00 h", "0.03 h"],
+    }
+    for title, expected in labels.items():
+        assert [label for cells in page.chart(title)[0]["text"] for label in cells if label] == expected
+
+
+def test_the_workbooks_summary_and_levers(sheets):
+    assert {label: figure for label, figure, *_ in sheets["CostSummary"] if figure is not None} == close_to(
+        {
+            "First hour to analyze": 0,
+            "Last hour to analyze": 9,
+            "c7a": 0.9,
+            "g6": 0,
+            "Total ESP Hourly Commit": 0.9,
+            "CSP Hourly Commit": 1.1,
+            "Total Spot": SPOT,
+            "Total OD": 9,
+            "Total ESP": 9,
+            "Total CSP": 11,
+            "Total": LEVERS["commitment"],
+            "Whole period with no commitment": TOTAL,
+            "Total OnDemand Instance Hours": 19,
+            "Total Spot Instance Hours": SPOT_HOURS,
+            "Total Instance Hours": INSTANCE_HOURS,
+        }
+    )
+    on_aws = [LEVERS["commitment"], EXTRAS["ebs"], EXTRAS["fixed"]]
+    expected = [TOTAL, *LEVERS.values(), OTHER_REGION, *on_aws, sum(on_aws), EXTRAS["on_premises"]]
+    assert [cells[1] for cells in sheets["Levers"][1:]] == close_to(expected)
+
+
+def test_the_workbooks_instances_and_hours(sheets):
+    assert sheets["InstanceFamilySummary"][1:] == close_to([["c7a", 2, 2.6, 4, 26], ["g6", 0, 1.5, 5, 15]])
+    assert sheets["InstanceFamilyRates"][1:] == close_to([["c7a", 0.55, 2, 0.45, 0.55], ["g6", 0.55, 0, 0.45, 0.55]])
+    assert [cells[2:] for cells in sheets["InstanceTypes"][1:]] == close_to(
+        [[2, 10, 20], [5, 3, 15], [1, 6, 6], [0.6, SPOT_HOURS, SPOT]]
+    )
+    columns = {title: cells for title, *cells in zip(*sheets["Hourly"], strict=True)}
+    assert [f"{hour:%d %H}" for hour in columns.pop("Hour (UTC)")[4:6]] == ["31 23", "01 00"]
+    assert columns == close_to(
+        {
+            "Relative Hour": list(range(10)),
+            "Total Spot Costs": [0, 0, 0, 0, 0, 0, 0, 0.3, 0.01, 0],
+            "OD Cost": [0, 0, 0, 3, 3, 3, 0, 0, 0, 0],
+            "Total Cost": [2, 2, 2, 5, 5, 5, 2, 2.3, 2.01, 2],
+            "Total CHr": [8, 8, 8, 8, 8, 8, 4, 5, 4 + 2 / 60, 4],
+            "c7a at OD Rates": [4, 4, 4, 2, 2, 2, 2, 2, 2, 2],
+            "g6 at OD Rates": [0, 0, 0, 5, 5, 5, 0, 0, 0, 0],
+            "CSP Needed up to c7a": [1.1, 1.1, 1.1, 0, 0, 0, 0, 0, 0, 0],
+            "CSP Needed up to g6": [1.1, 1.1, 1.1, 2.75, 2.75, 2.75, 0, 0, 0, 0],
+        }
+    )
+
+
+@pytest.mark.parametrize("column", ["user", "project", "queue", "month"])
+def test_the_workbooks_breakdowns(column, sheets):
+    def cells(row):
+        hours = [row[key] / HOUR for key in ("core_seconds", "gpu_seconds", "wait_seconds")]
+        return [
+            row["name"],
+            row["runs"],
+            *hours,
+            *map(row.get, ("cost", "waste", "cpu_efficiency", "memory_efficiency")),
+        ]
+
+    assert sheets[f"By{column.capitalize()}"][1:] == close_to([cells(row) for row in BREAKDOWNS[column]])
+
+
+def test_the_workbooks_histograms(sheets):
+    # By GiB a node and minutes of run time: the runs, their minutes, and their minutes of wait.
+    expected = {
+        ("0-1 GB", "0-1 Minutes"): [1, 0.5, 0],
+        ("0-1 GB", "20-60 Minutes"): [1, 30, 1],
+        ("2-4 GB", "60-240 Minutes"): [1, 180, 15],
+        ("4-8 GB", "240-1440 Minutes"): [1, 600, 10],
+        ("8-16 GB", "60-240 Minutes"): [1, 180, 60],
+        ("32-64 GB", "20-60 Minutes"): [1, 60, 2],
+    }
+    for index, name in enumerate(("JobCounts", "JobDurations", "JobWaitTimes")):
+        header, *rows = sheets[name]
+        found = {(cells[0], header[at]): cells[at] for cells in rows for at in range(1, len(header)) if cells[at]}
+        assert found == {cell: figures[index] for cell, figures in expected.items() if figures[index]}
+        assert [cells[1 + index :: 3] for cells in sheets["JobStats"][1:]] == [cells[1:] for cells in rows]
