@@ -5,6 +5,7 @@ from typing import Any
 
 from ..modules.census_report import DOCUMENTATION
 from ..plugin_utils._ansible.action import InsightAction
+from ..plugin_utils._census.analysis.summary import Summary
 from ..plugin_utils._census.model import SEVERITIES
 from ..plugin_utils._census.report import census_report
 from ..plugin_utils._census.views.terminal import terminal_lines
@@ -14,31 +15,65 @@ from ..plugin_utils._common.files import OutputFolder
 from ..plugin_utils._cost.node_prices import node_pricing
 from ..plugin_utils._prices.catalog import load_catalog, prices_in
 
+# Ansible prints a failed task's whole result, which would bury the report.
+_KEYS_ON_FAILURE = ("changed", "files", "totals", "severities", "price")
+
 
 class ActionModule(InsightAction):
+    """Reports on census folders."""
+
     documentation = DOCUMENTATION
 
     def perform(self, options: dict[str, Any]) -> dict[str, Any]:
+        """Print the report and write its files, and then fail if `fail_on` says so."""
         prices = prices_in(load_catalog(options["prices"] or None), options["region"])
         dest = OutputFolder(options["dest"], self.check_mode) if options["dest"] else None
-        src, previous = ([folder for folder in options[name] or [] if folder] for name in ("src", "previous"))
-        inventory = self.task_vars.get("groups", {}).get("all", []) if options["hosts"] is not None else []
-        if options["max_age"] < 0:
-            raise InsightError("max_age is below 0. Give seconds, or 0 for any age.")
-        not_before = time.time() - options["max_age"] if options["max_age"] else None
-        summary = census_report(src, node_pricing(prices), dest, previous, options["hosts"], inventory, not_before)
+        inventory = []
+        if options["hosts"] is not None:
+            inventory = self.task_vars.get("groups", {}).get("all", [])
+        summary = census_report(
+            src=_without_blanks(options["src"]),
+            pricing=node_pricing(prices),
+            dest=dest,
+            previous=_without_blanks(options["previous"]),
+            hosts=options["hosts"],
+            inventory=inventory,
+            not_before=_oldest_allowed_time(options["max_age"]),
+            encoding=options["encoding"],
+        )
         self.show(terminal_lines(summary))
-        result = summary | {"changed": bool(dest and dest.changed), "files": dest.files if dest else []}
+
+        result = summary | {"changed": False, "files": []}
         if dest:
+            result.update(changed=dest.changed, files=dest.files)
             self.show_report_path(dest.path)
-            try:
-                require("census.xlsx", "xlsxwriter")
-            except InsightError as lack:
-                self.warn(str(lack))
-        if (level := options["fail_on"]) != "never":
-            failing = SEVERITIES[: SEVERITIES.index(level) + 1]
-            if any(summary["severities"][severity] for severity in failing):
-                # Ansible prints a failed task's whole result, which would bury the report.
-                brief = {key: result[key] for key in ("changed", "files", "totals", "severities", "price")}
-                return brief | {"failed": True, "msg": f"{verdict(summary)} The census is set to fail on {level}."}
+            self._warn_if_no_workbook()
+        if _should_fail(summary, options["fail_on"]):
+            result = {key: result[key] for key in _KEYS_ON_FAILURE}
+            result.update(failed=True, msg=f"{verdict(summary)} The census is set to fail on {options['fail_on']}.")
         return result
+
+    def _warn_if_no_workbook(self) -> None:
+        try:
+            require("census.xlsx", "xlsxwriter")
+        except InsightError as error:
+            self.warn(str(error))
+
+
+def _without_blanks(folders: list[str] | None) -> list[str]:
+    return [folder for folder in folders or [] if folder]
+
+
+def _oldest_allowed_time(max_age: int) -> float | None:
+    if max_age < 0:
+        raise InsightError("max_age is below 0. Give seconds, or 0 for any age.")
+    if max_age == 0:
+        return None
+    return time.time() - max_age
+
+
+def _should_fail(summary: Summary, fail_on: str) -> bool:
+    if fail_on == "never":
+        return False
+    this_or_worse = SEVERITIES[: SEVERITIES.index(fail_on) + 1]
+    return any(summary["severities"][severity] for severity in this_or_worse)

@@ -9,7 +9,11 @@ description:
   - Prints the kinds of node, the nodes that differ from the majority of their peers, the sick ones, what changed
     since an earlier census, and the price of the same fleet on EC2.
   - It works beside ansible-core alone, except that C(census.xlsx) needs XlsxWriter.
+  - O(encoding) is that of the text files in a C(cluster-info) folder. It needs charset-normalizer and xopen, and
+    without them those files must be UTF-8 or UTF-16.
 author: hpc.insight contributors
+extends_documentation_fragment:
+  - hpc.insight.text
 options:
   src:
     description:

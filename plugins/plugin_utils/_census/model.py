@@ -5,28 +5,34 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
-SEVERITIES = ("critical", "warning", "info")
-STATUSES = REACHABLE, UNREACHABLE, FAILED, MISSING = "reachable", "unreachable", "failed", "missing"
+SEVERITIES = ("critical", "warning", "info")  # the worst first
+
+REACHABLE = "reachable"
+UNREACHABLE = "unreachable"
+FAILED = "failed"  # It was reached, but gave no facts.
+MISSING = "missing"  # It should be in the census, and was not even tried.
+STATUSES = (REACHABLE, UNREACHABLE, FAILED, MISSING)
 
 Facts = dict[str, Any]
 _Item = TypeVar("_Item")
 _Key = TypeVar("_Key", bound=Hashable)
 
 
-class Finding(NamedTuple):
-    """Findings that differ only in `host` and `detail` are shown as one."""
+@dataclass(frozen=True, order=True)
+class Finding:
+    """One thing that is wrong with one host. Findings that differ only in `host` and `detail` are shown as one."""
 
     severity: str
     category: str  # drift or health
     check: str
-    subject: str
+    subject: str  # such as a mount point; empty if the check has only one
     message: str
     host: str
     detail: str = ""
 
 
 class Hardware(NamedTuple):
-    """None stands for what is not known."""
+    """What a node is made of. None stands for what is not known."""
 
     models: tuple[str, ...] = ()
     architecture: str | None = None
@@ -39,12 +45,15 @@ class Hardware(NamedTuple):
 
     @property
     def cpu(self) -> str:
-        return " + ".join(self.models) or f"unnamed {self.architecture or 'unknown'} CPU"
+        """The name of the CPU, for people to read."""
+        if self.models:
+            return " + ".join(self.models)
+        return f"unnamed {self.architecture or 'unknown'} CPU"
 
 
 @dataclass
 class Node:
-    """Far smaller than its facts, so that thousands fit in memory."""
+    """What the analysis needs of a node. It is far smaller than the node's facts, so that thousands fit in memory."""
 
     host: str
     status: str = REACHABLE
@@ -59,10 +68,12 @@ class Node:
     # Where to look if a trait proves wrong, by check and subject.
     places: dict[tuple[str, str], str] = field(default_factory=dict)
     health: list[Finding] = field(default_factory=list)
+    # Why a subset of the facts could not be read, by its name.
     unreadable: dict[str, str] = field(default_factory=dict)
 
 
 def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
+    """Sort items into lists by their key, in the order in which they come."""
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)

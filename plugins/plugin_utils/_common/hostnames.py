@@ -1,54 +1,57 @@
 """Host lists such as node[001-128], as Slurm, pdsh and ClusterShell write them.
 
-Written here because the census must print them beside ansible-core alone.
+This does not use ClusterShell, because the census must print them with ansible-core alone.
+
+A name is taken apart into texts and the places for numbers between them: r1n07 has the texts "r", "n" and "",
+and the numbers "1" and "07". Numbers stay text, since their padding is part of the name.
 """
 
 import itertools
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 from .errors import InsightError
 
 MAX_HOSTS = 1_000_000
 _NUMBER = re.compile(r"([0-9]{1,18})")
 _BRACKETS = re.compile(r"\[([^\[\]]*)\]")
+# Everything up to a comma or a space that is outside brackets.
 _PATTERN = re.compile(r"(?:[^\s,\[]|\[[^\[\]]*\]|\[)+")
-_RANGE = re.compile(r"([0-9]{1,18})(?:-([0-9]{1,18})(?:/([1-9][0-9]{0,17}))?)?")
+_RANGE = re.compile(r"(?P<first>[0-9]{1,18})(?:-(?P<last>[0-9]{1,18})(?:/(?P<step>[1-9][0-9]{0,17}))?)?")
 
 # The numbers that may stand in each place of a name.
 _Places = tuple[tuple[str, ...], ...]
 
 
+@dataclass(frozen=True)
+class _Range:
+    numbers: range
+    width: int  # that the numbers are padded to
+
+
 def fold(hosts: Iterable[str]) -> str:
-    by_text: dict[tuple[str, ...], list[_Places]] = defaultdict(list)
+    """Write hosts as one short list, such as login1,node[01-03,07]."""
+    places_by_texts: dict[tuple[str, ...], list[_Places]] = defaultdict(list)
     for host in set(hosts):
-        parts = _NUMBER.split(host)
-        by_text[tuple(parts[::2])].append(tuple((number,) for number in parts[1::2]))
+        texts, numbers = _split(_NUMBER, host)
+        places_by_texts[texts].append(tuple((number,) for number in numbers))
     patterns = []
-    for texts, names in sorted(by_text.items()):
+    for texts, names in sorted(places_by_texts.items()):
         for place in reversed(range(len(texts) - 1)):
             names = _merged(names, place)
-        for places in sorted(names, key=lambda places: [_in_order(numbers[0]) for numbers in places]):
-            patterns.append("".join(map(str.__add__, texts, [*map(_ranges, places), ""])))
+        for places in sorted(names, key=_first_numbers):
+            patterns.append(_interleaved(texts, map(_as_ranges, places)))
     return ",".join(patterns)
 
 
 def expand(text: str) -> list[str]:
-    """The hosts in the order written, each once."""
+    """List the hosts of a host list in the order written, each once."""
     hosts: list[str] = []
     for pattern in _PATTERN.findall(text):
-        parts = _BRACKETS.split(pattern)
-        if stray := re.search(r"[\[\]!&^*?]", "".join(parts[::2])):
-            raise InsightError(
-                f"{pattern!r} has a stray {stray[0]!r}. Write a host list such as node[01-04,07],login1."
-            )
-        places = [[_range(piece, pattern) for piece in numbers.split(",")] for numbers in parts[1::2]]
-        if len(hosts) + math.prod(sum(len(span) for span, _ in place) for place in places) > MAX_HOSTS:
-            raise InsightError(f"{pattern!r} takes the list past {MAX_HOSTS:,} hosts. Check its ranges.")
-        choices = [[f"{number:0{width}}" for span, width in place for number in span] for place in places]
-        hosts += ("".join(map(str.__add__, parts[::2], (*numbers, ""))) for numbers in itertools.product(*choices))
+        hosts += _expand_pattern(pattern, room=MAX_HOSTS - len(hosts))
     return list(dict.fromkeys(hosts))
 
 
@@ -58,35 +61,109 @@ def stem(host: str) -> str:
 
 
 def natural_order(host: str) -> list[str | int]:
-    return [int(part) if index % 2 else part for index, part in enumerate(_NUMBER.split(host))]
+    """A key for sorting that puts node9 before node10."""
+    key: list[str | int] = list(_NUMBER.split(host))
+    key[1::2] = map(int, key[1::2])
+    return key
+
+
+def in_natural_order(hosts: Iterable[str]) -> list[str]:
+    """Sort hosts so that node9 comes before node10, and node01 before node1."""
+    return sorted(hosts, key=lambda host: (natural_order(host), host))
+
+
+def _split(separator: re.Pattern[str], name: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The texts, and what the separator's group matches between them."""
+    parts = separator.split(name)
+    return tuple(parts[::2]), tuple(parts[1::2])
+
+
+def _interleaved(texts: Sequence[str], numbers: Iterable[str]) -> str:
+    name = texts[0]
+    for number, text in zip(numbers, texts[1:], strict=True):
+        name += number + text
+    return name
 
 
 def _merged(names: list[_Places], place: int) -> list[_Places]:
     """Joins the names that differ in this place alone."""
-    numbers: dict[tuple[_Places, _Places], list[str]] = defaultdict(list)
+    numbers_by_rest: dict[tuple[_Places, _Places], list[str]] = defaultdict(list)
     for places in names:
-        numbers[places[:place], places[place + 1 :]] += places[place]
-    return [(*before, tuple(sorted(found, key=_in_order)), *after) for (before, after), found in numbers.items()]
+        before, after = places[:place], places[place + 1 :]
+        numbers_by_rest[before, after] += places[place]
+    merged = []
+    for (before, after), numbers in numbers_by_rest.items():
+        numbers.sort(key=_number_order)
+        merged.append((*before, tuple(numbers), *after))
+    return merged
 
 
-def _in_order(number: str) -> tuple[int, str]:
+def _number_order(number: str) -> tuple[int, str]:
     return len(number), number
 
 
-def _ranges(numbers: tuple[str, ...]) -> str:
-    runs: list[list[str]] = []
-    for number in numbers:
-        if runs and number == str(int(runs[-1][1]) + 1).zfill(len(runs[-1][0])):
-            runs[-1][1] = number
+def _first_numbers(places: _Places) -> list[tuple[int, str]]:
+    return [_number_order(numbers[0]) for numbers in places]
+
+
+def _as_ranges(numbers: tuple[str, ...]) -> str:
+    """Such as [01-03,07]. One number needs no brackets."""
+    if len(numbers) == 1:
+        return numbers[0]
+    pieces = []
+    for run in _consecutive_runs(numbers):
+        if len(run) == 1:
+            pieces.append(run[0])
         else:
-            runs.append([number, number])
-    text = ",".join(first if first == last else f"{first}-{last}" for first, last in runs)
-    return text if len(numbers) == 1 else f"[{text}]"
+            pieces.append(f"{run[0]}-{run[-1]}")
+    return f"[{','.join(pieces)}]"
 
 
-def _range(piece: str, pattern: str) -> tuple[range, int]:
-    """The numbers, and the width that they are padded to."""
-    match = _RANGE.fullmatch(piece.strip())
-    if not match or int(match[2] or match[1]) < int(match[1]):
-        raise InsightError(f"{pattern!r}: {piece!r} is not a number or a rising range. Write it as 7, 01-16 or 1-9/2.")
-    return range(int(match[1]), int(match[2] or match[1]) + 1, int(match[3] or 1)), len(match[1])
+def _consecutive_runs(numbers: tuple[str, ...]) -> Iterator[list[str]]:
+    """Within a run, every number is padded as the first is."""
+    run = [numbers[0]]
+    for number in numbers[1:]:
+        successor = str(int(run[-1]) + 1).zfill(len(run[0]))
+        if number != successor:
+            yield run
+            run = []
+        run.append(number)
+    yield run
+
+
+def _expand_pattern(pattern: str, room: int) -> Iterator[str]:
+    texts, bracket_contents = _split(_BRACKETS, pattern)
+    stray = re.search(r"[\[\]!&^*?]", "".join(texts))
+    if stray:
+        raise InsightError(f"{pattern!r} has a stray {stray[0]!r}. Write a host list such as node[01-04,07],login1.")
+    places = [_parse_ranges(content, pattern) for content in bracket_contents]
+    if math.prod(map(_count_numbers, places)) > room:
+        raise InsightError(f"{pattern!r} takes the list past {MAX_HOSTS:,} hosts. Check its ranges.")
+    for numbers in itertools.product(*map(_padded_numbers, places)):
+        yield _interleaved(texts, numbers)
+
+
+def _parse_ranges(content: str, pattern: str) -> list[_Range]:
+    ranges = []
+    for piece in content.split(","):
+        numbers = range(0)
+        match = _RANGE.fullmatch(piece.strip())
+        if match:
+            last = match["last"] or match["first"]
+            numbers = range(int(match["first"]), int(last) + 1, int(match["step"] or 1))
+        if not match or not numbers:
+            raise InsightError(
+                f"{pattern!r}: {piece!r} is not a number or a rising range. Write it as 7, 01-16 or 1-9/2."
+            )
+        ranges.append(_Range(numbers, width=len(match["first"])))
+    return ranges
+
+
+def _count_numbers(ranges: list[_Range]) -> int:
+    return sum(len(span.numbers) for span in ranges)
+
+
+def _padded_numbers(ranges: list[_Range]) -> Iterator[str]:
+    for span in ranges:
+        for number in span.numbers:
+            yield str(number).zfill(span.width)

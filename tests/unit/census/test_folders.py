@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.report import census_report
+from ansible_collections.hpc.insight.plugins.plugin_utils._census.store.layout import file_name
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.store.records import make_record
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.store.saving import (
-    file_name,
     merge_slices,
     retire_others,
     save_node,

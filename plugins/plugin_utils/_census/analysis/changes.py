@@ -1,22 +1,19 @@
 """What is different from an earlier census."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from ..model import REACHABLE, Node
-from .checks import AUTOMOUNTED, CHECKS
+from .checks import AUTOMOUNTED, CHECKS, Check, explained_by
+from .health import HEALTH_CHECKS
 from .memory_sizes import is_less
 
-_READ_FROM = {
-    "dead_mount": ("mounts", "mounts.space"),
-    "full_mount": ("mounts", "mounts.space"),
-    "kernel_log": ("kernel_log",),
-    "memory_errors": ("memory", "memory.edac"),
-    "below_scheduler": ("cpu", "memory", "gpus"),
-}
 
+@dataclass(frozen=True)
+class Change:
+    """One thing that is different about one host."""
 
-class Change(NamedTuple):
     check: str
     subject: str
     message: str
@@ -24,40 +21,60 @@ class Change(NamedTuple):
 
 
 def find_changes(earlier: list[Node], now: list[Node]) -> list[Change]:
-    before = {node.host: node for node in earlier}
-    changes = [Change("removed", "", "No longer in the census", host) for host in before.keys() - {n.host for n in now}]
+    """List the hosts that came and went, and what is different about the others."""
+    unmatched = {node.host: node for node in earlier}
+    changes = []
     for node in now:
-        old = before.get(node.host)
-        if not old:
+        old = unmatched.pop(node.host, None)
+        if old is None:
             changes.append(Change("added", "", "New in the census", node.host))
         elif old.status != node.status:
             changes.append(Change("status", "", f"Was {old.status}, now {node.status}", node.host))
         elif node.status == REACHABLE:
-            changes += [*_traits(old, node), *_health(old, node)]
+            changes += _trait_changes(old, node)
+            changes += _health_changes(old, node)
+    for host in unmatched:
+        changes.append(Change("removed", "", "No longer in the census", host))
     return changes
 
 
-def _traits(old: Node, new: Node) -> Iterator[Change]:
-    found = []
-    for name in new.traits.keys() & old.traits.keys():
-        check, before, after = CHECKS[name], old.traits[name], new.traits[name]
-        for subject in () if before == after else before.keys() | after.keys():
-            pair = was, now = before.get(subject, check.absent), after.get(subject, check.absent)
-            if was == now or None in pair or AUTOMOUNTED in pair or (name == "memory" and not is_less(*sorted(pair))):
-                continue
-            message = f"{check.name(subject)}: was {check.show(was)}, now {check.show(now)}"
-            found.append(Change(name, subject, message, new.host))
-    explained = {name for change in found for name in CHECKS[change.check].explains}
-    yield from (change for change in found if change.check not in explained)
+def _trait_changes(old: Node, new: Node) -> list[Change]:
+    changes = []
+    for name in old.traits.keys() & new.traits.keys():
+        check = CHECKS[name]
+        for subject in old.traits[name].keys() | new.traits[name].keys():
+            was = old.traits[name].get(subject, check.absent)
+            now = new.traits[name].get(subject, check.absent)
+            if _is_change(check, was, now):
+                message = f"{check.name(subject)}: was {check.show(was)}, now {check.show(now)}"
+                changes.append(Change(name, subject, message, new.host))
+    explained = explained_by(change.check for change in changes)
+    return [change for change in changes if change.check not in explained]
 
 
-def _health(old: Node, new: Node) -> Iterator[Change]:
-    before, after = ({(f.check, f.subject): f.message for f in node.health} for node in (old, new))
-    for key, message in after.items() - before.items():
-        yield Change(*key, f"New: {message}", new.host)
-    for key in before.keys() - after.keys():
+def _is_change(check: Check, was: Any, now: Any) -> bool:
+    if was == now or was is None or now is None:
+        return False
+    if AUTOMOUNTED in (was, now):  # It comes and goes with use.
+        return False
+    if check.is_memory_size:
+        return is_less(min(was, now), max(was, now))
+    return True
+
+
+def _health_changes(old: Node, new: Node) -> Iterator[Change]:
+    before = _health_messages(old)
+    after = _health_messages(new)
+    for (check, subject), message in after.items() - before.items():
+        yield Change(check, subject, f"New: {message}", new.host)
+    for check, subject in before.keys() - after.keys():
         # What can no longer be read has not been mended.
-        verdict = "No longer checked" if new.unreadable.keys() & _READ_FROM.get(key[0], ()) else "Gone"
-        yield Change(*key, f"{verdict}: {before[key]}", new.host)
-    for name in new.unreadable.keys() - old.unreadable.keys():
-        yield Change("unreadable", name, f"Now unreadable: {name}", new.host)
+        is_unreadable = new.unreadable.keys() & HEALTH_CHECKS[check].reads
+        verdict = "No longer checked" if is_unreadable else "Gone"
+        yield Change(check, subject, f"{verdict}: {before[check, subject]}", new.host)
+    for subset in new.unreadable.keys() - old.unreadable.keys():
+        yield Change("unreadable", subset, f"Now unreadable: {subset}", new.host)
+
+
+def _health_messages(node: Node) -> dict[tuple[str, str], str]:
+    return {(finding.check, finding.subject): finding.message for finding in node.health}

@@ -1,80 +1,101 @@
-"""Kinds of node, and peers.
+"""Kinds of node, families and peers.
 
-A kind is what nodes are. Peers are what they were meant to be: a node that has lost a DIMM is a kind of
-its own, but still a peer of the nodes that have theirs.
+A kind is what nodes are. A family has one CPU model in one product, which few faults change. Peers are the nodes of
+a family that were meant to be alike: a node that has lost a DIMM is a kind of its own, but still a peer of the nodes
+that have theirs. Namesakes are hosts whose names differ only in their numbers.
 """
 
 import math
-from collections import Counter, defaultdict
-from typing import NamedTuple
+from collections import defaultdict
+from dataclasses import dataclass
 
 from ..._common.hostnames import stem
 from ..model import Hardware, Node, grouped
 from .memory_sizes import is_less, typical_sizes
 
-MAJORITY_NEEDS = 3
+FEWEST_FOR_A_MAJORITY = 3
 # Nobody orders 15 DIMMs or 7 GPUs. Above these shares of the usual amount, less is a fault however often it occurs.
-_SLIGHT_MEMORY_LOSS, _SLIGHT_GPU_LOSS = 0.8, 0.7
+_SLIGHT_MEMORY_LOSS = 0.8
+_SLIGHT_GPU_LOSS = 0.7
 
 
-class Shape(NamedTuple):
+@dataclass(frozen=True)
+class _Shape:
+    """What a fault can take from a node."""
+
     cores: int | None
     memory_bytes: int | None
     gpus: int | None
     gpu_ids: tuple[str, ...]
 
-    def shares_of(self, whole: "Shape") -> list[float] | None:
-        """Its cores, memory and GPUs as shares of the whole's, or None if no loss would turn that into this."""
-        pairs = list(zip(self[:3], whole[:3], strict=True))
-        if any(own is not None and own > (full or 0) for own, full in pairs if own):
-            return None
-        if not set(self.gpu_ids) <= set(whole.gpu_ids):
-            return None
-        return [own / full if own is not None and full else 1 for own, full in pairs]
+
+@dataclass(frozen=True)
+class _Shares:
+    """What one shape has, as shares of what another has."""
+
+    cores: float
+    memory: float
+    gpus: float
+
+    @property
+    def is_slight_loss(self) -> bool:
+        return self.cores == 1 and self.memory > _SLIGHT_MEMORY_LOSS and self.gpus > _SLIGHT_GPU_LOSS
+
+
+@dataclass(frozen=True)
+class _Example:
+    """The typical one among some namesakes, and the family that they are in."""
+
+    node: Node
+    family: list[Node]
 
 
 def kinds(nodes: list[Node]) -> dict[Hardware, list[Node]]:
-    """The most numerous first."""
+    """Group nodes by their hardware, with the most numerous kind first."""
     found: dict[Hardware, list[Node]] = {}
-    for hardware, alike in grouped(nodes, lambda node: node.hardware._replace(memory_bytes=None)).items():
-        for memory, same in _by_memory(alike).items():
-            found[hardware._replace(memory_bytes=memory)] = same
-    return dict(sorted(found.items(), key=lambda kind: -len(kind[1])))
+    alike_but_for_memory = grouped(nodes, lambda node: node.hardware._replace(memory_bytes=None))
+    for hardware, alike in alike_but_for_memory.items():
+        for memory_bytes, same in _by_memory(alike).items():
+            found[hardware._replace(memory_bytes=memory_bytes)] = same
+    return dict(sorted(found.items(), key=lambda item: len(item[1]), reverse=True))
 
 
 def families(nodes: list[Node]) -> list[list[Node]]:
-    """Nodes with the same CPU model in the same product, which few faults change. A repaired node stays with them."""
-    alike = grouped(nodes, lambda n: (n.peer_group, n.hardware.architecture, n.hardware.models, n.product))
+    """Group nodes into families. A node that was repaired with another CPU or board stays with its namesakes."""
     found: list[list[Node]] = []
-    examples: dict[str, list[tuple[Node, list[Node]]]] = defaultdict(list)
-    for family in sorted(alike.values(), key=len, reverse=True):
-        candidates = examples[stem(family[0].host)] if len(family) < MAJORITY_NEEDS else []
-        homes = (home for example, home in candidates if len(home) > len(family) and _is_repaired(family[0], example))
-        if home := next(homes, None):
-            home.extend(family)
+    examples_by_stem: dict[str, list[_Example]] = defaultdict(list)
+    for family in sorted(grouped(nodes, _family_key).values(), key=len, reverse=True):
+        original_family = _family_before_repair(family, examples_by_stem[stem(family[0].host)])
+        if original_family:
+            original_family.extend(family)
             continue
         found.append(family)
-        for name, namesakes in _by_stem(family).items() if len(family) > 1 else ():
-            by_memory = sorted(namesakes, key=lambda node: node.hardware.memory_bytes or 0)
-            examples[name].append((by_memory[len(by_memory) // 2], family))
+        if len(family) > 1:
+            for name, namesakes in _by_stem(family).items():
+                examples_by_stem[name].append(_Example(_median_by_memory(namesakes), family))
     return found
 
 
 def peer_groups(family: list[Node]) -> list[list[Node]]:
-    shapes = {
-        node.host: Shape(node.hardware.cores, memory, node.hardware.gpus, node.hardware.gpu_ids)
-        for memory, alike in _by_memory(family).items()
-        for node in alike
-    }
+    """Group a family's nodes by the cores, memory and GPUs that they were meant to have."""
+    shapes = {}
+    for memory_bytes, alike in _by_memory(family).items():
+        for node in alike:
+            shapes[node.host] = _Shape(node.hardware.cores, memory_bytes, node.hardware.gpus, node.hardware.gpu_ids)
 
-    def shape_of(node: Node) -> Shape:
+    def shape_of(node: Node) -> _Shape:
         return shapes[node.host]
 
-    # Namesakes first: gpu17 without its GPU is no CPU node, though it now looks like one.
+    # Namesakes come first: gpu17 without its GPU is no CPU node, though it now looks like one.
     for nodes in (*_by_stem(family).values(), family):
         intended = _intended_shapes(grouped(nodes, shape_of))
-        shapes.update({node.host: intended[shape_of(node)] for node in nodes})
+        for node in nodes:
+            shapes[node.host] = intended[shape_of(node)]
     return list(grouped(family, shape_of).values())
+
+
+def _family_key(node: Node) -> tuple[object, ...]:
+    return node.peer_group, node.hardware.architecture, node.hardware.models, node.product
 
 
 def _by_memory(nodes: list[Node]) -> dict[int | None, list[Node]]:
@@ -86,34 +107,81 @@ def _by_stem(nodes: list[Node]) -> dict[str, list[Node]]:
     return grouped(nodes, lambda node: stem(node.host))
 
 
+def _median_by_memory(nodes: list[Node]) -> Node:
+    in_order = sorted(nodes, key=lambda node: node.hardware.memory_bytes or 0)
+    return in_order[len(in_order) // 2]
+
+
+def _family_before_repair(nodes: list[Node], examples: list[_Example]) -> list[Node] | None:
+    if len(nodes) >= FEWEST_FOR_A_MAJORITY:
+        return None
+    for example in examples:
+        if len(example.family) > len(nodes) and _is_repaired(nodes[0], example.node):
+            return example.family
+    return None
+
+
 def _is_repaired(node: Node, example: Node) -> bool:
     """Whether it is like the example but for another CPU, or for another board and what was lost in the swap."""
     own, usual = node.hardware, example.hardware
-    if node.peer_group != example.peer_group or not (own.memory_bytes and usual.memory_bytes):
+    if node.peer_group != example.peer_group or not own.memory_bytes or not usual.memory_bytes:
         return False
-    if is_less(usual.memory_bytes, own.memory_bytes) or (own.gpus or 0) > (usual.gpus or 0):
+    has_more_memory = is_less(usual.memory_bytes, own.memory_bytes)
+    has_more_gpus = (own.gpus or 0) > (usual.gpus or 0)
+    if has_more_memory or has_more_gpus:
         return False
-    same_cpu = bool(own.models) and (own.models, own.cores) == (usual.models, usual.cores)
-    same_board = node.product is not None and node.product == example.product
-    return same_cpu or (same_board and not is_less(own.memory_bytes, usual.memory_bytes) and own.gpus == usual.gpus)
+    if own.models and own.models == usual.models and own.cores == usual.cores:
+        return True
+    has_same_board = node.product is not None and node.product == example.product
+    has_less_memory = is_less(own.memory_bytes, usual.memory_bytes)
+    return has_same_board and not has_less_memory and own.gpus == usual.gpus
 
 
-def _intended_shapes(nodes: dict[Shape, list[Node]]) -> dict[Shape, Shape]:
+def _intended_shapes(nodes_by_shape: dict[_Shape, list[Node]]) -> dict[_Shape, _Shape]:
     """For each shape, the nearest commoner one that it is a damaged form of, or else itself."""
-    stems = {shape: {stem(node.host) for node in alike} for shape, alike in nodes.items()}
-    intended: dict[Shape, Shape] = {}
-    sound: list[Shape] = []
-    for shape, count in Counter({shape: len(alike) for shape, alike in nodes.items()}).most_common():
+    stems = {shape: set(_by_stem(nodes)) for shape, nodes in nodes_by_shape.items()}
+    intended: dict[_Shape, _Shape] = {}
+    undamaged: list[_Shape] = []
+    for shape in sorted(nodes_by_shape, key=lambda shape: len(nodes_by_shape[shape]), reverse=True):
+        count = len(nodes_by_shape[shape])
         nearness = {}
-        for whole in sound:
-            if count < len(nodes[whole]) and (shares := shape.shares_of(whole)):
-                cores, memory, gpus = shares
-                is_slight = cores == 1 and memory > _SLIGHT_MEMORY_LOSS and gpus > _SLIGHT_GPU_LOSS
-                # Many nodes with the same large loss, or a few with a name of their own, were bought that way.
-                is_named_apart = count > len(stems[shape]) and stems[shape].isdisjoint(stems[whole])
-                if is_slight or (count <= math.log2(len(nodes[whole])) and not is_named_apart):
-                    nearness[whole] = math.prod(shares)
-        intended[shape] = max(nearness, key=nearness.__getitem__, default=shape)
-        if not nearness:
-            sound.append(shape)
+        for whole in undamaged:
+            whole_count = len(nodes_by_shape[whole])
+            shares = _shares(shape, whole)
+            if shares is None or count >= whole_count:
+                continue
+            # A large loss is a fault only if it is rare. Nodes with their own name prefix, such as bigmem01 and
+            # bigmem02, were bought that way.
+            is_rare = count <= math.log2(whole_count)
+            has_own_prefix = count > len(stems[shape]) and stems[shape].isdisjoint(stems[whole])
+            if shares.is_slight_loss or (is_rare and not has_own_prefix):
+                nearness[whole] = shares.cores * shares.memory * shares.gpus
+        if nearness:
+            intended[shape] = max(nearness, key=nearness.__getitem__)
+        else:
+            intended[shape] = shape
+            undamaged.append(shape)
     return intended
+
+
+def _shares(shape: _Shape, whole: _Shape) -> _Shares | None:
+    """None if no loss would turn the whole into this shape."""
+    if not set(shape.gpu_ids) <= set(whole.gpu_ids):
+        return None
+    shares = _Shares(
+        cores=_share(shape.cores, whole.cores),
+        memory=_share(shape.memory_bytes, whole.memory_bytes),
+        gpus=_share(shape.gpus, whole.gpus),
+    )
+    if max(shares.cores, shares.memory, shares.gpus) > 1:
+        return None
+    return shares
+
+
+def _share(amount: int | None, whole: int | None) -> float:
+    """What is not known counts as whole, and any amount is more than none."""
+    if amount is None:
+        return 1
+    if not whole:
+        return math.inf if amount else 1
+    return amount / whole

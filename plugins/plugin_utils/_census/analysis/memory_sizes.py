@@ -3,27 +3,37 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 
-_SHARE = 0.015  # One DIMM of 48 is 2.1%.
-_SMALLEST_DIMM = 900 * 2**20  # Firmware and a crash kernel can take hundreds of MiB, even from a small node.
-
-
-def tolerance(size: float) -> float:
-    return max(size * _SHARE, min(_SMALLEST_DIMM, size / 10))
+_TOLERATED_SHARE = 0.015  # One DIMM of 48 is 2.1%.
+_TOLERATED_BYTES = 900 * 2**20  # Firmware and a crash kernel can take hundreds of MiB, even from a small node.
 
 
 def is_less(size: float, usual: float) -> bool:
-    return size < usual - tolerance(usual)
+    """Whether a size is further below the usual one than identical nodes differ."""
+    return size < usual - _tolerance(usual)
 
 
 def typical_sizes(sizes: Iterable[int]) -> dict[int, int]:
-    """For each size, the median of those that are much the same."""
+    """Map each size to the median of those that are much the same."""
     typical: dict[int, int] = {}
     pending = [sorted(sizes)]
     while pending:
-        if rest := pending.pop():
-            # Around a median rather than from neighbour to neighbour, which could bridge a real gap.
-            middle = rest[len(rest) // 2]
-            low, high = bisect_left(rest, middle - tolerance(middle)), bisect_right(rest, middle + tolerance(middle))
-            typical |= dict.fromkeys(rest[low:high], rest[(low + high) // 2])
-            pending += [rest[:low], rest[high:]]
+        ungrouped = pending.pop()
+        if not ungrouped:
+            continue
+        # A group is formed around a median. Going from neighbour to neighbour could bridge a real gap.
+        middle = _median(ungrouped)
+        start = bisect_left(ungrouped, middle - _tolerance(middle))
+        end = bisect_right(ungrouped, middle + _tolerance(middle))
+        group = ungrouped[start:end]
+        typical.update(dict.fromkeys(group, _median(group)))
+        pending += [ungrouped[:start], ungrouped[end:]]
     return typical
+
+
+def _median(sorted_sizes: list[int]) -> int:
+    return sorted_sizes[len(sorted_sizes) // 2]
+
+
+def _tolerance(size: float) -> float:
+    on_a_small_node = min(_TOLERATED_BYTES, size / 10)
+    return max(size * _TOLERATED_SHARE, on_a_small_node)

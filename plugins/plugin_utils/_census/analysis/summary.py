@@ -1,10 +1,11 @@
-"""The whole analysis, as the one document that every view shows."""
+"""The whole analysis, as the one document that every view shows. It is also the content of census.json."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from ..._common.hostnames import fold, natural_order
+from ..._common.hostnames import fold, in_natural_order, natural_order
 from ..model import REACHABLE, SEVERITIES, STATUSES, Finding, Hardware, Node, grouped
 from ..pricing import HOURS_PER_MONTH, SMALLER, NodePricing
 from .changes import Change
@@ -12,7 +13,7 @@ from .groups import kinds
 
 FORMAT_VERSION = 1
 Summary = dict[str, Any]
-_TOTALS = ("sockets", "cores", "logical", "memory_bytes", "gpus")
+_SUMMED_FIELDS = ("sockets", "cores", "logical", "memory_bytes", "gpus")
 
 
 def summarize(
@@ -23,85 +24,135 @@ def summarize(
     pricing: NodePricing,
     notes: list[str],
 ) -> Summary:
+    """Add up the nodes, and merge what several hosts share. `changes` is None if there is no earlier census."""
     reachable = [node for node in nodes if node.status == REACHABLE]
-    composition = [_kind(hardware, alike, pricing) for hardware, alike in kinds(reachable).items()]
+    node_kinds = [_node_kind(hardware, alike, pricing) for hardware, alike in kinds(reachable).items()]
     times = [node.collected_at for node in nodes if node.collected_at is not None]
-    merged = _merged_findings(findings)
+    merged_findings = _merged_findings(findings)
     return {
         "format_version": FORMAT_VERSION,
         "collected": {"first": min(times, default=None), "last": max(times, default=None)},
-        "status": {status: _hosts(node.host for node in nodes if node.status == status) for status in STATUSES},
+        "status": _hosts_by_status(nodes),
         "totals": _totals(reachable) | {"hosts_without_facts": len(nodes) - len(reachable)},
-        "kinds": composition,
-        "severities": {level: sum(each["severity"] == level for each in merged) for level in SEVERITIES},
-        "findings": merged,
+        "kinds": node_kinds,
+        "severities": _severity_counts(merged_findings),
+        "findings": merged_findings,
         "not_checked": _not_checked(reachable),
-        "without_peers": _hosts(without_peers),
+        "without_peers": _host_set(without_peers),
         "changes": None if changes is None else _merged_changes(changes),
-        "price": _price(composition, pricing),
+        "price": _price(node_kinds, pricing),
         "notes": notes,
     }
 
 
-def _hosts(names: Iterable[str]) -> Summary:
-    hosts = sorted(set(names), key=lambda host: (natural_order(host), host))
+def _host_set(names: Iterable[str]) -> Summary:
+    hosts = in_natural_order(set(names))
     return {"count": len(hosts), "folded": fold(hosts), "hosts": hosts}
+
+
+def _hosts_by_status(nodes: list[Node]) -> Summary:
+    by_status = {}
+    for status in STATUSES:
+        by_status[status] = _host_set(node.host for node in nodes if node.status == status)
+    return by_status
 
 
 def _totals(nodes: list[Node]) -> Summary:
     """Sums over the nodes that tell. `unknown` counts those that do not."""
-    known = {key: [value for node in nodes if (value := getattr(node.hardware, key)) is not None] for key in _TOTALS}
-    return {
-        "nodes": len(nodes),
-        **{key: sum(values) if values else None for key, values in known.items()},
-        "unknown": {key: len(nodes) - len(values) for key, values in known.items()},
-    }
+    sums = {}
+    unknown = {}
+    for name in _SUMMED_FIELDS:
+        values = [getattr(node.hardware, name) for node in nodes]
+        known = [value for value in values if value is not None]
+        sums[name] = sum(known) if known else None
+        unknown[name] = len(values) - len(known)
+    return {"nodes": len(nodes), **sums, "unknown": unknown}
 
 
-def _kind(hardware: Hardware, nodes: list[Node], pricing: NodePricing) -> Summary:
+def _node_kind(hardware: Hardware, nodes: list[Node], pricing: NodePricing) -> Summary:
+    ec2 = None
     match = pricing.nearest(hardware)
+    if match:
+        ec2 = asdict(match)
+        ec2["usd_per_month"] = round(match.usd_per_hour * HOURS_PER_MONTH * len(nodes), 2)
     return {
         "cpu": hardware.cpu,
         "architecture": hardware.architecture,
-        **{key: getattr(hardware, key) for key in _TOTALS},
+        "sockets": hardware.sockets,
+        "cores": hardware.cores,
+        "logical": hardware.logical,
+        "memory_bytes": hardware.memory_bytes,
+        "gpus": hardware.gpus,
         "gpu": max(node.gpu_name for node in nodes) or None,
-        **_hosts(node.host for node in nodes),
-        "ec2": match and asdict(match) | {"usd_per_month": round(match.usd_per_hour * HOURS_PER_MONTH * len(nodes), 2)},
+        **_host_set(node.host for node in nodes),
+        "ec2": ec2,
     }
 
 
-def _price(composition: Sequence[Summary], pricing: NodePricing) -> Summary:
-    priced = [kind for kind in composition if kind["ec2"]]
-    hourly = sum(kind["ec2"]["usd_per_hour"] * kind["count"] for kind in priced)
+def _price(node_kinds: Sequence[Summary], pricing: NodePricing) -> Summary:
+    hourly_prices = []
+    undersized_nodes = 0
+    unpriced_nodes = 0
+    for node_kind in node_kinds:
+        ec2 = node_kind["ec2"]
+        if ec2 is None:
+            unpriced_nodes += node_kind["count"]
+            continue
+        hourly_prices.append(ec2["usd_per_hour"] * node_kind["count"])
+        if ec2["fit"] == SMALLER:
+            undersized_nodes += node_kind["count"]
+    usd_per_hour = None
+    usd_per_month = None
+    if hourly_prices:
+        usd_per_hour = round(sum(hourly_prices), 4)
+        usd_per_month = round(sum(hourly_prices) * HOURS_PER_MONTH, 2)
     return {
-        "usd_per_hour": round(hourly, 4) if priced else None,
-        "usd_per_month": round(hourly * HOURS_PER_MONTH, 2) if priced else None,
-        "undersized_nodes": sum(kind["count"] for kind in priced if kind["ec2"]["fit"] == SMALLER),
-        "unpriced_nodes": sum(kind["count"] for kind in composition if not kind["ec2"]),
+        "usd_per_hour": usd_per_hour,
+        "usd_per_month": usd_per_month,
+        "undersized_nodes": undersized_nodes,
+        "unpriced_nodes": unpriced_nodes,
         "region": pricing.region,
         "prices_as_of": pricing.as_of,
     }
 
 
 def _merged_findings(findings: list[Finding]) -> list[Summary]:
+    """One entry for the hosts that share a finding, with the first host's detail. The most severe come first."""
+
+    def shared_part(finding: Finding) -> tuple[str, ...]:
+        return finding.severity, finding.category, finding.check, finding.subject, finding.message
+
     merged = []
-    for alike in grouped(findings, lambda finding: finding[:5]).values():
-        first = min(alike, key=lambda finding: natural_order(finding.host))
-        shared = {key: value for key, value in first._asdict().items() if key != "host"}
-        merged.append(shared | _hosts(finding.host for finding in alike))
-    return sorted(merged, key=lambda each: (SEVERITIES.index(each["severity"]), each["check"], each["message"]))
+    for alike in grouped(findings, shared_part).values():
+        entry = asdict(min(alike, key=lambda finding: natural_order(finding.host)))
+        del entry["host"]
+        merged.append(entry | _host_set(finding.host for finding in alike))
+    return sorted(merged, key=lambda entry: (SEVERITIES.index(entry["severity"]), entry["check"], entry["message"]))
+
+
+def _severity_counts(merged_findings: list[Summary]) -> dict[str, int]:
+    counts = Counter(entry["severity"] for entry in merged_findings)
+    return {severity: counts[severity] for severity in SEVERITIES}
 
 
 def _merged_changes(changes: list[Change]) -> list[Summary]:
-    return [
-        {"check": check, "subject": subject, "message": message, **_hosts(change.host for change in alike)}
-        for (check, subject, message), alike in sorted(grouped(changes, lambda change: change[:3]).items())
-    ]
+    hosts_by_change = defaultdict(list)
+    for change in changes:
+        hosts_by_change[change.check, change.subject, change.message].append(change.host)
+    merged = []
+    for (check, subject, message), hosts in sorted(hosts_by_change.items()):
+        merged.append({"check": check, "subject": subject, "message": message, **_host_set(hosts)})
+    return merged
 
 
 def _not_checked(nodes: list[Node]) -> list[Summary]:
-    gaps = ((subset, reason, node.host) for node in nodes for subset, reason in node.unreadable.items())
-    return [
-        {"subset": subset, "reason": alike[0][1], **_hosts(host for *_, host in alike)}
-        for subset, alike in sorted(grouped(gaps, lambda gap: gap[0]).items())
-    ]
+    hosts_by_subset = defaultdict(list)
+    first_reasons: dict[str, str] = {}
+    for node in nodes:
+        for subset, reason in node.unreadable.items():
+            hosts_by_subset[subset].append(node.host)
+            first_reasons.setdefault(subset, reason)
+    gaps = []
+    for subset, hosts in sorted(hosts_by_subset.items()):
+        gaps.append({"subset": subset, "reason": first_reasons[subset], **_host_set(hosts)})
+    return gaps

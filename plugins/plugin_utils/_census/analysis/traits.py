@@ -1,12 +1,14 @@
-"""Reduces a node's facts to values that are equal on identical, healthy nodes."""
+"""Reduces a node's facts to traits: values that are equal on identical, healthy nodes.
 
-from collections import Counter
+Each trait has a row in checks.py, which says how it is compared.
+"""
+
 from collections.abc import Iterable
-from typing import Any
 
 from ..._common.formatting import size
-from ..model import Facts, Node, grouped
+from ..model import Facts, Node
 from .checks import AUTOMOUNTED, MOUNTED
+from .device_traits import add_pci_traits, add_port_traits
 
 # Other flags come and go with the kernel and the microcode, which are compared themselves.
 _INSTRUCTION_SETS = {"aes", "amx_tile", "avx", "avx2", "avx512f", "fma", "sve", "sve2", "svm", "vmx"}
@@ -16,146 +18,128 @@ _BOOT_PARAMETERS = {
     *("intel_iommu", "intel_pstate", "iommu", "isolcpus", "maxcpus", "mem", "mitigations", "nohz_full", "nopti"),
     *("nosmt", "numa", "numa_balancing", "pci", "pcie_aspm", "processor.max_cstate", "transparent_hugepage"),
 }
-# By the start of the PCI class. Bridges and the chipset's own devices vary with the slots in use.
-_DEVICE_CLASSES = {
-    "01": "Storage",
-    "02": "Network",
-    "0680": "Switch",
-    "0b40": "Coprocessor",
-    "0c04": "Fibre Channel",
-    "0c06": "Network",
-    "12": "Accelerator",
-}
-# Mounts that come and go with logins, jobs and containers.
-_PASSING_FOLDERS = (
+# The mounts in these folders come and go with logins, jobs and containers.
+_TEMPORARY_FOLDERS = (
     *("/dev/", "/media/", "/proc/", "/run/", "/snap/", "/sys/", "/tmp/", "/var/run/", "/var/snap/", "/var/spool/slurm"),
     *("/var/lib/containerd/", "/var/lib/containers/", "/var/lib/docker/", "/var/lib/kubelet/"),
 )
 
 
 def add_traits(node: Node, facts: Facts) -> None:
-    cpu, memory, kernel = (facts.get(name) or {} for name in ("cpu", "memory", "kernel"))
-    hardware, bios, system = node.hardware, kernel.get("bios") or {}, kernel.get("os") or {}
-    swap = memory.get("swap_total_bytes")
-    drivers = (f"{gpu['driver'] or 'none'} {gpu['driver_version'] or ''}".strip() for gpu in facts.get("gpus") or [])
-    single = {
-        "cpu_model": _joined(hardware.models),
-        "sockets": hardware.sockets,
-        "cores": hardware.cores,
-        "smt": cpu.get("threads_per_core"),
-        "logical_cpus": hardware.logical,
-        "numa_nodes": cpu.get("numa_nodes"),
-        "memory": hardware.memory_bytes,
-        "gpus": hardware.gpus,
-        "product": node.product,
-        "kernel": kernel.get("release"),
-        "os": system.get("name"),
-        "bios": bios.get("version"),
-        "microcode": cpu.get("microcode"),
-        "transparent_huge_pages": memory.get("transparent_huge_pages"),
-        "swap": None if swap is None else _on_or_off(swap),
-        "gpu_driver": _joined(drivers),
-        **_frequency(cpu, node.unreadable),
-    }
-    node.traits = {check: {"": value} for check, value in single.items() if value is not None}
+    """Fill in `node.traits` and `node.places`. What could not be read gives no trait, and so is not compared."""
+    cpu = facts.get("cpu") or {}
+    gpus = facts.get("gpus") or []
+    _add_cpu_traits(node, cpu)
+    _add_frequency_traits(node, cpu.get("frequency"))
+    _add_memory_traits(node, facts.get("memory") or {})
+    _add_kernel_traits(node, facts.get("kernel") or {})
+    _add_gpu_traits(node, gpus)
+    if facts.get("pci") is not None:
+        add_pci_traits(node, facts["pci"], gpus)
+    if facts.get("fabric") is not None:
+        add_port_traits(node, facts["fabric"])
+    if facts.get("mounts") is not None:
+        _add_mount_traits(node, facts["mounts"])
+
+
+def _add(node: Node, check: str, value: object) -> None:
+    """Give the node its value for a check that has only one subject, if the value is known."""
+    if value is not None:
+        node.traits[check] = {"": value}
+
+
+def _add_cpu_traits(node: Node, cpu: Facts) -> None:
+    _add(node, "cpu_model", _joined(node.hardware.models))
+    _add(node, "sockets", node.hardware.sockets)
+    _add(node, "cores", node.hardware.cores)
+    _add(node, "logical_cpus", node.hardware.logical)
+    _add(node, "smt", cpu.get("threads_per_core"))
+    _add(node, "numa_nodes", cpu.get("numa_nodes"))
+    _add(node, "microcode", cpu.get("microcode"))
     if cpu.get("flags"):
         node.traits["instructions"] = dict.fromkeys(_INSTRUCTION_SETS.intersection(cpu["flags"]), "on")
+
+
+def _add_frequency_traits(node: Node, frequency: Facts | None) -> None:
+    if not frequency:
+        if node.unreadable.get("cpu.frequency", "").startswith("no cpufreq"):
+            _add(node, "cpufreq_driver", "none")
+        return
+    _add(node, "cpufreq_driver", frequency["driver"])
+    _add(node, "governor", _joined(frequency["governors"]))
+    _add(node, "frequency_limit", _frequency_limit(frequency))
+    _add(node, "boost", _on_or_off(frequency["boost"]))
+
+
+def _frequency_limit(frequency: Facts) -> str | None:
+    """Such as "3 GHz", or "1.2 GHz to 3 GHz" if the CPUs have different limits."""
+    limits = set()
+    for megahertz in (frequency["lowest_max_mhz"], frequency["max_mhz"]):
+        if megahertz:
+            limits.add(round(megahertz, -2) / 1000)
+    return " to ".join(f"{gigahertz:g} GHz" for gigahertz in sorted(limits)) or None
+
+
+def _add_memory_traits(node: Node, memory: Facts) -> None:
+    _add(node, "memory", node.hardware.memory_bytes)
+    _add(node, "swap", _on_or_off(memory.get("swap_total_bytes")))
+    _add(node, "transparent_huge_pages", memory.get("transparent_huge_pages"))
     if memory.get("huge_pages"):
         node.traits["huge_pages"] = {size(pool["size_bytes"]): pool["total"] for pool in memory["huge_pages"]}
+
+
+def _add_kernel_traits(node: Node, kernel: Facts) -> None:
+    operating_system = kernel.get("os") or {}
+    bios = kernel.get("bios") or {}
+    _add(node, "product", node.product)
+    _add(node, "kernel", kernel.get("release"))
+    _add(node, "os", operating_system.get("name"))
+    _add(node, "bios", bios.get("version"))
     if kernel.get("command_line") is not None:
-        words = (word.partition("=") for word in kernel["command_line"].partition(" -- ")[0].split())
-        node.traits["boot_parameter"] = {name: value or "set" for name, _, value in words if name in _BOOT_PARAMETERS}
-    if facts.get("pci") is not None:
-        _add_pci(node, facts["pci"], facts.get("gpus") or [])
-    if facts.get("fabric") is not None:
-        _add_ports(node, facts["fabric"])
-    if facts.get("mounts") is not None:
-        lasting = [mount for mount in facts["mounts"] if _is_lasting(mount)]
-        node.traits["mount"] = {each["mount"]: AUTOMOUNTED if each["automounted"] else MOUNTED for each in lasting}
-        node.traits["mount_access"] = {m["mount"]: "read-only" if m["read_only"] else "read-write" for m in lasting}
+        node.traits["boot_parameter"] = _boot_parameters(kernel["command_line"])
+
+
+def _boot_parameters(command_line: str) -> dict[str, str]:
+    kernel_part, _, _ = command_line.partition(" -- ")  # The rest is for init.
+    parameters = {}
+    for word in kernel_part.split():
+        name, _, value = word.partition("=")
+        if name in _BOOT_PARAMETERS:
+            parameters[name] = value or "set"
+    return parameters
+
+
+def _add_gpu_traits(node: Node, gpus: list[Facts]) -> None:
+    drivers = []
+    for gpu in gpus:
+        name = gpu["driver"] or "none"
+        version = gpu["driver_version"] or ""
+        drivers.append(f"{name} {version}".strip())
+    _add(node, "gpus", node.hardware.gpus)
+    _add(node, "gpu_driver", _joined(drivers))
+
+
+def _add_mount_traits(node: Node, mounts: list[Facts]) -> None:
+    presence = {}
+    access = {}
+    for mount in filter(_is_permanent, mounts):
+        presence[mount["mount"]] = AUTOMOUNTED if mount["automounted"] else MOUNTED
+        access[mount["mount"]] = "read-only" if mount["read_only"] else "read-write"
+    node.traits["mount"] = presence
+    node.traits["mount_access"] = access
+
+
+def _is_permanent(mount: Facts) -> bool:
+    if mount["mount"] in ("/", "/dev/shm"):
+        return True
+    return not mount["mount"].startswith(_TEMPORARY_FOLDERS) and mount["fstype"] not in ("overlay", "squashfs")
 
 
 def _joined(texts: Iterable[str]) -> str | None:
     return " + ".join(sorted(set(texts))) or None
 
 
-def _on_or_off(value: object) -> str:
+def _on_or_off(value: object) -> str | None:
+    if value is None:
+        return None
     return "on" if value else "off"
-
-
-def _frequency(cpu: Facts, unreadable: dict[str, str]) -> dict[str, Any]:
-    if not (frequency := cpu.get("frequency")):
-        return {"cpufreq_driver": "none"} if unreadable.get("cpu.frequency", "").startswith("no cpufreq") else {}
-    limits = sorted({round(frequency[key], -2) for key in ("lowest_max_mhz", "max_mhz") if frequency[key]})
-    return {
-        "cpufreq_driver": frequency["driver"],
-        "governor": _joined(frequency["governors"]),
-        "frequency_limit": " to ".join(f"{mhz / 1000:g} GHz" for mhz in limits) or None,
-        "boost": None if frequency["boost"] is None else _on_or_off(frequency["boost"]),
-    }
-
-
-def _add_pci(node: Node, devices: list[Facts], gpus: list[Facts]) -> None:
-    gpu_addresses = {gpu["address"] for gpu in gpus}
-    counts: Counter[str] = Counter()
-    cards: dict[str, tuple[str, list[Facts]]] = {}
-    for device in devices:
-        code = device["class"] or ""
-        kind = _DEVICE_CLASSES.get(code[:4]) or _DEVICE_CLASSES.get(code[:2])
-        if device["virtual_function"]:
-            continue
-        if device["address"] in gpu_addresses:
-            kind = "GPU"
-        elif kind:
-            counts[kind] += 1
-        if kind and device["link"]:  # The functions of one card share a link.
-            cards.setdefault(device["address"].rpartition(".")[0], (kind, []))[1].append(device)
-    node.traits |= {"pci_devices": dict(counts), "pcie_width": {}, "pcie_speed": {}}
-    models = grouped(cards.values(), lambda card: "{} {vendor_id}:{device_id}".format(card[0], **card[1][0]))
-    for subject, alike in models.items():
-        _add_rising(node, "pcie_width", subject, _lowest_of_each(alike, "path_width"))
-        if not subject.startswith("GPU"):  # An idle GPU slows its link.
-            _add_rising(node, "pcie_speed", subject, _lowest_of_each(alike, "speed_gts"))
-
-
-def _lowest_of_each(cards: list[tuple[str, list[Facts]]], key: str) -> list[tuple[float, str]]:
-    links = (
-        [(f["link"][key], f["address"]) for f in functions if f["link"][key] is not None] for _, functions in cards
-    )
-    return [min(values) for values in links if values]
-
-
-def _add_ports(node: Node, ports: list[Facts]) -> None:
-    def layer(port: Facts) -> str:
-        return "Ethernet" if not port["rdma"] else "RoCE" if port["link_layer"] == "Ethernet" else "InfiniBand"
-
-    def name(port: Facts) -> str:
-        return f"{port['device']} port {port['port']}" if port["rdma"] else str(port["device"])
-
-    node.traits |= {"active_ports": {}, "port_speed": {}, "port_firmware": {}, "port_mtu": {}}
-    # A virtual machine has nothing but virtual functions; on a host they come and go.
-    for subject, alike in grouped(ports, layer).items():
-        alike = [port for port in alike if not port["virtual_function"]] or alike
-        active = [port for port in alike if port["state"] in ("active", "up")]
-        node.traits["active_ports"][subject] = len(active)
-        node.places["active_ports", subject] = ", ".join(f"{name(p)} is {p['state']}" for p in alike if p not in active)
-        _add_rising(node, "port_speed", subject, [(p["rate_gbps"], name(p)) for p in active if p["rate_gbps"]])
-        if versions := {port["firmware"] for port in alike} - {None}:
-            node.traits["port_firmware"][subject] = tuple(sorted(versions))
-        if sizes := [port["mtu"] for port in active if port["mtu"]]:
-            node.traits["port_mtu"][subject] = max(sizes)
-
-
-def _add_rising(node: Node, check: str, subject: str, values: list[tuple[float, str]]) -> None:
-    """Sorted, so that it does not matter which slot holds which device."""
-    if values:
-        values.sort()
-        node.traits[check][subject] = tuple(value for value, _ in values)
-        below_best = [place for value, place in values if value < values[-1][0]]
-        node.places[check, subject] = "at " + ", ".join(below_best or [place for _, place in values])
-
-
-def _is_lasting(mount: Facts) -> bool:
-    if mount["mount"] in ("/", "/dev/shm"):
-        return True
-    return not mount["mount"].startswith(_PASSING_FOLDERS) and mount["fstype"] not in ("overlay", "squashfs")

@@ -6,61 +6,97 @@ from pathlib import Path
 from ..._common.documents import read_json
 from ..._common.errors import InsightError
 from ..._common.formatting import counted, instant
-from ..._common.hostnames import fold, natural_order
+from ..._common.hostnames import fold, in_natural_order
 from ..model import Node
+from .layout import NODES, PREVIOUS, REPORT_JSON, TEXTS
 from .records import missing_node, to_node
-from .saving import NODES, TEXTS
 from .text_files import read_text_files
-
-REPORT_JSON = "census.json"
 
 
 def load_nodes(
-    folders: Iterable[str | Path], hosts: Sequence[str] | None = None, not_before: float | None = None
+    folders: Iterable[str | Path],
+    hosts: Sequence[str] | None = None,
+    not_before: float | None = None,
+    encoding: str | None = None,
 ) -> tuple[list[Node], list[str]]:
-    """The nodes in order of name, and a note of each thing left out.
+    """Return the nodes in order of name, and a note of each thing left out.
 
     `hosts`, if given, are those to report on. One with no file, or with a file from before `not_before`, is missing.
+    `encoding` is that of the text files in an old cluster-info folder.
     """
-    nodes: dict[str, Node] = {}
-    repeated = set()
     notes: list[str] = []
-    for folder in dict.fromkeys(Path(folder).expanduser().resolve() for folder in folders):
-        for node in _read_folder(folder, notes):
-            if earlier := nodes.get(node.host):
-                repeated.add(node.host)
-            if not earlier or (node.collected_at or 0) >= (earlier.collected_at or 0):
-                nodes[node.host] = node
-    if repeated:
-        notes.append(f"The latest file was used for hosts that have several: {fold(repeated)}")
+    all_nodes: list[Node] = []
+    for folder in dict.fromkeys(map(_resolved, folders)):
+        all_nodes += _read_folder(folder, encoding, notes)
+    nodes = _latest_by_host(all_nodes, notes)
     if hosts is not None:
-        if others := nodes.keys() - set(hosts):
-            notes.append(f"The census also holds {counted(len(others), 'host')} not reported on here: {fold(others)}")
-        nodes = {host: nodes.get(host) or missing_node(host, "the census has no file for it") for host in hosts}
+        nodes = _only_hosts(nodes, hosts, notes)
     for host, node in nodes.items():
         if not_before and node.collected_at is not None and node.collected_at < not_before:
             nodes[host] = missing_node(host, f"its latest file is from {instant(node.collected_at)} UTC")
-    return sorted(nodes.values(), key=lambda node: (natural_order(node.host), node.host)), notes
+    return [nodes[host] for host in in_natural_order(nodes)], notes
 
 
-def _read_folder(folder: Path, notes: list[str]) -> Iterator[Node]:
+def earlier_folders(src: Sequence[str], previous: Sequence[str]) -> list[Path]:
+    """Choose the folders to compare a census with: those in `previous`, or else its own.
+
+    A folder of the census itself stands for what it has kept of the run before.
+    """
+    own_folders = list(map(_resolved, src))
+    other_folders = []
+    kept_folders = []
+    for folder in map(_resolved, previous or src):
+        if folder not in own_folders:
+            other_folders.append(folder)
+        elif any((folder / PREVIOUS / NODES).glob("*.json")):
+            kept_folders.append(folder / PREVIOUS)
+    return other_folders + kept_folders
+
+
+def _resolved(folder: str | Path) -> Path:
+    return Path(folder).expanduser().resolve()
+
+
+def _latest_by_host(nodes: list[Node], notes: list[str]) -> dict[str, Node]:
+    latest: dict[str, Node] = {}
+    repeated = set()
+    for node in nodes:
+        earlier = latest.get(node.host)
+        if earlier:
+            repeated.add(node.host)
+        if not earlier or (node.collected_at or 0) >= (earlier.collected_at or 0):
+            latest[node.host] = node
+    if repeated:
+        notes.append(f"The latest file was used for hosts that have several: {fold(repeated)}")
+    return latest
+
+
+def _only_hosts(nodes: dict[str, Node], hosts: Sequence[str], notes: list[str]) -> dict[str, Node]:
+    others = nodes.keys() - set(hosts)
+    if others:
+        notes.append(f"The census also holds {counted(len(others), 'host')} not reported on here: {fold(others)}")
+    selected = {}
+    for host in hosts:
+        selected[host] = nodes.get(host) or missing_node(host, "the census has no file for it")
+    return selected
+
+
+def _read_folder(folder: Path, encoding: str | None, notes: list[str]) -> Iterator[Node]:
+    """The folder may be a whole census, or only its nodes or cluster-info. JSON files go before text files."""
     if not folder.is_dir():
         raise InsightError(f"{folder}: there is no such folder. Name the node_census_dest of an earlier run.")
-    texts = folder / TEXTS if (folder / TEXTS).is_dir() else folder
-    host_folders = [path for path in _entries(texts) if path.is_dir()]
-    if not any((path / name).exists() for path in host_folders for name in ("cpuinfo.txt", "lscpu.txt")):
-        host_folders = []
-    if (folder / NODES).is_dir() and folder / NODES not in host_folders:
-        files = [path for path in _entries(folder / NODES) if path.suffix == ".json"]
-    else:
-        files = [path for path in _entries(folder) if path.suffix == ".json" and path.name != REPORT_JSON]
-        files = [] if host_folders else files
-    if files:
-        if others := {path.name for path in host_folders} - {path.stem for path in files}:
-            notes.append(f"{texts} also has hosts with no JSON file. Name it in src to count them: {fold(others)}")
-        yield from (to_node(read_json(path), str(path)) for path in files)
+    host_folders = _host_folders(folder)
+    json_files = _json_files(folder, host_folders)
+    if json_files:
+        text_only = {path.name for path in host_folders} - {path.stem for path in json_files}
+        if text_only:
+            texts = host_folders[0].parent
+            notes.append(f"{texts} also has hosts with no JSON file. Name it in src to count them: {fold(text_only)}")
+        for path in json_files:
+            yield to_node(read_json(path), str(path))
     elif host_folders:
-        yield from (to_node(read_text_files(path), str(path)) for path in host_folders)
+        for path in host_folders:
+            yield to_node(read_text_files(path, encoding), str(path))
     else:
         raise InsightError(
             f"{folder}: it holds neither {NODES}/<host>.json nor {TEXTS}/<host>/cpuinfo.txt. "
@@ -68,6 +104,27 @@ def _read_folder(folder: Path, notes: list[str]) -> Iterator[Node]:
         )
 
 
-def _entries(folder: Path) -> list[Path]:
+def _host_folders(folder: Path) -> list[Path]:
+    """The folders of text files, one for each host. If one subfolder describes a CPU, all are taken for hosts."""
+    if (folder / TEXTS).is_dir():
+        folder = folder / TEXTS
+    subfolders = [path for path in _visible_entries(folder) if path.is_dir()]
+    for subfolder in subfolders:
+        if (subfolder / "cpuinfo.txt").exists() or (subfolder / "lscpu.txt").exists():
+            return subfolders
+    return []
+
+
+def _json_files(folder: Path, host_folders: list[Path]) -> list[Path]:
+    nodes_folder = folder / NODES
+    if nodes_folder.is_dir() and nodes_folder not in host_folders:  # A host may be called "nodes".
+        return [path for path in _visible_entries(nodes_folder) if path.suffix == ".json"]
+    if host_folders:
+        return []
+    return [path for path in _visible_entries(folder) if path.suffix == ".json" and path.name != REPORT_JSON]
+
+
+def _visible_entries(folder: Path) -> list[Path]:
     """Without hidden ones, such as .git and the ._ files of macOS."""
-    return sorted((path for path in folder.iterdir() if not path.name.startswith(".")), key=str)
+    entries = [path for path in folder.iterdir() if not path.name.startswith(".")]
+    return sorted(entries, key=str)

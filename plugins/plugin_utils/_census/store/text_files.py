@@ -7,96 +7,141 @@ from urllib.parse import unquote
 from ....module_utils._node.cpuinfo import Cpuinfo
 from ....module_utils._node.kernel_log import classify
 from ....module_utils._node.sysroot import MAX_FILE_BYTES
-from ..._common.documents import encoding_of
 from ..._common.errors import InsightError
+from ..._common.saved_output import read_saved_output
 from ..model import Facts
+from .layout import UNREADABLE_MARK
 from .records import make_record
-from .saving import UNREADABLE_MARK
 
+_PCI_LINE = re.compile(r"\d\.\d [A-Z]")
 _GPU_LINE = re.compile(
-    r"^\S+ (?:3D controller|VGA compatible controller(?=[^:]*: NVIDIA)|Display controller(?=[^:]*: Advanced Micro)"
-    r"|Processing accelerators(?=[^:]*: Advanced Micro))[^:\n]*: (.*)$",
+    r"^\S+ (?:3D controller"
+    r"|VGA compatible controller(?=[^:]*: NVIDIA)"
+    r"|Display controller(?=[^:]*: Advanced Micro)"
+    r"|Processing accelerators(?=[^:]*: Advanced Micro))"
+    r"[^:\n]*: (?P<description>.*)$",
     re.MULTILINE,
 )
+_PCI_IDS = re.compile(r" \[([0-9a-f]{4}):([0-9a-f]{4})\]")  # lspci -nn adds them
+_PCI_REVISION = re.compile(r" \(rev \w+\)")
 _ARM_CORES_WITH_THREADS = ("ThunderX2", "ThunderX3", "Neoverse-E1", "Cortex-A65", "TaiShan-v120")
-_LEAST_MEMORY_FOR_A_CPU = 64 * 2**20
+_LEAST_BYTES_FOR_A_CPU = 64 * 2**20
+_MOST_BYTES_FOR_A_CPU = 512 * 2**30
+
+_Lscpu = dict[str, list[str]]  # Each type of core repeats some of the keys.
 
 
-def read_text_files(folder: Path) -> Facts:
-    """The host's record."""
+def read_text_files(folder: Path, encoding: str | None = None) -> Facts:
+    """Make the record of the host that the folder is named after."""
     host = unquote(folder.name)
-    cpuinfo, lscpu, free, uname, lspci, dmesg = (
-        _read(folder / f"{name}.txt") for name in ("cpuinfo", "lscpu", "free", "uname-a", "lspci", "dmesg")
-    )
+
+    def read(name: str) -> str:
+        return _read(folder / name, encoding)
+
     try:
-        cpu = _cpu(Cpuinfo(cpuinfo), _fields(lscpu))
+        cpu = _cpu(Cpuinfo(read("cpuinfo.txt")), _parse_lscpu(read("lscpu.txt")))
     except ValueError as error:
         raise InsightError(f"{folder}: cpuinfo.txt cannot be read: {error}. Save it again.") from None
     if not cpu["logical"]:
         return make_record(host, {"msg": "neither cpuinfo.txt nor lscpu.txt lists a CPU"}, None, {})
-    release = re.search(r"^Linux \S+ (\S+)", uname, re.MULTILINE)
-    facts = {
+    facts: Facts = {
         "cpu": cpu,
-        "memory": _memory(free, cpu["logical"]),
-        "kernel": release and {"release": release[1]},
-        "gpus": list(map(_gpu, _GPU_LINE.findall(lspci))) if re.search(r"\d\.\d [A-Z]", lspci) else None,
-        "kernel_log": classify(dmesg) if len(dmesg.splitlines()) > 1 else None,  # One line is a refusal.
-        **dict.fromkeys(("pci", "fabric", "mounts")),
+        "memory": _memory(read("free.txt"), cpu["logical"]),
+        "kernel": _kernel(read("uname-a.txt")),
+        "gpus": _gpus(read("lspci.txt")),
+        "kernel_log": _kernel_log(read("dmesg.txt")),
+        "pci": None,
+        "fabric": None,
+        "mounts": None,
     }
     facts["unreadable"] = {name: "the text files do not tell" for name, value in facts.items() if value is None}
     return make_record(host, {"ansible_facts": {"hpc_node": facts}}, None, {})
 
 
-def _read(path: Path) -> str:
+def _read(path: Path, encoding: str | None) -> str:
     if not path.is_file():
         return ""
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise InsightError(f"{path}: larger than the limit of {MAX_FILE_BYTES >> 20} MiB. Check or remove it.")
-    content = path.read_bytes()
-    text = "\n".join(content.decode(encoding_of(content), errors="replace").splitlines()).strip()
-    return "" if text.startswith(UNREADABLE_MARK) else text
+    text = read_saved_output(path, encoding, MAX_FILE_BYTES).strip()
+    if text.startswith(UNREADABLE_MARK):
+        return ""
+    return text
 
 
-def _fields(lscpu: str) -> dict[str, list[str]]:
-    """Each type of core repeats some of the keys."""
-    fields: dict[str, list[str]] = {}
-    for line in lscpu.splitlines():
+def _parse_lscpu(text: str) -> _Lscpu:
+    fields: _Lscpu = {}
+    for line in text.splitlines():
         key, _, value = line.partition(":")
         fields.setdefault(key.strip().lower(), []).append(value.strip())
     return fields
 
 
-def _cpu(info: Cpuinfo, lscpu: dict[str, list[str]]) -> Facts:
-    def only(key: str) -> int | None:
-        values = set(lscpu.get(key, ()))
-        return int(value) or None if len(values) == 1 and (value := values.pop()).isdecimal() else None
+def _lscpu_count(lscpu: _Lscpu, key: str) -> int | None:
+    """None unless every type of core gives the same number, and that is above 0."""
+    values = lscpu.get(key, [])
+    if len(set(values)) != 1 or not values[0].isdecimal():
+        return None
+    return int(values[0]) or None
 
-    offline = "off-line cpu(s) list" in lscpu
-    logical = len(info.processors) or (None if offline else only("cpu(s)")) or 0
-    cpu = info.describe(logical, info.cores(), info.sockets())
-    cpu["models"] = cpu["models"] or {name: None for name in lscpu.get("model name", ()) if name != "-"}
-    cpu["architecture"] = next(iter(lscpu.get("architecture", ())), cpu["architecture"])
-    cpu["sockets"] = cpu["sockets"] or only("socket(s)")
-    cpu["numa_nodes"] = only("numa node(s)")
+
+def _cpu(cpuinfo: Cpuinfo, lscpu: _Lscpu) -> Facts:
+    """What cpuinfo tells, with its gaps filled from lscpu."""
+    logical = len(cpuinfo.processors)
+    if not logical and "off-line cpu(s) list" not in lscpu:  # lscpu counts offline CPUs too.
+        logical = _lscpu_count(lscpu, "cpu(s)") or 0
+    cpu = cpuinfo.describe(logical, cpuinfo.cores(), cpuinfo.sockets())
+    if not cpu["models"]:
+        cpu["models"] = {name: None for name in lscpu.get("model name", ()) if name != "-"}
+    if "architecture" in lscpu:
+        cpu["architecture"] = lscpu["architecture"][0]
+    if not cpu["sockets"]:
+        cpu["sockets"] = _lscpu_count(lscpu, "socket(s)")
+    cpu["numa_nodes"] = _lscpu_count(lscpu, "numa node(s)")
     if cpu["cores"] is None:
-        threads = only("thread(s) per core")
-        if "cpu part" in info.shared and not any(name.startswith(_ARM_CORES_WITH_THREADS) for name in cpu["models"]):
-            threads = threads or 1
+        threads = _lscpu_count(lscpu, "thread(s) per core")
+        if not threads and _is_arm_without_threads(cpuinfo, cpu):
+            threads = 1
         if threads and logical % threads == 0:
-            cpu |= {"cores": logical // threads, "threads_per_core": threads}
+            cpu.update(cores=logical // threads, threads_per_core=threads)
     return cpu
 
 
+def _is_arm_without_threads(cpuinfo: Cpuinfo, cpu: Facts) -> bool:
+    is_arm = "cpu part" in cpuinfo.shared
+    return is_arm and not any(name.startswith(_ARM_CORES_WITH_THREADS) for name in cpu["models"])
+
+
 def _memory(free: str, cpus: int) -> Facts | None:
-    """Plain free counts KiB. The output of free -m or -g looks the same, and is told by its small figure."""
-    total = re.search(r"^\s*Mem:\s+(\d{1,15})\s", free, re.MULTILINE)
-    kib = int(total[1]) if total else 0
-    is_kib = _LEAST_MEMORY_FOR_A_CPU <= kib * 1024 / max(cpus, 1) < 2**39  # The upper limit tells free -b.
-    return {"total_bytes": kib * 1024} if is_kib else None
+    """Plain free counts KiB. The output of free -b, -m or -g looks the same, and is told by its unlikely figure."""
+    match = re.search(r"^\s*Mem:\s+(\d{1,15})\s", free, re.MULTILINE)
+    if not match:
+        return None
+    total_bytes = int(match[1]) * 1024
+    if not _LEAST_BYTES_FOR_A_CPU <= total_bytes / cpus < _MOST_BYTES_FOR_A_CPU:
+        return None
+    return {"total_bytes": total_bytes}
+
+
+def _kernel(uname: str) -> Facts | None:
+    match = re.search(r"^Linux \S+ (\S+)", uname, re.MULTILINE)
+    if not match:
+        return None
+    return {"release": match[1]}
+
+
+def _gpus(lspci: str) -> list[Facts] | None:
+    if not _PCI_LINE.search(lspci):
+        return None
+    return [_gpu(match["description"]) for match in _GPU_LINE.finditer(lspci)]
 
 
 def _gpu(description: str) -> Facts:
-    ids = re.search(r" \[([0-9a-f]{4}):([0-9a-f]{4})\]", description)
-    name = re.sub(r" \[[0-9a-f]{4}:[0-9a-f]{4}\]| \(rev \w+\)", "", description)
-    vendor, device = ids.groups() if ids else (None, None)
-    return {"name": name, "vendor_id": vendor, "device_id": device, "driver": "unknown", "driver_version": None}
+    ids = _PCI_IDS.search(description)
+    vendor_id, device_id = ids.groups() if ids else (None, None)
+    name = _PCI_REVISION.sub("", _PCI_IDS.sub("", description))
+    return {"name": name, "vendor_id": vendor_id, "device_id": device_id, "driver": "unknown", "driver_version": None}
+
+
+def _kernel_log(dmesg: str) -> Facts | None:
+    if len(dmesg.splitlines()) <= 1:  # One line is a refusal.
+        return None
+    return classify(dmesg)

@@ -1,6 +1,6 @@
 """The census in a terminal. It needs no library."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from ..._common.formatting import counted
 from ..._report.terminal import table
@@ -8,63 +8,94 @@ from ..analysis.summary import Summary
 from . import wording
 
 _WIDTH = 120
-_MOST_KINDS, _MOST_FINDINGS, _MOST_CHANGES = 20, 60, 20
+_INDENT = " " * 12  # to where a finding's message starts
+_MOST_KINDS = 20
+_MOST_FINDINGS = 60
+_MOST_CHANGES = 20
 
 
 def terminal_lines(summary: Summary) -> Iterator[str]:
-    yield f"Census of {wording.reach(summary)}"
+    """Show the census in a few screens, however many nodes it has."""
+    yield f"Census of {wording.coverage(summary)}"
     if summary["kinds"]:
         yield ""
-        yield from _composition(summary["kinds"])
-        yield from ["", wording.totals(summary), *wording.gaps_in_totals(summary), *wording.price(summary)]
-    yield from ["", wording.verdict(summary)]
-    yield from _first(summary["findings"], _MOST_FINDINGS, "finding", _finding)
-    if (changes := summary["changes"]) is not None:
-        yield from ["", f"{counted(len(changes), 'change')} since the earlier census{':' if changes else '.'}"]
-        yield from _first(changes, _MOST_CHANGES, "change", _change)
+        yield from _kinds(summary["kinds"])
+        yield ""
+        yield wording.totals(summary)
+        yield from wording.gaps_in_totals(summary)
+        yield from wording.price(summary)
+    yield ""
+    yield wording.verdict(summary)
+    yield from _findings(summary["findings"])
+    if summary["changes"] is not None:
+        yield ""
+        yield from _changes(summary["changes"])
     if summary["not_checked"] or summary["without_peers"]["count"]:
-        yield from ["", "Not checked:"]
-        for gap in summary["not_checked"]:
-            yield _cut(f"  {gap['subset']} on {wording.hosts(gap, 36)}: {gap['reason']}")
-        if summary["without_peers"]["count"]:
-            yield f"  hardware drift on {wording.hosts(summary['without_peers'], 60)}: too few peers"
+        yield ""
+        yield from _not_checked(summary)
     yield from map(_cut, summary["notes"])
 
 
-def _composition(kinds: list[Summary]) -> Iterator[str]:
-    shown = kinds[:_MOST_KINDS]
-    rows = [
-        [_cut(kind["cpu"], 46), wording.instance(kind).partition(" ")[0], *wording.kind_figures(kind)] for kind in shown
-    ]
+def _kinds(node_kinds: list[Summary]) -> Iterator[str]:
+    """A table, with a line of hosts under each row."""
+    shown, hidden = node_kinds[:_MOST_KINDS], node_kinds[_MOST_KINDS:]
+    rows = []
+    for node_kind in shown:
+        instance_type, _, _ = wording.instance(node_kind).partition(" ")
+        rows.append([_cut(node_kind["cpu"], 46), instance_type, *wording.kind_figures(node_kind)])
     header, rule, *lines = table(["CPU", "Nearest EC2", *wording.KIND_FIGURES], rows, text_columns=2)
-    yield from (header, rule)
-    for line, kind in zip(lines, shown, strict=True):
+    yield header
+    yield rule
+    for line, node_kind in zip(lines, shown, strict=True):
+        hosts_line = f"  {wording.hosts(node_kind, 70)}"
+        if node_kind["gpu"]:
+            hosts_line += f"  with {node_kind['gpu']}"
         yield line
-        yield _cut(f"  {wording.hosts(kind, 70)}" + (f"  with {kind['gpu']}" if kind["gpu"] else ""))
-    if rest := kinds[_MOST_KINDS:]:
-        nodes = counted(sum(kind["count"] for kind in rest), "node")
-        yield f"... and {counted(len(rest), 'more kind')} with {nodes}, in the report's files"
+        yield _cut(hosts_line)
+    if hidden:
+        node_count = sum(node_kind["count"] for node_kind in hidden)
+        yield f"... and {counted(len(hidden), 'more kind')} with {counted(node_count, 'node')}, in the report's files"
 
 
-def _finding(finding: Summary) -> Iterator[str]:
-    line = f"  {finding['severity']:<8}  {finding['message']}"
-    hosts = wording.hosts(finding, _WIDTH - 15)
-    yield from [f"{line}  on {hosts}"] if len(line) + len(hosts) + 5 <= _WIDTH else [_cut(line), f"{'':12}on {hosts}"]
-    if finding["detail"]:
-        yield _cut(f"{'':12}{wording.detail(finding)}")
+def _findings(findings: list[Summary]) -> Iterator[str]:
+    for finding in findings[:_MOST_FINDINGS]:
+        message = f"  {finding['severity']:<8}  {finding['message']}"
+        hosts = "on " + wording.hosts(finding, _WIDTH - len(_INDENT) - len("on "))
+        one_line = f"{message}  {hosts}"
+        if len(one_line) <= _WIDTH:
+            yield one_line
+        else:
+            yield _cut(message)
+            yield _INDENT + hosts
+        if finding["detail"]:
+            yield _cut(_INDENT + wording.detail(finding))
+    yield from _remainder(len(findings) - _MOST_FINDINGS, "more finding")
 
 
-def _change(change: Summary) -> Iterator[str]:
-    yield f"{_cut('  ' + change['message'], 76)}  on {wording.hosts(change, 39)}"
+def _changes(changes: list[Summary]) -> Iterator[str]:
+    punctuation = ":" if changes else "."
+    yield f"{counted(len(changes), 'change')} since the earlier census{punctuation}"
+    for change in changes[:_MOST_CHANGES]:
+        message = _cut(f"  {change['message']}", 76)
+        yield f"{message}  on {wording.hosts(change, 39)}"
+    yield from _remainder(len(changes) - _MOST_CHANGES, "more change")
 
 
-def _first(items: list[Summary], most: int, noun: str, show: Callable[[Summary], Iterator[str]]) -> Iterator[str]:
-    for item in items[:most]:
-        yield from show(item)
-    if len(items) > most:
-        yield f"  ... and {counted(len(items) - most, f'more {noun}')}, in the report's files"
+def _not_checked(summary: Summary) -> Iterator[str]:
+    yield "Not checked:"
+    for gap in summary["not_checked"]:
+        yield _cut(f"  {gap['subset']} on {wording.hosts(gap, 36)}: {gap['reason']}")
+    if summary["without_peers"]["count"]:
+        yield f"  hardware drift on {wording.hosts(summary['without_peers'], 60)}: too few peers"
+
+
+def _remainder(count: int, noun: str) -> Iterator[str]:
+    if count > 0:
+        yield f"  ... and {counted(count, noun)}, in the report's files"
 
 
 def _cut(text: str, width: int = _WIDTH) -> str:
-    text = text.rstrip().replace("\r", "").replace("\n", " ")
-    return text if len(text) <= width else text[: width - 3] + "..."
+    line = text.rstrip().replace("\r", "").replace("\n", " ")
+    if len(line) <= width:
+        return line
+    return line[: width - 3] + "..."

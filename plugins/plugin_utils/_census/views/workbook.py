@@ -1,6 +1,6 @@
 """The census as a workbook, with a row for each host where the other views fold them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..._common.hostnames import natural_order
@@ -14,77 +14,143 @@ from . import wording
 _MOST_ROWS = 100_000  # census.json holds any more.
 _CELL_CHARACTERS = 32_000  # Excel's limit is 32,767.
 _NODE_SETTINGS = ("product", "bios", "microcode", "os", "kernel", "governor", "gpu_driver")
+# The heading and the format of each column of the sheet Kinds. Its formulas name them by these letters.
+_KIND_COLUMNS = {
+    "CPU": "",  # A
+    "Hosts": "",  # B
+    "GPU": "",  # C
+    "Nodes": COUNT,  # D
+    "Sockets": COUNT,  # E
+    "Cores": COUNT,  # F
+    "Threads": COUNT,  # G
+    "Memory (GiB)": DECIMAL,  # H
+    "GPUs": COUNT,  # I
+    "Nearest EC2 type": "",  # J
+    "USD an hour": RATE,  # K
+    "USD a month, all nodes": USD,  # L
+}
 
 
 def write_workbook(path: Path, summary: Summary, nodes: list[Node], findings: list[Finding]) -> None:
+    """Write census.xlsx."""
     with open_workbook(path) as book:
-        _kinds(book, summary)
-        ranked = sorted(findings, key=lambda f: (SEVERITIES.index(f.severity), natural_order(f.host), f))
-        rows = [[f.host, f.severity, f.category, f.check, f.message, f.detail] for f in ranked]
-        _list(book, "Findings", ["Host", "Severity", "Category", "Check", "Finding", "Detail"], rows)
-        header = ["Host", "Status", "CPU", "Sockets", "Cores", "Threads", "Memory (GiB)", "GPUs"]
-        header += [CHECKS[name].label for name in _NODE_SETTINGS]
-        _list(book, "Nodes", header, list(map(_node_row, nodes)), ["", "", "", COUNT, COUNT, COUNT, DECIMAL, COUNT])
+        _add_kinds(book, summary)
+        _add_findings(book, findings)
+        _add_nodes(book, nodes)
         if summary["changes"] is not None:
-            rows = [[host, each["check"], each["message"]] for each in summary["changes"] for host in each["hosts"]]
-            _list(book, "Changes", ["Host", "Check", "Change"], rows)
-        rows = [[gap["subset"], gap["reason"], _hosts(gap)] for gap in summary["not_checked"]]
-        if summary["without_peers"]["count"]:
-            rows.append(["hardware drift", "too few peers for a majority", _hosts(summary["without_peers"])])
-        _list(book, "Not checked", ["Subject", "Reason, on the first host", "Hosts"], rows)
-        notes = [wording.reach(summary), wording.totals(summary), *wording.gaps_in_totals(summary)]
-        notes += [*wording.price(summary), wording.verdict(summary), *summary["notes"]]
-        book.add_table("Notes", ["Notes"], [[note] for note in notes]).set_column(0, 0, 130)
+            _add_changes(book, summary["changes"])
+        _add_list(book, "Not checked", wording.NOT_CHECKED_HEADER, wording.not_checked_rows(summary, _CELL_CHARACTERS))
+        _add_notes(book, summary)
 
 
-def _kinds(book: Workbook, summary: Summary) -> None:
+def _add_kinds(book: Workbook, summary: Summary) -> None:
     """Counts and rates feed formulas, so that a reader can try others."""
-    rows: list[list[Cell]] = []
-    for row, kind in enumerate(summary["kinds"], start=2):
-        ec2 = kind["ec2"]
-        rows.append(
-            [
-                *(kind["cpu"], _hosts(kind), kind["gpu"], kind["count"], kind["sockets"], kind["cores"]),
-                *(kind["logical"], _gib(kind["memory_bytes"]), kind["gpus"], wording.instance(kind)),
-                ec2 and ec2["usd_per_hour"],
-                ec2 and Formula(f"=D{row}*K{row}*{HOURS_PER_MONTH}", ec2["usd_per_month"]),
-            ]
-        )
-
-    def times_nodes(column: str, index: int) -> Formula | None:
-        terms = [(kind["count"], row[index]) for kind, row in zip(summary["kinds"], rows, strict=True)]
-        products = [count * value for count, value in terms if isinstance(value, int | float)]
-        return Formula(f"=SUMPRODUCT(D2:D{last},{column}2:{column}{last})", sum(products)) if products else None
-
+    rows = [_kind_row(node_kind, row_number) for row_number, node_kind in enumerate(summary["kinds"], start=2)]
     if rows:
-        last, monthly = len(rows) + 1, summary["price"]["usd_per_month"]
-        total: list[Cell] = ["All nodes", None, None, Formula(f"=SUM(D2:D{last})", summary["totals"]["nodes"])]
-        total += [times_nodes(column, index) for index, column in enumerate("EFGHI", start=4)]
-        rows.append([*total, None, times_nodes("K", 10), monthly and Formula(f"=SUM(L2:L{last})", monthly)])
-    header = ["CPU", "Hosts", "GPU", "Nodes", "Sockets", "Cores", "Threads", "Memory (GiB)", "GPUs", "Nearest EC2 type"]
-    formats = ["", "", "", COUNT, COUNT, COUNT, COUNT, DECIMAL, COUNT, "", RATE, USD]
-    sheet = book.add_table("Kinds", [*header, "USD an hour", "USD a month, all nodes"], rows, formats)
-    sheet.set_column(11, 11, 18)
+        rows.append(_total_row(summary, rows))
+    sheet = book.add_table("Kinds", list(_KIND_COLUMNS), rows, list(_KIND_COLUMNS.values()))
+    sheet.set_column("L:L", 18)
+
+
+def _kind_row(node_kind: Summary, row_number: int) -> list[Cell]:
+    hourly_price = None
+    monthly_price = None
+    if node_kind["ec2"]:
+        hourly_price = node_kind["ec2"]["usd_per_hour"]
+        monthly_price = Formula(f"=D{row_number}*K{row_number}*{HOURS_PER_MONTH}", node_kind["ec2"]["usd_per_month"])
+    return [
+        node_kind["cpu"],
+        wording.hosts(node_kind, _CELL_CHARACTERS),
+        node_kind["gpu"],
+        node_kind["count"],
+        node_kind["sockets"],
+        node_kind["cores"],
+        node_kind["logical"],
+        _gib(node_kind["memory_bytes"]),
+        node_kind["gpus"],
+        wording.instance(node_kind),
+        hourly_price,
+        monthly_price,
+    ]
+
+
+def _total_row(summary: Summary, rows: list[list[Cell]]) -> list[Cell]:
+    last = len(rows) + 1
+
+    def over_all_nodes(column: str) -> Formula | None:
+        products = []
+        for node_kind, row in zip(summary["kinds"], rows, strict=True):
+            value = row[ord(column) - ord("A")]
+            if isinstance(value, int | float):
+                products.append(node_kind["count"] * value)
+        if not products:
+            return None
+        return Formula(f"=SUMPRODUCT(D2:D{last},{column}2:{column}{last})", sum(products))
+
+    nodes = Formula(f"=SUM(D2:D{last})", summary["totals"]["nodes"])
+    monthly_price = None
+    if summary["price"]["usd_per_month"] is not None:
+        monthly_price = Formula(f"=SUM(L2:L{last})", summary["price"]["usd_per_month"])
+    return ["All nodes", None, None, nodes, *map(over_all_nodes, "EFGHI"), None, over_all_nodes("K"), monthly_price]
+
+
+def _add_findings(book: Workbook, findings: list[Finding]) -> None:
+    def worst_first(finding: Finding) -> tuple[int, list[str | int], Finding]:
+        return SEVERITIES.index(finding.severity), natural_order(finding.host), finding
+
+    rows = []
+    for finding in sorted(findings, key=worst_first):
+        rows.append([finding.host, finding.severity, finding.category, finding.check, finding.message, finding.detail])
+    _add_list(book, "Findings", ["Host", "Severity", "Category", "Check", "Finding", "Detail"], rows)
+
+
+def _add_nodes(book: Workbook, nodes: list[Node]) -> None:
+    header = ["Host", "Status", "CPU", "Sockets", "Cores", "Threads", "Memory (GiB)", "GPUs"]
+    header += [CHECKS[name].label for name in _NODE_SETTINGS]
+    formats = ["", "", "", COUNT, COUNT, COUNT, DECIMAL, COUNT]
+    _add_list(book, "Nodes", header, list(map(_node_row, nodes)), formats)
 
 
 def _node_row(node: Node) -> list[Cell]:
     hardware = node.hardware
+    cpu = hardware.cpu if node.traits else None
     figures = [hardware.sockets, hardware.cores, hardware.logical, _gib(hardware.memory_bytes), hardware.gpus]
     settings = [node.traits.get(name, {}).get("") for name in _NODE_SETTINGS]
-    return [node.host, node.status, hardware.cpu if node.traits else None, *figures, *settings]
+    return [node.host, node.status, cpu, *figures, *settings]
 
 
-def _list(
-    book: Workbook, name: str, header: list[str], rows: Sequence[Sequence[Cell]], formats: Iterable[str] = ()
+def _add_changes(book: Workbook, changes: list[Summary]) -> None:
+    rows = []
+    for change in changes:
+        for host in change["hosts"]:
+            rows.append([host, change["check"], change["message"]])
+    _add_list(book, "Changes", ["Host", "Check", "Change"], rows)
+
+
+def _add_notes(book: Workbook, summary: Summary) -> None:
+    notes = [
+        wording.coverage(summary),
+        wording.totals(summary),
+        *wording.gaps_in_totals(summary),
+        *wording.price(summary),
+        wording.verdict(summary),
+        *summary["notes"],
+    ]
+    sheet = book.add_table("Notes", ["Notes"], [[note] for note in notes])
+    sheet.set_column("A:A", 130)
+
+
+def _add_list(
+    book: Workbook, name: str, header: Sequence[str], rows: Sequence[Sequence[Cell]], formats: Sequence[str] = ()
 ) -> None:
+    """A sheet whose rows a reader can filter."""
     if len(rows) > _MOST_ROWS:
         rows = [*rows[:_MOST_ROWS], [f"... and {len(rows) - _MOST_ROWS:,} more rows, in census.json"]]
-    book.add_table(name, header, rows, list(formats)).autofilter(0, 0, len(rows), len(header) - 1)
-
-
-def _hosts(group: Summary) -> str:
-    return wording.hosts(group, _CELL_CHARACTERS)
+    sheet = book.add_table(name, header, rows, formats)
+    sheet.autofilter(0, 0, len(rows), len(header) - 1)
 
 
 def _gib(byte_count: int | None) -> float | None:
-    return byte_count and byte_count / 2**30
+    if byte_count is None:
+        return None
+    return byte_count / 2**30
