@@ -16,7 +16,8 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from statistics import median
 
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile import cgroup, cgroup_setup
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.measure.cgroup import remove_group
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.measure.hierarchies import find_hierarchies
 
 from benchmarks.measuring import Use, timed
 from tests.support.playbook import ANSIBLE_BIN
@@ -46,10 +47,10 @@ def posix_variant(folder: Path, undo: ExitStack) -> Variant:
     """Its recap needs ready-made v1 cgroups, of one name in three hierarchies."""
     words = []
     for controller in ("memory", "cpuacct", "pids"):
-        own = cgroup_setup.hierarchies()[controller].own
+        own = find_hierarchies()[controller].own_folder
         group = f"{own}/{folder.name}"
         os.makedirs(group, exist_ok=True)
-        undo.callback(cgroup.remove_group, group, own)
+        undo.callback(remove_group, group, own)
         # It looks below /sys/fs/cgroup/CONTROLLER, so the name is a path that leads out of there, to these links.
         (folder / "groups").mkdir(exist_ok=True)
         for file in Path(group).glob(f"{controller}.*"):

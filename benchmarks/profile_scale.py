@@ -12,34 +12,47 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.faults import Faults
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.faults import FaultGuard
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.measure.probe import Probe
 from ansible_collections.hpc.insight.plugins.plugin_utils._profile.model import Task
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.probe import Probe
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.recorder import Recorder
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.settings import Settings
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.tasks_recap import Layout, recap_sections
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.record.pending import WorkerKey
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.record.recorder import Recorder
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.record.settings import Settings
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.views.page import write_page
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.views.tasks_recap import Layout, recap_sections
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.views.trace import write_trace
 
 from benchmarks.measuring import in_own_process, open_in_browser
 
 TASKS, HOSTS = 100, 1000
 
 
+def record_task(recorder: Recorder, name: str, hosts: list[str]) -> None:
+    """Send the events of one task, and a report for each of its workers."""
+    recorder.begin_task(name)
+    for host in hosts:
+        key = WorkerKey(host, name)
+        recorder.begin_worker(key, partial(Task, name, name, uuid=name))
+        # make_probe works only in a fork.
+        Probe(recorder._meter, recorder._pending[key].group, recorder._reports, remote=False).report()
+        recorder.end_worker(key, "ok")
+
+
 def added_mib(folder: str) -> float:
+    """Record the whole run, and return by how much this process's peak memory grew."""
     before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    recorder = Recorder(Settings("process", output_dir=folder), 50, Faults(sys.exit), sys.exit)
+    view_writers = {"trace.json": write_trace, "profile.html": write_page}
+    settings = Settings(meter="process", output_dir=folder, view_writers=view_writers)
+    recorder = Recorder(settings, forks=50, guard=FaultGuard(sys.exit), warn=sys.exit)
     recorder.begin_playbook()
     recorder.begin_play("play", "uuid", lockstep=True)
     hosts = [f"node{number:04}" for number in range(HOSTS)]
-    for name in (f"task {number}" for number in range(TASKS)):
-        recorder.begin_task(name)
-        for key in ((host, name) for host in hosts):
-            recorder.queue(key, partial(Task, name, name, uuid=name))
-            Probe(recorder.meter, recorder.flights[key].group, recorder._reports, remote=False).report()
-            recorder.finish(key, "ok")
-    profile = recorder.end_playbook(complete=True)
-    lines = [line for _, lines in recap_sections(profile, Layout(20, "descending", 79, False), "") for line in lines]
+    for number in range(TASKS):
+        record_task(recorder, f"task {number}", hosts)
+    profile = recorder.end_playbook(complete=True).profile
+    sections = recap_sections(profile, Layout(20, "descending", columns=79, with_paths=False), "")
     recorder.close(complete=True)
-    print(f"{len(profile.results):,} results, and a recap of {len(lines)} lines")
+    print(f"{len(profile.results):,} results, and a recap of {sum(map(len, sections.values()))} lines")
     return (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
 
 

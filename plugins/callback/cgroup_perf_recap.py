@@ -18,6 +18,8 @@ notes:
   - A task's figures are those of its workers together, without Ansible's main process.
     With process accounting, its memory is that of the largest single process.
   - The recap's C(MB) is 1,048,576 bytes.
+extends_documentation_fragment:
+  - hpc.insight.meter
 options:
   control_group:
     description:
@@ -30,12 +32,6 @@ options:
       - section: callback_cgroup_perf_recap
         key: control_group
   meter:
-    description:
-      - V(auto) takes a cgroup where one can be made, and process accounting elsewhere.
-      - V(cgroup) does the same, and warns if none can be made. V(process) makes no cgroup.
-    type: str
-    default: auto
-    choices: [auto, cgroup, process]
     env:
       - name: CGROUP_METER
     ini:
@@ -148,31 +144,35 @@ EXAMPLES = r"""
 
 from datetime import datetime
 
-from ..plugin_utils._ansible.callback import RecordingCallback, show
-from ..plugin_utils._profile.model import Profile
-from ..plugin_utils._profile.perf_recap import perf_recap
-from ..plugin_utils._profile.recorder import Recorder
-from ..plugin_utils._profile.settings import SampleFiles, Settings
+from ..plugin_utils._ansible.callback import RecordingCallback
+from ..plugin_utils._ansible.profiled_run import show
+from ..plugin_utils._profile.record.recorder import PlaybookRecording
+from ..plugin_utils._profile.record.settings import SampleFiles, Settings
+from ..plugin_utils._profile.views.perf_recap import perf_recap_lines
 
 
 class CallbackModule(RecordingCallback):
+    """The callback hpc.insight.cgroup_perf_recap."""
+
     CALLBACK_NAME = "hpc.insight.cgroup_perf_recap"
 
     def configure(self, settings: Settings) -> None:
-        option = self.option
-        settings.ask_for_meter(option("meter"))
-        settings.control_group = option("control_group")
-        settings.poll_seconds = {"cpu": option("cpu_poll_interval"), "pids": option("pid_poll_interval")}
-        if option("write_files"):
-            settings.poll_seconds["memory"] = option("memory_poll_interval")
+        """Ask for samples, and for their files if those are wanted."""
+        settings.ask_for_meter(self.option("meter"))
+        settings.control_group = self.option("control_group")
+        settings.poll_seconds["cpu"] = self.option("cpu_poll_interval")
+        settings.poll_seconds["pids"] = self.option("pid_poll_interval")
+        if self.option("write_files"):
+            settings.poll_seconds["memory"] = self.option("memory_poll_interval")
             settings.sample_files = SampleFiles(
-                folder=option("output_dir").replace("%s", datetime.now().isoformat()),
-                name_format=option("file_name_format"),
-                extension=option("output_format"),
-                per_task=option("file_per_task"),
+                folder=self.option("output_dir").replace("%s", datetime.now().isoformat()),
+                name_format=self.option("file_name_format"),
+                extension=self.option("output_format"),
+                per_task=self.option("file_per_task"),
             )
 
-    def recap(self, profile: Profile, recorder: Recorder) -> None:
+    def show_recap(self, recording: PlaybookRecording) -> None:
+        """Print each task's peaks."""
         if self.option("display_recap"):
             self._display.banner("CGROUP PERF RECAP")
-            show(perf_recap(profile, recorder.peaks, recorder.meter.description()))
+            show(perf_recap_lines(recording.profile, recording.peaks, recording.meter_description))

@@ -17,6 +17,8 @@ requirements:
   - Enable it with C(callbacks_enabled = hpc.insight.profile_tasks).
 seealso:
   - module: hpc.insight.profile_compare
+extends_documentation_fragment:
+  - hpc.insight.meter
 options:
   output_limit:
     description: How many tasks and hosts the recap shows. A number, or V(all).
@@ -63,12 +65,6 @@ options:
     ini:
       - {section: callback_profile_tasks, key: output_dir}
   meter:
-    description:
-      - V(auto) takes a cgroup where one can be made, and process accounting elsewhere.
-      - V(cgroup) does the same, and warns if none can be made. V(process) makes no cgroup.
-    type: str
-    choices: [auto, cgroup, process]
-    default: auto
     env:
       - name: PROFILE_TASKS_METER
     ini:
@@ -106,77 +102,103 @@ EXAMPLES = r"""
 """
 
 import sys
+import threading
 
-from ..plugin_utils._ansible import compat as _ansible
-from ..plugin_utils._ansible.callback import RecordingCallback, show, warn
-from ..plugin_utils._profile import clock
-from ..plugin_utils._profile.model import Profile
-from ..plugin_utils._profile.recorder import Recorder
-from ..plugin_utils._profile.settings import Settings
-from ..plugin_utils._profile.tasks_recap import Layout, Stopwatch, recap_sections
-from ..plugin_utils._profile.waiting import Reminders, Ticker
+from ..plugin_utils._ansible import compat
+from ..plugin_utils._ansible.callback import RecordingCallback
+from ..plugin_utils._ansible.profiled_run import show, warn
+from ..plugin_utils._profile.measure import clock
+from ..plugin_utils._profile.record.recorder import PlaybookRecording, Recorder
+from ..plugin_utils._profile.record.settings import Settings
+from ..plugin_utils._profile.views.reminders import Reminders
+from ..plugin_utils._profile.views.tasks_recap import DEFAULT_COLUMNS, Layout, Stopwatch, recap_sections
 
 _DEFAULT_LIMIT = 20
 
 
 class CallbackModule(RecordingCallback):
+    """The callback hpc.insight.profile_tasks."""
+
     CALLBACK_NAME = "hpc.insight.profile_tasks"
-    _ticker: Ticker | None = None
-    _held_line: str | None = None
+    _unshown_times: str | None = None  # The current task's line of times, until its banner is shown.
 
     def configure(self, settings: Settings) -> None:
+        """Ask for remote figures and for files if those are wanted, and read the options of the recap."""
+        self._stop_reminding = threading.Event()
         settings.ask_for_meter(self.option("meter"))
-        settings.output_dir = self.option("output_dir")
         settings.remote = self.option("remote")
-        self._quiet = self.option("summary_only")
-        self._hidden = _ansible.hidden_statuses()
-        self._limit = _limit(self.option("output_limit"))
+        settings.output_dir = self.option("output_dir")
+        self._summary_only = self.option("summary_only")
+        self._hidden_statuses = compat.hidden_statuses()
+        self._limit = _parse_limit(self.option("output_limit"))
         self._stopwatch = Stopwatch(self.option("datetime_format"), clock.now())
+        if settings.output_dir:
+            # Most runs write no files, and every worker would be forked with these modules.
+            from ..plugin_utils._profile.views.page import write_page
+            from ..plugin_utils._profile.views.trace import write_trace
+
+            settings.view_writers = {"trace.json": write_trace, "profile.html": write_page}
 
     def recording_began(self, recorder: Recorder) -> None:
+        """Start the thread that names the hosts that a long task waits for."""
         interval = self.option("waiting_interval")
-        if self._quiet or interval <= 0:
-            return
-        reminders = Reminders(interval, recorder.death_of)
+        if interval > 0 and not self._summary_only:
+            thread = threading.Thread(target=self._remind, args=(recorder, interval), name="hpc-insight-waiting")
+            thread.daemon = True
+            thread.start()
 
-        def remind(now: float) -> None:
-            with _ansible.display_lock(), self._run.faults:
-                if lines := reminders.due(list(recorder.flights.values()), now):
+    def recording_ended(self) -> None:
+        """Stop that thread."""
+        self._stop_reminding.set()
+
+    def task_began(self, lockstep: bool) -> None:
+        """Print the task's line of times, or hold it back for as long as Ansible holds back the banner."""
+        if self._summary_only:
+            return
+        self._unshown_times = self._stopwatch.lap(clock.now())
+        if lockstep and not self._hidden_statuses:
+            self._show_times()
+
+    def result_came(self, status: str) -> None:
+        """Print a line that was held back, now that Ansible has shown the banner."""
+        if status not in self._hidden_statuses:
+            self._show_times()
+
+    def show_recap(self, recording: PlaybookRecording) -> None:
+        """Print the recaps of tasks, roles, hosts and the playbook."""
+        layout = Layout(
+            limit=self._limit,
+            sort_order=self.option("sort_order"),
+            columns=self._display.columns or DEFAULT_COLUMNS,
+            with_paths=self._display.verbosity >= 2,
+        )
+        sections = recap_sections(recording.profile, layout, recording.meter_description)
+        sections["TASKS RECAP"].insert(0, self._stopwatch.lap(recording.profile.end))
+        for banner, lines in sections.items():
+            self._display.banner(banner)
+            show(lines)
+
+    def _show_times(self) -> None:
+        if self._unshown_times:
+            self._display.display(self._unshown_times)
+            self._unshown_times = None
+
+    def _remind(self, recorder: Recorder, interval: float) -> None:
+        reminders = Reminders(interval)
+        seconds_between_checks = min(1.0, max(0.05, interval / 4))
+        while not self._stop_reminding.wait(seconds_between_checks):
+            with compat.display_lock(), self._run.guard:
+                lines = reminders.due_lines(recorder.awaited_workers(), clock.now())
+                if lines:
                     show(lines)
                     sys.stdout.flush()  # Ansible flushes only when it forks.
 
-        self._ticker = Ticker(min(1.0, max(0.05, interval / 4)), remind)
 
-    def recording_ended(self) -> None:
-        if self._ticker:
-            self._ticker.stop()
-
-    def task_began(self, lockstep: bool) -> None:
-        if not self._quiet:
-            self._held_line = self._stopwatch.lap(clock.now())
-            # Otherwise Ansible holds its banner back until there is a result to show, and so does this.
-            if lockstep and not self._hidden:
-                self.result_came("")
-
-    def result_came(self, status: str) -> None:
-        if self._held_line and status not in self._hidden:
-            self._display.display(self._held_line)
-            self._held_line = None
-
-    def recap(self, profile: Profile, recorder: Recorder) -> None:
-        layout = Layout(
-            self._limit, self.option("sort_order"), self._display.columns or 79, self._display.verbosity >= 2
-        )
-        for index, (banner, lines) in enumerate(recap_sections(profile, layout, recorder.meter.description())):
-            self._display.banner(banner)
-            show(lines if index else [self._stopwatch.lap(profile.end), *lines])
-
-
-def _limit(option: object) -> int | None:
-    text = str(option).strip().lower()
+def _parse_limit(output_limit: object) -> int | None:
+    text = str(output_limit).strip().lower()
     if text == "all":
         return None
     if text.isdecimal():
         return int(text)
-    warn(f"output_limit is {option}, but must be a number or 'all'. The recap shows {_DEFAULT_LIMIT} tasks.")
+    warn(f"output_limit is {output_limit}, but must be a number or 'all'. The recap shows {_DEFAULT_LIMIT} tasks.")
     return _DEFAULT_LIMIT

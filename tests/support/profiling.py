@@ -8,7 +8,11 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile import cgroup_setup
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.measure.cgroup_setup import (
+    CgroupUnavailable,
+    make_tree,
+)
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.measure.hierarchies import find_hierarchies
 from ansible_collections.hpc.insight.plugins.plugin_utils._profile.model import Controller, Profile, Result, Task
 
 from tests.support.shared import DATA
@@ -22,14 +26,14 @@ LOAD = shlex.join([sys.executable, "-IS", str(DATA / "profile" / "load.py")])
 def need_cgroup():
     with ExitStack() as undo:
         try:
-            return cgroup_setup.claim(None, undo).version
-        except cgroup_setup.NoCgroup as cure:
+            return make_tree(None, undo).version
+        except CgroupUnavailable as cure:
             pytest.skip(f"needs a cgroup. {cure}")
 
 
 def cgroups_of(pid):
     """Those that the profiler in that process made and has not removed."""
-    folders = {Path(hierarchy.own) for hierarchy in cgroup_setup.hierarchies().values()}
+    folders = {Path(hierarchy.own_folder) for hierarchy in find_hierarchies().values()}
     return [path for folder in folders for path in folder.rglob(f"hpc-insight-{pid}-*")]
 
 

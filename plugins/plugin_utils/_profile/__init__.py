@@ -1,1 +1,1 @@
-"""The playbook profiler: meters, the recorder and its views. Nothing here imports Ansible."""
+"""The playbook profiler. `measure` feeds `record`, which makes a Profile for `analysis` and then `views`."""

@@ -4,6 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+MIB = 1 << 20
+PROCESS_METER = "process"  # The other meters are cgroup-v1 and cgroup-v2.
+
+
+def name_with_role(role: str | None, name: str) -> str:
+    """Put a task's role before its name, as Ansible does."""
+    if role:
+        return f"{role} : {name}"
+    return name
+
 
 @dataclass(slots=True, eq=False)
 class Task:
@@ -21,11 +31,19 @@ class Task:
 
     @property
     def role(self) -> str | None:
-        return self.roles[-1] if self.roles else None
+        """The role that the task is written in."""
+        if not self.roles:
+            return None
+        return self.roles[-1]
+
+    @property
+    def short_action(self) -> str:
+        """The action without its collection, such as `setup` for `ansible.builtin.setup`."""
+        return self.action.rpartition(".")[2]
 
 
-class Item(NamedTuple):
-    """One turn of a loop."""
+class LoopItem(NamedTuple):
+    """One item of a task's loop, on one host."""
 
     label: str | None
     status: str | None
@@ -33,7 +51,7 @@ class Item(NamedTuple):
     end: float
 
 
-class Remote(NamedTuple):
+class RemoteUsage(NamedTuple):
     """What a task used on the managed node."""
 
     cpu_seconds: float
@@ -61,8 +79,8 @@ class Result:
     retries: int = 0
     ignored: bool = False
     delegated_to: str | None = None
-    remote: Remote | None = None
-    items: Sequence[Item] = ()
+    remote: RemoteUsage | None = None
+    items: Sequence[LoopItem] = ()
 
     @property
     def own_seconds(self) -> float:
@@ -71,7 +89,10 @@ class Result:
 
     @property
     def all_cpu_seconds(self) -> float | None:
-        return None if self.cpu_seconds is None else self.cpu_seconds + (self.packaging_cpu_seconds or 0.0)
+        """CPU time with the packaging of the module."""
+        if self.cpu_seconds is None:
+            return None
+        return self.cpu_seconds + (self.packaging_cpu_seconds or 0.0)
 
 
 @dataclass(slots=True)
@@ -87,6 +108,8 @@ class Controller:
 
 @dataclass(slots=True)
 class Profile:
+    """The results of one Ansible command, or of one of its playbooks."""
+
     meter: str
     start: float
     end: float
@@ -94,3 +117,44 @@ class Profile:
     controller: Controller = field(default_factory=Controller)
     results: list[Result] = field(default_factory=list)
     unfinished: list[Result] = field(default_factory=list)
+
+    @property
+    def seconds(self) -> float:
+        """The wall time of the run."""
+        return self.end - self.start
+
+    @property
+    def all_results(self) -> list[Result]:
+        """The finished results, and then the unfinished ones."""
+        return self.results + self.unfinished
+
+
+@dataclass
+class TaskPeaks:
+    """The peaks of each task's workers taken together, as cgroup_perf_recap shows them.
+
+    Its three features are `memory` in MiB, `cpu` in percent of one core, and `pids`.
+    """
+
+    by_task: dict[int, dict[str, float]] = field(default_factory=dict)  # By the task's number, then by feature.
+    exact_pids: bool = True
+    run_memory_bytes: int | None = None
+
+    def get(self, task_number: int, feature: str) -> float | None:
+        """Return one peak, if it was measured."""
+        return self.by_task.get(task_number, {}).get(feature)
+
+    def raise_to(self, task_number: int, feature: str, value: float) -> None:
+        """Make `value` the peak, unless that is higher already."""
+        peaks = self.by_task.setdefault(task_number, {})
+        peaks[feature] = max(peaks.get(feature, 0.0), value)
+
+
+@dataclass(frozen=True)
+class AwaitedWorker:
+    """A worker whose result has not come yet."""
+
+    task: Task
+    host: str
+    start: float
+    cause_of_death: str | None = None

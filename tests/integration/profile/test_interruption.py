@@ -10,8 +10,12 @@ from pathlib import Path
 
 import pytest
 import yaml
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile import cgroup, cgroup_setup
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.store import read_profile
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.measure.cgroup import remove_group
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.measure.hierarchies import (
+    find_hierarchies,
+    memory_hierarchy,
+)
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.record.reading import read_profile
 
 from tests.support.playbook import ANSIBLE_BIN, ansible_environment, run_playbook
 from tests.support.profiling import LOAD, both_callbacks, cgroups_of, need_cgroup, play, profile_in, raw, warnings_in
@@ -104,13 +108,13 @@ def own_group():
     """A v1 memory cgroup below this process's, and the words that run a command in it."""
     if need_cgroup() != 1:
         pytest.skip("needs cgroup v1; the guest test covers v2")
-    hierarchy = cgroup_setup.hierarchies()["memory"]
-    folder = Path(hierarchy.own, f"hpc-insight-test-{os.getpid()}")
+    hierarchy = find_hierarchies()["memory"]
+    folder = Path(hierarchy.own_folder, f"hpc-insight-test-{os.getpid()}")
     folder.mkdir()
     try:
         yield folder, ["sh", "-c", 'echo $$ > "$0/cgroup.procs" && exec "$@"', folder], hierarchy
     finally:
-        cgroup.remove_group(str(folder), hierarchy.own)
+        remove_group(str(folder), hierarchy.own_folder)
 
 
 @pytest.mark.parametrize(("meter", "verdict"), [("cgroup", "killed for"), ("process", "killed, probably for")])
@@ -178,7 +182,7 @@ def test_a_full_disk_is_one_warning(tmp_path):
 
 def test_with_read_only_cgroups_it_falls_back_and_says_how_to_do_better(tmp_path):
     need_root()
-    mount = cgroup_setup.memory_hierarchy(cgroup_setup.hierarchies())[1].mount
+    mount = memory_hierarchy(find_hierarchies())[1].mount
     container = [need_program("unshare"), "--mount", "sh", "-c", 'mount -o remount,bind,ro "$0" && exec "$@"', mount]
     with started(tmp_path, [raw("one", "true")], container) as process:
         assert process.wait(120) == 0

@@ -1,7 +1,12 @@
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.advice import advice
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.analysis import by_host, by_task, waits
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.intervals import covered, crowded, shared
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.analysis.advice import advise
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.analysis.intervals import (
+    covered_seconds,
+    overlaps,
+    shared_seconds,
+)
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.analysis.summaries import by_host, by_task
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.analysis.waits import find_waits
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -16,9 +21,9 @@ def depth(stretches, second):
 
 @given(intervals, intervals, st.integers(1, 3))
 def test_interval_arithmetic_agrees_with_counting_each_second(first, second, count):
-    assert covered(first) == sum(depth(first, s) > 0 for s in range(30))
-    assert covered(crowded(first, count)) == sum(depth(first, s) >= count for s in range(30))
-    assert shared(first, second) == sum(depth(first, s) > 0 and depth(second, s) > 0 for s in range(30))
+    assert covered_seconds(first) == sum(depth(first, s) > 0 for s in range(30))
+    assert covered_seconds(overlaps(first, count)) == sum(depth(first, s) >= count for s in range(30))
+    assert shared_seconds(first, second) == sum(depth(first, s) > 0 and depth(second, s) > 0 for s in range(30))
 
 
 def linear(seconds_by_task, forks, figures=None, **controller):
@@ -35,13 +40,13 @@ def linear(seconds_by_task, forks, figures=None, **controller):
 
 
 def advised(profile):
-    return list(advice(profile, by_task(profile.results), waits(profile)))
+    return advise(profile, by_task(profile.results), find_waits(profile))
 
 
 @given(st.lists(st.lists(st.integers(1, 9), min_size=1, max_size=6), min_size=1, max_size=3), st.integers(1, 6))
 def test_waits_never_add_up_to_more_than_the_run(seconds, forks):
     profile = linear(seconds, forks)
-    found = waits(profile)
+    found = find_waits(profile)
     assert min(found.for_fork, found.for_stragglers) >= 0
     assert found.for_fork + found.for_stragglers + found.no_worker <= profile.end
     assert (found.for_fork > 0) == any(len(hosts) > forks for hosts in seconds)
@@ -52,27 +57,27 @@ def test_waits_never_add_up_to_more_than_the_run(seconds, forks):
     [([1, 1, 1, 1], 4, 0, 0), ([1, 1, 1, 1], 2, 1, 0), ([1, 1, 6], 3, 0, 5), ([1, 1, 6], 2, 1, 5), ([2, 5], 2, 0, 3)],
 )
 def test_waits_of_known_schedules(seconds, forks, for_fork, for_stragglers):
-    found = waits(linear([seconds], forks))
+    found = find_waits(linear([seconds], forks))
     assert (found.for_fork, found.for_stragglers) == (for_fork, for_stragglers)
 
 
 def test_a_throttle_is_no_wait_for_a_fork():
-    assert waits(made_profile(("t", "a", 0, 1), ("t", "b", 1, 2), forks=5)).for_fork == 0
+    assert find_waits(made_profile(("t", "a", 0, 1), ("t", "b", 1, 2), forks=5)).for_fork == 0
 
 
 def test_the_only_host_that_does_not_skip_is_no_straggler():
     skipped = {"status": "skipped"}
     profile = made_profile(("t", "a", 0, 0.01, skipped), ("t", "b", 0, 0.01, skipped), ("t", "c", 0, 9))
-    assert waits(profile).for_stragglers == 0
-    assert by_task(profile.results)[0].median_seconds == 9
+    assert find_waits(profile).for_stragglers == 0
+    assert by_task(profile.results)[0].median_host_seconds == 9
 
 
 def test_packaging_counts_for_the_task_and_against_no_host():
     first = {"packaging_seconds": 2.0, "packaging_cpu_seconds": 2.0}
     profile = made_profile(("t", "a", 0, 3, first), ("t", "b", 0, 1.5))
     [task] = by_task(profile.results)
-    assert (task.seconds, task.cpu_seconds, task.slowest_host) == (3, 2.2, "b")
-    assert [(host, own.seconds, own.cpu_seconds) for host, own in by_host(profile.results)] == [
+    assert (task.usage.seconds, task.usage.cpu_seconds, task.slowest_host) == (3, 2.2, "b")
+    assert [(row.host, row.usage.seconds, row.usage.cpu_seconds) for row in by_host(profile.results)] == [
         ("b", 1.5, 0.1),
         ("a", 1, 0.1),
     ]

@@ -1,6 +1,6 @@
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.compare import compare
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.model import Remote
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.analysis.compare import TaskName, compare
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.model import RemoteUsage
 
 from tests.support.profiling import MIB, made_profile
 
@@ -9,7 +9,7 @@ BASELINE = made_profile(("build", "a", 0, 10), ("tiny", "a", 10, 10.1), ("gone",
 
 
 def listed(changes):
-    return [(change.task, change.figure, change.percent) for change in changes]
+    return [(change.name and change.name.task, change.figure, change.percent) for change in changes]
 
 
 def test_changes_above_the_noise_are_found_wherever_the_task_has_moved():
@@ -23,23 +23,23 @@ def test_changes_above_the_noise_are_found_wherever_the_task_has_moved():
         ("build", "peak_memory_bytes", 100),
     ]
     assert listed(found.improvements) == [(None, "seconds", -25)]
-    assert (found.added, found.removed) == ([("play", None, "new")], [("play", None, "gone")])
+    assert (found.added, found.removed) == ([TaskName("play", None, "new")], [TaskName("play", None, "gone")])
     assert found.exceeding({"time": 20}) == []
     assert listed(found.exceeding({"time": 19.9})) == [("build", "seconds", 20)]
 
 
 def test_a_profile_does_not_differ_from_itself():
     found = compare(BASELINE, BASELINE, dict.fromkeys(NOISE, 0))
-    assert not (found.regressions or found.improvements or found.notes or found.obstacles)
+    assert not (found.regressions or found.improvements or found.notes or found.why_not_comparable)
 
 
 def test_remote_figures_and_growth_from_zero_meet_the_gate():
-    before, after = (made_profile(("t", "a", 0, 1, {"remote": Remote(cpu, MIB)})) for cpu in (0, 3))
+    before, after = (made_profile(("t", "a", 0, 1, {"remote": RemoteUsage(cpu, MIB)})) for cpu in (0, 3))
     assert ("t", "remote_cpu_seconds", None) in listed(compare(before, after, NOISE).exceeding({"cpu": 1000}))
 
 
 @pytest.mark.parametrize(
-    ("current", "kinds"),
+    ("current", "quantities"),
     [
         (made_profile(("build", "a", 0, 10, {"peak_memory_bytes": 900 * MIB}), meter="process"), {"memory"}),
         (made_profile(("build", "a", 0, 10), meter="cgroup-v1"), set()),
@@ -48,9 +48,9 @@ def test_remote_figures_and_growth_from_zero_meet_the_gate():
         (made_profile(("other", "a", 0, 10)), set(NOISE)),
     ],
 )
-def test_what_cannot_be_judged(current, kinds):
+def test_what_cannot_be_judged(current, quantities):
     found = compare(BASELINE, current, NOISE)
-    assert (set(found.obstacles), found.regressions) == (kinds, [])
+    assert (set(found.why_not_comparable), found.regressions) == (quantities, [])
 
 
 def test_other_circumstances_are_noted():

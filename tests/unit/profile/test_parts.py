@@ -5,15 +5,17 @@ import subprocess
 import sys
 
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile import machine, processes
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.cgroup_setup import Hierarchy, parse_hierarchies
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.flight import Flight
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.samples import SampledCrew, SampleWriter
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.settings import SampleFiles
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.spool import Spool
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.waiting import Reminders
-
-from tests.support.profiling import made_profile
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.measure import machine, processes
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.measure.hierarchies import (
+    Hierarchy,
+    parse_hierarchies,
+)
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.measure.sampler import Sample, SampledTask
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.measure.spool import Spool
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.model import AwaitedWorker, Task
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.record.sample_files import SampleWriter
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.record.settings import SampleFiles
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.views.reminders import Reminders
 
 V2 = "30 25 0:26 {top} /sys/fs/cgroup rw,nosuid shared:4 - cgroup2 cgroup2 rw,nsdelegate\n"
 
@@ -43,7 +45,7 @@ def test_v1_controllers_may_share_a_mount_with_a_space_in_its_name():
 
 @pytest.mark.parametrize(("name", "parent"), [(None, "/c/job/step"), ("job", "/c/job/step"), ("/c/jo/", "/c/jo")])
 def test_workers_leave_their_group_only_for_a_control_group_that_does_not_hold_it(name, parent):
-    assert Hierarchy("/c", "/c/job/step").parent_for(name) == parent
+    assert Hierarchy("/c", "/c/job/step").parent_for_workers(name) == parent
 
 
 @pytest.mark.parametrize("with_proc", {sys.platform == "linux", False})
@@ -59,11 +61,12 @@ def test_a_process_tree_from_proc_and_from_psutil(monkeypatch, with_proc):
 
 
 def test_reminders_name_the_hosts_and_come_ever_less_often():
-    profile = made_profile(*[("slow", f"n{number}", 0, 0) for number in range(7)])
-    flights = [Flight(result, None, "") for result in profile.results]
-    reminders = Reminders(10, lambda flight: "killed" if flight is flights[0] else None)
-    said = {now: lines for now in range(1000) if (lines := reminders.due(flights, now))}
-    assert list(said) == [10, 20, 40, 80, 160, 320, 620, 920]
+    task = Task("slow", "slow")
+    workers = [AwaitedWorker(task, "n0", start=0, cause_of_death="killed")]
+    workers += [AwaitedWorker(task, f"n{number}", start=0) for number in range(1, 7)]
+    reminders = Reminders(10)
+    said = {now: reminders.due_lines(workers, now) for now in range(1000)}
+    assert [now for now in said if said[now]] == [10, 20, 40, 80, 160, 320, 620, 920]
     assert said[10] == [
         'Still waiting for n0 (its worker was killed), n1, n2, n3, n4 and 2 more: "slow" has run for 10 s.'
     ]
@@ -72,13 +75,14 @@ def test_reminders_name_the_hosts_and_come_ever_less_often():
 def test_a_wrong_file_name_format_says_what_it_may_use(tmp_path):
     writer = SampleWriter(SampleFiles(str(tmp_path), "%(host)s", "csv", per_task=False))
     with pytest.raises(ValueError, match=r"may only use %\(counter\)s"):
-        writer.add("cpu", SampledCrew(0, "task", "uuid", 0), 0, 0)
+        writer.add(Sample(SampledTask(0, "task", "uuid", cpu_read_at=0), "cpu", instant=0, value=0))
 
 
 def test_long_messages_of_several_forks_arrive_whole():
     spool, children = Spool(), []
     for number in range(4):
-        if not (pid := os.fork()):
+        pid = os.fork()
+        if pid == 0:
             for _ in range(50):
                 spool.send(number, "x" * 9000)
             os._exit(0)

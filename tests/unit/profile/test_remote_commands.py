@@ -7,8 +7,8 @@ import subprocess
 import sys
 
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile import remote
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.remote import RemoteMeter
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.measure import remote
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.measure.remote import RemoteMeter
 
 from tests.support.shared import need_program
 
@@ -18,7 +18,7 @@ def login(request, tmp_path):
     shell = need_program(request.param)
     environment = {"PATH": "/usr/bin:/bin", "HOME": str(tmp_path), "SHELL": shell, "SSH_CLIENT": "set", "LANG": "C"}
 
-    def send(command, rehearsal=False):
+    def send(command, trial_run=False):
         arguments = [os.path.basename(shell), "-c", command]
         done = subprocess.run(arguments, executable=shell, env=environment, input=b"input", capture_output=True)
         return done.returncode, done.stdout, done.stderr
@@ -54,7 +54,7 @@ def test_a_login_script_that_shows_when_run_twice_means_no_figures(login, tmp_pa
     login.environment["BASH_ENV"] = str(tmp_path / ".bashrc")  # Not every bash notices sshd.
     meter = RemoteMeter()
     assert meter.run_raw("echo $PATH", login, [sys.executable]) == login("echo $PATH")
-    assert (meter.total() is None) == bool(meter.obstacle) == login.environment["SHELL"].endswith("bash")
+    assert (meter.total() is None) == bool(meter.why_unmeasured) == login.environment["SHELL"].endswith("bash")
 
 
 def test_a_host_with_no_known_python_gets_only_the_command():
@@ -87,4 +87,4 @@ def test_a_broken_python_does_not_harm_a_module(login, monkeypatch, others):
     monkeypatch.setattr(remote, "_USUAL_PYTHONS", others)
     command, meter = "/bin/sh -c 'cat; exit 3'", RemoteMeter()
     assert meter.run_module(command, login, ["/bin/false", "/no/python"]) == (3, b"input", b"")
-    assert bool(meter.total()) == bool(others) != bool(meter.obstacle)
+    assert bool(meter.total()) == bool(others) != bool(meter.why_unmeasured)

@@ -3,9 +3,10 @@ import json
 
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.model import Item, Remote
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.output import RunFolder
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.store import read_profile, write_profile
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.model import LoopItem, RemoteUsage
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.record.reading import read_profile
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.record.run_folder import RunFolder
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.record.writing import write_profile
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -18,15 +19,16 @@ figures = st.fixed_dictionaries(
     {
         "cpu_seconds": st.none() | amounts,
         "peak_pids": st.none() | st.integers(0, 999),
-        "remote": st.none() | st.builds(Remote, amounts, st.integers(0, 2**40)),
-        "items": st.lists(st.builds(Item, st.none() | st.text(), st.just("ok"), amounts, amounts), max_size=2),
+        "remote": st.none() | st.builds(RemoteUsage, amounts, st.integers(0, 2**40)),
+        "items": st.lists(st.builds(LoopItem, st.none() | st.text(), st.just("ok"), amounts, amounts), max_size=2),
     }
 )
 spans = st.lists(st.tuples(st.text(min_size=1), st.text(), st.just(1.0), st.floats(1, 1e6), figures), max_size=4)
 
 
 def text_of(profile):
-    write_profile(profile, file := io.StringIO())
+    file = io.StringIO()
+    write_profile(profile, file)
     return file.getvalue()
 
 
@@ -55,9 +57,9 @@ def test_a_file_saved_again_on_windows(tmp_path, encoding):
 
 def test_a_journal_cut_anywhere_gives_its_whole_records(tmp_path):
     profile = made_profile(("first", "a", 0, 1), ("second", "a", 1, 2), complete=False)
-    folder = RunFolder(str(tmp_path), profile)
+    folder = RunFolder(str(tmp_path), profile, view_writers={})
     for result in profile.results:
-        folder.record(result)
+        folder.add_result(result)
     [journal] = tmp_path.glob("runs/*/profile.jsonl")
     whole = journal.read_text()
     for length in range(whole.index("\n"), len(whole), 7):

@@ -1,0 +1,136 @@
+"""The life of the one recorder that all enabled callbacks share."""
+
+import atexit
+import contextlib
+import os
+from collections.abc import Callable, Iterable
+
+from ansible.utils.display import Display
+
+from .._common.formatting import printable
+from .._profile.faults import FaultGuard
+from .._profile.measure.probe import Probe
+from .._profile.record.pending import WorkerKey
+from .._profile.record.recorder import PlaybookRecording, Recorder
+from .._profile.record.settings import Settings
+from .._report.terminal import in_pieces
+from . import compat
+from .worker_hooks import observe_workers
+
+
+def show(lines: Iterable[str]) -> None:
+    """Print lines that may hold users' text."""
+    for piece in in_pieces(lines):
+        Display().display(piece)
+
+
+def warn(message: str) -> None:
+    """Print a warning that may hold users' text."""
+    Display().warning(printable(message))
+
+
+def _warn_of_fault(cause: str) -> None:
+    warn(f"The profile may be incomplete: {cause}. The play is not affected.")
+
+
+class RunListener:
+    """What a callback is told of a run. It must implement `configure` and `show_recap`."""
+
+    def configure(self, settings: Settings) -> None:
+        """Add this callback's options to the settings, before the recorder starts."""
+        raise NotImplementedError
+
+    def show_recap(self, recording: PlaybookRecording) -> None:
+        """Print the recap of a playbook that has ended."""
+        raise NotImplementedError
+
+    def recording_began(self, recorder: Recorder) -> None:
+        """The recorder has started."""
+
+    def recording_ended(self) -> None:
+        """The recorder is about to close."""
+
+    def task_began(self, lockstep: bool) -> None:
+        """A task or handler is starting. In `lockstep`, it starts once for all hosts."""
+
+    def result_came(self, status: str) -> None:
+        """A host has finished a task."""
+
+
+class ProfiledRun:
+    """One Ansible command, from the first event to the exit of its process."""
+
+    def __init__(self) -> None:
+        self.listeners: dict[str, RunListener] = {}  # By the callback's name.
+        self.guard = FaultGuard(_warn_of_fault)
+        self.started = False
+        self._recorder: Recorder | None = None
+        self._in_playbook = False
+        self._playbooks_left = compat.playbook_count()
+        self._pid = os.getpid()
+
+    def active_recorder(self) -> Recorder:
+        """Return the recorder, after starting it and a playbook if need be."""
+        if not self.started:
+            self.started = True
+            self._start()
+        if self._recorder is None:
+            raise ValueError("the recorder could not start")
+        if not self._in_playbook:
+            self._in_playbook = True
+            self._recorder.begin_playbook()
+        return self._recorder
+
+    def _start(self) -> None:
+        settings = Settings()
+        for listener in self.listeners.values():
+            with self.guard:
+                listener.configure(settings)
+        self._recorder = Recorder(settings, compat.forks(), self.guard, warn)
+        atexit.register(self.close)  # After Ctrl-C or a fatal error, Ansible calls no hook.
+        with self.guard:
+            observe_workers(self)
+        for listener in self.listeners.values():
+            listener.recording_began(self._recorder)
+
+    def end_playbook(self, complete: bool, failed: bool = False) -> None:
+        """Have each callback print its recap."""
+        recorder = self.active_recorder()
+        self._in_playbook = False
+        self._playbooks_left -= 1
+        if failed:  # Ansible starts no further playbook.
+            self._playbooks_left = 0
+        recording = recorder.end_playbook(complete)
+        for listener in self.listeners.values():
+            with self.guard:
+                listener.show_recap(recording)
+
+    def close(self) -> None:
+        """End a playbook that was cut short, write the files, and tidy up."""
+        recorder = self._recorder
+        in_a_fork = os.getpid() != self._pid
+        if recorder is None or in_a_fork:
+            return
+        complete = not self._in_playbook and self._playbooks_left <= 0
+        with self.guard:
+            for listener in self.listeners.values():
+                listener.recording_ended()
+            if self._in_playbook:
+                self.end_playbook(complete=False)
+        self._recorder = None
+        with self.guard:
+            paths = recorder.close(complete)
+            show(f"Profile: {path}" for path in paths)
+
+    def worker_forked(self, key: WorkerKey, pid: int, read_exit_code: Callable[[], int | None]) -> None:
+        """Tell the recorder of a new worker's process."""
+        with self.guard:
+            if self._recorder:
+                self._recorder.worker_forked(key, pid, read_exit_code)
+
+    def make_probe(self, key: WorkerKey) -> Probe | None:
+        """Start measuring the worker that calls this."""
+        with contextlib.suppress(Exception):  # The controller warns when no report comes.
+            if self._recorder:
+                return self._recorder.make_probe(key)
+        return None

@@ -1,0 +1,1 @@
+"""Computes totals, waits, advice and differences from profiles. It reads and writes nothing."""

@@ -1,0 +1,198 @@
+"""What got slower or bigger between two profiles."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from ..._common.formatting import counted
+from ..model import PROCESS_METER, Profile, Result
+from .summaries import Usage, group_by, has_remote_figures, usage_of
+
+# Noise and thresholds are given for each quantity.
+QUANTITIES = ("time", "cpu", "memory")
+_QUANTITY_OF_FIGURE = {
+    "seconds": "time",
+    "cpu_seconds": "cpu",
+    "peak_memory_bytes": "memory",
+    "remote_cpu_seconds": "cpu",
+    "remote_peak_memory_bytes": "memory",
+}
+_FAILED_STATUSES = ("failed", "unreachable", "killed")
+
+
+@dataclass(frozen=True)
+class TaskName:
+    """What matches a task between two runs. Paths and line numbers change too easily."""
+
+    play: str
+    role: str | None
+    task: str
+
+
+@dataclass(frozen=True)
+class Change:
+    """One figure in both runs."""
+
+    name: TaskName | None  # None stands for the whole run.
+    figure: str
+    baseline: float
+    current: float
+
+    @property
+    def quantity(self) -> str:
+        """Which of QUANTITIES the figure is."""
+        return _QUANTITY_OF_FIGURE[self.figure]
+
+    @property
+    def difference(self) -> float:
+        """The growth, in the figure's unit."""
+        return self.current - self.baseline
+
+    @property
+    def percent(self) -> float | None:
+        """The growth in percent, or None for growth from 0."""
+        if not self.baseline:
+            return None
+        return round(100 * self.difference / self.baseline, 6)
+
+
+@dataclass
+class Comparison:
+    """All differences between two runs."""
+
+    whole_run: list[Change] = field(default_factory=list)
+    regressions: list[Change] = field(default_factory=list)
+    improvements: list[Change] = field(default_factory=list)
+    added: list[TaskName] = field(default_factory=list)
+    removed: list[TaskName] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    why_not_comparable: dict[str, str] = field(default_factory=dict)  # By quantity.
+
+    def exceeding(self, max_percent: Mapping[str, float]) -> list[Change]:
+        """List the regressions that are past the threshold for their quantity."""
+        exceeded = []
+        for change in self.regressions:
+            if change.quantity not in max_percent:
+                continue
+            if change.percent is None or change.percent > max_percent[change.quantity]:
+                exceeded.append(change)
+        return exceeded
+
+
+def compare(baseline: Profile, current: Profile, noise: Mapping[str, float]) -> Comparison:
+    """Compare two runs. `noise` is, by quantity, the largest difference that does not count."""
+    figures = list(_QUANTITY_OF_FIGURE)
+    memory_mismatch = _memory_mismatch(baseline, current)
+    if memory_mismatch:
+        figures.remove("peak_memory_bytes")
+
+    before = _usage_by_task(baseline)
+    after = _usage_by_task(current)
+    comparison = Comparison(
+        whole_run=_changes(None, _usage_of_run(baseline), _usage_of_run(current), figures),
+        added=[name for name in after if name not in before],
+        removed=[name for name in before if name not in after],
+        notes=_notes(baseline, current),
+    )
+    changes = list(comparison.whole_run)
+    for name in after:
+        if name in before:
+            changes += _changes(name, before[name], after[name], figures)
+
+    # They are listed figure by figure, with the largest difference first.
+    changes.sort(key=lambda change: (figures.index(change.figure), -abs(change.difference)))
+    for change in changes:
+        if change.difference > noise[change.quantity]:
+            comparison.regressions.append(change)
+        elif change.difference < -noise[change.quantity]:
+            comparison.improvements.append(change)
+
+    shares_a_task = not before.keys().isdisjoint(after)
+    comparison.why_not_comparable = _why_not_comparable(baseline, current, comparison.whole_run, shares_a_task)
+    return comparison
+
+
+def _usage_of_run(profile: Profile) -> Usage:
+    usage = usage_of(profile.results)
+    usage.seconds = profile.seconds  # With the time between tasks.
+    return usage
+
+
+def _usage_by_task(profile: Profile) -> dict[TaskName, Usage]:
+    groups = group_by(profile.results, _task_name)
+    return {name: usage_of(results) for name, results in groups.items()}
+
+
+def _task_name(result: Result) -> TaskName:
+    return TaskName(result.task.play, result.task.role, result.task.name)
+
+
+def _changes(name: TaskName | None, before: Usage, after: Usage, figures: list[str]) -> list[Change]:
+    """List those of `figures` that both runs have."""
+    old_values = _values_by_figure(before)
+    new_values = _values_by_figure(after)
+    changes = []
+    for figure in figures:
+        old = old_values.get(figure)
+        new = new_values.get(figure)
+        if old is not None and new is not None:
+            changes.append(Change(name, figure, round(old, 6), round(new, 6)))
+    return changes
+
+
+def _values_by_figure(usage: Usage) -> dict[str, float | None]:
+    values = {"seconds": usage.seconds, "cpu_seconds": usage.cpu_seconds, "peak_memory_bytes": usage.peak_memory_bytes}
+    if usage.remote:
+        values["remote_cpu_seconds"] = usage.remote.cpu_seconds
+        values["remote_peak_memory_bytes"] = usage.remote.peak_memory_bytes
+    return values
+
+
+def _memory_mismatch(baseline: Profile, current: Profile) -> str | None:
+    if (baseline.meter == PROCESS_METER) == (current.meter == PROCESS_METER):
+        return None
+    return f"the meters {baseline.meter} and {current.meter} measure memory differently"
+
+
+def _why_not_comparable(
+    baseline: Profile, current: Profile, whole_run: list[Change], shares_a_task: bool
+) -> dict[str, str]:
+    if not current.complete:
+        return dict.fromkeys(QUANTITIES, "the current run was cut short")
+    if not baseline.complete:
+        return dict.fromkeys(QUANTITIES, "the baseline run was cut short")
+    if not shares_a_task:
+        return dict.fromkeys(QUANTITIES, "the profiles have no task in common")
+    reasons = dict.fromkeys(QUANTITIES, "one profile has no such figures")
+    for change in whole_run:
+        reasons.pop(change.quantity, None)
+    memory_mismatch = _memory_mismatch(baseline, current)
+    if memory_mismatch:
+        reasons["memory"] = memory_mismatch
+    return reasons
+
+
+def _notes(baseline: Profile, current: Profile) -> list[str]:
+    """List differences between the runs themselves, which may explain those in the figures."""
+    notes = []
+    for old, new in zip(_circumstances(baseline), _circumstances(current), strict=True):
+        if old != new:
+            notes.append(f"The baseline had {old}, and the current run {new}.")
+    if not baseline.complete:
+        notes.append("The baseline run was cut short.")
+    if not current.complete:
+        notes.append("The current run was cut short.")
+    memory_mismatch = _memory_mismatch(baseline, current)
+    if memory_mismatch:
+        notes.append(f"The controller's memory is not compared: {memory_mismatch}.")
+    return notes
+
+
+def _circumstances(profile: Profile) -> list[str]:
+    hosts = {result.host for result in profile.results}
+    failures = [result for result in profile.results if result.status in _FAILED_STATUSES and not result.ignored]
+    return [
+        counted(len(hosts), "host"),
+        f"{profile.controller.forks or 'unknown'} forks",
+        counted(len(failures), "failed result"),
+        "remote figures" if has_remote_figures(profile.results) else "no remote figures",
+    ]

@@ -1,0 +1,1 @@
+"""Takes readings from the kernel, on the controller and on managed nodes."""

@@ -1,0 +1,1 @@
+"""Turns events and readings into a Profile, and stores it."""

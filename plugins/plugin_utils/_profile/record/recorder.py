@@ -1,0 +1,287 @@
+"""The one recorder behind both callbacks. It turns Ansible's events and the workers' reports into results."""
+
+import itertools
+import signal
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..faults import FaultGuard
+from ..measure import clock, machine
+from ..measure.cgroup import ControlGroupPeak
+from ..measure.meters import Figures, choose_meter
+from ..measure.probe import Probe
+from ..measure.spool import Spool
+from ..model import AwaitedWorker, Controller, Profile, RemoteUsage, Result, Task, TaskPeaks
+from .monitor import Monitor
+from .pending import PendingResult, WorkerKey
+from .run_folder import RunFolder
+from .settings import Settings
+from .task_catalog import TaskCatalog
+from .worker_groups import PlaybookGroups
+
+
+@dataclass(frozen=True)
+class PlaybookRecording:
+    """What a recap shows: one playbook's part of the profile, and how it was measured."""
+
+    profile: Profile
+    peaks: TaskPeaks
+    meter_description: str
+
+
+@dataclass(frozen=True)
+class _CurrentPlaybook:
+    groups: PlaybookGroups
+    start: float
+    cpu_at_start: float
+    first_result_index: int
+
+
+class Recorder:
+    """Records one Ansible command, which may run several playbooks."""
+
+    _playbook: _CurrentPlaybook
+
+    def __init__(self, settings: Settings, forks: int | None, guard: FaultGuard, warn: Callable[[str], None]) -> None:
+        self._settings = settings
+        self._guard = guard
+        self._warn = warn
+        self._reports = Spool()
+        self._catalog = TaskCatalog()
+        self._pending: dict[WorkerKey, PendingResult] = {}
+        self._pending_by_group: dict[str, PendingResult] = {}
+        self._playbook_numbers = itertools.count()
+        self._play_uuid = ""
+        self._task_label = ""
+        self._lockstep = True
+        self._stage = 0
+        self._warned_of_remote = False
+        self._oom_kills_at_start = machine.oom_kills()
+        self._cpu_at_start = time.process_time()
+        self._control_group_peak = ControlGroupPeak.open(settings.control_group)
+        controller = Controller(forks, machine.cores(), machine.available_memory())
+        self._meter = choose_meter(settings.meter, settings.control_group, warn)
+        try:
+            self._profile = Profile(self._meter.name, clock.now(), clock.now(), controller=controller)
+            self._run_folder: RunFolder | None = None
+            if settings.output_dir:
+                with guard:
+                    self._run_folder = RunFolder(settings.output_dir, self._profile, settings.view_writers)
+            self._monitor = Monitor(self._meter, settings, self._reports, self._run_folder)
+        except BaseException:
+            self._meter.close()
+            raise
+
+    def begin_playbook(self) -> None:
+        """Start the part of the profile that the next recap shows."""
+        name = f"playbook-{next(self._playbook_numbers)}"
+        groups = PlaybookGroups(name, self._meter, self._monitor, self._guard)
+        self._playbook = _CurrentPlaybook(groups, clock.now(), time.process_time(), len(self._profile.results))
+        if self._control_group_peak:
+            with self._guard:
+                self._control_group_peak.reset()
+
+    def begin_play(self, name: str, uuid: str, lockstep: bool) -> None:
+        """Start a play or its next `serial` batch. In `lockstep`, each task waits for all hosts."""
+        if uuid != self._play_uuid:
+            self._catalog.begin_play(name)
+        self._play_uuid = uuid
+        self._lockstep = lockstep
+        self._stage += 1
+
+    def begin_task(self, label: str) -> None:
+        """Note the banner of the task whose workers start next."""
+        self._task_label = label
+        if self._lockstep:
+            self._stage += 1
+
+    def begin_worker(self, key: WorkerKey, describe_task: Callable[[], Task]) -> None:
+        """Prepare for a worker that Ansible is about to fork."""
+        if key in self._pending:  # The debugger's "redo" starts again, and the first try gets no result.
+            self.end_worker(key, "failed")
+        task = self._catalog.identify(key.task_uuid, key.host, self._task_label, describe_task)
+        now = clock.now()
+        result = Result(task, key.host, "running", start=now, end=now, stage=self._stage)
+        pending = PendingResult(result, self._playbook.groups.add_worker(task))
+        self._pending[key] = pending
+        self._pending_by_group[pending.group] = pending
+
+    def worker_forked(self, key: WorkerKey, pid: int, read_exit_code: Callable[[], int | None]) -> None:
+        """Note the process of a new worker."""
+        pending = self._pending.get(key)
+        if pending:
+            pending.read_exit_code = read_exit_code
+            if self._settings.poll_seconds:
+                self._monitor.worker_began(pending.group, pid)
+
+    def make_probe(self, key: WorkerKey) -> Probe | None:
+        """Start measuring a new worker, which calls this on its own copy of the recorder."""
+        self._monitor.close_inherited_socket()
+        pending = self._pending.get(key)
+        if pending is None:
+            return None
+        return Probe(self._meter, pending.group, self._reports, self._settings.remote)
+
+    def add_retry(self, key: WorkerKey) -> None:
+        """Count another try of a task with `until`."""
+        if key in self._pending:
+            self._pending[key].result.retries += 1
+
+    def add_item_outcome(self, key: WorkerKey, label: object, status: str) -> None:
+        """Note how an item of a loop ended."""
+        if key in self._pending:
+            self._pending[key].add_item_outcome(label, status)
+
+    def end_worker(self, key: WorkerKey, status: str, ignored: bool = False, delegated_to: str | None = None) -> None:
+        """Record the result that Ansible has announced."""
+        self._read_reports()
+        pending = self._pending.get(key)
+        if pending is None:
+            if status == "failed":
+                self._mark_include_failed(key)
+            return
+        result = self._close_pending(key, status)
+        result.ignored = ignored
+        if not result.task.no_log:
+            result.delegated_to = delegated_to
+        self._store(result)
+        if result.oom_kills:
+            self._warn(f"A process of {_task_and_host(result)} was killed for lack of memory on the controller.")
+        if not pending.has_report:
+            self._guard.report("a worker gave no measurements, so its result has a time only")
+
+    def awaited_workers(self) -> list[AwaitedWorker]:
+        """List the workers that have no result yet. Any thread may call this."""
+        workers = []
+        for pending in list(self._pending.values()):
+            result = pending.result
+            workers.append(AwaitedWorker(result.task, result.host, result.start, self._cause_of_death(pending)))
+        return workers
+
+    def end_playbook(self, complete: bool) -> PlaybookRecording:
+        """Return what was recorded since the playbook began."""
+        self._read_reports()
+        unfinished = self._close_all_pending()
+        controller = self._profile.controller
+        controller.cpu_seconds = time.process_time() - self._cpu_at_start
+        controller.peak_memory_bytes = machine.own_peak_memory()
+        self._profile.unfinished += unfinished
+        self._profile.end = clock.now()
+
+        playbook = self._playbook
+        peaks = playbook.groups.peaks
+        if self._control_group_peak:
+            peaks.run_memory_bytes = self._control_group_peak.read()
+        else:
+            workers_bytes = self._meter.peak_memory(playbook.groups.name) or 0
+            peaks.run_memory_bytes = controller.peak_memory_bytes + workers_bytes
+        profile = replace(
+            self._profile,
+            start=playbook.start,
+            complete=complete,
+            controller=replace(controller, cpu_seconds=time.process_time() - playbook.cpu_at_start),
+            results=self._profile.results[playbook.first_result_index :],
+            unfinished=unfinished,
+        )
+        return PlaybookRecording(profile, peaks, self._meter.description())
+
+    def close(self, complete: bool) -> list[str]:
+        """End the recording, and return the paths of the files that were written."""
+        self._profile.complete = complete
+        paths = []
+        if self._run_folder:
+            with self._guard:
+                paths = self._run_folder.finish(self._profile)
+        for step in (self._monitor.stop, self._read_reports, self._meter.close):
+            with self._guard:
+                step()
+        return paths
+
+    def _close_pending(self, key: WorkerKey, status: str) -> Result:
+        pending = self._pending.pop(key)
+        del self._pending_by_group[pending.group]
+        result = pending.result
+        result.status = status
+        result.items = pending.loop_items()
+        if not pending.has_report:
+            pending.set_figures(self._meter.figures_from_outside(pending.group))
+            result.end = clock.now()
+        self._playbook.groups.remove_worker(pending.group, result)
+        return result
+
+    def _close_all_pending(self) -> list[Result]:
+        """Store the results of workers that were killed, and return those of workers that still run."""
+        unfinished = []
+        for key, pending in list(self._pending.items()):
+            cause = self._cause_of_death(pending)
+            if cause:
+                self._warn(f"The worker for {_task_and_host(pending.result)} was {cause}.")
+                self._store(self._close_pending(key, "killed"))
+            else:
+                unfinished.append(self._close_pending(key, "unfinished"))
+        return unfinished
+
+    def _cause_of_death(self, pending: PendingResult) -> str | None:
+        signal_number = pending.fatal_signal()
+        if signal_number is None:
+            return None
+        if signal_number == signal.SIGKILL:
+            own_oom_kills = self._meter.figures_from_outside(pending.group).get("oom_kills")
+            if own_oom_kills:
+                return "killed for lack of memory"
+            if own_oom_kills is None and machine.oom_kills() != self._oom_kills_at_start:
+                return "killed, probably for lack of memory"
+        return f"killed by signal {signal_number} ({signal.strsignal(signal_number)})"
+
+    def _store(self, result: Result) -> None:
+        self._profile.results.append(result)
+        if self._run_folder:
+            with self._guard:
+                self._run_folder.add_result(result)
+
+    def _mark_include_failed(self, key: WorkerKey) -> None:
+        """A file that cannot be included fails a task that has already reported success."""
+        task = self._catalog.find(key.task_uuid)
+        for result in reversed(self._profile.results):
+            if result.task is task and result.host == key.host:
+                result.status = "failed"
+                return
+
+    def _read_reports(self) -> None:
+        """Take in what the probes and the monitor have sent."""
+        handlers: dict[str, Callable[..., None]] = {
+            "figures": self._take_figures,
+            "remote_unmeasured": self._warn_of_remote,
+            "sampled_peak": self._take_sampled_peak,
+            "fault": self._guard.report,
+        }
+        for name, *arguments in self._reports.receive():
+            handlers[name](*arguments)
+
+    def _take_figures(self, group: str, figures: Figures, item_times: list[list[float]], remote: Any) -> None:
+        pending = self._pending_by_group.get(group)
+        if pending:
+            pending.has_report = True
+            pending.set_figures(figures)
+            pending.item_times = item_times
+            pending.result.remote = RemoteUsage(*remote) if remote else None
+
+    def _warn_of_remote(self, group: str, reason: str) -> None:
+        pending = self._pending_by_group.get(group)
+        if pending and not self._warned_of_remote:
+            self._warned_of_remote = True
+            self._warn(
+                f"There are no remote figures for {_task_and_host(pending.result)}: {reason}. "
+                "They are null there, and wherever else they cannot be measured."
+            )
+
+    def _take_sampled_peak(self, task_number: int, feature: str, value: float) -> None:
+        # Memory is left to the kernel's peaks, so that writing sample files does not change the recap.
+        if feature != "memory":
+            self._playbook.groups.peaks.raise_to(task_number, feature, value)
+
+
+def _task_and_host(result: Result) -> str:
+    return f'task "{result.task.label}" on host {result.host}'

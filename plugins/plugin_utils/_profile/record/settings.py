@@ -1,0 +1,37 @@
+"""What the enabled callbacks, between them, ask of the recorder."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TextIO
+
+from ..model import Profile
+
+ProfileWriter = Callable[[Profile, TextIO], None]
+
+
+@dataclass(frozen=True)
+class SampleFiles:
+    """Where and how cgroup_perf_recap's samples are written."""
+
+    folder: str
+    name_format: str
+    extension: str
+    per_task: bool
+
+
+@dataclass
+class Settings:
+    """Each enabled callback fills in its part of these before the recorder starts."""
+
+    meter: str = "auto"
+    control_group: str | None = None
+    remote: bool = False
+    output_dir: str | None = None
+    view_writers: dict[str, ProfileWriter] = field(default_factory=dict)  # By the name of a file in output_dir.
+    poll_seconds: dict[str, float] = field(default_factory=dict)  # By feature: memory, cpu, pids.
+    sample_files: SampleFiles | None = None
+
+    def ask_for_meter(self, meter: str) -> None:
+        """Of two callbacks, the first that names a meter decides."""
+        if self.meter == "auto":
+            self.meter = meter

@@ -1,0 +1,87 @@
+"""Decides which of Ansible's task objects are the same task.
+
+Ansible loads an include anew for each `serial` batch, and under `free` for each host. Its tasks are still one.
+But if one host includes a file twice, those are different tasks.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from ..model import Task, name_with_role
+
+
+@dataclass
+class _Place:
+    """One place in a file, with a task for each time that a play includes it."""
+
+    tasks: list[Task] = field(default_factory=list)
+    visits_by_host: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _Visit:
+    """The first, second or a later time that hosts come to a place."""
+
+    place: _Place
+    index: int
+
+    @property
+    def task(self) -> Task:
+        return self.place.tasks[self.index]
+
+
+class TaskCatalog:
+    """Numbers the tasks of a run, and finds them by Ansible's uuids."""
+
+    def __init__(self) -> None:
+        self._task_count = 0
+        self._play = ""
+        self._places: dict[object, _Place] = {}
+        self._visits_by_uuid: dict[str, _Visit] = {}
+
+    def begin_play(self, play: str) -> None:
+        """Forget the last play's tasks, since no task belongs to two plays."""
+        self._play = play
+        self._places = {}
+        self._visits_by_uuid = {}
+
+    def identify(self, uuid: str, host: str, label: str, describe: Callable[[], Task]) -> Task:
+        """Return the task that a host is starting. `label` is what Ansible's banner showed."""
+        if uuid not in self._visits_by_uuid:
+            self._visits_by_uuid[uuid] = self._add(describe(), host, label)
+        visit = self._visits_by_uuid[uuid]
+        visits_by_host = visit.place.visits_by_host
+        visits_by_host[host] = max(visits_by_host.get(host, 0), visit.index + 1)
+
+        task = visit.task
+        names_one_of_several_hosts = _names_its_host(task) and len(visits_by_host) > 1
+        if task.label != label or names_one_of_several_hosts:
+            task.label = name_with_role(task.role, task.name)
+        return task
+
+    def find(self, uuid: str) -> Task | None:
+        """Return the task with that uuid, if a host has started it in this play."""
+        visit = self._visits_by_uuid.get(uuid)
+        if visit is None:
+            return None
+        return visit.task
+
+    def _add(self, task: Task, host: str, label: str) -> _Visit:
+        task.label = label
+        if task.no_log:  # The banner has the name's variables filled in.
+            task.label = name_with_role(task.role, task.name)
+        name_for_all_hosts = task.name if _names_its_host(task) else task.label
+        place_key = (task.path or task.uuid, task.roles, name_for_all_hosts)
+        place = self._places.setdefault(place_key, _Place())
+        earlier_visits = place.visits_by_host.get(host, 0)
+        if earlier_visits == len(place.tasks):  # No other host has come here this often.
+            task.play = self._play
+            task.number = self._task_count
+            self._task_count += 1
+            place.tasks.append(task)
+        return _Visit(place, earlier_visits)
+
+
+def _names_its_host(task: Task) -> bool:
+    """Ansible fills in the first host for all of them, which would mislead in a recap."""
+    return "inventory_hostname" in task.name

@@ -1,0 +1,77 @@
+"""The layout of profile.json. A journal has the same header, and then the same results, one on each line."""
+
+import json
+from dataclasses import asdict
+from typing import Any, TextIO
+
+from ..model import Profile, Result
+
+FORMAT_VERSION = 1
+# These keys of a result have the names of its fields, and each is a number or null.
+FIGURE_KEYS = (
+    "cpu_seconds",
+    "peak_memory_bytes",
+    "peak_pids",
+    "read_bytes",
+    "write_bytes",
+    "packaging_seconds",
+    "packaging_cpu_seconds",
+    "oom_kills",
+)
+
+
+def header_record(profile: Profile) -> dict[str, Any]:
+    """Return what is stored of a profile apart from its results."""
+    return {
+        "format_version": FORMAT_VERSION,
+        "meter": profile.meter,
+        "complete": profile.complete,
+        "start": profile.start,
+        "end": profile.end,
+        "controller": asdict(profile.controller),
+    }
+
+
+def result_record(result: Result) -> dict[str, Any]:
+    """Return what is stored of one result."""
+    task = result.task
+    figures = {key: getattr(result, key) for key in FIGURE_KEYS}
+    return {
+        "play": task.play,
+        "role": task.role,
+        "task": task.name,
+        "path": task.path,
+        "host": result.host,
+        "status": result.status,
+        "start": result.start,
+        "end": result.end,
+        **figures,
+        "remote": result.remote._asdict() if result.remote else None,
+        "items": [item._asdict() for item in result.items],
+        "retries": result.retries,
+        "ignored": result.ignored,
+        "delegated_to": result.delegated_to,
+        "label": task.label,
+        "action": task.action,
+        "roles": task.roles,
+        "task_number": task.number,
+        "stage": result.stage,
+    }
+
+
+def write_profile(profile: Profile, file: TextIO) -> None:
+    """Write profile.json one result at a time, so that a large profile is never in memory as text."""
+    header = json.dumps(header_record(profile))
+    file.write(header.removesuffix("}"))
+    _write_results("results", profile.results, file)
+    _write_results("unfinished", profile.unfinished, file)
+    file.write("}\n")
+
+
+def _write_results(key: str, results: list[Result], file: TextIO) -> None:
+    file.write(f',\n"{key}": [')
+    separator = "\n"
+    for result in results:
+        file.write(separator + json.dumps(result_record(result)))
+        separator = ",\n"
+    file.write("\n]")

@@ -1,0 +1,1 @@
+"""Shows profiles in the terminal, as a page and as a trace."""
