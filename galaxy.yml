@@ -22,3 +22,4 @@ build_ignore:
   - pyproject.toml
   - run
   - tests
+  - tools

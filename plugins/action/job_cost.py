@@ -1,15 +1,25 @@
 from typing import Any
 
 from ..modules.job_cost import DOCUMENTATION
-from ..plugin_utils._ansible.action import InsightAction
+from ..plugin_utils._ansible.action import RoleAction
 from ..plugin_utils._common.errors import require
+from ..plugin_utils._cost.simulator_config import with_config
 
 
-class ActionModule(InsightAction):
+class ActionModule(RoleAction):
+    """The action job_cost."""
+
     documentation = DOCUMENTATION
 
+    def given_options(self, spec: dict[str, Any]) -> dict[str, Any]:
+        """Those that the user set win over those of the simulator's config."""
+        return with_config(super().given_options(spec))
+
     def perform(self, options: dict[str, Any]) -> dict[str, Any]:
-        require("job_cost", "duckdb", "highspy", "numpy", "plotly", "xlsxwriter")
+        """Price the history, and warn of each notice."""
+        require(
+            "job_cost", "charset_normalizer", "duckdb", "highspy", "ijson", "numpy", "plotly", "xlsxwriter", "xopen"
+        )
         from ..plugin_utils._cost.job_cost import job_cost
 
         result = job_cost(options, self.check_mode, self.show)

@@ -1,3 +1,6 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+
 class ModuleDocFragment:
     """The option of every plugin that reads users' text files on the controller."""
 

@@ -3,28 +3,31 @@
 import json
 import subprocess
 import sys
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
 import duckdb
-import yaml
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible_collections.hpc.insight.plugins.modules.job_cost import DOCUMENTATION
+from ansible_collections.hpc.insight.plugins.plugin_utils._ansible.options import argument_spec, documented_options
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.files import OutputFolder
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.job_cost import job_cost
+from ansible_collections.hpc.insight.plugins.plugin_utils._cost.simulator_config import with_config
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.database import open_database
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.history import Logs, load_history
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.readers.base import ReadOptions
-from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.selection import Selection, choose_runs
+from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.selection import Selection, select_runs
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.sources import Source, find_files
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.store import Store
-from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.usage import usage_of
+from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.table import RUN_COLUMNS
+from ansible_collections.hpc.insight.plugins.plugin_utils._usage.totals import usage_of
 
 from tests.support.shared import DATA, public_data
 
 JOBS = DATA / "jobs"
 NEW_YEAR = 1704067200  # 2024
-_DEFAULTS = {name: option.get("default") for name, option in yaml.safe_load(DOCUMENTATION)["options"].items()}
 
 
 class History(NamedTuple):
@@ -47,9 +50,9 @@ def read(dest, *paths, timezone="UTC", format="auto", store=None, max_malformed_
     logs = Logs(sources, ReadOptions(**options), store and Store(store), max_malformed_share)
     with open_database() as db:
         account = load_history(db, logs, OutputFolder(dest / "out"), print)
-        choose_runs(db, Selection())
-        runs = db.records("select * exclude (position) from chosen order by position")
-        return History(account.as_result(), usage_of(db, "chosen"), runs, account.warnings, account.added_to_store)
+        selected = select_runs(db, Selection())
+        runs = db.records(f"select * exclude (position) from {selected.table} order by position")
+        return History(account.as_result(), usage_of(selected), runs, account.warnings, account.added_to_store)
 
 
 def read_text(folder, text, **options):
@@ -61,7 +64,27 @@ def read_text(folder, text, **options):
 def cost(folder, *src, check_mode=False, **options):
     """The outputs go to `folder`/out."""
     given = {"src": list(src), "dest": folder / "out", **options}
-    return job_cost(_DEFAULTS | json.loads(json.dumps(given, default=str)), check_mode, lambda lines: None)
+    return job_cost(checked_options(DOCUMENTATION, given), check_mode, lambda lines: None)
+
+
+def checked_options(documentation, given):
+    """The options as an action hands them on."""
+    given = with_config(json.loads(json.dumps(given, default=str)))
+    result = ArgumentSpecValidator(argument_spec(documented_options(documentation))).validate(given)
+    assert not result.error_messages
+    return result.validated_parameters
+
+
+@contextmanager
+def selected_runs(runs, selection=None):
+    """Runs straight from dictionaries of their columns, with no log between."""
+    rows = []
+    for position, run in enumerate(runs):
+        row = {"position": position, "id": position, "ended": run["started"] + int(run["run_seconds"]), "gpus": 0} | run
+        rows.append([row.get(column) for column in ("position", *RUN_COLUMNS)])
+    with open_database() as db:
+        db.run(f"alter table {db.load('given', {'position': 'bigint'} | RUN_COLUMNS, rows)} rename to runs")
+        yield select_runs(db, selection or Selection())
 
 
 def costed_runs(folder):

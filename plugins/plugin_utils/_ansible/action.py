@@ -3,11 +3,9 @@
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import yaml
 from ansible import constants
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
@@ -15,27 +13,7 @@ from ansible.utils.display import Display
 from .._common.errors import InsightError
 from .._common.formatting import printable
 from .._report.terminal import in_pieces
-
-
-def argument_spec(documented_options: dict[str, Any]) -> dict[str, Any]:
-    """The argument spec that documentation describes, so that the two cannot differ."""
-    spec = {}
-    for name, option in documented_options.items():
-        spec[name] = {key: value for key, value in option.items() if key not in ("description", "suboptions")}
-        if "suboptions" in option:
-            spec[name]["options"] = argument_spec(option["suboptions"])
-    return spec
-
-
-def documented_options(documentation: str) -> dict[str, Any]:
-    """The options of a plugin's DOCUMENTATION, with those of the collection's fragments that it extends."""
-    parsed = yaml.load(documentation, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    options = dict(parsed.get("options", {}))
-    for name in parsed.get("extends_documentation_fragment", ()):
-        if name.startswith("hpc.insight."):
-            fragment = import_module(name.replace("hpc.insight", "...doc_fragments"), __package__)
-            options |= documented_options(fragment.ModuleDocFragment.DOCUMENTATION)
-    return options
+from .options import argument_spec, documented_options, without_blanks
 
 
 class InsightAction(ActionBase):
@@ -48,15 +26,16 @@ class InsightAction(ActionBase):
         """Do the work and return the task's result, or raise InsightError."""
         raise NotImplementedError
 
+    def given_options(self, spec: dict[str, Any]) -> dict[str, Any]:
+        """The options that the user set, before they are checked and the defaults are added."""
+        return dict(self._task.args)
+
     def run(self, tmp: Any = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        """Ansible's entry point."""
         result: dict[str, Any] = super().run(tmp, task_vars)
         self.task_vars = task_vars or {}
-        spec = argument_spec(documented_options(self.documentation))
-        _, options = self.validate_argument_spec(spec)  # type: ignore[no-untyped-call]
-        # Libraries refuse Ansible's own subclasses of str, int and list.
-        plain_options = json.loads(json.dumps(options, default=str))
         try:
-            return result | self.perform(plain_options)
+            return result | self.perform(self._checked_options())
         except InsightError as error:
             message = str(error)
         except OSError as error:
@@ -64,8 +43,16 @@ class InsightAction(ActionBase):
             message = f"{place}{error.strerror or error}. Check the path, its permissions and the free space."
         return result | {"failed": True, "msg": printable(message)}
 
+    def _checked_options(self) -> dict[str, Any]:
+        spec = argument_spec(documented_options(self.documentation))
+        self._task.args = self.given_options(spec)
+        _, options = self.validate_argument_spec(spec)  # type: ignore[no-untyped-call]
+        # Libraries refuse Ansible's own subclasses of str, int and list.
+        return dict(json.loads(json.dumps(options, default=str)))
+
     @property
     def check_mode(self) -> bool:
+        """Whether the task must change nothing."""
         return bool(self._task.check_mode)
 
     @property
@@ -80,11 +67,29 @@ class InsightAction(ActionBase):
                 Display().display(piece)
 
     def show_report_path(self, folder: Path) -> None:
+        """Say where the report is."""
         self.show(["", f"{'Would write' if self.check_mode else 'Report:'} {folder / 'report.html'}"])
 
     def warn(self, message: str) -> None:
+        """Print a warning, unless the task is under no_log."""
         if not self._task.no_log:
             Display().warning(printable(message))
+
+
+class RoleAction(InsightAction):
+    """An action with the option variable_prefix, so that its role need not list every option again."""
+
+    def given_options(self, spec: dict[str, Any]) -> dict[str, Any]:
+        """The task's options, and the variables for the others."""
+        given = dict(self._task.args)
+        prefix = given.get("variable_prefix")
+        for name in spec:
+            if prefix and name not in given and f"{prefix}{name}" in self.task_vars:
+                # Templated inside a dictionary, a value of `omit` leaves its key out from ansible-core 2.19 on.
+                given |= self._templar.template({name: self.task_vars[f"{prefix}{name}"]})
+                if given.get(name) == self.task_vars.get("omit"):
+                    given[name] = None
+        return without_blanks(given, spec)
 
 
 class HostAction(InsightAction):
@@ -94,10 +99,12 @@ class HostAction(InsightAction):
 
     @property
     def host(self) -> str:
+        """The name of the host that the task works on."""
         return str(self._task.delegate_to or self.task_vars["inventory_hostname"])
 
     @property
     def host_is_controller(self) -> bool:
+        """Whether the host is this machine."""
         return bool(self._connection.transport == "local")
 
     @contextmanager
@@ -109,9 +116,11 @@ class HostAction(InsightAction):
             self.remove_scratch_on_host()
 
     def remove_scratch_on_host(self) -> None:
+        """Remove the folder that modules ran in."""
         self._remove_tmp_path(self._connection._shell.tmpdir, force=True)  # type: ignore[no-untyped-call]
 
     def run_module(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        """Run one of the collection's modules on the host, and return its result."""
         given = {key: value for key, value in arguments.items() if value is not None}
         return dict(self._execute_module(f"hpc.insight.{name}", given, task_vars=self.task_vars))
 
@@ -121,10 +130,13 @@ class HostAction(InsightAction):
         return outcome["rc"], outcome["stdout"] + outcome["stderr"]
 
     def expand_user(self, path: str) -> str:
+        """A path on the host, with ~ spelled out."""
         return str(self._remote_expand_user(path))  # type: ignore[no-untyped-call]
 
     def put_file(self, here: str, there: str) -> None:
+        """Copy a file to the host."""
         self._connection.put_file(here, there)
 
     def fetch_file(self, there: str, here: str) -> None:
+        """Copy a file from the host."""
         self._connection.fetch_file(there, here)

@@ -4,17 +4,23 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._jobs.database import Database
-from .._jobs.usage import whole
-from .._prices.matching import Matcher
-from .waste import MEASURABLE_SECONDS, find_waste
+from .._usage.totals import whole
+from .models import Outcome
+from .waste import placements_with_waste
 
 Row = dict[str, Any]
+_NAMED_COLUMNS = ("cluster", "user", "project", "queue", "state")
 _SIZES = (1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024)
 _FAILED = "('FAILED', 'OUT_OF_MEMORY', 'NODE_FAIL', 'BOOT_FAIL')"
 _MOST_WASTEFUL = 20
-_SUMS = """
-    sum(runs)::bigint as runs, total(core_seconds) as core_seconds, total(gpu_seconds) as gpu_seconds,
-    sum(wait_seconds) as wait_seconds, total(cost) as cost, total(waste) as waste,
+# Efficiency is used over held, weighted by time, of the runs whose use was measured.
+_SUMS_OF_GROUPS = """
+    sum(runs)::bigint as runs,
+    total(core_seconds) as core_seconds,
+    total(gpu_seconds) as gpu_seconds,
+    sum(wait_seconds) as wait_seconds,
+    total(cost) as cost,
+    total(waste) as waste,
     total(used_cpu) / nullif(total(held_cpu), 0) as cpu_efficiency,
     total(used_memory) / nullif(total(held_memory), 0) as memory_efficiency
 """
@@ -22,22 +28,45 @@ _SUMS = """
 
 @dataclass(frozen=True)
 class Breakdowns:
+    """The sums of all runs, and of the runs that share a user, a month and so on."""
+
     overall: Row
     by: dict[str, list[Row]]  # Each row has its `name`, which is None where the log gives none.
     wasteful_names: list[Row]
 
 
-def break_down(db: Database, matcher: Matcher) -> Breakdowns:
-    find_waste(db, matcher)
-    size = " ".join(f"when cores <= {edge} then {edge}" for edge in _SIZES)
-    # Efficiency is used over held, weighted by time, of the runs whose use was measured.
-    db.run(f"""
-        create table groups as
-        select cluster, user, project, queue, state, case {size} end as size, count(*) as runs,
-            total(cores * seconds) as core_seconds, total(gpus * seconds) as gpu_seconds, sum(wait) as wait_seconds,
+def break_down(outcome: Outcome) -> Breakdowns:
+    """Sum the outcome's runs in every way that the report shows."""
+    db = outcome.runs.db
+    placements = placements_with_waste(outcome)
+    groups = _group_like_runs(db, placements)
+    by = {}
+    for column in _NAMED_COLUMNS:
+        sums = f"select {column} as name, {_SUMS_OF_GROUPS} from {groups} group by 1"
+        by[column] = db.records(f"from ({sums}) order by cost desc, name")
+    by["cores"] = _by_cores(db, groups)
+    by["month"] = _by_month(db, outcome.placements)
+    for rows in by.values():
+        for row in rows:
+            row["core_seconds"] = whole(row["core_seconds"])
+            row["gpu_seconds"] = whole(row["gpu_seconds"])
+    return Breakdowns(_overall(db, groups), by, _wasteful_names(db, placements))
+
+
+def _group_like_runs(db: Database, placements: str) -> str:
+    """One pass over the runs gives a small table, from which every breakdown follows."""
+    sizes = " ".join(f"when cores <= {edge} then {edge}" for edge in _SIZES)
+    return db.new_table(
+        "groups",
+        f"""
+        select {", ".join(_NAMED_COLUMNS)}, case {sizes} end as size,
+            count(*) as runs,
+            total(cores * seconds) as core_seconds,
+            total(gpus * seconds) as gpu_seconds,
+            sum(wait) as wait_seconds,
             total(coalesce(cost, 0)) as cost,
-            total(case when is_measured then coalesce(cost * wasted_share, 0) end) as waste,
-            total(case when is_measured then cost end) as measured_cost,
+            total(waste) as waste,
+            total(case when waste is not null then cost end) as measured_cost,
             total(cpu_seconds / nullif(run_seconds, 0) * seconds) as used_cpu,
             total(case when cpu_seconds is not null then cores * seconds end) as held_cpu,
             total(case when requested_memory_bytes > 0 then peak_memory_bytes / 1e9 * seconds end) as used_memory,
@@ -45,52 +74,63 @@ def break_down(db: Database, matcher: Matcher) -> Breakdowns:
             count(*) filter (instance_type is null and ends_job) as unpriced_jobs,
             total(case when instance_type is null then cores * seconds end) as unpriced_core_seconds,
             count(*) filter (requested_memory_bytes is null) as runs_without_memory
-        from (
-            select *, run_seconds >= {MEASURABLE_SECONDS} and (cpu_seconds is not null or peak_memory_bytes is not null)
-                as is_measured
-            from wasted
-        )
-        group by 1, 2, 3, 4, 5, 6
-    """)
+        from {placements} group by {", ".join(_NAMED_COLUMNS)}, size
+        """,
+    )
+
+
+def _overall(db: Database, groups: str) -> Row:
+    runs_with_state = "sum(runs) filter (state is not null)"
     (overall,) = db.records(f"""
-        select {_SUMS}, coalesce(total(measured_cost) / nullif(total(cost), 0), 0) as measured_share,
-            coalesce(sum(runs) filter (state in {_FAILED}), 0) / sum(runs) filter (state is not null) as failed_share,
-            coalesce(sum(runs) filter (state = 'TIMEOUT'), 0) / sum(runs) filter (state is not null) as timed_out_share,
+        select {_SUMS_OF_GROUPS},
+            coalesce(total(measured_cost) / nullif(total(cost), 0), 0) as measured_share,
+            coalesce(sum(runs) filter (state in {_FAILED}), 0) / {runs_with_state} as failed_share,
+            coalesce(sum(runs) filter (state = 'TIMEOUT'), 0) / {runs_with_state} as timed_out_share,
             coalesce(sum(unpriced_jobs), 0) as unpriced_jobs,
             coalesce(total(unpriced_core_seconds), 0) as unpriced_core_seconds,
             coalesce(sum(runs_without_memory), 0) as runs_without_memory
-        from groups
+        from {groups}
     """)
-    by = {
-        column: db.records(f"select {column} as name, {_SUMS} from groups group by 1 order by total(cost) desc, 1")
-        for column in ("cluster", "user", "project", "queue", "state")
-    }
-    by["cores"] = db.records(f"select size as name, {_SUMS} from groups group by 1 order by 1")
-    for row in by["cores"]:
-        edge = row["name"]
-        row["name"] = f"over {_SIZES[-1]}" if edge is None else f"{edge // 2 + 1}-{edge}" if edge > 2 else str(edge)
-    by["month"] = _by_month(db)
-    for rows in by.values():
-        for row in rows:
-            row.update(core_seconds=whole(row["core_seconds"]), gpu_seconds=whole(row["gpu_seconds"]))
-    wasteful_names = db.records(f"""
-        select name, count(*) as runs, total(cost) as cost, total(cost * wasted_share) as waste
-        from wasted where name is not null group by name having waste > 0
-        order by waste desc, name limit {_MOST_WASTEFUL}
-    """)
-    return Breakdowns(overall, by, wasteful_names)
+    return overall
 
 
-def _by_month(db: Database) -> list[Row]:
+def _by_cores(db: Database, groups: str) -> list[Row]:
+    rows = db.records(f"select size as name, {_SUMS_OF_GROUPS} from {groups} group by 1 order by 1")
+    for row in rows:
+        row["name"] = _size_label(row["name"])
+    return rows
+
+
+def _size_label(most_cores: int | None) -> str:
+    if most_cores is None:
+        return f"over {_SIZES[-1]}"
+    if most_cores <= 2:
+        return str(most_cores)
+    return f"{most_cores // 2 + 1}-{most_cores}"
+
+
+def _wasteful_names(db: Database, placements: str) -> list[Row]:
+    return db.records(f"""
+        from (
+            select name, count(*) as runs, total(cost) as cost, total(waste) as waste
+            from {placements} where name is not null group by name
+        )
+        where waste > 0 order by waste desc, name limit {_MOST_WASTEFUL}
+    """)
+
+
+def _by_month(db: Database, placements: str) -> list[Row]:
     """By UTC month. A run's time and cost are split between its months; it and its wait count in the first."""
-    # `alike` sums the runs within each month, and those that cross one's end at the same times.
-    return db.records("""
+    return db.records(f"""
         with spans as (
-            select *, date_trunc('month', make_timestamp(since * 1000000)) as first_month,
+            select *,
+                date_trunc('month', make_timestamp(since * 1000000)) as first_month,
                 date_trunc('month', make_timestamp(((since + greatest(seconds - 0.001, 0)) * 1000)::bigint * 1000))
                     as last_month
-            from costed
-        ), alike as (
+            from {placements}
+        ),
+        -- Runs inside one month are summed at once, and so are those that cross a month's end at the same times.
+        summed as (
             select first_month, last_month,
                 case when first_month <> last_month then since end as begins,
                 case when first_month <> last_month then seconds end as lasts,
@@ -98,16 +138,19 @@ def _by_month(db: Database) -> list[Row]:
                 total(cores * seconds) as core_seconds, total(gpus * seconds) as gpu_seconds,
                 total(coalesce(cost, 0)) as cost
             from spans group by 1, 2, 3, 4
-        ), parts as (
+        ),
+        parts as (
             select *, month = first_month as is_first,
                 case when first_month <> last_month
                     then least(begins + lasts, epoch(month + interval 1 month)) - greatest(begins, epoch(month))
-                end as inside
-            from (select *, unnest(generate_series(first_month, last_month, interval 1 month)) as month from alike)
+                end as seconds_inside
+            from (select *, unnest(generate_series(first_month, last_month, interval 1 month)) as month from summed)
         )
-        select strftime(month, '%Y-%m') as name, coalesce(sum(runs) filter (is_first), 0)::bigint as runs,
-            total(coalesce(cores * inside, core_seconds)) as core_seconds,
-            total(coalesce(gpus * inside, gpu_seconds)) as gpu_seconds,
-            sum(wait) filter (is_first) as wait_seconds, total(coalesce(cost * inside / lasts, cost)) as cost
+        select strftime(month, '%Y-%m') as name,
+            coalesce(sum(runs) filter (is_first), 0)::bigint as runs,
+            total(coalesce(cores * seconds_inside, core_seconds)) as core_seconds,
+            total(coalesce(gpus * seconds_inside, gpu_seconds)) as gpu_seconds,
+            sum(wait) filter (is_first) as wait_seconds,
+            total(coalesce(cost * seconds_inside / lasts, cost)) as cost
         from parts group by month order by month
     """)

@@ -13,11 +13,27 @@ import highspy
 import numpy as np
 
 from .._common.errors import InsightError
-from .._prices.model import InstanceType, Term
-from .hourly import Hourly, Series
+from .._prices.model import HOURS_PER_YEAR, InstanceType, Term
+from .models.hourly import Hourly, Series
 
 _GAP = 1e-7
 _MAX_ROUNDS = 5000
+
+
+class Terms(NamedTuple):
+    """The terms of the two kinds of plan."""
+
+    instance: Term
+    compute: Term
+
+    def __str__(self) -> str:
+        if self.instance == self.compute:
+            return str(self.compute)
+        return f"{self.instance} and {self.compute}"
+
+    def lasting(self, years: int) -> "Terms":
+        """The same payments, over another length."""
+        return Terms(Term(years, self.instance.payment), Term(years, self.compute.payment))
 
 
 class Family(NamedTuple):
@@ -40,97 +56,153 @@ class Plan:
 
     @property
     def per_hour(self) -> float:
+        """All the commitments together."""
         return sum(self.instance_plans.values()) + self.compute_plan
+
+    def owed(self, terms: Terms) -> float:
+        """What the commitments come to over their whole terms."""
+        for_instance_plans = sum(self.instance_plans.values()) * terms.instance.years
+        return (for_instance_plans + self.compute_plan * terms.compute.years) * HOURS_PER_YEAR
 
     def on_demand(self, use: float = 1) -> Series:
         """What is left to pay in each hour, if demand is `use` times what it was."""
-        commitments = np.array([*(self.instance_plans.get(each.name, 0) for each in self.families), self.compute_plan])
-        return _Bill(self.families, use).left_to_pay(commitments)[0]
+        commitments = [self.instance_plans.get(family.name, 0) for family in self.families]
+        return _Bill(self.families, use).settle(np.array([*commitments, self.compute_plan])).on_demand
 
     def cost(self, use: float = 1) -> float:
+        """The commitments and what is left on demand, over the period."""
         return self.per_hour * self.period_hours + float(self.on_demand(use).sum())
+
+    def covered_by_instance_plan(self, family: Family) -> float:
+        """The hourly use of a family, at on-demand prices, that its own plan pays for."""
+        return self.instance_plans.get(family.name, 0) / (family.instance_ratio or 1)
 
     @property
     def covered_per_hour(self) -> float:
         """The hourly use, at on-demand prices, that the commitments pay for in the families' usual mix."""
-        covered = sum(self.instance_plans.get(each.name, 0) / (each.instance_ratio or 1) for each in self.families)
-        mix = [(each.demand.sum(), each.compute_ratio) for each in self.families if each.compute_ratio]
-        if self.compute_plan:
-            covered += self.compute_plan * sum(use for use, _ in mix) / sum(use * ratio for use, ratio in mix)
-        return float(covered)
+        covered = sum(map(self.covered_by_instance_plan, self.families))
+        if not self.compute_plan:
+            return covered
+        at_list = at_plan = 0.0
+        for family in self.families:
+            if family.compute_ratio:
+                at_list += float(family.demand.sum())
+                at_plan += float(family.demand.sum()) * family.compute_ratio
+        return covered + self.compute_plan * at_list / at_plan
+
+
+class _Settlement(NamedTuple):
+    on_demand: Series  # USD in each hour
+    savings: Series  # what one more dollar an hour of each commitment would take off their sum
 
 
 class _Bill:
+    """Arrays have a row for each family and a column for each hour. Families with a Compute rate come first."""
+
     def __init__(self, families: Sequence[Family], use: float = 1) -> None:
-        self.demand = np.array([each.demand * use for each in families]) if families else np.zeros((0, 0))
-        self.cover = np.array([1 / each.instance_ratio if each.instance_ratio else 0.0 for each in families])
-        self.ratios = np.array([each.compute_ratio for each in families if each.compute_ratio])
+        self.demand = np.zeros((0, 0))
+        if families:
+            self.demand = np.array([family.demand for family in families]) * use
+        # The on-demand use that one dollar of a family's own plan covers.
+        self.cover = 1 / np.array([family.instance_ratio or np.inf for family in families])
+        self.compute_ratios = np.array([family.compute_ratio for family in families if family.compute_ratio])
 
-    def left_to_pay(self, commitments: Series) -> tuple[Series, Series]:
-        """Each hour's on-demand cost, and how much each commitment would lower their sum for one dollar more."""
-        left = np.maximum(self.demand - (commitments[:-1] * self.cover)[:, None], 0)
-        coverable, ratios = len(self.ratios), self.ratios[:, None]
-        asked = np.cumsum(left[:coverable] * ratios, axis=0)
-        unpaid = np.clip((asked - commitments[-1]) / ratios, 0, left[:coverable])
+    def settle(self, commitments: Series) -> _Settlement:
+        """`commitments` are those for each family, and last that of the Compute plan."""
+        instance_plans, compute_plan = commitments[:-1], commitments[-1]
+        uncovered = np.maximum(self.demand - (instance_plans * self.cover)[:, None], 0)
+        ratios = self.compute_ratios[:, None]
+        eligible, ineligible = np.split(uncovered, [len(ratios)])
+        compute_needed = np.cumsum(eligible * ratios, axis=0)
+        unpaid = np.clip((compute_needed - compute_plan) / ratios, 0, eligible)
+
         # One more dollar of the Compute plan would go to the first family that it does not cover in full.
-        worth = np.append(1 / self.ratios, 0)[(asked <= commitments[-1]).sum(axis=0)]
-        freed = np.ones_like(left)
-        freed[:coverable] = np.minimum(ratios * worth, 1)
-        savings = np.append((freed * (left > 0)).sum(axis=1) * self.cover, worth.sum())
-        return unpaid.sum(axis=0) + left[coverable:].sum(axis=0), savings
+        first_not_covered = (compute_needed <= compute_plan).sum(axis=0)
+        compute_dollar_saves = np.append(1 / self.compute_ratios, 0)[first_not_covered]
+        # Use that a family's own plan takes over was on demand, or else frees some of the Compute plan.
+        taking_over_saves = np.ones_like(uncovered)
+        taking_over_saves[: len(ratios)] = np.minimum(ratios * compute_dollar_saves, 1)
+        instance_savings = (taking_over_saves * (uncovered > 0)).sum(axis=1) * self.cover
+        return _Settlement(
+            on_demand=unpaid.sum(axis=0) + ineligible.sum(axis=0),
+            savings=np.append(instance_savings, compute_dollar_saves.sum()),
+        )
+
+    def most_compute_needed(self) -> float:
+        """The Compute plan that would cover the busiest hour on its own."""
+        eligible = self.demand[: len(self.compute_ratios)]
+        return float((eligible * self.compute_ratios[:, None]).sum(axis=0).max())
 
 
-def families_for(hourly: Hourly, instance_term: Term, compute_term: Term) -> list[Family]:
-    """Discounts barely differ between a family's sizes, so each family has one, weighted by use."""
-
-    def ratios(rate_of: Callable[[InstanceType], float | None]) -> dict[str, float]:
-        at_plan, at_list = defaultdict[str, float](float), defaultdict[str, float](float)
-        for (kind, spot, _), hours in hourly.rented:
-            if not spot and (rate := rate_of(kind)):
-                at_plan[kind.family] += rate * hours
-                at_list[kind.family] += kind.on_demand * hours
-        return {name: cost / at_list[name] for name, cost in at_plan.items() if cost < at_list[name]}
-
-    instance = ratios(lambda kind: kind.instance_plan.get(str(instance_term)))
-    compute = ratios(lambda kind: kind.compute_plan.get(str(compute_term)))
+def families_for(hourly: Hourly, terms: Terms) -> list[Family]:
+    """The demand of each family, with its plans' rates on these terms."""
+    instance = _ratios(hourly, lambda instance_type: instance_type.instance_plan.get(str(terms.instance)))
+    compute = _ratios(hourly, lambda instance_type: instance_type.compute_plan.get(str(terms.compute)))
     return [Family(name, demand, instance.get(name), compute.get(name)) for name, demand in hourly.on_demand.items()]
 
 
+def _ratios(hourly: Hourly, plan_rate: Callable[[InstanceType], float | None]) -> dict[str, float]:
+    """Discounts barely differ between a family's sizes, so each family has one, weighted by use."""
+    at_plan: dict[str, float] = defaultdict(float)
+    at_list: dict[str, float] = defaultdict(float)
+    for offer, hours, cost in hourly.rented:
+        rate = plan_rate(offer.instance_type)
+        if rate and not offer.spot:
+            at_plan[offer.instance_type.family] += rate * hours
+            at_list[offer.instance_type.family] += cost
+    return {name: cost / at_list[name] for name, cost in at_plan.items() if cost < at_list[name]}
+
+
 def best_plan(families: Sequence[Family], period_hours: int) -> Plan:
-    """The total is convex and piecewise linear in the commitments, so cutting planes find its minimum."""
-    families = sorted(families, key=lambda each: (each.compute_ratio or 2, each.name))
+    """The commitments with which the period costs least."""
+    families = sorted(families, key=lambda family: (family.compute_ratio or np.inf, family.name))
     if not families:
         return Plan([], period_hours, {}, 0.0)
     bill = _Bill(families)
     # An instance plan is never worth more than it would be with no Compute plan beside it.
-    limits = [_best_alone(each.demand, each.instance_ratio, period_hours) for each in families]
-    limits.append(float((bill.demand[: len(bill.ratios)] * bill.ratios[:, None]).sum(axis=0).max()))
-    scale, count = float(bill.demand.sum()) / period_hours or 1, len(limits)  # The solver works on figures near 1.
+    limits = [_best_alone(family.demand, family.instance_ratio, period_hours) for family in families]
+    limits.append(bill.most_compute_needed())
+    *amounts, compute_plan = _cheapest_commitments(bill, np.array(limits), period_hours).tolist()
+    instance_plans = {family.name: amount for family, amount in zip(families, amounts, strict=True) if amount}
+    return Plan(families, period_hours, instance_plans, compute_plan)
+
+
+def _cheapest_commitments(bill: _Bill, limits: Series, period_hours: int) -> Series:
+    """The total is convex and piecewise linear in the commitments, so cutting planes find its minimum.
+
+    Each trial adds a plane that lies under the total. The lowest point above all planes is the next trial.
+    """
+    scale = float(bill.demand.sum()) / period_hours or 1  # The solver works on figures near 1.
+    count = len(limits)
     solver = highspy.Highs()
     solver.silent()
     solver.setOptionValue("primal_feasibility_tolerance", 1e-9)
-    solver.addVars(count + 1, np.zeros(count + 1), np.append(np.array(limits) / scale, highspy.kHighsInf))
+    # The variables are the commitments, and last the total, which is minimised.
+    solver.addVars(count + 1, np.zeros(count + 1), np.append(limits / scale, highspy.kHighsInf))
     solver.changeColCost(count, 1)
     best = trial = np.zeros(count)
-    least = np.inf
+    least_total = np.inf
     for _ in range(_MAX_ROUNDS):
-        on_demand, savings = bill.left_to_pay(trial * scale)
-        total, slopes = trial.sum() + on_demand.sum() / period_hours / scale, 1 - savings / period_hours
-        if total < least - 1e-12:
-            best, least = trial, total
+        on_demand, savings = bill.settle(trial * scale)
+        total = trial.sum() + on_demand.sum() / period_hours / scale
+        if total < least_total - 1e-12:
+            best, least_total = trial, total
+        slopes = 1 - savings / period_hours
         solver.addRow(total - slopes @ trial, highspy.kHighsInf, count + 1, np.arange(count + 1), np.append(-slopes, 1))
         solver.run()
-        *point, bound = solver.getSolution().col_value
-        if least - bound <= _GAP:
-            *instance_plans, compute_plan = (float(each * scale) if each > _GAP else 0.0 for each in best)
-            chosen = {each.name: amount for each, amount in zip(families, instance_plans, strict=True) if amount}
-            return Plan(families, period_hours, chosen, compute_plan)
-        trial = np.maximum(point, 0)
+        *lowest_point, lower_bound = solver.getSolution().col_value
+        if least_total - lower_bound <= _GAP:
+            return np.where(best > _GAP, best * scale, 0.0)
+        trial = np.maximum(lowest_point, 0)
     raise InsightError("The search for the best commitment did not settle. Allow fewer families in instance_prefixes.")
 
 
 def _best_alone(demand: Series, ratio: float | None, period_hours: int) -> float:
     """A dollar of cover pays off if it is used in more than `ratio` of the hours."""
-    if not ratio or (rank := int(ratio * period_hours)) >= len(demand):
+    if not ratio:
         return 0.0
-    return float(-np.partition(-demand, rank)[rank] * ratio)
+    hours_to_pay_off = int(ratio * period_hours)
+    if hours_to_pay_off >= len(demand):
+        return 0.0
+    busiest_first = np.sort(demand)[::-1]
+    return float(busiest_first[hours_to_pay_off] * ratio)

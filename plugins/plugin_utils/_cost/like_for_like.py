@@ -1,25 +1,24 @@
 """The cluster as a census found it, beside the jobs that it ran."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .._common.formatting import counted, percent
-from .._jobs.selection import Selection
-
-if TYPE_CHECKING:
-    from .node_prices import Fleet
+from .models import Outcome
+from .node_prices import Fleet
 
 
 @dataclass(frozen=True)
 class LikeForLike:
+    """The fleet, the share of its cores that jobs held, and its cost."""
+
     fleet: Fleet
     utilization: float | None
     total: float  # one on-demand instance for each node, through the whole period
 
     def warnings(self) -> Iterator[str]:
+        """Where the comparison is not whole."""
         if (self.utilization or 0) > 1:
             yield (
                 f"The jobs held {percent(self.utilization)} of the census's cores. The census lacks nodes that ran "
@@ -36,12 +35,16 @@ class LikeForLike:
             yield f"The like-for-like fleet prices {nodes} as a smaller instance, since none is large enough."
 
 
-def like_for_like(
-    fleet: Fleet, usage: dict[str, Any], selection: Selection, period_hours: int, hyperthreading: bool
-) -> LikeForLike:
+def like_for_like(fleet: Fleet, usage: dict[str, Any], baseline: Outcome) -> LikeForLike:
+    """Compare the fleet with the runs of the baseline."""
+    total = fleet.usd_per_hour * baseline.hourly.period_hours
+    if not usage["runs"]:
+        return LikeForLike(fleet, None, total)
+    selection = baseline.runs.selection
     start = usage["first_start"] if selection.start is None else selection.start
     end = usage["last_end"] if selection.end is None else selection.end
-    capacity = (fleet.logical if hyperthreading else fleet.cores) * (end - start) if usage["runs"] else 0
-    return LikeForLike(
-        fleet, usage["core_seconds"] / capacity if capacity > 0 else None, fleet.usd_per_hour * period_hours
-    )
+    cores = fleet.logical if baseline.scenario.rules.hyperthreading else fleet.cores
+    core_seconds = cores * (end - start)
+    if core_seconds <= 0:
+        return LikeForLike(fleet, None, total)
+    return LikeForLike(fleet, usage["core_seconds"] / core_seconds, total)

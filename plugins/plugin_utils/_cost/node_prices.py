@@ -84,8 +84,8 @@ def _nearest(hardware: Hardware, matcher: Matcher) -> InstanceMatch | None:
         return None
     shape = Shape(hardware.cores, hardware.memory_bytes or 0, hardware.gpus or 0)
     offer = matcher.cheapest(shape)
-    if offer and bool(offer.kind.gpus) == bool(shape.gpus):
-        return _match(hardware, offer.kind, HOLDS if hardware.memory_bytes else BY_CORES)
+    if offer and bool(offer.instance_type.gpus) == bool(shape.gpus):
+        return _match(hardware, offer.instance_type, HOLDS if hardware.memory_bytes else BY_CORES)
     candidates = [instance for instance in matcher.types if bool(instance.gpus) == bool(shape.gpus)]
     if not candidates:
         return None

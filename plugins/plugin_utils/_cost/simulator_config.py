@@ -1,8 +1,9 @@
 """The HPC Cost Simulator's config.yml, as options of job_cost."""
 
 import difflib
+import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from .._common.documents import read_yaml
@@ -29,7 +30,12 @@ def _text(value: Any) -> str:
 
 
 def _list_of(parse: Callable[[Any], Any]) -> Callable[[Any], list[Any]]:
-    return lambda value: [parse(each) for each in (value if isinstance(value, list) else [value])]
+    def parse_list(value: Any) -> list[Any]:
+        if isinstance(value, list):
+            return list(map(parse, value))
+        return [parse(value)]
+
+    return parse_list
 
 
 def _years(value: Any) -> int:
@@ -46,17 +52,21 @@ def _payment(value: Any) -> str:
 
 def _minutes_and_seconds(value: Any) -> float:
     """Without quotes, YAML itself has turned 2:00 into 120."""
-    if clock := re.fullmatch(r"(?:(\d+):)?(\d+):(\d\d)|(\d+)", _text(value)):
-        return float(clock[4] or int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + int(clock[3]))
-    raise ValueError("minutes and seconds, such as '2:00'")
+    text = _text(value)
+    if not re.fullmatch(r"\d+|(\d+:)?\d+:\d\d", text):
+        raise ValueError("minutes and seconds, such as '2:00'")
+    seconds = 0.0
+    for part in text.split(":"):
+        seconds = 60 * seconds + int(part)
+    return seconds
 
 
 # By section and key, in lower case. An option of None is one that the simulator needs and we do not.
 _KEYS: dict[str, tuple[str | None, Callable[[Any], Any]]] = {
     "instance_mapping.hyperthreading": ("hyperthreading", _flag),
     "instance_mapping.region_name": ("region", _text),
-    "instance_mapping.range_minimum": ("lowest_label", _number),
-    "instance_mapping.range_maximum": ("highest_label", _number),
+    "instance_mapping.range_minimum": ("bins_lowest_label", _number),
+    "instance_mapping.range_maximum": ("bins_highest_label", _number),
     "instance_mapping.ram_ranges_gb": ("memory_bins_gib", _list_of(_number)),
     "instance_mapping.runtime_ranges_minutes": ("runtime_bins_minutes", _list_of(_number)),
     "instance_mapping.instance_prefix_list": ("instance_prefixes", _list_of(_text)),
@@ -77,27 +87,46 @@ _KEYS: dict[str, tuple[str | None, Callable[[Any], Any]]] = {
 }
 
 
+def with_config(given: dict[str, Any]) -> dict[str, Any]:
+    """The given options, and those that only their `config` sets."""
+    if "config" not in given:
+        return given
+    options = dict(given)
+    for name, value in options_from_config(os.path.expandvars(str(given["config"]))).items():
+        option, _, part = name.partition(".")
+        if not part:
+            options.setdefault(option, value)
+        elif isinstance(options.get(option, {}), dict):
+            options[option] = {part: value} | options.get(option, {})
+    return options
+
+
 def options_from_config(path: str) -> dict[str, Any]:
+    """The options that a config sets. A plan's parts are named `instance_plan.years` and so on."""
+    options = {}
+    for name, value in _settings_in(path):
+        if name.lower() not in _KEYS:
+            (nearest,) = difflib.get_close_matches(name.lower(), _KEYS, n=1, cutoff=0)
+            raise InsightError(f"{path}: {name} is not a setting. Remove it; the nearest is {nearest}.")
+        option, parse = _KEYS[name.lower()]
+        if option and value is not None:
+            try:
+                options[option] = parse(value)
+            except ValueError as error:
+                raise InsightError(f"{path}: {name} must be {error}. Correct it.") from None
+    return options
+
+
+def _settings_in(path: str) -> Iterator[tuple[str, Any]]:
     document = read_yaml(path)
     if not isinstance(document, dict):
         raise InsightError(
             f"{path}, line 1: this is not the simulator's config. It has sections such as instance_mapping."
         )
-    options = {}
     for section, entries in document.items():
         if str(section).lower() == "version" or entries is None:
             continue
         if not isinstance(entries, dict):
             raise InsightError(f"{path}: {section} is not a section with keys under it. Check its indentation.")
         for key, value in entries.items():
-            name = f"{section}.{key}"
-            if name.lower() not in _KEYS:
-                nearest = difflib.get_close_matches(name.lower(), _KEYS, 1, 0)[0]
-                raise InsightError(f"{path}: {name} is not a setting. Remove it; the nearest is {nearest}.")
-            option, parse = _KEYS[name.lower()]
-            if option and value is not None:
-                try:
-                    options[option] = parse(value)
-                except ValueError as error:
-                    raise InsightError(f"{path}: {name} must be {error}. Correct it.") from None
-    return options
+            yield f"{section}.{key}", value

@@ -1,29 +1,21 @@
-"""What each run would save on the instance that its measured use needs."""
+"""What each run would save on the instances that its measured use needs."""
 
-from .._jobs.database import Database
-from .._prices.matching import Matcher
-from .._prices.model import GIB
-from .per_job import HEADROOM, NEED, load_offers
+from dataclasses import replace
 
-MEASURABLE_SECONDS = 60  # Schedulers sample use too seldom to judge a shorter run.
+from .models import Outcome, PerJobOutcome
+from .models.requests import MEASURABLE_SECONDS
 
 
-def find_waste(db: Database, matcher: Matcher) -> None:
-    """Makes the view `wasted`, which is `costed` with each run's `wasted_share`."""
-    right_sized = f"""
-        select * replace (
-            case when run_seconds < {MEASURABLE_SECONDS} then host_cores
-                else least(host_cores, ceil(cpu_seconds / run_seconds * {HEADROOM} / hosts))::integer
-            end as host_cores,
-            case when run_seconds < {MEASURABLE_SECONDS} then host_gib
-                else least(host_gib, ceil(peak_memory_bytes / hosts * {HEADROOM} / {GIB}))::bigint
-            end as host_gib
-        )
-    """
-    load_offers(db, "right_offers", matcher, db.rows(f"select distinct {NEED} from ({right_sized} from needs)"))
-    db.run(f"""
-        create view wasted as
-        select *, greatest(1 - right_rate / own_rate, 0) as wasted_share
-        from ({right_sized} from costed)
-        left join (select {NEED}, instances * rate as right_rate from right_offers) using ({NEED})
-    """)
+def placements_with_waste(outcome: Outcome) -> str:
+    """A view of the outcome's placements, each with its `waste` in USD, which is null if its use was not measured."""
+    right_sized = PerJobOutcome(outcome.runs, replace(outcome.scenario, right_sized=True))
+    return outcome.runs.db.new_view(
+        "placements_with_waste",
+        f"""
+        select run.*,
+            case when run_seconds >= {MEASURABLE_SECONDS} and coalesce(cpu_seconds, peak_memory_bytes) is not null
+                then coalesce(cost * greatest(1 - offer.instances * offer.rate / own_rate, 0), 0)
+            end as waste
+        from {outcome.placements} run {right_sized.join_offers}
+        """,
+    )

@@ -2,8 +2,9 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,12 @@ from .._common.errors import InsightError
 # With these, the whole process stays under 2 GiB on any machine. More threads would wait for Python's reading.
 _MEMORY_LIMIT = "1400MB"
 _MAX_THREADS = 4
+_name_numbers = count(1)
 
 
 class Database:
+    """A connection, and a folder for scratch files."""
+
     def __init__(self, connection: duckdb.DuckDBPyConnection, scratch: Path, threads: int) -> None:
         self.connection = connection
         self.scratch = scratch
@@ -24,67 +28,92 @@ class Database:
 
     @contextmanager
     def for_thread(self) -> Iterator["Database"]:
-        """The same tables, and temporary ones of its own."""
+        """Another connection to the same tables, with temporary ones of its own."""
         with self.connection.cursor() as cursor:
             yield Database(cursor, self.scratch, self.threads)
 
     def run(self, sql: str, *parameters: object) -> duckdb.DuckDBPyConnection:
+        """Run one or more statements."""
         return self.connection.execute(sql, parameters or None)
 
     def rows(self, sql: str, *parameters: object) -> list[Any]:
+        """A query's rows, as tuples."""
         return self.run(sql, *parameters).fetchall()
 
     def value(self, sql: str, *parameters: object) -> Any:
+        """The one value that a query gives."""
         return self.rows(sql, *parameters)[0][0]
 
     def records(self, sql: str, *parameters: object) -> list[dict[str, Any]]:
+        """A query's rows, as dictionaries."""
         result = self.run(sql, *parameters)
         names = [column[0] for column in result.description]
         return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
     def stream(self, sql: str) -> Iterator[Any]:
+        """A query's rows, without holding them all in memory."""
         with self.connection.cursor() as cursor:
             cursor.execute(sql)
-            while batch := cursor.fetchmany(10_000):
+            for batch in iter(lambda: cursor.fetchmany(10_000), []):
                 yield from batch
 
-    def known_zone(self, name: str) -> str:
-        if name != "UTC" and not self.value(
-            "select count(*) from pg_timezone_names() where lower(name) = lower(?)", name
-        ):
-            raise InsightError(f"timezone {name!r} is not known. Give a name such as Europe/Berlin, or UTC.")
+    def new_view(self, label: str, sql: str) -> str:
+        """Make a view, and return its name, which nothing else has."""
+        name = _unique_name(label)
+        self.run(f"create view {name} as {sql}")
         return name
 
+    def new_table(self, label: str, sql: str) -> str:
+        """Keep a query's rows in a table, and return its name, which nothing else has."""
+        name = _unique_name(label)
+        self.run(f"create table {name} as {sql}")
+        return name
+
+    def load(self, label: str, column_types: Mapping[str, str], rows: Iterable[Iterable[object]]) -> str:
+        """Make a table from rows of numbers and plain names, and return its name."""
+        name = _unique_name(label)
+        columns = ", ".join(map(" ".join, column_types.items()))
+        self.run(f"create table {name} ({columns})")
+        # A file is far quicker than parameters.
+        path = self.scratch / f"{name}.csv"
+        with path.open("w", encoding="utf-8") as file:
+            for row in rows:
+                file.write(",".join(map(str, row)) + "\n")
+        if path.stat().st_size:
+            self.run(f"copy {name} from {quoted(path)} (format csv, header false, auto_detect false, null 'None')")
+        path.unlink()
+        return name
+
+    def known_zone(self, name: str) -> str:
+        """The name of a time zone, once it is seen to be one."""
+        if name == "UTC" or self.value("select count(*) from pg_timezone_names() where lower(name) = lower(?)", name):
+            return name
+        raise InsightError(f"timezone {name!r} is not known. Give a name such as Europe/Berlin, or UTC.")
+
     def save_parquet(self, sql: str, path: Path) -> None:
+        """Write a query's rows to a Parquet file."""
         # The low limit gives up early on dictionaries of ids and times.
         options = "format parquet, dictionary_size_limit 2048, use_tmp_file false"
-        with self.connection.cursor() as cursor:
-            cursor.execute(f"copy ({sql}) to {quoted(path)} ({options})")
-
-    def load(self, table: str, columns: dict[str, str], rows: Any) -> None:
-        """Make a table from rows of numbers and plain names. A file is far quicker than parameters."""
-        path = self.scratch / f"{table}.csv"
-        with path.open("w", encoding="utf-8") as file:
-            file.writelines(",".join(map(str, row)) + "\n" for row in rows)
-        self.run(f"create or replace table {table} ({', '.join(map(' '.join, columns.items()))})")
-        if path.stat().st_size:
-            self.run(f"copy {table} from {quoted(path)} (format csv, header false, auto_detect false, null 'None')")
-        path.unlink()
+        self.run(f"copy ({sql}) to {quoted(path)} ({options})")
 
 
 def quoted(value: object) -> str:
     """An SQL literal that holds text, or null."""
     if value is None:
         return "null::varchar"
-    return "'" + str(value).encode(errors="replace").decode().replace("\0", "").replace("'", "''") + "'"
+    text = str(value).encode(errors="replace").decode().replace("\0", "")
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _unique_name(label: str) -> str:
+    return f"{label}_{next(_name_numbers)}"
 
 
 @contextmanager
 def open_database() -> Iterator[Database]:
     """Open it inside the task: a connection made before Ansible forks kills the worker."""
+    threads = min(_usable_cores(), _MAX_THREADS)
     with tempfile.TemporaryDirectory(prefix="hpc-insight-") as scratch:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        threads = min(cores, _MAX_THREADS)
         settings: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "temp_directory": os.path.join(scratch, "spill"),
@@ -99,6 +128,11 @@ def open_database() -> Iterator[Database]:
                 connection.execute(Path(__file__).with_name("macros.sql").read_text(encoding="utf-8"))
                 yield Database(connection, Path(scratch), threads)
         except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
-            raise InsightError(
-                f"{str(error).splitlines()[0]}. Check the free space and memory, or set TMPDIR to a larger disk."
-            ) from None
+            cause = str(error).splitlines()[0]
+            raise InsightError(f"{cause}. Check the free space and memory, or set TMPDIR to a larger disk.") from None
+
+
+def _usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):  # Only Linux has it.
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

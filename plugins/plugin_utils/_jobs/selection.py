@@ -1,28 +1,19 @@
-"""Chooses the runs to analyse, as the view `chosen`: filters, the window, and pseudonyms."""
+"""Marks the runs to analyse, by the window and the filters, and gives names their pseudonyms.
+
+No run is deleted, because a replay needs the jobs that competed with the selected ones.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from .._common.errors import InsightError
-from .database import Database
+from .database import Database, quoted
 
 _END_OF_TIME = 2**33
-
-
-@dataclass(frozen=True)
-class Selection:
-    start: int | None = None
-    end: int | None = None
-    filters: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by column
-
-    def __post_init__(self) -> None:
-        for column, expressions in self.filters.items():
-            Filter(expressions, f"{column}s")  # A wrong one should fail before the logs are read.
-
-    @property
-    def bounds(self) -> tuple[int, int]:
-        return self.start or 0, _END_OF_TIME if self.end is None else self.end
+_FILTERED_COLUMNS = ("queue", "project", "user")
+_PSEUDONYM_LABELS = {"user": "user", "project": "project", "name": "job"}
 
 
 class Filter:
@@ -33,56 +24,143 @@ class Filter:
         for expression in expressions:
             bare = expression.strip("'\"")
             try:
-                self._rules.append((re.compile(bare.removeprefix("-")), not bare.startswith("-")))
+                pattern = re.compile(bare.removeprefix("-"))
             except (re.error, RecursionError, OverflowError) as error:
                 raise InsightError(f"{option}: {expression!r} is not a regular expression: {error}. Mend it.") from None
-        self._keeps_the_rest = not any(includes for _, includes in self._rules)
+            self._rules.append((pattern, not bare.startswith("-")))
 
-    def keeps(self, value: str) -> bool:
-        return next((includes for pattern, includes in self._rules if pattern.match(value)), self._keeps_the_rest)
+    def keeps(self, name: str) -> bool:
+        """A name that matches nothing is kept only if every expression is an exclusion."""
+        for pattern, includes in self._rules:
+            if pattern.match(name):
+                return includes
+        return not any(includes for _, includes in self._rules)
 
 
-def choose_runs(db: Database, selection: Selection, pseudonymize: bool = False) -> int:
-    """Returns how many runs were left out.
+@dataclass(frozen=True)
+class Selection:
+    """A window, whose end is exclusive, and a filter for some columns."""
 
-    `chosen` adds the part of each run that lies in the window (`since`, `seconds`), its `wait`, and `ends_job`.
+    start: int | None = None
+    end: int | None = None
+    filters: Mapping[str, Filter] = field(default_factory=dict)
+
+    @property
+    def bounds(self) -> tuple[int, int]:
+        """The start and the end, also where the window is open."""
+        if self.end is None:
+            return self.start or 0, _END_OF_TIME
+        return self.start or 0, self.end
+
+
+@dataclass(frozen=True)
+class Runs:
+    """The runs to analyse.
+
+    Besides the columns of a run, `table` has the part of it that lies in the window (`since` and `seconds`), its
+    `wait` and `wait_from_eligible`, and `ends_job`, which is false if the job ran again.
     """
-    # A run that was cut short is its job's last, unless the job was queued again straight away.
-    db.run("""
-        create table restarted as
+
+    db: Database
+    table: str
+    selection: Selection
+    _answers: dict[str, list[Any]] = field(default_factory=dict, init=False, repr=False)
+
+    def remembered_rows(self, sql: str) -> list[Any]:
+        """The rows of a query on these runs. They never change, so each query runs only once."""
+        if sql not in self._answers:
+            self._answers[sql] = self.db.rows(sql)
+        return self._answers[sql]
+
+    def count(self) -> int:
+        """How many runs there are."""
+        return int(self.db.value(f"select count(*) from {self.table}"))
+
+
+def selection_from_options(db: Database, options: Mapping[str, Any]) -> Selection:
+    """From the options start, end, queues, projects and users."""
+    start = _instant(db, options, "start")
+    end = _instant(db, options, "end")
+    if start is not None and end is not None and end <= start:
+        raise InsightError(f"end ({options['end']}) is not after start ({options['start']}). The end is exclusive.")
+    filters = {}
+    for column in _FILTERED_COLUMNS:
+        option = f"{column}s"
+        if options[option]:
+            filters[column] = Filter(options[option], option)
+    return Selection(start, end, filters)
+
+
+def _instant(db: Database, options: Mapping[str, Any], name: str) -> int | None:
+    text = options[name]
+    if text is None:
+        return None
+    zone = db.known_zone(options["timezone"])
+    epoch = db.value(f"select instant({quoted(text.strip())}, {quoted(zone)})")
+    # A small number, such as 2024 or 20240131, is a slip and not a moment in 1970.
+    if epoch is None or not (epoch == 0 or 1e8 <= epoch < _END_OF_TIME):
+        raise InsightError(f"{name}: {text!r} is not a time. Write it as 2024-01-31 or 2024-01-31T08:00:00.")
+    return int(epoch)
+
+
+def select_runs(db: Database, selection: Selection, pseudonymize: bool = False) -> Runs:
+    """Give the table `runs` the column `is_selected`, and return the runs that have it set."""
+    start, end = selection.bounds
+    _mark_selected(db, selection)
+    if pseudonymize:
+        _pseudonymize(db)
+    view = db.new_view(
+        "selected_runs",
+        f"""
+        select * exclude (is_selected),
+            greatest(started, {start}) as since,
+            case
+                when started >= {start} and started + run_seconds <= {end} then run_seconds
+                else round(least(started + run_seconds, {end}) - since, 3)
+            end as seconds,
+            case when submitted is not null then greatest(started - submitted, 0) end as wait,
+            case when eligible is null then wait else greatest(started - eligible, 0) end as wait_from_eligible,
+            coalesce(state, '') not in ('REQUEUED', 'RESIZING') and position not in (from {_restarted(db)}) as ends_job
+        from runs where is_selected
+        """,
+    )
+    return Runs(db, view, selection)
+
+
+def _mark_selected(db: Database, selection: Selection) -> None:
+    start, end = selection.bounds
+    db.run("alter table runs add column is_selected boolean default true")
+    leave_out = "update runs set is_selected = false where"
+    db.run(f"{leave_out} started >= {end} or (started < {start} and started + run_seconds <= {start})")
+    for column, names in selection.filters.items():
+        name_or_blank = f"coalesce({column}, '')"
+        present = db.rows(f"select distinct {name_or_blank} from runs")
+        unwanted = [name for (name,) in present if not names.keeps(name)]
+        db.run(f"{leave_out} {name_or_blank} in (select unnest(?::varchar[]))", unwanted)
+
+
+def _pseudonymize(db: Database) -> None:
+    """Names are numbered in the order of their first selected run, and the other names follow."""
+    for column, label in _PSEUDONYM_LABELS.items():
+        db.run(f"""
+            update runs set {column} = '{label}-' || number
+            from (
+                select {column} as real_name,
+                    row_number() over (order by min(started) filter (is_selected) nulls last, {column}) as number
+                from runs where {column} is not null group by {column}
+            )
+            where {column} = real_name
+        """)
+
+
+def _restarted(db: Database) -> str:
+    """A table of the runs that were cut short and whose job was queued again within a day."""
+    return db.new_table(
+        "restarted",
+        """
         select distinct earlier.position
         from (from runs where state in ('NODE_FAIL', 'PREEMPTED', 'BOOT_FAIL')) earlier
         join runs later on later.id = earlier.id and later.cluster is not distinct from earlier.cluster
-            and later.started > earlier.started and coalesce(later.submitted, 0) <= earlier.ended + 86400;
-    """)
-    start, end = selection.bounds
-    left_out = db.value(
-        f"delete from runs where started >= {end} or (started < {start} and started + run_seconds <= {start})"
+            and later.started > earlier.started and coalesce(later.submitted, 0) <= earlier.ended + 86400
+        """,
     )
-    for column, expressions in selection.filters.items():
-        if expressions:
-            keeps = Filter(expressions, f"{column}s").keeps
-            values = db.rows(f"select distinct coalesce({column}, '') from runs")
-            unwanted = [value for (value,) in values if not keeps(value)]
-            left_out += db.value(
-                f"delete from runs where coalesce({column}, '') in (select unnest(?::varchar[]))", unwanted
-            )
-    if pseudonymize:
-        for column, label in (("user", "user"), ("project", "project"), ("name", "job")):
-            db.run(f"""
-                update runs set {column} = '{label}-' || number from (
-                    select {column} as real_name, row_number() over (order by min(started), {column}) as number
-                    from runs where {column} is not null group by {column}
-                ) where {column} = real_name
-            """)
-    db.run(f"""
-        create view chosen as
-        select *, greatest(started, {start}) as since,
-            case when started >= {start} and started + run_seconds <= {end} then run_seconds
-                else round(least(started + run_seconds, {end}) - since, 3) end as seconds,
-            case when submitted is not null then greatest(started - submitted, 0) end as wait,
-            case when eligible is null then wait else greatest(started - eligible, 0) end as wait_from_eligible,
-            coalesce(state, '') not in ('REQUEUED', 'RESIZING') and position not in (from restarted) as ends_job
-        from runs
-    """)
-    return int(left_out)

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -18,6 +18,8 @@ _Found = TypeVar("_Found")
 
 
 def fetch_prices(aws: Aws, region: str, now: datetime, spot_days: float) -> PriceList:
+    """Every instance type of the region that has an on-demand price."""
+
     def fetched(what: str, fetch: Callable[[], dict[str, _Found]]) -> dict[str, _Found]:
         with failing_to(f"get the {what} of {region}", "the policy in docs/prices.md"):
             try:
@@ -55,12 +57,14 @@ def fetch_prices(aws: Aws, region: str, now: datetime, spot_days: float) -> Pric
 
 
 def instance_sizes(ec2: Any) -> dict[str, dict[str, Any]]:
+    """By instance type, the fields of InstanceType that are not prices."""
     pages = ec2.get_paginator("describe_instance_types").paginate(PaginationConfig={"PageSize": 100})
     sizes = {}
-    for entry in (entry for page in pages for entry in page.get("InstanceTypes", ())):
+    for entry in _entries(pages, "InstanceTypes"):
         processor, cpus = entry["ProcessorInfo"], entry["VCpuInfo"]
         # Mac types have architectures of their own, and are sold only as whole hosts.
-        if architectures := {"x86_64", "arm64"} & set(processor["SupportedArchitectures"]):
+        architectures = {"x86_64", "arm64"} & set(processor["SupportedArchitectures"])
+        if architectures:
             sizes[entry["InstanceType"]] = {
                 "architecture": min(architectures),
                 "cores": cpus.get("DefaultCores") or cpus["DefaultVCpus"],
@@ -75,6 +79,7 @@ def instance_sizes(ec2: Any) -> dict[str, dict[str, Any]]:
 
 
 def on_demand_prices(pricing: Any, region: str) -> dict[str, float]:
+    """By instance type, USD an hour."""
     wanted = {
         "regionCode": region,
         "operatingSystem": "Linux",
@@ -89,15 +94,22 @@ def on_demand_prices(pricing: Any, region: str) -> dict[str, float]:
         PaginationConfig={"PageSize": 100},
     )
     prices: dict[str, float] = {}
-    for item in (json.loads(text) for page in pages for text in page.get("PriceList", ())):
+    for text in _entries(pages, "PriceList"):
+        item = json.loads(text)
         attributes = item["product"]["attributes"]
-        if _is_plain_use(attributes["usagetype"]):
-            for term in item["terms"].get("OnDemand", {}).values():
-                for dimension in term["priceDimensions"].values():
-                    # A type that is sold only as Capacity Blocks is listed at zero.
-                    if dimension["unit"] == "Hrs" and (price := float(dimension["pricePerUnit"]["USD"])):
-                        _set_once(prices, attributes["instanceType"], price)
+        if not _is_plain_use(attributes["usagetype"]):
+            continue
+        for price in _hourly_prices(item):
+            if price:  # A type that is sold only as Capacity Blocks is listed at zero.
+                _set_once(prices, attributes["instanceType"], price)
     return prices
+
+
+def _hourly_prices(item: dict[str, Any]) -> Iterator[float]:
+    for term in item["terms"].get("OnDemand", {}).values():
+        for dimension in term["priceDimensions"].values():
+            if dimension["unit"] == "Hrs":
+                yield float(dimension["pricePerUnit"]["USD"])
 
 
 def spot_prices(ec2: Any, region: str, start: datetime, end: datetime) -> dict[str, dict[str, float]]:
@@ -106,19 +118,26 @@ def spot_prices(ec2: Any, region: str, start: datetime, end: datetime) -> dict[s
         ProductDescriptions=["Linux/UNIX"], StartTime=start, EndTime=end, PaginationConfig={"PageSize": 1000}
     )
     changes = defaultdict(list)
-    for entry in (entry for page in pages for entry in page.get("SpotPriceHistory", ())):
-        if re.fullmatch(f"{region}[a-z]", zone := entry["AvailabilityZone"]):  # Local Zones have dearer prices.
+    for entry in _entries(pages, "SpotPriceHistory"):
+        zone = entry["AvailabilityZone"]
+        if re.fullmatch(f"{region}[a-z]", zone):  # Local Zones have dearer prices.
             changes[entry["InstanceType"], zone].append((entry["Timestamp"], float(entry["SpotPrice"])))
     prices: dict[str, dict[str, float]] = defaultdict(dict)
     for (name, zone), history in sorted(changes.items()):
-        steps = [(min(max(moment, start), end), price) for moment, price in sorted(history)]
-        spans = [
-            ((until - since).total_seconds(), price) for (since, price), (until, _) in pairwise([*steps, (end, 0)])
-        ]
-        known = sum(seconds for seconds, _ in spans)
-        mean = sum(seconds * price for seconds, price in spans) / known if known else steps[-1][1]
-        prices[name][zone] = round(mean, 6)
+        prices[name][zone] = round(_mean_price(sorted(history), start, end), 6)
     return prices
+
+
+def _mean_price(changes: list[tuple[datetime, float]], start: datetime, end: datetime) -> float:
+    """Each price holds until the next change. With no time to average over, it is the last price."""
+    known_seconds = weighted_sum = 0.0
+    for (since, price), (until, _) in pairwise([*changes, (end, 0)]):
+        seconds = max((min(until, end) - max(since, start)).total_seconds(), 0)
+        known_seconds += seconds
+        weighted_sum += seconds * price
+    if not known_seconds:
+        return changes[-1][1]
+    return weighted_sum / known_seconds
 
 
 def plan_rates(savingsplans: Any, region: str) -> dict[str, dict[str, dict[str, float]]]:
@@ -126,8 +145,10 @@ def plan_rates(savingsplans: Any, region: str) -> dict[str, dict[str, dict[str, 
     rates: dict[str, dict[str, dict[str, float]]] = defaultdict(lambda: defaultdict(dict))
     for entry in _offering_rates(savingsplans, region):
         offering = entry["savingsPlanOffering"]
-        if _is_plain_use(entry["usageType"]) and offering["currency"] == "USD" and (rate := float(entry["rate"])):
-            name = {each["name"]: each["value"] for each in entry["properties"]}["instanceType"]
+        rate = float(entry["rate"])
+        if _is_plain_use(entry["usageType"]) and offering["currency"] == "USD" and rate:
+            properties = {pair["name"]: pair["value"] for pair in entry["properties"]}
+            name = properties["instanceType"]
             term = Term(round(offering["durationSeconds"] / _SECONDS_PER_YEAR), offering["paymentOption"])
             _set_once(rates[name][offering["planType"]], str(term), rate)
     return rates
@@ -152,6 +173,11 @@ def _offering_rates(savingsplans: Any, region: str) -> Iterator[dict[str, Any]]:
         if page["nextToken"] == request.get("nextToken"):
             raise ValueError("the same page came twice")
         request["nextToken"] = page["nextToken"]
+
+
+def _entries(pages: Iterable[dict[str, Any]], key: str) -> Iterator[Any]:
+    for page in pages:
+        yield from page.get(key, ())
 
 
 def _is_plain_use(usage_type: str) -> bool:

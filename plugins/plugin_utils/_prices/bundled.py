@@ -11,15 +11,16 @@ _SIZE_COLUMNS = 8  # A price column for each region follows them.
 
 
 def bundled_catalog() -> Catalog:
+    """Real on-demand prices, with estimated spot and Savings Plan rates."""
     rows = _read("list_prices.csv")
     shares = {row["family"]: row for row in _read("estimated_shares.csv")}
     catalog = {}
     for region in list(rows[0])[_SIZE_COLUMNS:]:
-        types = [
-            _instance_type(row, float(row[region]), shares[row["name"].partition(".")[0]])
-            for row in rows
-            if row[region]
-        ]
+        types = []
+        for row in rows:
+            family = row["name"].partition(".")[0]
+            if row[region]:
+                types.append(_instance_type(row, float(row[region]), shares[family]))
         as_of, source = _KARPENTER if region == "us-east-1" else _AWS_PRICE
         catalog[region] = PriceList(region, as_of, source, types, estimated=True)
     return catalog
@@ -42,5 +43,5 @@ def _instance_type(row: dict[str, str], price: float, shares: dict[str, str]) ->
 
 
 def _read(name: str) -> list[dict[str, str]]:
-    with Path(__file__).with_name(name).open(encoding="utf-8", newline="") as file:
+    with (Path(__file__).parent / "data" / name).open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))

@@ -2,7 +2,10 @@
 
 import math
 import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -27,28 +30,49 @@ def load_catalog(path: str | Path | None = None) -> Catalog:
             f"{path}: the catalog has format version {document['format_version']!r}, and this release reads "
             f"version {FORMAT_VERSION}. Upgrade hpc.insight."
         )
-    ours = "format_version" in document
-    place = "its list of regions"
+    if "format_version" not in document:
+        return _regions(path, document, _simulator_region)
+    with _explaining_faults(path, "its list of regions"):
+        return _regions(path, document["regions"], _own_region)
+
+
+def _regions(path: str | Path, regions: Any, read: Callable[[str | Path, str, Any], PriceList]) -> Catalog:
+    catalog = {}
+    for region, content in regions.items():
+        with _explaining_faults(path, region):
+            catalog[region] = read(path, region, content)
+    return catalog
+
+
+def _own_region(path: str | Path, region: str, content: Any) -> PriceList:
+    types = []
+    for name, entry in content["instance_types"].items():
+        with _explaining_faults(path, f"{name} in {region}"):
+            types.append(_checked(InstanceType(name=name, **entry)))
+    return PriceList(region, content["as_of"], content["source"], types)
+
+
+def _simulator_region(path: str | Path, region: str, content: Any) -> PriceList:
+    types = []
+    for name, entry in content["instance_types"].items():
+        with _explaining_faults(path, f"{name} in {region}"):
+            if entry.get("pricing", {}).get("OnDemand"):  # The simulator also lists types that are not sold.
+                types.append(_checked(_simulator_type(name, entry)))
+    return PriceList(region, None, Path(path).name, types)
+
+
+@contextmanager
+def _explaining_faults(path: str | Path, place: str) -> Iterator[None]:
     try:
-        catalog = {}
-        for region, content in (document["regions"] if ours else document).items():
-            place, types = region, []
-            for name, entry in content["instance_types"].items():
-                place = f"{name} in {region}"
-                if ours:
-                    types.append(_checked(InstanceType(name=name, **entry)))
-                elif entry.get("pricing", {}).get("OnDemand"):  # The simulator also lists types that are not sold.
-                    types.append(_checked(_simulator_type(name, entry)))
-            as_of, source = (content["as_of"], content["source"]) if ours else (None, Path(path).name)
-            catalog[region] = PriceList(region, as_of, source, types)
+        yield
     except KeyError as error:
         raise InsightError(f"{path}: {place} has no {error}. {_CURE}") from None
     except (AttributeError, TypeError, ValueError) as error:
         raise InsightError(f"{path}: {place} cannot be read: {error}. {_CURE}") from None
-    return catalog
 
 
 def prices_in(catalog: Catalog, region: str) -> PriceList:
+    """One region's prices, or an error that lists the regions."""
     if region not in catalog:
         raise InsightError(
             f"The price catalog has no region {region!r}. Choose one of {', '.join(sorted(catalog))}, "
@@ -58,12 +82,15 @@ def prices_in(catalog: Catalog, region: str) -> PriceList:
 
 
 def as_document(catalog: Catalog) -> dict[str, Any]:
-    def region(prices: PriceList) -> dict[str, Any]:
-        entries = map(asdict, sorted(prices.types, key=lambda each: each.name))
-        types = {entry.pop("name"): entry for entry in entries}
-        return {"as_of": prices.as_of, "source": prices.source, "instance_types": types}
-
-    return {"format_version": FORMAT_VERSION, "regions": {name: region(catalog[name]) for name in sorted(catalog)}}
+    """The catalog in our own format, for JSON."""
+    regions = {}
+    for region, prices in sorted(catalog.items()):
+        types = {}
+        for instance_type in sorted(prices.types, key=attrgetter("name")):
+            entry = asdict(instance_type)
+            types[entry.pop("name")] = entry
+        regions[region] = {"as_of": prices.as_of, "source": prices.source, "instance_types": types}
+    return {"format_version": FORMAT_VERSION, "regions": regions}
 
 
 def _simulator_type(name: str, entry: dict[str, Any]) -> InstanceType:
@@ -90,12 +117,14 @@ def _simulator_type(name: str, entry: dict[str, Any]) -> InstanceType:
     )
 
 
-def _checked(kind: InstanceType) -> InstanceType:
-    if not re.fullmatch(r"[a-z][a-z0-9-]*\.[a-z0-9-]+", kind.name):
+def _checked(instance_type: InstanceType) -> InstanceType:
+    if not re.fullmatch(r"[a-z][a-z0-9-]*\.[a-z0-9-]+", instance_type.name):
         raise ValueError("that is not the name of an instance type")
-    optional = [figure for figure in (kind.spot, kind.ghz, kind.gpus) if figure not in (None, 0)]
-    rates = [kind.on_demand, *kind.instance_plan.values(), *kind.compute_plan.values()]
-    for figure in (kind.cores, kind.vcpus, kind.memory_bytes, *rates, *optional):
+    optional = [
+        figure for figure in (instance_type.spot, instance_type.ghz, instance_type.gpus) if figure not in (None, 0)
+    ]
+    rates = [instance_type.on_demand, *instance_type.instance_plan.values(), *instance_type.compute_plan.values()]
+    for figure in (instance_type.cores, instance_type.vcpus, instance_type.memory_bytes, *rates, *optional):
         if not isinstance(figure, int | float) or not 0 < figure < math.inf:
             raise ValueError(f"{figure!r} stands where a positive number belongs")
-    return kind
+    return instance_type

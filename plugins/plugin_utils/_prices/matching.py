@@ -14,107 +14,158 @@ _MAIN_FAMILY = re.compile(r"(?:([cmr])(\d+)[aig]|(x|hpc|g|p)(\d+)[a-z0-9-]*)")
 
 
 class Shape(NamedTuple):
-    """What one node must have."""
+    """What one node has, or must have."""
 
     cores: int
     memory_bytes: int
     gpus: int = 0
 
+    def holds(self, other: "Shape") -> bool:
+        """Whether it has at least as much of everything."""
+        return self.cores >= other.cores and self.memory_bytes >= other.memory_bytes and self.gpus >= other.gpus
+
+    def times(self, count: int) -> "Shape":
+        """What so many of these nodes have between them."""
+        return Shape(self.cores * count, self.memory_bytes * count, self.gpus * count)
+
 
 class Offer(NamedTuple):
-    kind: InstanceType
+    """Some instances of one type, on demand or on spot."""
+
+    instance_type: InstanceType
     spot: bool = False
     instances: int = 1
 
     @property
     def rate(self) -> float:
         """USD an hour for one instance."""
-        return self.kind.spot if self.spot and self.kind.spot else self.kind.on_demand
+        if self.spot and self.instance_type.spot:
+            return self.instance_type.spot
+        return self.instance_type.on_demand
 
 
 @dataclass(frozen=True)
 class Rules:
+    """Which instance types may be used, and what of each a job can have."""
+
     prefixes: Sequence[str] | None = None  # None allows the catalog's recent families
     architecture: str = "x86_64"  # or arm64, or any
     hyperthreading: bool = False
     minimum_ghz: float = 2
     os_memory_bytes: int = 0
 
-    def capacity(self, kind: InstanceType) -> Shape:
-        cores = kind.vcpus if self.hyperthreading else kind.cores
-        return Shape(cores, kind.memory_bytes - self.os_memory_bytes, kind.gpus)
+    def capacity(self, instance_type: InstanceType) -> Shape:
+        """What jobs can use of one instance."""
+        cores = instance_type.vcpus if self.hyperthreading else instance_type.cores
+        return Shape(cores, instance_type.memory_bytes - self.os_memory_bytes, instance_type.gpus)
 
     def allowed(self, types: Iterable[InstanceType]) -> list[InstanceType]:
-        usable = [
-            kind
-            for kind in types
-            if kind.nitro
-            and self.architecture in (kind.architecture, "any")
-            and (kind.ghz or 0) >= self.minimum_ghz
-            and kind.memory_bytes > self.os_memory_bytes
-        ]
+        """Those of the types that these rules allow."""
+        usable = list(filter(self._is_usable, types))
         if self.prefixes is None:
             recent = recent_families(usable)
-            return [kind for kind in usable if kind.family in recent]
-        prefixes = tuple(prefix.strip().lower() for prefix in self.prefixes)
-        named = tuple(filter(None, prefixes))  # The empty prefix allows all but the burstable types.
-        return [kind for kind in usable if kind.name.startswith(named if kind.burstable else prefixes)]
+            return [instance_type for instance_type in usable if instance_type.family in recent]
+        return list(filter(self._is_named, usable))
+
+    def _is_usable(self, instance_type: InstanceType) -> bool:
+        return (
+            instance_type.nitro
+            and self.architecture in (instance_type.architecture, "any")
+            and (instance_type.ghz or 0) >= self.minimum_ghz
+            and instance_type.memory_bytes > self.os_memory_bytes
+        )
+
+    def _is_named(self, instance_type: InstanceType) -> bool:
+        for text in self.prefixes or ():
+            prefix = text.strip().lower()
+            # The empty prefix allows all but the burstable types.
+            if instance_type.name.startswith(prefix) and (prefix or not instance_type.burstable):
+                return True
+        return False
 
 
 def recent_families(types: Iterable[InstanceType]) -> set[str]:
     """The two newest generations of each compute, general, memory, hpc and GPU line."""
     lines: dict[tuple[str, str], dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
-    for kind in types:
-        if match := _MAIN_FAMILY.fullmatch(kind.family):
-            line, generation = filter(None, match.groups())
-            if kind.gpus or line not in "gp":  # Some g types have only part of a GPU.
-                lines[line, kind.architecture][int(generation)].add(kind.family)
-    return {family for line in lines.values() for generation in sorted(line)[-2:] for family in line[generation]}
+    for instance_type in types:
+        match = _MAIN_FAMILY.fullmatch(instance_type.family)
+        if not match:
+            continue
+        line, generation = filter(None, match.groups())
+        if instance_type.gpus or line not in ("g", "p"):  # Some g types have only part of a GPU.
+            lines[line, instance_type.architecture][int(generation)].add(instance_type.family)
+    families = set()
+    for generations in lines.values():
+        for newest in sorted(generations)[-2:]:
+            families |= generations[newest]
+    return families
+
+
+class _Candidate(NamedTuple):
+    capacity: Shape
+    offer: Offer
 
 
 class Matcher:
-    """Ties go to the first name. Work without GPUs gets a GPU type only if nothing else holds it."""
+    """Finds instances for shapes. Work without GPUs gets a GPU type only if nothing else holds it."""
 
     def __init__(self, types: Iterable[InstanceType], rules: Rules) -> None:
         self.rules = rules
         self.types = rules.allowed(types)
-        self._offers = {
-            spot: [(*rules.capacity(offer.kind), offer) for offer in self.offers(spot)] for spot in (False, True)
-        }
-        self._ladders: dict[tuple[int, int, bool], list[tuple[int, Offer]]] = {}
+        self._candidates = {}
+        for with_spot in (False, True):
+            offers = self.offers(with_spot)
+            self._candidates[with_spot] = [_Candidate(rules.capacity(offer.instance_type), offer) for offer in offers]
+        self._shortlists: dict[tuple[int, int, bool], list[_Candidate]] = {}
+
+    def offers(self, with_spot: bool) -> list[Offer]:
+        """One instance of each type, in order of preference. Ties go to the first name."""
+        offers = []
+        for instance_type in self.types:
+            offers.append(Offer(instance_type))
+            if with_spot and instance_type.spot:
+                offers.append(Offer(instance_type, spot=True))
+        return sorted(offers, key=_preference)
 
     def cheapest(self, shape: Shape, may_use_spot: bool = False) -> Offer | None:
         """One instance that holds the shape, or None."""
-        for memory, offer in self._ladder(shape.cores, shape.gpus, may_use_spot):
-            if memory >= shape.memory_bytes:
+        for capacity, offer in self._shortlist(shape.cores, shape.gpus, may_use_spot):
+            if capacity.memory_bytes >= shape.memory_bytes:
                 return offer
         return None
 
-    def _ladder(self, cores: int, gpus: int, may_use_spot: bool) -> list[tuple[int, Offer]]:
-        """The offers with these cores and GPUs that have more memory than every better one."""
-        if (ladder := self._ladders.get((cores, gpus, may_use_spot))) is None:
-            ladder = self._ladders[cores, gpus, may_use_spot] = []
-            for has_cores, memory, has_gpus, offer in self._offers[may_use_spot]:
-                if has_cores >= cores and has_gpus >= gpus and (not ladder or memory > ladder[-1][0]):
-                    ladder.append((memory, offer))
-        return ladder
+    def _shortlist(self, cores: int, gpus: int, may_use_spot: bool) -> list[_Candidate]:
+        """The offers with enough cores and GPUs that have more memory than every better one."""
+        key = (cores, gpus, may_use_spot)
+        if key not in self._shortlists:
+            self._shortlists[key] = []
+            most_memory = 0
+            for candidate in self._candidates[may_use_spot]:
+                capacity = candidate.capacity
+                if capacity.cores >= cores and capacity.gpus >= gpus and capacity.memory_bytes > most_memory:
+                    self._shortlists[key].append(candidate)
+                    most_memory = capacity.memory_bytes
+        return self._shortlists[key]
 
     def spread(self, total: Shape, at_least: int, may_use_spot: bool = False) -> Offer | None:
         """Instances of one type that hold `total` between them: the cheapest way, then the fewest."""
-        offers = [
-            offer._replace(instances=max(at_least, *(math.ceil(n / h) for n, h in zip(total, has, strict=True) if n)))
-            for *has, offer in self._offers[may_use_spot]
-            if offer.kind.gpus or not total.gpus
-        ]
+        offers = []
+        for capacity, offer in self._candidates[may_use_spot]:
+            if capacity.gpus or not total.gpus:
+                instances = max(at_least, _instances_to_hold(total, capacity))
+                offers.append(offer._replace(instances=instances))
+        return min(offers, key=_preference_for_spreading, default=None)
 
-        def rank(offer: Offer) -> tuple[bool, float, int]:
-            # Three figures, since AWS rounds each size's price and a tiny size should not win by that.
-            return bool(offer.kind.gpus), float(f"{offer.rate * offer.instances:.3g}"), offer.instances
 
-        return min(offers, key=rank, default=None)
+def _instances_to_hold(total: Shape, capacity: Shape) -> int:
+    return max(math.ceil(needed / has) for needed, has in zip(total, capacity, strict=True) if needed)
 
-    def offers(self, with_spot: bool) -> list[Offer]:
-        """In order of preference."""
-        offers = [Offer(kind) for kind in self.types]
-        offers += [Offer(kind, spot=True) for kind in self.types if with_spot and kind.spot]
-        return sorted(offers, key=lambda offer: (bool(offer.kind.gpus), offer.rate, not offer.spot, offer.kind.name))
+
+def _preference(offer: Offer) -> tuple[bool, float, bool, str]:
+    return bool(offer.instance_type.gpus), offer.rate, not offer.spot, offer.instance_type.name
+
+
+def _preference_for_spreading(offer: Offer) -> tuple[bool, float, int]:
+    # Three figures, since AWS rounds each size's price and a tiny size should not win by that.
+    rounded_rate = float(f"{offer.rate * offer.instances:.3g}")
+    return bool(offer.instance_type.gpus), rounded_rate, offer.instances

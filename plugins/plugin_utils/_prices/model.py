@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 GIB = 2**30
 HOURS_PER_MONTH = 730  # AWS's own convention
+HOURS_PER_YEAR = 8760
 PAYMENTS = ("All Upfront", "Partial Upfront", "No Upfront")
 
 
 class Term(NamedTuple):
+    """How long a Savings Plan lasts, and how it is paid."""
+
     years: int
     payment: str
 
@@ -22,6 +25,8 @@ TERMS = tuple(Term(years, payment) for years in (1, 3) for payment in PAYMENTS)
 
 @dataclass(frozen=True)
 class InstanceType:
+    """One size of one family, with its prices."""
+
     name: str
     architecture: str
     cores: int
@@ -39,9 +44,12 @@ class InstanceType:
 
     @property
     def family(self) -> str:
+        """Such as c7a."""
         return self.name.partition(".")[0]
 
     def scaled(self, factor: float) -> "InstanceType":
+        """The same type with every rate multiplied."""
+
         def scale(rates: Mapping[str, float]) -> dict[str, float]:
             return {key: rate * factor for key, rate in rates.items()}
 
@@ -67,12 +75,18 @@ class PriceList:
 
     @property
     def description(self) -> str:
+        """Where and when the prices hold, for reports."""
         date = f"as of {self.as_of}" if self.as_of else "undated"
-        estimates = "; spot and Savings Plan rates are estimated" if self.estimated else ""
-        return f"{self.region} prices, {date}{estimates}"
+        text = f"{self.region} prices, {date}"
+        if self.estimated:
+            text += "; spot and Savings Plan rates are estimated"
+        return text
 
     def discounted(self, share: float) -> "PriceList":
-        return replace(self, types=[each.scaled(1 - share) for each in self.types]) if share else self
+        """The same list with a share taken off every rate."""
+        if not share:
+            return self
+        return replace(self, types=[instance_type.scaled(1 - share) for instance_type in self.types])
 
 
 Catalog = Mapping[str, PriceList]

@@ -16,13 +16,16 @@ _MAX_SPOT_DAYS = 90  # AWS keeps no more.
 
 
 def refresh_catalog(options: dict[str, Any], check_mode: bool, show: Callable[[Iterable[str]], None]) -> dict[str, Any]:
+    """Fetch the regions that are missing or too old, and return the task's result."""
     if not 0 <= options["spot_days"] <= _MAX_SPOT_DAYS:
         raise InsightError(f"spot_days is {options['spot_days']:g}. Give a number from 0 to {_MAX_SPOT_DAYS}.")
     aws = Aws(options.get("profile"), options.get("region"), options.get("endpoint_url"))
     regions = list(dict.fromkeys(options.get("regions") or [aws.region]))
-    if wrong := [region for region in regions if not re.fullmatch(r"[a-z]+(-[a-z]+)+-\d+", region)]:
-        raise InsightError(f"regions: {wrong[0]!r} is not the name of a region. Write it as us-east-1.")
-    path, now = Path(options["dest"]).absolute(), datetime.now(UTC)
+    for region in regions:
+        if not re.fullmatch(r"[a-z]+(-[a-z]+)+-\d+", region):
+            raise InsightError(f"regions: {region!r} is not the name of a region. Write it as us-east-1.")
+    path = Path(options["dest"]).absolute()
+    now = datetime.now(UTC)
     catalog = dict(load_catalog(path)) if path.exists() else {}
     try:
         ages = {name: (now.date() - date.fromisoformat(prices.as_of or "")).days for name, prices in catalog.items()}
@@ -41,5 +44,7 @@ def refresh_catalog(options: dict[str, Any], check_mode: bool, show: Callable[[I
         "changed": output.changed,
         "path": str(path),
         "fetched": stale,
-        "regions": {name: {"as_of": each.as_of, "instance_types": len(each.types)} for name, each in catalog.items()},
+        "regions": {
+            name: {"as_of": prices.as_of, "instance_types": len(prices.types)} for name, prices in catalog.items()
+        },
     }

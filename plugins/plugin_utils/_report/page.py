@@ -18,17 +18,23 @@ _LABEL_KEYS = ("name", "x", "y", "text", "hovertext", "labels", "customdata")
 
 @dataclass(frozen=True)
 class Heading:
+    """The title of a section."""
+
     text: str
 
 
 @dataclass(frozen=True)
 class Paragraph:
+    """Some sentences."""
+
     text: str
     style: str = ""  # "lead", "note" or "warning"
 
 
 @dataclass(frozen=True)
 class Bullets:
+    """A list."""
+
     items: Sequence[str]
 
 
@@ -60,7 +66,11 @@ class Chart:
 
     @property
     def figure(self) -> dict[str, Any]:
-        traces = [{k: _as_text(v) if k in _LABEL_KEYS else v for k, v in trace.items()} for trace in self.traces]
+        """The data and layout for Plotly, with every label escaped."""
+        traces = [dict(trace) for trace in self.traces]
+        for trace in traces:
+            for key in trace.keys() & _LABEL_KEYS:
+                trace[key] = _as_text(trace[key])
         return {"data": traces, "layout": dict(self.layout)}
 
 

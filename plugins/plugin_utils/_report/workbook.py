@@ -6,14 +6,19 @@ from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
-from xml.sax.saxutils import escape
 
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
-from xlsxwriter.utility import xl_col_to_name
-from xlsxwriter.worksheet import Worksheet
 
-COUNT, DECIMAL, USD, RATE, SHARE, HOUR = "#,##0", "#,##0.00", "$#,##0.00", "$0.0000", "0.0%", "yyyy-mm-dd hh:mm"
+COUNT = "#,##0"
+DECIMAL = "#,##0.00"
+USD = "$#,##0.00"
+RATE = "$0.0000"
+SHARE = "0.0%"
+HOUR = "yyyy-mm-dd hh:mm"
+_FIGURE_WIDTH = 14
+_HOUR_WIDTH = 17
+_MAX_WIDTH = 70
 
 
 class Formula(NamedTuple):
@@ -27,44 +32,31 @@ Cell = str | float | Formula | None
 
 
 class Column(NamedTuple):
-    """Figures, or the stored values of a formula in which # stands for the row's number."""
+    """Figures, or the stored values of one formula that gives the whole column."""
 
     title: str
     format: str
     values: Sequence[float]
-    formula: str = ""
-
-
-class _Sheet(Worksheet):  # type: ignore[misc]
-    """Writes columns of figures a row at a time, which is ten times as quick as XlsxWriter's cell at a time."""
-
-    figures: Sequence[tuple[Column, Any]] = ()  # each with its style
-
-    def _write_rows(self) -> None:
-        super()._write_rows()
-        cells = []
-        for index, (column, style) in enumerate(self.figures):
-            formula = column.formula and f"<f>{escape(column.formula).replace('#', '{0}')}</f>"
-            value = f"<v>{{{index + 1}:.15g}}</v>"
-            cells.append(f'<c r="{xl_col_to_name(index)}{{0}}" s="{style._get_xf_index()}">{formula}{value}</c>')
-        as_row = ('<row r="{0}">' + "".join(cells) + "</row>").format
-        rows = zip(*(column.values for column, _ in self.figures), strict=True)
-        self.fh.writelines(as_row(number, *row) for number, row in enumerate(rows, start=2))
+    array_formula: str = ""
 
 
 class Workbook:
+    """An XlsxWriter workbook, `book`, with the project's tables and styles."""
+
     def __init__(self, book: Any) -> None:
         self.book = book
         self._styles: dict[object, Any] = {}
 
     def style(self, **properties: object) -> Any:
+        """A cell format with these properties of XlsxWriter."""
         key = tuple(sorted(properties.items()))
         if key not in self._styles:
             self._styles[key] = self.book.add_format(properties)
         return self._styles[key]
 
     def add_sheet(self, name: str) -> Any:
-        sheet = self.book.add_worksheet(name, _Sheet)
+        """An empty sheet that prints one page wide."""
+        sheet = self.book.add_worksheet(name)
         sheet.set_landscape()
         sheet.fit_to_pages(1, 0)
         return sheet
@@ -74,36 +66,50 @@ class Workbook:
     ) -> Any:
         """A sheet that holds one table, with a number format for each of the first columns. Returns the sheet."""
         sheet = self.add_sheet(name)
-        styles = [self.style(num_format=each) if each else None for each in formats]
-        styles += [None] * (len(header) - len(styles))
-        widths = [17 if each == HOUR else 14 for each in formats] + [14] * (len(header) - len(formats))
+        styles = [None] * len(header)
+        widths = [_FIGURE_WIDTH] * len(header)
+        for column, number_format in enumerate(formats):
+            if number_format:
+                styles[column] = self.style(num_format=number_format)
+            if number_format == HOUR:
+                widths[column] = _HOUR_WIDTH
         self.write_header(sheet, 0, header)
         for row, cells in enumerate(rows, start=1):
             for column, cell in enumerate(cells):
                 write_cell(sheet, row, column, cell, styles[column])
                 if isinstance(cell, str):
-                    widths[column] = max(widths[column], min(len(cell) + 2, 70))
+                    widths[column] = max(widths[column], min(len(cell) + 2, _MAX_WIDTH))
+        header_lines = 1
         for column, width in enumerate(widths):
             sheet.set_column(column, column, width)
-        lines = (len(textwrap.wrap(title, int(width * 0.85))) for title, width in zip(header, widths, strict=False))
-        sheet.set_row(0, 15 * max(lines, default=1))
+            header_lines = max(header_lines, len(textwrap.wrap(header[column], int(width * 0.85))))
+        sheet.set_row(0, 15 * header_lines)
         sheet.freeze_panes(1, 1)
         sheet.repeat_rows(0)
         return sheet
 
     def add_figures(self, name: str, columns: Sequence[Column]) -> None:
-        """A sheet that holds one long table of figures."""
-        sheet = self.add_table(name, [each.title for each in columns], [], [each.format for each in columns])
-        sheet.figures = [(each, self.style(num_format=each.format)) for each in columns]
-        sheet.dim_rowmax = len(columns[0].values)
+        """A sheet that holds one long table of figures. A formula for each cell would take twice as long to write."""
+        titles = [column.title for column in columns]
+        sheet = self.add_table(name, titles, [], [column.format for column in columns])
+        for index, (_, number_format, values, formula) in enumerate(columns):
+            style = self.style(num_format=number_format)
+            first = 0
+            if formula and values:
+                sheet.write_array_formula(1, index, len(values), index, formula, style, values[0])
+                first = 1
+            for row in range(first, len(values)):
+                sheet.write_number(row + 1, index, values[row], style)
 
     def write_header(self, sheet: Any, row: int, header: Sequence[str]) -> None:
+        """Write a table's row of titles."""
         style = self.style(bold=True, bg_color="#E4ECF4", text_wrap=True, valign="top", align="center")
         for column, title in enumerate(header):
             sheet.write_string(row, column, title, style)
 
 
 def write_cell(sheet: Any, row: int, column: int, cell: Cell, style: Any = None) -> None:
+    """Write a formula, text or a number. None leaves the cell empty."""
     if isinstance(cell, Formula):
         sheet.write_formula(row, column, cell.text, style, cell.value)
     elif isinstance(cell, str):
@@ -116,6 +122,7 @@ def write_cell(sheet: Any, row: int, column: int, cell: Cell, style: Any = None)
 
 @contextmanager
 def open_workbook(path: Path) -> Iterator[Workbook]:
+    """A workbook that is saved at the end of the block."""
     book = xlsxwriter.Workbook(str(path), {"in_memory": True})
     # With a fixed date, the same figures give the same bytes, and `changed` stays truthful.
     book.set_properties({"author": "hpc.insight", "created": datetime(2000, 1, 1)})

@@ -66,6 +66,34 @@ argument_specs:
       job_cost_export_timeout:
         description: See O(hpc.insight.job_export#module:timeout).
         type: int
+      # The rest follows from the action's options. tools/write_role_specs.py writes it.
+      job_cost_on_premises_usd_per_month:
+        description: See O(hpc.insight.job_cost#module:on_premises_usd_per_month).
+        type: float
+      job_cost_census:
+        description: See O(hpc.insight.job_cost#module:census).
+        type: list
+        elements: path
+      job_cost_memory_bins_gib:
+        description: See O(hpc.insight.job_cost#module:memory_bins_gib).
+        type: list
+        elements: float
+      job_cost_runtime_bins_minutes:
+        description: See O(hpc.insight.job_cost#module:runtime_bins_minutes).
+        type: list
+        elements: float
+      job_cost_bins_lowest_label:
+        description: See O(hpc.insight.job_cost#module:bins_lowest_label).
+        type: float
+      job_cost_bins_highest_label:
+        description: See O(hpc.insight.job_cost#module:bins_highest_label).
+        type: float
+      job_cost_job_csv:
+        description: See O(hpc.insight.job_cost#module:job_csv).
+        type: bool
+      job_cost_hourly_files:
+        description: See O(hpc.insight.job_cost#module:hourly_files).
+        type: bool
       job_cost_format:
         description: See O(hpc.insight.job_cost#module:format).
         type: str
@@ -180,24 +208,6 @@ argument_specs:
       job_cost_fixed_usd_per_month:
         description: See O(hpc.insight.job_cost#module:fixed_usd_per_month).
         type: float
-      job_cost_on_premises_usd_per_month:
-        description: See O(hpc.insight.job_cost#module:on_premises_usd_per_month).
-        type: float
-      job_cost_census:
-        description: See O(hpc.insight.job_cost#module:census).
-        type: list
-        elements: path
-      job_cost_memory_bins_gib:
-        description: See O(hpc.insight.job_cost#module:memory_bins_gib).
-        type: list
-        elements: float
-      job_cost_runtime_bins_minutes:
-        description: See O(hpc.insight.job_cost#module:runtime_bins_minutes).
-        type: list
-        elements: float
-      job_cost_job_csv:
-        description: See O(hpc.insight.job_cost#module:job_csv).
-        type: bool
-      job_cost_hourly_files:
-        description: See O(hpc.insight.job_cost#module:hourly_files).
-        type: bool
+      job_cost_encoding:
+        description: See O(hpc.insight.job_cost#module:encoding).
+        type: str

@@ -20,7 +20,11 @@
   when: not (_job_cost_src or job_cost_exports or _job_cost_stores_at or _job_cost_store or ansible_check_mode)
 
 - name: Work out the cost
-  ansible.builtin.import_tasks: cost.yml
+  hpc.insight.job_cost:
+    src: "{{ _job_cost_src + job_cost_exports + _job_cost_other_stores }}"
+    store: "{{ _job_cost_store }}"
+    variable_prefix: job_cost_
+  register: job_cost_result
 
 - name: Publish the headline figures
   ansible.builtin.set_stats:

@@ -5,10 +5,11 @@ import tomllib
 
 import pytest
 import yaml
-from ansible_collections.hpc.insight.plugins.plugin_utils._ansible.action import argument_spec, documented_options
+from ansible_collections.hpc.insight.plugins.plugin_utils._ansible.options import argument_spec, documented_options
 
 from tests.support.awx import templates
 from tests.support.shared import ROOT
+from tools.write_role_specs import specs_with_mark, wanted_text
 
 ROLES = sorted(path.name for path in (ROOT / "roles").iterdir())
 NODE_MODULES = sorted(
@@ -43,10 +44,18 @@ def test_a_roles_defaults_are_those_of_its_specs(role):
     defaults = yaml.safe_load((ROOT / f"roles/{role}/defaults/main.yml").read_text())
     assert defaults == {name: each["default"] for name, each in variables.items() if "default" in each}
     tasks = "".join(path.read_text() for path in ROOT.glob(f"roles/{role}/[tv]a*s/*.yml"))
-    assert [name for name in variables if not name.startswith(f"{role}_") or name not in tasks] == []
+    used = {name for name in variables if name in tasks}
+    if f"variable_prefix: {role}_" in tasks:
+        used |= {f"{role}_{name}" for name in documented_options(module(role).DOCUMENTATION)}
+    assert [name for name in variables if not name.startswith(f"{role}_") or name not in used] == []
 
 
-@pytest.mark.parametrize("role", ["job_cost", "daemon_top", "pilot_profile"])
+@pytest.mark.parametrize("path", specs_with_mark(), ids=lambda path: path.parents[1].name)
+def test_the_written_part_of_a_roles_specs_is_current(path):
+    assert path.read_text() == wanted_text(path), "Run: ./run python -m tools.write_role_specs"
+
+
+@pytest.mark.parametrize("role", ["daemon_top", "pilot_profile"])
 def test_a_role_has_every_option_of_its_action(role):
     variables = variables_of(role)
     for name, option in documented_options(module(role).DOCUMENTATION).items():

@@ -7,7 +7,12 @@ from tests.support.shared import ROOT
 
 UTILS = ROOT / "plugins/plugin_utils"
 PARTS = {path.name for path in UTILS.iterdir() if (path / "__init__.py").exists()}
-ALLOWED = {"_cost": {"_jobs", "_census", "_prices"}, "_jobs": {"_pilot"}}
+ALLOWED = {
+    "_cost": {"_jobs", "_prices", "_usage", "_census"},
+    "_usage": {"_jobs", "_census"},
+    "_pilot": {"_jobs"},
+    "_jobs": {"_pilot"},
+}
 
 
 def imports_of(path):
@@ -33,3 +38,14 @@ def test_parts_import_one_way_and_never_ansible():
         others = {name for name in PARTS for each in imported if f"/plugin_utils/{name}/" in str(each)}
         assert others <= {part, "_common", "_report", *ALLOWED.get(part, ())}, part
         assert not [each for each in imported if str(each).partition(".")[0] == "ansible"], part
+
+
+def test_only_views_import_the_report_kit():
+    for part in PARTS - {"_ansible", "_report"}:
+        for path in (UTILS / part).rglob("*.py"):
+            if "views" not in path.relative_to(UTILS).parts:
+                assert not [each for each in imports_of(path) if "/plugin_utils/_report/" in str(each)], path
+
+
+def test_plugin_utils_has_no_loose_files():
+    assert [path.name for path in UTILS.glob("*.py")] == []

@@ -1,65 +1,90 @@
 """Properties of the cost models, for any jobs."""
 
-import csv
 from collections import defaultdict
+from dataclasses import replace
 
 import highspy
 import numpy as np
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._cost.autoscaler import Autoscaler, Run
+from ansible_collections.hpc.insight.plugins.modules.job_cost import DOCUMENTATION
+from ansible_collections.hpc.insight.plugins.plugin_utils._cost.breakdowns import break_down
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.commitments import Family, best_plan
+from ansible_collections.hpc.insight.plugins.plugin_utils._cost.levers import Levers
+from ansible_collections.hpc.insight.plugins.plugin_utils._cost.models import price_runs
+from ansible_collections.hpc.insight.plugins.plugin_utils._cost.models.autoscaler import Autoscaler, Run
+from ansible_collections.hpc.insight.plugins.plugin_utils._cost.settings import scenario_from
+from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.selection import Selection
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.catalog import load_catalog
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.matching import Matcher, Rules, Shape
+from ansible_collections.hpc.insight.plugins.plugin_utils._usage.totals import usage_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.jobs import NEW_YEAR, cost, costed_runs, iso, job_csv
+from tests.support.jobs import NEW_YEAR, checked_options, cost, job_csv, selected_runs
 
 MATCHER = Matcher(load_catalog()["us-east-1"].types, Rules())
+SCENARIO = scenario_from(checked_options(DOCUMENTATION, {}), load_catalog())
 jobs = st.lists(
     st.fixed_dictionaries(
         {
-            "start": st.integers(0, 3600) | st.integers(0, 40 * 86400),
-            "run_time": st.integers(0, 120) | st.integers(0, 3 * 86400),
-            "num_cores": st.integers(4, 300),
-            "num_hosts": st.integers(1, 4),
-            "num_gpus": st.sampled_from([0, 0, 0, 1]),
-            "max_mem_gb": st.integers(0, 600),
-            "user": st.sampled_from(["", "a", "b"]),
+            "started": (st.integers(0, 3600) | st.integers(0, 40 * 86400)).map(NEW_YEAR.__add__),
+            "run_seconds": st.integers(0, 120) | st.integers(0, 3 * 86400),
+            "cores": st.integers(4, 300),
+            "nodes": st.integers(1, 4),
+            "gpus": st.sampled_from([0, 0, 0, 1]),
+            "requested_memory_bytes": st.none() | st.integers(1, 600 * 2**30),
+            "user": st.sampled_from([None, "a", "b"]),
         }
     ),
     min_size=8,
     max_size=40,
 )
+windows = st.sampled_from([Selection(), Selection(NEW_YEAR + 1800, NEW_YEAR + 31 * 86400 + 45_000)])
 
 
 @pytest.mark.parametrize("model", ["per_job", "packed"])
-@settings(max_examples=4)
-@given(jobs=jobs, window=st.sampled_from([{}, {"start": iso(NEW_YEAR + 1800), "end": "2024-02-01T12:30:00"}]))
-def test_every_view_adds_up_to_one_total(model, jobs, window, tmp_path):
-    result = cost(tmp_path, job_csv(tmp_path, *jobs), model=model, **window)
-    hours = list(csv.DictReader((tmp_path / "out/hourly_stats.csv").read_text().splitlines()))
-    sums = [
-        sum(float(hour["Total OnDemand Costs"]) + float(hour["Total Spot Costs"]) for hour in hours),
-        sum(run["cost"] or 0 for run in costed_runs(tmp_path)),
-        *(sum(row["cost"] for row in rows) for rows in (result["instance_types"], *result["breakdowns"].values())),
+@settings(max_examples=30)
+@given(jobs=jobs, window=windows)
+def test_every_view_adds_up_to_one_total(model, jobs, window):
+    with selected_runs(jobs, window) as runs:
+        outcome = price_runs(runs, replace(SCENARIO, model=model))
+        hourly, breakdowns = outcome.hourly, break_down(outcome).by.values()
+        sums = [
+            hourly.all_on_demand.sum() + hourly.spot.sum(),
+            runs.db.value(f"select coalesce(sum(cost), 0) from {outcome.placements}"),
+            *(sum(row["cost"] for row in rows) for rows in breakdowns),
+        ]
+        assert sums == pytest.approx([outcome.total] * len(sums), abs=1e-4)
+        assert {sum(row["core_seconds"] for row in rows) for rows in breakdowns} == {usage_of(runs)["core_seconds"]}
+
+
+@settings(max_examples=30)
+@given(jobs=jobs, cut=st.integers(NEW_YEAR + 1, NEW_YEAR + 3 * 86400))
+def test_windows_side_by_side_add_up(jobs, cut):
+    def totals(window):
+        with selected_runs(jobs, window) as runs:
+            assert runs.db.value("select count(*) from runs") == len(jobs)  # Selection deletes none.
+            return np.array([price_runs(runs, SCENARIO).total, usage_of(runs)["core_seconds"]])
+
+    assert totals(Selection(end=cut)) + totals(Selection(start=cut)) == pytest.approx(totals(Selection()), abs=1e-5)
+
+
+@settings(max_examples=20)
+@given(jobs=jobs, window=windows)
+def test_outcomes_exist_side_by_side_and_a_lever_is_one_of_them(jobs, window):
+    scenarios = [
+        replace(SCENARIO, spot_for="none"),
+        replace(SCENARIO, spot_for="all", spot_rework=0.1),
+        replace(SCENARIO, discount=0.5),
+        replace(SCENARIO, model="packed"),
     ]
-    assert sums == pytest.approx([result["cost"]["total"]] * len(sums), abs=1e-4)
-    assert {sum(row["core_seconds"] for row in rows) for rows in result["breakdowns"].values()} == {
-        result["usage"]["core_seconds"]
-    }
-    assert result["plan"]["total"] <= result["cost"]["total"] + 1e-6
-
-
-@settings(max_examples=3)
-@given(jobs=jobs, cut=st.integers(1, 3 * 86400))
-def test_windows_side_by_side_add_up(jobs, cut, tmp_path):
-    log = job_csv(tmp_path, *jobs)
-    whole, *parts = (
-        cost(tmp_path, log, **w) for w in ({}, {"end": iso(NEW_YEAR + cut)}, {"start": iso(NEW_YEAR + cut)})
-    )
-    assert sum(part["cost"]["total"] for part in parts) == pytest.approx(whole["cost"]["total"], abs=1e-5)
-    assert sum(part["usage"]["core_seconds"] for part in parts) == whole["usage"]["core_seconds"]
+    with selected_runs(jobs, window) as runs:
+        baseline = price_runs(runs, SCENARIO)
+        on_demand, all_spot, half_price, _ = [price_runs(runs, scenario) for scenario in scenarios]
+        levers = {lever.key: lever.total for lever in Levers(baseline).purchase_options(0.1)}
+        assert (levers["all_on_demand"], levers["all_spot"]) == pytest.approx((on_demand.total, all_spot.total))
+        assert baseline.total == pytest.approx(sum(baseline.costs.values()))
+        assert half_price.total == pytest.approx(baseline.total / 2, rel=0.01)
 
 
 def test_packing_bills_boot_idle_and_the_minimum(tmp_path):
@@ -90,10 +115,10 @@ def test_packing_invariants(wanted, idle):
     hosted, homes = defaultdict(list), defaultdict(list)
     for run, instance in Autoscaler(MATCHER, 120, idle).place(runs):
         hosted[instance].append(run)
-        homes[run.key].append(instance)
-    assert [len(homes[run.key]) for run in runs] == [run.offer.instances for run in runs]
+        homes[run.position].append(instance)
+    assert [len(homes[run.position]) for run in runs] == [run.offer.instances for run in runs]
     for instance, guests in hosted.items():
-        capacity = MATCHER.rules.capacity(instance.offer.kind)
+        capacity = MATCHER.rules.capacity(instance.offer.instance_type)
         assert all(run.offer.spot or not instance.offer.spot for run in guests)
         assert (instance.first_start, instance.last_end) == (guests[0].start, max(run.end for run in guests))
         for index, run in enumerate(guests):
@@ -103,7 +128,7 @@ def test_packing_invariants(wanted, idle):
             assert index == 0 or run.start <= max(other.end for other in guests[:index]) + idle
     bill = sum(instance.rate * (instance.last_end - instance.first_start) for instance in hosted)
     for part in range(3):
-        offers = [(offer.rate, MATCHER.rules.capacity(offer.kind)[part]) for offer in MATCHER.offers(True)]
+        offers = [(offer.rate, MATCHER.rules.capacity(offer.instance_type)[part]) for offer in MATCHER.offers(True)]
         cheapest = min(rate / size for rate, size in offers if size)
         assert bill >= 0.999 * cheapest * sum(
             run[3 + part] * run.offer.instances * (run.end - run.start) for run in runs

@@ -164,7 +164,7 @@ def test_cost(summary):
 
 def test_plans(summary):
     def terms(years):
-        return dict.fromkeys(("instance_plan", "compute_plan"), {"years": years, "payment": "All Upfront"})
+        return {plan: {"years": years, "payment": "All Upfront"} for plan in ("instance_plan", "compute_plan")}
 
     # Each hour's use, less what is covered, for hours 0 to 3, 3 to 6 and 6 to 10.
     three_years = terms(3) | {

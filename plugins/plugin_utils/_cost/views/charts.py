@@ -8,13 +8,14 @@ import numpy as np
 from ..._common.formatting import instant, number
 from ..._report.page import Chart
 from ..analysis import Analysis
-from ..hourly import DENSE_HOURS, Series
+from ..models.hourly import DENSE_HOURS, Series
 from . import wording
 
 _FAMILIES_SHOWN = 6
 
 
 def demand(analysis: Analysis) -> Chart:
+    """The cost of each hour by family, and how much of it the commitment covers."""
     hourly, plan = analysis.hourly, analysis.plan
     step = 1 if hourly.period_hours <= DENSE_HOURS else 24
     start = hourly.first_hour * 3600
@@ -34,7 +35,8 @@ def demand(analysis: Analysis) -> Chart:
 
     families = list(hourly.on_demand.items())
     traces = [area(*family) for family in families[:_FAMILIES_SHOWN]]
-    if rest := [series for _, series in families[_FAMILIES_SHOWN:]]:
+    rest = [series for _, series in families[_FAMILIES_SHOWN:]]
+    if rest:
         traces.append(area("other families", np.sum(rest, axis=0)))
     if hourly.spot.any():
         traces.append(area(wording.estimated(analysis, "spot"), hourly.spot, fillcolor="#c3cad2"))
@@ -59,6 +61,7 @@ def demand(analysis: Analysis) -> Chart:
 
 
 def histograms(analysis: Analysis) -> list[Chart]:
+    """Heat maps of the runs, their time and their waits."""
     histogram = analysis.histogram
     used = [index for index, row in enumerate(histogram.runs) if any(row)]
     rows = range(used[0], used[-1] + 1)
@@ -73,10 +76,8 @@ def histograms(analysis: Analysis) -> list[Chart]:
             "type": "heatmap",
             "x": histogram.runtime_labels,
             "y": [histogram.memory_labels[row] for row in rows],
-            "z": [
-                [math.sqrt(figure) for figure in grid[row]] for row in rows
-            ],  # One big cell should not hide the rest.
-            "text": [[label(figure) for figure in grid[row]] for row in rows],
+            "z": np.sqrt(grid)[rows].tolist(),  # One big cell should not hide the rest.
+            "text": [list(map(label, grid[row])) for row in rows],
             "texttemplate": "%{text}",
             "textfont": {"size": 12},
             "hoverinfo": "x+y+text",

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..._common.files import OutputFolder
 from ..._jobs.database import Database, quoted
 from ..._jobs.table import COLUMN_LIST
+from ..models import Outcome
 
 _JOB_CSV_COLUMNS = (
     "job_id,num_cores,max_mem_gb,num_hosts,submit_time,start_time,finish_time,ineligible_pend_time,eligible_time,"
@@ -21,16 +22,18 @@ _HOURLY_HEADER = (
 )
 
 
-def write(db: Database, output: OutputFolder, job_csv: bool, hourly_files: bool) -> None:
+def write(outcome: Outcome, output: OutputFolder, job_csv: bool, hourly_files: bool) -> None:
+    """Write jobs.parquet, and the other files if they are asked for."""
+    db, placements = outcome.runs.db, outcome.placements
     runs = f"""
         select {COLUMN_LIST}, seconds as seconds_in_window, instance_type, instances, spot, rate as usd_per_hour, cost
-        from costed order by position
+        from {placements} order by position
     """
-    output.produce("jobs.parquet", lambda draft: db.save_parquet(runs, draft))
+    output.produce("jobs.parquet", lambda temp_path: db.save_parquet(runs, temp_path))
     if job_csv:
-        output.produce("jobs.csv", lambda draft: _write_job_csv(db, draft))
+        output.produce("jobs.csv", lambda temp_path: _write_job_csv(db, placements, temp_path))
     if hourly_files:
-        _write_hourly_files(db, output)
+        _write_hourly_files(db, placements, output)
 
 
 def _time(epoch: str) -> str:
@@ -50,12 +53,12 @@ def _text(column: str) -> str:
     return rf"regexp_replace({column}, '^([=+@\t\r-])', '''\1')"
 
 
-def _write_job_csv(db: Database, path: Path) -> None:
+def _write_job_csv(db: Database, placements: str, path: Path) -> None:
     values = {
         "job_id": _text("id"),
         "num_cores": "cores",
         "max_mem_gb": "coalesce(requested_memory_bytes, 0) / 2**30",
-        "num_hosts": "hosts",
+        "num_hosts": "coalesce(nodes, 1)",
         "submit_time": _time("coalesce(submitted, started)"),
         "start_time": _time("started"),
         "finish_time": _time("ended"),
@@ -67,17 +70,17 @@ def _write_job_csv(db: Database, path: Path) -> None:
     }
     columns = ", ".join(f"{values.get(name, 'null')} as {name}" for name in _JOB_CSV_COLUMNS.split(","))
     # The simulator has no column for GPUs, and without one the file would cost less when read back.
-    gpus = ", gpus as num_gpus" if db.value("select max(gpus) from chosen") else ""
-    runs = f"select {columns}{gpus} from costed order by position"
+    gpus = ", gpus as num_gpus" if db.value(f"select max(gpus) from {placements}") else ""
+    runs = f"select {columns}{gpus} from {placements} order by position"
     db.run(f"copy ({runs}) to {quoted(path)} (format csv, header, use_tmp_file false)")
 
 
-def _write_hourly_files(db: Database, output: OutputFolder) -> None:
+def _write_hourly_files(db: Database, placements: str, output: OutputFolder) -> None:
     rows = db.stream(f"""
         select started // 3600, {_time("started")}, {_text("id")}, instances, round(run_seconds / 60, 4),
             coalesce(requested_memory_bytes, 0) / 2**30, round(wait_from_eligible / 60, 4), instance_type,
             split_part(instance_type, '.', 1), spot, rate, round(cost, 6)
-        from costed where instance_type is not null order by started, position
+        from {placements} where instance_type is not null order by started, position
     """)
     folder = OutputFolder(output.path / "hourly-files", output.check_mode)
     for hour, runs in groupby(rows, lambda row: row[0]):
@@ -92,4 +95,5 @@ def _write_hourly_files(db: Database, output: OutputFolder) -> None:
                 stale.unlink()
     if folder.changed:
         output.changed = True
-    output.files += [str(folder.path)] if folder.files else []
+    if folder.files:
+        output.files.append(str(folder.path))

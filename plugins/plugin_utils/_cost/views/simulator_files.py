@@ -9,6 +9,7 @@ from ..analysis import Analysis
 
 
 def write(analysis: Analysis, output: OutputFolder) -> None:
+    """Write hourly_stats.csv, summary_stats.csv and summary.csv."""
     output.write_text("hourly_stats.csv", _hourly_stats(analysis))
     output.write_text("summary_stats.csv", _summary_stats(analysis))
     output.write_text("summary.csv", _histogram(analysis))
@@ -54,7 +55,7 @@ def _histogram(analysis: Analysis) -> str:
         ["MemorySize", *(f"{label} Minutes,<--,<--" for label in histogram.runtime_labels)],
         ["", *["Job count,Total duration,Total wait time"] * len(histogram.runtime_labels)],
     ]
-    for label, *figures in zip(histogram.memory_labels, *histogram.grids(), strict=True):
-        rows.append([f"{label}GB", *(figure or 0 for cell in zip(*figures, strict=True) for figure in cell)])
+    for row, label in enumerate(histogram.memory_labels):
+        rows.append([f"{label}GB", *(figure or 0 for figure in histogram.figures_of_row(row))])
     note = "\nNote: All memory sizes are in GB, all times are in MINUTES (not hours)\n" + " " * 16 + "\n"
     return note + _csv(rows, ",\n")

@@ -2,9 +2,13 @@
 
 from typing import Any
 
-from ..analysis import Analysis, Terms
+from ..analysis import Analysis
 from ..breakdowns import Row
+from ..commitments import Terms
 from ..levers import Lever
+from ..like_for_like import LikeForLike
+from ..models.hourly import Rented
+from ..notices import notices_of
 
 FORMAT_VERSION = 1
 USE_CHANGES = {"if_use_falls_a_quarter": 0.75, "if_use_rises_a_quarter": 1.25}
@@ -13,48 +17,56 @@ _ADDITIVE = ("runs", "core_seconds", "gpu_seconds", "wait_seconds", "cost", "was
 
 
 def summarise(analysis: Analysis) -> dict[str, Any]:
-    hourly, overall = analysis.hourly, analysis.breakdowns.overall
-    shares = ("cpu_efficiency", "memory_efficiency", "failed_share", "timed_out_share")
+    """Every key of the result but `files`."""
+    usage = dict(analysis.usage)
+    for name in ("cpu_efficiency", "memory_efficiency", "failed_share", "timed_out_share"):
+        usage[name] = analysis.breakdowns.overall[name]
     summary = {
         "format_version": FORMAT_VERSION,
-        "records": analysis.account.as_result(),
-        "usage": analysis.usage | {name: overall[name] for name in shares},
-        "cost": {
-            "on_demand": hourly.cost(spot=False),
-            "spot": hourly.cost(spot=True),
-            "total": analysis.total,
-            "unpriced_jobs": overall["unpriced_jobs"],
-            "unpriced_core_seconds": overall["unpriced_core_seconds"],
-            "region": analysis.prices.region,
-            "prices_as_of": analysis.prices.as_of,
-            "estimated": ["spot", "plan"] if analysis.prices.estimated else [],
-            "discount": analysis.settings.discount,
-            "model": analysis.settings.model,
-            "period_hours": hourly.period_hours,
-            "instance_hours": float(hourly.instance_hours.sum()),
-            "instance_utilization": analysis.instance_utilization,
-            "peak_vcpus": analysis.peak_vcpus,
-        },
-        "plan": _plan(analysis, analysis.terms),
-        "plans_compared": [_plan(analysis, terms) for terms in sorted(analysis.plans)],
+        "records": analysis.records.as_result(),
+        "usage": usage,
+        "cost": _cost(analysis),
+        "plan": _plan(analysis, analysis.settings.terms),
+        "plans_compared": [_plan(analysis, terms) for terms in analysis.plans],
         "levers": {lever.key: _lever(lever) for lever in analysis.levers},
         "regions": {lever.title: _lever(lever) for lever in analysis.regions},
         "extras": analysis.extras,
-        "census": analysis.census
-        and {
-            **analysis.census.fleet._asdict(),
-            "utilization": analysis.census.utilization,
-            "like_for_like": analysis.census.total,
-        },
-        "instance_types": [
-            {"name": each.offer.kind.name, "spot": each.offer.spot, "hours": each.hours, "cost": each.cost}
-            for each in hourly.rented
-        ],
+        "census": analysis.census and _census(analysis.census),
+        "instance_types": list(map(_rented, analysis.hourly.rented)),
         "breakdowns": {name: with_rest_summed(rows, _MAX_ROWS) for name, rows in analysis.breakdowns.by.items()},
         "wasteful_job_names": analysis.breakdowns.wasteful_names,
-        "notices": analysis.warnings,
+        "notices": notices_of(analysis),
     }
-    return {key: _rounded(value) for key, value in summary.items()}
+    return dict(_rounded(summary))
+
+
+def _cost(analysis: Analysis) -> dict[str, Any]:
+    hourly = analysis.hourly
+    return {
+        "on_demand": hourly.cost(spot=False),
+        "spot": hourly.cost(spot=True),
+        "total": analysis.total,
+        "unpriced_jobs": analysis.breakdowns.overall["unpriced_jobs"],
+        "unpriced_core_seconds": analysis.breakdowns.overall["unpriced_core_seconds"],
+        "region": analysis.prices.region,
+        "prices_as_of": analysis.prices.as_of,
+        "estimated": ["spot", "plan"] if analysis.prices.estimated else [],
+        "discount": analysis.settings.scenario.discount,
+        "model": analysis.settings.scenario.model,
+        "period_hours": hourly.period_hours,
+        "instance_hours": float(hourly.instance_hours.sum()),
+        "instance_utilization": analysis.instance_utilization,
+        "peak_vcpus": analysis.peak_vcpus,
+    }
+
+
+def _census(census: LikeForLike) -> dict[str, Any]:
+    return census.fleet._asdict() | {"utilization": census.utilization, "like_for_like": census.total}
+
+
+def _rented(rented: Rented) -> dict[str, Any]:
+    offer = rented.offer
+    return {"name": offer.instance_type.name, "spot": offer.spot, "hours": rented.hours, "cost": rented.cost}
 
 
 def with_rest_summed(rows: list[Row], limit: int) -> list[Row]:
@@ -86,7 +98,9 @@ def _lever(lever: Lever) -> dict[str, Any]:
 
 def _rounded(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _rounded(each) for key, each in value.items()}
+        return {key: _rounded(part) for key, part in value.items()}
     if isinstance(value, list):
-        return [_rounded(each) for each in value]
-    return round(value, 8) if isinstance(value, float) else value
+        return list(map(_rounded, value))
+    if isinstance(value, float):
+        return round(value, 8)
+    return value

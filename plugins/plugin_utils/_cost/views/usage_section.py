@@ -14,7 +14,10 @@ _ROWS_SHOWN = 10
 
 
 def _hours(seconds: float | None) -> str:
-    return number(None) if seconds is None else number(seconds / 3600, 0 if seconds >= 36000 or not seconds else 2)
+    if not seconds:
+        return number(seconds)
+    hours = seconds / 3600
+    return number(hours, decimals=0 if hours >= 10 else 2)
 
 
 _COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
@@ -30,6 +33,7 @@ _COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
 
 
 def usage_section(analysis: Analysis) -> Iterator[Block]:
+    """Who used what, how long they waited, and what they wasted."""
     usage, overall, by = analysis.usage, analysis.breakdowns.overall, analysis.breakdowns.by
     yield Heading("Usage")
     yield Tiles(
@@ -60,18 +64,24 @@ def usage_section(analysis: Analysis) -> Iterator[Block]:
         "memory. A dash means that the log did not measure it.",
         "note",
     )
-    if users := sorted((row for row in by["user"] if row["waste"] and row["name"]), key=lambda row: -row["waste"]):
+    users = [row for row in by["user"] if row["waste"] and row["name"]]
+    users.sort(key=lambda row: -row["waste"])
+    if users:
         yield _table("User", users[:_ROWS_SHOWN], "The users who waste most")
-    if names := analysis.breakdowns.wasteful_names:
+    names = analysis.breakdowns.wasteful_names
+    if names:
         yield _table("Job name", names[:_ROWS_SHOWN], "The job names that waste most")
     if any(row["name"] for row in by["state"]):
         yield _table("State", with_rest_summed(by["state"], _ROWS_SHOWN), "How runs ended")
 
 
 def _table(title: str, rows: list[Row], caption: str = "") -> Table:
-    shown = [key for key in _COLUMNS if key in rows[0] and (key != "gpu_seconds" or any(row[key] for row in rows))]
-    return Table(
-        [title, *(_COLUMNS[key][0] for key in shown)],
-        [[(row["name"] or "(none)")[:200], *(_COLUMNS[key][1](row[key]) for key in shown)] for row in rows],
-        caption=caption or f"By {title.lower()}",
-    )
+    shown = {key: column for key, column in _COLUMNS.items() if key in rows[0]}
+    if not any(row.get("gpu_seconds") for row in rows):
+        shown.pop("gpu_seconds", None)
+    cells = []
+    for row in rows:
+        name = (row["name"] or "(none)")[:200]
+        cells.append([name, *(as_text(row[key]) for key, (_, as_text) in shown.items())])
+    header = [title, *(heading for heading, _ in shown.values())]
+    return Table(header, cells, caption=caption or f"By {title.lower()}")

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from ..._common.formatting import counted, dollars, duration, instant, number, percent
+from ..._prices.matching import Offer
 from ..analysis import Analysis
 from ..levers import Lever
 
 
 def period(analysis: Analysis) -> str:
+    """From when to when the figures hold."""
     hourly = analysis.hourly
     if not hourly.period_hours:
         return "No priced use"
@@ -15,54 +17,68 @@ def period(analysis: Analysis) -> str:
 
 
 def estimated(analysis: Analysis, text: str) -> str:
+    """The text, marked if it rests on estimated rates."""
     return f"{text} (estimated)" if analysis.prices.estimated else text
 
 
 def rate(usd_per_hour: float) -> str:
+    """An hourly price, to a tenth of a cent."""
     return f"${usd_per_hour:,.3f}"
 
 
 def change(analysis: Analysis, total: float | None) -> str:
+    """How far a total is from the baseline, as a percentage with its sign."""
     if total is None or not analysis.total:
         return ""
     return f"{round(total / analysis.total - 1, 3) + 0:+.1%}"
 
 
+def bought(offer: Offer) -> str:
+    """How an instance is bought."""
+    return "spot" if offer.spot else "on demand"
+
+
 def answer(analysis: Analysis) -> Iterator[str]:
+    """The sentences that a report opens with."""
     usage, plan, total = analysis.usage, analysis.plan, analysis.total
-    monthly = f", or {dollars(total / analysis.months)} a month" if analysis.months > 1.5 else ""
-    yield (
-        f"{counted(usage['jobs'], 'job')} used {number(usage['core_seconds'] / 3600)} core-hours"
-        + (f" in {duration(analysis.hourly.period_hours * 3600)}." if analysis.hourly.period_hours else ".")
-    )
-    yield f"On EC2 in {analysis.prices.region} that would cost {dollars(total)} with no commitment{monthly}."
-    if unpriced := analysis.breakdowns.overall["unpriced_core_seconds"]:
-        jobs = counted(analysis.breakdowns.overall["unpriced_jobs"], "job")
-        yield f"That leaves out {jobs} with {number(unpriced / 3600)} core-hours, too big for any allowed instance."
+    overall = analysis.breakdowns.overall
+    used = f"{counted(usage['jobs'], 'job')} used {number(usage['core_seconds'] / 3600)} core-hours"
+    if analysis.hourly.period_hours:
+        used += f" in {duration(analysis.hourly.period_hours * 3600)}"
+    yield f"{used}."
+    cost = f"On EC2 in {analysis.prices.region} that would cost {dollars(total)} with no commitment"
+    if analysis.months > 1.5:
+        cost += f", or {dollars(total / analysis.months)} a month"
+    yield f"{cost}."
+    if overall["unpriced_core_seconds"]:
+        jobs = counted(overall["unpriced_jobs"], "job")
+        core_hours = number(overall["unpriced_core_seconds"] / 3600)
+        yield f"That leaves out {jobs} with {core_hours} core-hours, too big for any allowed instance."
     if plan.per_hour:
         best = analysis.total_with(plan)
         yield (
-            f"Committing {rate(plan.per_hour)} an hour to Savings Plans ({analysis.terms}) would bring it to "
+            f"Committing {rate(plan.per_hour)} an hour to Savings Plans ({analysis.settings.terms}) would bring it to "
             f"{estimated(analysis, dollars(best))}, {percent(1 - best / total)} less."
         )
     elif total:
         yield "No Savings Plan would pay off."
-    if census := analysis.census:
+    census = analysis.census
+    if census:
         yield (
             f"The jobs held {percent(census.utilization)} of the cores of the cluster's "
             f"{counted(census.fleet.nodes, 'node')}. A like-for-like fleet, always on and on demand, would cost "
             f"{dollars(census.total)}."
         )
-    if (on_premises := analysis.extras["on_premises"]) is not None:
+    on_premises = analysis.extras["on_premises"]
+    if on_premises is not None:
         yield f"On premises the same period costs {dollars(on_premises)}."
 
 
 def all_levers(analysis: Analysis) -> list[Lever]:
     """The baseline, the levers, the cheapest other region, and the census's fleet."""
-    spot = (
-        f"Jobs under {analysis.settings.spot_below_minutes:g} minutes on spot where it is cheaper, the rest on demand."
-    )
-    regions = [each._replace(title=f"Cheapest other region, {each.title}") for each in analysis.regions[:1]]
+    minutes = analysis.settings.scenario.spot_below_minutes
+    spot = f"Jobs under {minutes:g} minutes on spot where it is cheaper, the rest on demand."
+    regions = [lever._replace(title=f"Cheapest other region, {lever.title}") for lever in analysis.regions[:1]]
     levers = [Lever("baseline", "Baseline", analysis.total, spot), *analysis.levers, *regions]
     if analysis.census:
         assumption = "The nearest instance for each node of the census, always on, on demand."
@@ -71,20 +87,22 @@ def all_levers(analysis: Analysis) -> list[Lever]:
 
 
 def assumptions(analysis: Analysis) -> Iterator[str]:
-    settings, rules, prices = analysis.settings, analysis.settings.rules, analysis.prices
+    """What the figures rest on, a sentence or two each."""
+    scenario = analysis.settings.scenario
+    rules, prices = scenario.rules, scenario.prices
     yield f"{prices.description}. Source: {prices.source}. Linux, shared tenancy; spot at the dearest zone's price."
-    if settings.discount:
-        yield f"A negotiated discount of {percent(settings.discount, 1)} is taken off every EC2 rate."
-    if settings.model == "packed":
+    if scenario.discount:
+        yield f"A negotiated discount of {percent(scenario.discount, 1)} is taken off every EC2 rate."
+    if scenario.model == "packed":
         yield (
-            f"Packed model: jobs share instances, which are billed for {settings.boot_seconds:g} s of boot and "
-            f"{settings.idle_seconds:g} s idle. A multi-node job takes whole instances. Levers that change instance "
+            f"Packed model: jobs share instances, which are billed for {scenario.boot_seconds:g} s of boot and "
+            f"{scenario.idle_seconds:g} s idle. A multi-node job takes whole instances. Levers that change instance "
             "types scale the packed cost by what they change for each job on its own."
         )
     else:
         yield "Per-job model: each node of a job has an instance to itself, with no boot or idle time."
     yield (
-        f"Jobs start when they did and take as long as they did. At least {settings.minimum_billed_seconds:g} s is "
+        f"Jobs start when they did and take as long as they did. At least {scenario.minimum_billed_seconds:g} s is "
         "billed. Spot is chosen by the actual run time, which nobody knows at submission."
     )
     families = (
@@ -95,9 +113,10 @@ def assumptions(analysis: Analysis) -> Iterator[str]:
         f"{'a vCPU' if rules.hyperthreading else 'a physical core'}, any GPU stands for any other, and "
         f"{rules.os_memory_bytes / 2**30:g} GiB is set aside for the OS."
     )
-    if runs := analysis.breakdowns.overall["runs_without_memory"]:
+    runs = analysis.breakdowns.overall["runs_without_memory"]
+    if runs:
         yield (
-            f"For {counted(runs, 'run')} with no memory request, it is {settings.default_memory_per_core_gib:g} GiB "
+            f"For {counted(runs, 'run')} with no memory request, it is {scenario.default_memory_per_core_gib:g} GiB "
             "a core, or more if more was measured."
         )
     if analysis.timezones:
@@ -105,6 +124,7 @@ def assumptions(analysis: Analysis) -> Iterator[str]:
 
 
 def left_out(analysis: Analysis) -> str:
+    """The costs that no figure includes."""
     settings = analysis.settings
     items = [] if settings.ebs_gib else ["EBS volumes"]
     items += ["shared file systems", "data transfer", "head and login nodes", "software licences", "support", "tax"]
@@ -119,7 +139,11 @@ def extra_costs(analysis: Analysis) -> list[tuple[str, float]]:
         return []
     best = analysis.total_with(analysis.plan)
     rows = [("Instances, with the best commitment", best)]
-    rows += [(f"EBS, {analysis.settings.ebs_gib:g} GiB for each instance", ebs)] if ebs else []
-    rows += [("Fixed monthly costs", fixed)] if fixed else []
-    rows += [("All on AWS", sum(cost for _, cost in rows))]
-    return rows if on_premises is None else [*rows, ("On premises", on_premises)]
+    if ebs:
+        rows.append((f"EBS, {analysis.settings.ebs_gib:g} GiB for each instance", ebs))
+    if fixed:
+        rows.append(("Fixed monthly costs", fixed))
+    rows.append(("All on AWS", sum(cost for _, cost in rows)))
+    if on_premises is not None:
+        rows.append(("On premises", on_premises))
+    return rows

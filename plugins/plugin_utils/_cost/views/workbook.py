@@ -12,20 +12,24 @@ _MAX_ROWS = 50_000
 
 
 def write(analysis: Analysis, path: Path) -> None:
+    """Save the workbook at `path`."""
     with open_workbook(path) as book:
         plan_sheets = PlanSheets(analysis, book)
         plan_sheets.add_cost_summary()
         levers = [*wording.all_levers(analysis), *analysis.regions[1:]]
-        rows: list[list[Cell]] = [[each.title, each.total, each.assumption] for each in levers]
+        rows: list[list[Cell]] = [[lever.title, lever.total, lever.assumption] for lever in levers]
         rows += [[name, cost, None] for name, cost in wording.extra_costs(analysis)]
         book.add_table("Levers", ["Lever", "Cost", "Assumption"], rows, ["", USD])
         _add_histograms(analysis, book)
         _add_instances(analysis, book)
         _add_breakdowns(analysis, book)
-        notes = [*wording.assumptions(analysis), f"Savings Plans: {analysis.terms}.", wording.left_out(analysis)]
-        book.add_table("Config", ["Assumptions"], [[note] for note in notes]).set_column(
-            0, 0, 130, book.style(text_wrap=True)
-        )
+        notes = [
+            *wording.assumptions(analysis),
+            f"Savings Plans: {analysis.settings.terms}.",
+            wording.left_out(analysis),
+        ]
+        config = book.add_table("Config", ["Assumptions"], [[note] for note in notes])
+        config.set_column(0, 0, 130, book.style(text_wrap=True))
         plan_sheets.add_rates()
         book.add_figures("Hourly", plan_sheets.hourly_columns())
         _add_hourly_charts(analysis, book)
@@ -39,10 +43,7 @@ def _add_histograms(analysis: Analysis, book: Workbook) -> None:
     book.add_table(
         "JobStats",
         ["Memory Size (GB)", *(f"{runtime}: {measure}" for runtime in runtimes for measure in measures.values())],
-        (
-            [memory, *(figure for cell in zip(*rows, strict=True) for figure in cell)]
-            for memory, *rows in zip(memories, *histogram.grids(), strict=True)
-        ),
+        [[memory, *histogram.figures_of_row(row)] for row, memory in enumerate(memories)],
         ["", *[COUNT] * 3 * len(runtimes)],
     )
     for (name, measure), grid in zip(measures.items(), histogram.grids(), strict=True):
@@ -74,8 +75,8 @@ def _add_instances(analysis: Analysis, book: Workbook) -> None:
         "InstanceTypes",
         ["Instance Type", "Bought", "Rate", "Instance Hours", "Cost"],
         (
-            [offer.kind.name, "spot" if offer.spot else "on demand", offer.rate, hours, hours * offer.rate]
-            for offer, hours in hourly.rented
+            [offer.instance_type.name, wording.bought(offer), offer.rate, hours, cost]
+            for offer, hours, cost in hourly.rented
         ),
         ["", "", RATE, DECIMAL, USD],
     )
@@ -84,15 +85,11 @@ def _add_instances(analysis: Analysis, book: Workbook) -> None:
 def _add_breakdowns(analysis: Analysis, book: Workbook) -> None:
     header = ["Runs", "Core Hours", "GPU Hours", "Wait Hours", "Cost", "Wasted", "CPU Used", "Memory Used"]
     for column in ("user", "project", "queue", "month"):
-        rows = [
-            [
-                row["name"] or "(none)",
-                row["runs"],
-                *(row[key] and row[key] / 3600 for key in ("core_seconds", "gpu_seconds", "wait_seconds")),
-                *(row.get(key) for key in ("cost", "waste", "cpu_efficiency", "memory_efficiency")),
-            ]
-            for row in with_rest_summed(analysis.breakdowns.by[column], _MAX_ROWS)
-        ]
+        rows = []
+        for row in with_rest_summed(analysis.breakdowns.by[column], _MAX_ROWS):
+            hours = [row[key] and row[key] / 3600 for key in ("core_seconds", "gpu_seconds", "wait_seconds")]
+            figures = map(row.get, ("cost", "waste", "cpu_efficiency", "memory_efficiency"))
+            rows.append([row["name"] or "(none)", row["runs"], *hours, *figures])
         formats = ["", COUNT, DECIMAL, DECIMAL, DECIMAL, USD, USD, SHARE, SHARE]
         book.add_table(f"By{column.capitalize()}", [column.capitalize(), *header], rows, formats)
 

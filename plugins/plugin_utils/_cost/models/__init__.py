@@ -1,0 +1,17 @@
+"""The cost models. Each takes runs and a scenario, and returns an outcome."""
+
+from ..._jobs.selection import Runs
+from ..scenario import Scenario
+from .outcome import Outcome
+from .packed import PackedOutcome
+from .per_job import PerJobOutcome
+
+__all__ = ["Outcome", "PerJobOutcome", "price_runs"]
+
+
+def price_runs(runs: Runs, scenario: Scenario) -> Outcome:
+    """What the runs would cost in the scenario, by its model."""
+    per_job = PerJobOutcome(runs, scenario)
+    if scenario.model == "packed":
+        return PackedOutcome(per_job)
+    return per_job

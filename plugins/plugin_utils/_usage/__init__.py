@@ -1,0 +1,1 @@
+"""What the runs of a history used, and how long they waited."""

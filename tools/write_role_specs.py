@@ -1,0 +1,42 @@
+"""Rewrites the end of each role's meta/argument_specs.yml from the options of its action.
+
+./run python -m tools.write_role_specs
+"""
+
+import importlib
+from pathlib import Path
+
+import yaml
+from ansible_collections.hpc.insight.plugins.plugin_utils._ansible.options import documented_options
+
+ROLES = Path(__file__).resolve().parents[1] / "roles"
+MARK = "      # The rest follows from the action's options. tools/write_role_specs.py writes it.\n"
+
+
+def specs_with_mark():
+    return [path for path in sorted(ROLES.glob("*/meta/argument_specs.yml")) if MARK in path.read_text()]
+
+
+def wanted_text(path):
+    """What stands above the mark, and a variable for each option that has none there."""
+    role = path.parents[1].name
+    text = path.read_text().partition(MARK)[0]
+    own_variables = yaml.safe_load(text)["argument_specs"]["main"]["options"]
+    module = importlib.import_module(f"ansible_collections.hpc.insight.plugins.modules.{role}")
+    text += MARK
+    for name, option in documented_options(module.DOCUMENTATION).items():
+        if name == "variable_prefix" or f"{role}_{name}" in own_variables:
+            continue
+        text += f"      {role}_{name}:\n"
+        text += f"        description: See O(hpc.insight.{role}#module:{name}).\n"
+        for key in ("type", "elements"):
+            if key in option:
+                text += f"        {key}: {option[key]}\n"
+        if "choices" in option:
+            text += f"        choices: {yaml.safe_dump(option['choices'], default_flow_style=True, width=200)}"
+    return text
+
+
+if __name__ == "__main__":
+    for path in specs_with_mark():
+        path.write_text(wanted_text(path))
