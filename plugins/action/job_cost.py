@@ -21,8 +21,9 @@ class ActionModule(RoleAction):
             "job_cost", "charset_normalizer", "duckdb", "highspy", "ijson", "numpy", "plotly", "xlsxwriter", "xopen"
         )
         from ..plugin_utils._cost.job_cost import job_cost
+        from ..plugin_utils._pilot.readers.runs import PilotFormat
 
-        result = job_cost(options, self.check_mode, self.show)
+        result = job_cost(options, self.check_mode, self.show, PilotFormat())
         for notice in result["notices"]:
             self.warn(notice)
         return result

@@ -16,12 +16,11 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._common.files import O
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.job_cost import job_cost
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.simulator_config import with_config
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.database import open_database
-from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.history import Logs, load_history
-from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.readers.base import ReadOptions
+from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.history import load_history
+from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.request import logs_from_options
+from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.schema import RUN_COLUMNS
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.selection import Selection, select_runs
-from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.sources import Source, find_files
-from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.store import Store
-from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.table import RUN_COLUMNS
+from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers.runs import PilotFormat
 from ansible_collections.hpc.insight.plugins.plugin_utils._usage.totals import usage_of
 
 from tests.support.shared import DATA, public_data
@@ -45,14 +44,13 @@ class History(NamedTuple):
         return {reason: count for reason, count in self.records["skipped"].items() if count}
 
 
-def read(dest, *paths, timezone="UTC", format="auto", store=None, max_malformed_share=None, **options):
-    sources = [Source(file, timezone, None, format) for path in paths for file in find_files(str(path))]
-    logs = Logs(sources, ReadOptions(**options), store and Store(store), max_malformed_share)
+def read(dest, *src, **options):
+    logs = logs_from_options({"src": src, **options}, dest / "out", PilotFormat())
     with open_database() as db:
-        account = load_history(db, logs, OutputFolder(dest / "out"), print)
+        counts = load_history(db, logs, OutputFolder(dest / "out"), print)
         selected = select_runs(db, Selection())
         runs = db.records(f"select * exclude (position) from {selected.table} order by position")
-        return History(account.as_result(), usage_of(selected), runs, account.warnings, account.added_to_store)
+        return History(counts.as_result(), usage_of(selected), runs, counts.warnings, counts.added_to_store)
 
 
 def read_text(folder, text, **options):
@@ -64,7 +62,7 @@ def read_text(folder, text, **options):
 def cost(folder, *src, check_mode=False, **options):
     """The outputs go to `folder`/out."""
     given = {"src": list(src), "dest": folder / "out", **options}
-    return job_cost(checked_options(DOCUMENTATION, given), check_mode, lambda lines: None)
+    return job_cost(checked_options(DOCUMENTATION, given), check_mode, lambda lines: None, PilotFormat())
 
 
 def checked_options(documentation, given):

@@ -19,6 +19,7 @@ def encoding_of(head: bytes) -> str:
 
 
 def read_json(path: str | Path) -> Any:
+    """Give the value in a JSON file."""
     try:
         return json.loads(_read_text(path, MAX_JSON_BYTES))
     except json.JSONDecodeError as error:
@@ -28,11 +29,14 @@ def read_json(path: str | Path) -> Any:
 
 
 def read_yaml(path: str | Path) -> Any:
+    """Give the value in a YAML file."""
     try:
         return yaml.safe_load(_read_text(path, MAX_YAML_BYTES))
     except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InsightError(f"{path}{line}: not valid YAML: {error.problem}. Mend that line.") from None
+        place = str(path)
+        if error.problem_mark:
+            place += f", line {error.problem_mark.line + 1}"
+        raise InsightError(f"{place}: not valid YAML: {error.problem}. Mend that line.") from None
     except (yaml.YAMLError, RecursionError, ValueError):
         raise InsightError(f"{path}: not YAML text, or nested too deeply. Check that it is the right file.") from None
 
@@ -42,4 +46,5 @@ def _read_text(path: str | Path, limit: int) -> str:
         content = file.read(limit + 1)
     if len(content) > limit:
         raise InsightError(f"{path}: larger than the limit of {limit >> 20} MiB. Check that it is the right file.")
-    return content.decode(encoding_of(content), errors="replace")
+    # json.loads does the same with bytes, but would refuse a file for one Windows-1252 letter in a comment or a name.
+    return content.decode(json.detect_encoding(content), errors="replace")

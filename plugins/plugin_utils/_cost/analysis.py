@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from .._jobs.history import Account
+from .._jobs.history import RecordCounts
 from .._prices.model import HOURS_PER_MONTH, Catalog, PriceList
 from .._usage.histogram import Histogram, histogram_of
 from .._usage.totals import usage_of
@@ -22,7 +22,7 @@ class Analysis:
     """Plain figures: the views need no database."""
 
     settings: Settings
-    records: Account
+    records: RecordCounts
     timezones: list[str]
     usage: dict[str, Any]
     histogram: Histogram
@@ -80,7 +80,12 @@ class Analysis:
 
 
 def analyse(
-    baseline: Outcome, settings: Settings, catalog: Catalog, records: Account, timezones: list[str], fleet: Fleet | None
+    baseline: Outcome,
+    settings: Settings,
+    catalog: Catalog,
+    records: RecordCounts,
+    timezones: list[str],
+    fleet: Fleet | None,
 ) -> Analysis:
     """Find the best commitments for the baseline, price the levers, and sum up the runs."""
     hourly = baseline.hourly

@@ -1,155 +1,198 @@
-"""Passes every record of every source through its reader, into the tables `runs` and `steps`."""
+"""Passes every record of every log through its reader, into the tables `runs` and `steps`.
+
+Python writes each chunk of lines to a scratch file, and DuckDB parses a batch of those files with one query.
+"""
 
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
+from .checks import checked_records
 from .database import Database, quoted
 from .malformed import MalformedLog
-from .readers import read
-from .readers.base import ReadOptions, Rejected, StepLines
+from .readers import start_reading
+from .readers.base import Reading, Rejected, StepLines
+from .request import Logs
+from .schema import CREATE_TABLES, STEP_COLUMN_LIST
 from .sources import Source
-from .table import RUNS_TABLE, STEP_COLUMNS, STEPS_TABLE, checked_records
 
 # Planning a batch's queries takes as long as parsing 4 MiB. Batches grow, so that DuckDB can start early.
-_FIRST_BATCH_BYTES, _BATCH_BYTES = 7 * 2**20, 96 * 2**20
+_FIRST_BATCH_BYTES = 7 * 2**20
+_MOST_BATCH_BYTES = 96 * 2**20
+_MOST_BATCH_CHUNKS = 500
+_MOST_BATCH_REJECTS = 50_000
 _BATCHES_AT_ONCE = 2
-_BATCH_CHUNKS = 500
-_Rejects = list[tuple[Source, Rejected]]
+# A record's position is its chunk's number times this, plus its place in the chunk.
+_POSITIONS_PER_CHUNK = 2**32
 
 
-class _Spooled(NamedTuple):
-    """A chunk in a file, whose name is its number. A record's position is that number and its place in the chunk."""
-
+@dataclass(frozen=True)
+class _ChunkFile:
+    path: Path  # Its name is the chunk's number.
     source: Source
     line_numbers: Sequence[int]
-    path: Path
+
+
+@dataclass(frozen=True)
+class _Queries:
+    records: str
+    steps: StepLines | None
 
 
 @dataclass
 class _Batch:
     """Chunks that one query reads, so that thousands of small files do not cost a query each."""
 
-    query: str
-    steps: StepLines | None
+    queries: _Queries
     capacity: int
-    chunks: dict[int, _Spooled] = field(default_factory=dict)
-    rejected: _Rejects = field(default_factory=list)
     size: int = 0
+    chunks: dict[int, _ChunkFile] = field(default_factory=dict)  # by number
+    rejected: list[tuple[Source, Rejected]] = field(default_factory=list)
+    skipped: Counter[str] = field(default_factory=Counter)
 
     @property
     def is_full(self) -> bool:
-        return self.size >= self.capacity or len(self.chunks) + len(self.rejected) / 100 >= _BATCH_CHUNKS
+        return (
+            self.size >= self.capacity
+            or len(self.chunks) >= _MOST_BATCH_CHUNKS
+            or len(self.rejected) >= _MOST_BATCH_REJECTS
+        )
 
 
 def load_records(
-    db: Database,
-    sources: Iterable[Source],
-    options: ReadOptions,
-    malformed: MalformedLog,
-    progress: Callable[[int, Source], None],
+    db: Database, logs: Logs, malformed: MalformedLog, report_progress: Callable[[int, Source], None]
 ) -> Counter[str]:
-    """Returns how many records there were of each kind: `run`, or a reason to skip them."""
-    db.run(RUNS_TABLE + STEPS_TABLE)
-    kinds: Counter[str] = Counter()
-    passed = 0
-    loading: deque[Future[tuple[Counter[str], _Rejects]]] = deque()
+    """Make and fill the tables `runs` and `steps`. Returns how many records were skipped for each reason."""
+    db.run(CREATE_TABLES)
+    skipped: Counter[str] = Counter()
+    records_seen = 0
+    loading: deque[Future[_Batch]] = deque()
 
     def finish_oldest() -> None:
-        counts, rejected = loading.popleft().result()
-        kinds.update(counts)
-        for source, record in sorted(rejected, key=lambda each: (each[0].path, each[1].line)):
+        loaded = loading.popleft().result()
+        skipped.update(loaded.skipped)
+        for source, record in sorted(loaded.rejected, key=_place_in_logs):
             malformed.add(source, record)
 
-    # While DuckDB parses one batch and plans another, Python decompresses the next.
+    # While DuckDB parses one batch and plans another, Python reads the next.
     with ThreadPoolExecutor(_BATCHES_AT_ONCE) as executor:
-        for batch in _batches(db.scratch, sources, options):
+        for batch in _batches(logs, db.scratch):
             if len(loading) >= _BATCHES_AT_ONCE:
                 finish_oldest()
-            if batch.chunks:
-                progress(passed, batch.chunks[min(batch.chunks)].source)
-            passed += sum(len(chunk.line_numbers) for chunk in batch.chunks.values())
+            for chunk in batch.chunks.values():
+                report_progress(records_seen, chunk.source)
+                records_seen += len(chunk.line_numbers)
             loading.append(executor.submit(_load, db, batch))
         while loading:
             finish_oldest()
-    db.run(f"""
-        insert into steps select {STEP_COLUMNS} from runs where kind = 'step';
-        delete from runs where kind is not null;
-    """)
-    return kinds
+    db.run(f"insert into steps select {STEP_COLUMN_LIST} from runs where skip_reason = 'step'")
+    db.run("delete from runs where skip_reason is not null")
+    return skipped
 
 
-def _batches(scratch: Path, sources: Iterable[Source], options: ReadOptions) -> Iterator[_Batch]:
-    batch, written, total = None, 0, 0
-    for source in sources:
-        reading = read(source, options)
-        if reading is None:
+def _place_in_logs(rejected: tuple[Source, Rejected]) -> tuple[Path, int]:
+    source, record = rejected
+    return source.path, record.line
+
+
+def _batches(logs: Logs, scratch: Path) -> Iterator[_Batch]:
+    batch = None
+    chunk_number = 0
+    bytes_written = 0
+    for source in logs.sources:
+        if source.is_store:
             continue
-        query = checked_records(reading.query, source)
-        steps = reading.steps and reading.steps._replace(query=checked_records(reading.steps.query, source))
+        reading = start_reading(source, logs.options, logs.outside_format)
+        queries = _checked_queries(reading, source)
         for piece in reading.pieces:
-            if batch is None or batch.is_full or batch.query != query:
-                if batch:
-                    yield batch
-                batch = _Batch(query, steps, min(max(2 * total, _FIRST_BATCH_BYTES), _BATCH_BYTES))
+            if batch and (batch.is_full or batch.queries != queries):
+                yield batch
+                batch = None
+            if batch is None:
+                capacity = max(2 * bytes_written, _FIRST_BATCH_BYTES)
+                batch = _Batch(queries, min(capacity, _MOST_BATCH_BYTES))
             if isinstance(piece, Rejected):
                 batch.rejected.append((source, piece))
-            else:
-                written += 1
-                path = scratch / f"{written:09}"
-                path.write_bytes(piece.text)
-                batch.chunks[written] = _Spooled(source, piece.line_numbers, path)
-                batch.size += len(piece.text)
-                total += len(piece.text)
+                continue
+            chunk_number += 1
+            path = scratch / f"{chunk_number:09}"
+            path.write_bytes(piece.text)
+            batch.chunks[chunk_number] = _ChunkFile(path, source, piece.line_numbers)
+            batch.size += len(piece.text)
+            bytes_written += len(piece.text)
     if batch:
         yield batch
 
 
-def _load(shared: Database, batch: _Batch) -> tuple[Counter[str], _Rejects]:
-    kinds = Counter(malformed=len(batch.rejected))
+def _checked_queries(reading: Reading, source: Source) -> _Queries:
+    records = checked_records(reading.query, source.timezone, source.cluster)
+    if reading.steps is None:
+        return _Queries(records, None)
+    steps = checked_records(reading.steps.query, source.timezone, source.cluster)
+    return _Queries(records, StepLines(reading.steps.condition, steps))
+
+
+def _load(shared_db: Database, batch: _Batch) -> _Batch:
+    """Insert a batch's records, and note in the batch those that were skipped."""
+    batch.skipped["malformed"] = len(batch.rejected)
     if not batch.chunks:
-        return kinds, batch.rejected
-    own = f"runs where position between {min(batch.chunks) << 32} and {((max(batch.chunks) + 1) << 32) - 1}"
-    with shared.for_thread() as db:
-        if batch.steps:
-            steps = f"{_lines(batch, batch.steps.condition, db.threads)} from ({batch.steps.query})"
-            kinds["step"] = db.value(f"insert into steps select {STEP_COLUMNS} from ({steps})")
-        is_other = f"not ({batch.steps.condition})" if batch.steps else "true"
-        others = f"{_lines(batch, is_other, db.threads)} from ({batch.query})"
-        db.run(f"insert into runs by name select * replace (nullif(kind, 'run') as kind) from ({others})")
-        kinds.update(dict(db.rows(f"select coalesce(kind, 'run'), count(*) from {own} group by 1")))
-        faults = db.rows(f"select position, problem from {own} and kind = 'malformed' order by 1")
-    rejected = [*batch.rejected, *_with_their_lines(faults, batch)]
+        return batch
+    first_position = min(batch.chunks) * _POSITIONS_PER_CHUNK
+    last_position = (max(batch.chunks) + 1) * _POSITIONS_PER_CHUNK - 1
+    skipped_records = f"runs where position between {first_position} and {last_position} and skip_reason is not null"
+    with shared_db.for_thread() as db:
+        _insert(db, batch)
+        for reason, count in db.rows(f"select skip_reason, count(*) from {skipped_records} group by 1"):
+            batch.skipped[reason] += count
+        problems = db.rows(f"select position, problem from {skipped_records} and problem is not null order by 1")
+    batch.rejected += _with_their_lines(problems, batch)
     for chunk in batch.chunks.values():
         chunk.path.unlink()
-    return kinds, rejected
+    return batch
 
 
-def _lines(batch: _Batch, condition: str, threads: int) -> str:
-    """The `with` clause that a reader's query needs. DuckDB gives each read_text one thread."""
+def _insert(db: Database, batch: _Batch) -> None:
+    steps = batch.queries.steps
+    is_not_step = "true"
+    if steps:
+        is_not_step = f"not ({steps.condition})"
+        lines = _lines_clause(batch, steps.condition, db.threads)
+        batch.skipped["step"] = db.value(f"insert into steps {lines} select {STEP_COLUMN_LIST} from ({steps.query})")
+    lines = _lines_clause(batch, is_not_step, db.threads)
+    db.run(f"insert into runs by name {lines} from ({batch.queries.records})")
+
+
+def _lines_clause(batch: _Batch, condition: str, threads: int) -> str:
+    """The `with` clause that gives a reader's query its table `lines`."""
     paths = [quoted(chunk.path) for chunk in batch.chunks.values()]
-    shares = (f"from read_text([{', '.join(paths[first::threads])}])" for first in range(min(threads, len(paths))))
+    # DuckDB gives each read_text one thread, so the files are dealt out among several.
+    shares = []
+    for thread in range(min(threads, len(paths))):
+        shares.append(f"from read_text([{', '.join(paths[thread::threads])}])")
     return f"""
-        with files as (
-            select filename[-9:]::bigint as chunk, string_split(content, chr(10)) as texts
+        with chunks as (
+            select parse_filename(filename)::bigint as chunk_number, string_split(content, chr(10)) as texts
             from ({" union all ".join(shares)})
-        ), lines as (
-            from (
-                select (chunk << 32) + generate_subscripts(texts, 1) - 1 as position, unnest(texts) as text from files
-            )
-            where text <> '' and {condition}
-        )
+        ),
+        all_lines as (
+            select chunk_number * {_POSITIONS_PER_CHUNK} + generate_subscripts(texts, 1) - 1 as position,
+                unnest(texts) as text
+            from chunks
+        ),
+        lines as (from all_lines where text <> '' and {condition})
     """
 
 
-def _with_their_lines(faults: list[tuple[int, str]], batch: _Batch) -> Iterator[tuple[Source, Rejected]]:
-    split: dict[int, list[bytes]] = {}
-    for position, cause in faults:
-        number, index = divmod(position, 2**32)
-        source, line_numbers, path = batch.chunks[number]
-        if number not in split:
-            split = {number: path.read_bytes().split(b"\n")}
-        yield source, Rejected(line_numbers[index], cause, split[number][index])
+def _with_their_lines(problems: list[tuple[int, str]], batch: _Batch) -> Iterator[tuple[Source, Rejected]]:
+    """The problems come in order of position, so each chunk is read once."""
+    open_chunk = None
+    lines: list[bytes] = []
+    for position, problem in problems:
+        chunk_number, index = divmod(position, _POSITIONS_PER_CHUNK)
+        chunk = batch.chunks[chunk_number]
+        if chunk is not open_chunk:
+            open_chunk = chunk
+            lines = chunk.path.read_bytes().split(b"\n")
+        yield chunk.source, Rejected(chunk.line_numbers[index], problem, lines[index])

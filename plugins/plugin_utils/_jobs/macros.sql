@@ -1,6 +1,7 @@
 -- Each parser gives null for text that it cannot read.
 
-create macro fields(text) as string_split(text, chr(31));
+-- The fields of a line that Python has split.
+create macro split_fields(text) as string_split(text, chr(31));
 
 create macro number(text) as try_cast(text as double);
 
@@ -24,7 +25,9 @@ create macro bytes(text, unit) as case
     else number(text) * unit
 end;
 
-create macro has_offset(text) as strlen(text) <> 19 and regexp_matches(text, ':\d\d(\.\d+)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)$');
+-- The commonest form has 19 characters and no offset, and is spared the search.
+create macro has_offset(text) as
+    strlen(text) <> 19 and regexp_matches(text, ':\d\d(\.\d+)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)$');
 
 create macro is_local_time(text) as contains(text, ':') and not has_offset(text);
 
@@ -38,6 +41,20 @@ create macro instant(text, zone) as floor(case
     else epoch(try(timezone(zone, try_cast(text as timestamp))))
 end);
 
+-- 2024-01-31 from 31.01.2024, 31/1/24 or, if the month comes first, 1-31-24.
+create macro iso_date(text, day_first) as strftime(case
+    when day_first then try_strptime(translate(text, '.-', '//'), ['%d/%m/%y', '%d/%m/%Y'])
+    else try_strptime(translate(text, '.-', '//'), ['%m/%d/%y', '%m/%d/%Y'])
+end, '%Y-%m-%d');
+
+-- 20:05:00 from 8:05 PM, where an hour of 0 means 12. Any other time of day stays as it is.
+create macro iso_clock(text) as coalesce(
+    strftime(try_strptime(
+        regexp_replace(replace(text, ' ', ''), '^0?0:', '12:'), ['%I:%M%p', '%I:%M:%S%p', '%I:%M:%S.%f%p']
+    ), '%H:%M:%S'),
+    text
+);
+
 -- The first instant at which the clock showed the same time.
 create macro first_showing(moment, zone) as case
     when try(timezone(zone, to_timestamp(moment - 3600)) = timezone(zone, to_timestamp(moment))) then moment - 3600
@@ -45,7 +62,8 @@ create macro first_showing(moment, zone) as case
 end;
 
 -- From epoch seconds, milliseconds or microseconds.
-create macro epoch_seconds(stamp) as floor(stamp / case when stamp > 1e14 then 1e6 when stamp > 1e11 then 1e3 else 1 end);
+create macro epoch_seconds(stamp) as
+    floor(stamp / case when stamp > 1e14 then 1e6 when stamp > 1e11 then 1e3 else 1 end);
 
 -- PBS and LSF also state how long a job ran, which leaves out suspension. A gap of up to five minutes is the
 -- prologue and epilogue, during which the job does hold its cores. A stated 0 means that it was not measured.
@@ -55,4 +73,5 @@ create macro without_suspension(start_to_end, stated) as case
 end;
 
 -- A sum in whole billionths, which does not depend on the order in which threads add.
-create macro total(figure) as (sum(floor(figure)::bigint) + sum(((figure - floor(figure)) * 1e9)::bigint) / 1e9)::double;
+create macro total(figure) as
+    (sum(floor(figure)::bigint) + sum(((figure - floor(figure)) * 1e9)::bigint) / 1e9)::double;

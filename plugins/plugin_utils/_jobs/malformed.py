@@ -13,22 +13,32 @@ _SHOWN_BYTES = 500
 
 
 class MalformedLog:
-    """`anonymous` leaves out each record's text and its file's folder, which may hold names."""
+    """Writes the list as CSV. `anonymous` leaves out each record's text and its file's folder, which may hold names."""
 
     def __init__(self, file: IO[str], anonymous: bool = False) -> None:
         self.first: str | None = None
-        self._file, self._anonymous = file, anonymous
+        self._file = file
+        self._anonymous = anonymous
         self._writer = csv.writer(file, lineterminator="\n")
         self._writer.writerow(["source", "line", "cause", "record"])
 
     def add(self, source: Source, record: Rejected) -> None:
-        name = source.path.name if self._anonymous else str(source)
-        text = "" if self._anonymous else record.text[:_SHOWN_BYTES].replace(SEPARATOR, b"|").decode(errors="replace")
-        self.first = self.first or f"{name}, line {record.line}: {record.cause}"
-        self._writer.writerow(
-            [spreadsheet_text(printable(name)), record.line, record.cause, spreadsheet_text(printable(text))]
-        )
+        """List one more record."""
+        if self._anonymous:
+            name = source.path.name
+            text = ""
+        else:
+            name = str(source)
+            text = record.text[:_SHOWN_BYTES].replace(SEPARATOR, b"|").decode(errors="replace")
+        if self.first is None:
+            self.first = f"{name}, line {record.line}: {record.cause}"
+        self._writer.writerow([_cell(name), record.line, record.cause, _cell(text)])
 
     def save(self, path: Path) -> None:
+        """Copy the list so far to `path`."""
         self._file.flush()
         shutil.copyfile(self._file.name, path)
+
+
+def _cell(text: str) -> str:
+    return spreadsheet_text(printable(text))

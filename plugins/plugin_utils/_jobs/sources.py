@@ -1,140 +1,97 @@
-"""The files that `src` names, as clean UTF-8 with LF line ends, however they were saved."""
+"""One log, and its text in whole lines that end in LF."""
 
-import codecs
-import glob
-import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
-import numpy as np
-
-from .._common.compressed import open_decompressed
-from .._common.documents import encoding_of
 from .._common.errors import InsightError
-from .._pilot.readers.mongo import Database
-from .._pilot.readers.recognition import is_session_folder
+from .._common.text import open_text
 
-BLOCK_BYTES = 4 * 2**20
-MAX_LINE_BYTES = 8 * 2**20
-HEAD_BYTES = 2**20
-STORE_MANIFEST = "store.json"
-SEPARATOR = b"\x1f"  # between fields, once a reader has split a record
+BLOCK_CHARACTERS = 4 * 2**20
+MAX_LINE_CHARACTERS = 8 * 2**20
+_HEAD_CHARACTERS = 2**20
+SEPARATOR = b"\x1f"  # It stands between fields, once a reader has split a record.
 
 
-def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
-    """Bytes that are not UTF-8 most often come from Latin-1 or its Windows superset."""
-    if not isinstance(error, UnicodeDecodeError):
-        raise error
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error("hpc.insight.windows", _as_windows_text)
-
-
-class Chunk(NamedTuple):
-    """Whole lines, each ending in LF, and where each began in the file."""
+@dataclass(frozen=True)
+class Chunk:
+    """Whole lines in UTF-8, each ending in LF, and where each began in the file."""
 
     text: bytes
     line_numbers: Sequence[int]
 
+    def numbered_lines(self) -> Iterator[tuple[int, bytes]]:
+        """Give each line's number and its text, without the LF."""
+        return zip(self.line_numbers, self.text.split(b"\n"), strict=False)
+
 
 @dataclass
 class Source:
+    """A log, and how to read it. Reading fills in `is_empty` and `warnings`."""
+
     path: Path
     timezone: str = "UTC"
     cluster: str | None = None
     format: str = "auto"
+    encoding: str | None = None
+    is_store: bool = False
+    is_file: bool = True  # Only an outside format has logs that are not.
+    entry: Mapping[str, str] = field(default_factory=dict, repr=False)  # of `src`; it may hold a login
     is_empty: bool = False
     warnings: list[str] = field(default_factory=list)
-    # For a pilot session alone. One in a database has its id as its path.
-    database: Database | None = None
-    session_id: str | None = None
-    sandbox: Path | None = None
-    task_cores: int | None = None
 
     def __str__(self) -> str:
         return str(self.path)
 
-    @property
-    def is_store(self) -> bool:
-        return not self.database and (self.path / STORE_MANIFEST).is_file()
-
     def head(self) -> str:
-        """The start of the text, from which to recognise it."""
-        return next(self.blocks(HEAD_BYTES), b"").decode()
+        """Give the start of the text, from which to recognise it."""
+        with open_text(self.path, self.encoding, self._newline) as file:
+            return _cleaned(file.read(_HEAD_CHARACTERS))
 
-    def blocks(self, size: int | None = None) -> Iterator[bytes]:
-        """The text in pieces that may end anywhere in a line."""
-        decoder, carried = None, ""
-        with open_decompressed(self.path) as stream:
+    def blocks(self) -> Iterator[str]:
+        """Give the text in pieces. Each ends with a line, unless that line is over the limit."""
+        with open_text(self.path, self.encoding, self._newline) as file:
             while True:
-                block = stream.read(size or BLOCK_BYTES)
-                if decoder is None:
-                    encoding = encoding_of(block).removesuffix("-sig")
-                    decoder = codecs.getincrementaldecoder(encoding)("hpc.insight.windows")
-                    cr_ends_lines = b"\n" not in block
-                is_clean = block.isascii() and not any(byte in block for byte in (b"\r", b"\0", SEPARATOR))
-                if block and is_clean and encoding == "utf-8" and not carried and not decoder.getstate()[0]:
-                    yield block
-                    continue
-                text = carried + decoder.decode(block, final=not block)
-                carried = "\r" if block and text.endswith("\r") else ""
-                text = text.removesuffix(carried).replace("\r\n", "\n").replace("\r", "\n" if cr_ends_lines else " ")
-                if text := text.replace("\ufeff", "").replace("\0", "\ufffd").replace(SEPARATOR.decode(), " "):
-                    yield text.encode()
+                block = file.read(BLOCK_CHARACTERS) + file.readline(MAX_LINE_CHARACTERS)
                 if not block:
                     return
+                yield _cleaned(block)
 
     def chunks(self) -> Iterator[Chunk]:
-        line, rest = 1, b""
+        """Give the text in pieces of whole lines."""
+        line_number = 1
         for block in self.blocks():
-            first_end = block.find(b"\n")
-            if len(rest) + (len(block) if first_end < 0 else first_end) > MAX_LINE_BYTES:
+            text = block.encode(errors="replace")
+            if not text.endswith(b"\n"):
+                text += b"\n"
+            next_line_number = line_number + text.count(b"\n")
+            last_line_start = block.rfind("\n", 0, -1) + 1
+            if len(block) - last_line_start >= MAX_LINE_CHARACTERS:
                 raise InsightError(
-                    f"{self}, line {line}: the line is longer than the limit of {MAX_LINE_BYTES >> 20} MiB. "
-                    "Check that this is a job log, or remove that line."
+                    f"{self}, line {next_line_number - 1}: the line is longer than the limit of "
+                    f"{MAX_LINE_CHARACTERS >> 20} MiB. Check that this is a job log, or remove that line."
                 )
-            if first_end < 0:
-                rest += block
-                continue
-            cut = block.rfind(b"\n") + 1
-            text, rest = rest + memoryview(block)[:cut], block[cut:]
-            count = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))  # a quarter of count()'s time
-            yield Chunk(text, range(line, line + count))
-            line += count
-        if rest:
-            yield Chunk(rest + b"\n", [line])
+            yield Chunk(text, range(line_number, next_line_number))
+            line_number = next_line_number
+
+    def numbered_lines(self) -> Iterator[tuple[int, bytes]]:
+        """Give each line's number and its text, without the LF."""
+        return chain.from_iterable(map(Chunk.numbered_lines, self.chunks()))
+
+    @cached_property
+    def _newline(self) -> str | None:
+        """A lone CR ends a line only in a file without LF. In any other, it is part of a job's name or command."""
+        with open_text(self.path, self.encoding, newline="\n") as file:
+            if "\n" in file.read(_HEAD_CHARACTERS):
+                return "\n"
+        return None
 
 
-def find_files(pattern: str, leave_out: Collection[Path] = ()) -> list[Path]:
-    """A file, the files under a folder, or those that a glob matches. A job store or a pilot session is one file.
-
-    `leave_out` are our own output folders.
-    """
-    pattern = os.path.expanduser(pattern)
-    matches = [pattern] if os.path.exists(pattern) else sorted(glob.glob(pattern, recursive=True))
-    if not matches:
-        raise InsightError(
-            f"{pattern}: no such file or folder on the controller. Check src; a relative path starts at {os.getcwd()}."
-        )
-    left_out = {path.resolve() for path in leave_out}
-    files = [file for match in matches for file in _files_under(Path(match).absolute(), left_out)]
-    if not files:
-        raise InsightError(f"{pattern}: there are no files in it. Check src.")
-    return list(dict.fromkeys(files))
-
-
-def _files_under(path: Path, visited: set[Path]) -> Iterator[Path]:
-    if path.is_file() or (path / STORE_MANIFEST).is_file() or is_session_folder(path):
-        yield path
-    elif not path.is_dir():
-        raise InsightError(f"{path}: neither a file nor a folder. Save the log as a file, and give that in src.")
-    else:
-        visited.add(path.resolve())
-        for child in sorted(path.iterdir()):
-            # A session's dump is read with the folder beside it.
-            is_dump = child.suffix == ".json" and is_session_folder(child.with_suffix(""))
-            if not (child.name.startswith(".") or is_dump or (child.is_dir() and child.resolve() in visited)):
-                yield from _files_under(child, visited)
+def _cleaned(text: str) -> str:
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", " ")
+    text = text.replace("\ufeff", "")  # Files that were joined have a byte order mark each.
+    text = text.replace("\0", "\ufffd")
+    return text.replace(SEPARATOR.decode(), " ")

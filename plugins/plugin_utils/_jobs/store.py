@@ -14,26 +14,39 @@ from ...module_utils._files import replace_file
 from .._common.documents import read_json
 from .._common.errors import InsightError
 from .database import Database, quoted
-from .sources import STORE_MANIFEST
-from .table import COLUMN_LIST, drop_duplicates
+from .merging import drop_duplicates
+from .schema import COLUMN_LIST
 
 FORMAT_VERSION = 1
+_MANIFEST = "store.json"
+# Stored runs get negative positions, so that they count as the first of any duplicates.
+_BEFORE_ALL_LOGS = -(2**40)
+
+
+def is_store(path: Path) -> bool:
+    """Say whether a path is the folder of a store."""
+    return (path / _MANIFEST).is_file()
 
 
 class Store:
+    """A folder that keeps runs after the scheduler has purged them."""
+
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder).expanduser().absolute()
-        self._manifest = self.folder / STORE_MANIFEST
-        self._runs = self.folder / "runs"
+        self._manifest = self.folder / _MANIFEST
+        self._parts_folder = self.folder / "runs"
 
     def exists(self) -> bool:
+        """Say whether there is a store here, and refuse one that this release cannot read."""
         has_parts = bool(self._parts())  # Look at these first: a writer makes the manifest before them.
         if not self._manifest.exists():
             if has_parts:
-                raise InsightError(f"{self.folder}: the store has lost its {STORE_MANIFEST}. Restore it from a copy.")
+                raise InsightError(f"{self.folder}: the store has lost its {_MANIFEST}. Restore it from a copy.")
             return False
         manifest = read_json(self._manifest)
-        version = manifest.get("format_version") if isinstance(manifest, dict) else None
+        version = None
+        if isinstance(manifest, dict):
+            version = manifest.get("format_version")
         if version != FORMAT_VERSION:
             raise InsightError(
                 f"{self._manifest}: the store has format version {version!r}, and this release reads version "
@@ -42,46 +55,54 @@ class Store:
         return True
 
     def merge(self, db: Database, check_mode: bool) -> int:
-        """Add to the store what is new in `runs`, and to `runs` what the store holds. Returns the runs added."""
+        """Add to the store what is new in `runs`, and to `runs` what the store holds. Returns how many were new."""
         if check_mode or not db.value("select count(*) from runs"):
-            return self._count_new_runs(db)
+            self._load(db, _BEFORE_ALL_LOGS)
+            return _count_new_runs(db)
         with self._locked():
-            if added := self._count_new_runs(db):
-                if not self._manifest.exists():
-                    manifest = json.dumps({"format_version": FORMAT_VERSION}) + "\n"
-                    replace_file(self._manifest, lambda draft: draft.write_text(manifest))
-                # Copies of a store that grew apart can be joined, since no two of their files have one name.
-                name = f"{len(self._parts()) + 1:06}-{secrets.token_hex(4)}.parquet"
-                new_runs = f"select {COLUMN_LIST} from runs where position >= 0 order by position"
-                replace_file(self._runs / name, lambda draft: db.save_parquet(new_runs, draft))
-            return added
+            self._load(db, _BEFORE_ALL_LOGS)
+            new_runs = _count_new_runs(db)
+            if new_runs:
+                self._save_new_runs(db)
+            return new_runs
 
     def add_as_source(self, db: Database, cluster: str | None) -> int:
         """Add this store's runs to `runs`, as if they came from a log. Returns how many were duplicates."""
-        return self._read(db, db.value("select greatest(max(position), 0) from runs"), cluster)
+        last_position = db.value("select greatest(max(position), 0) from runs")
+        return self._load(db, last_position, cluster)
 
-    def _count_new_runs(self, db: Database) -> int:
-        """Stored runs get negative positions, so that they count as the first of any duplicates."""
-        self._read(db, -(2**40))
-        return int(db.value("select count(*) from runs where position >= 0"))
+    def _save_new_runs(self, db: Database) -> None:
+        if not self._manifest.exists():
+            manifest = json.dumps({"format_version": FORMAT_VERSION}) + "\n"
+            replace_file(self._manifest, lambda temp_path: temp_path.write_text(manifest))
+        # Copies of a store that grew apart can be joined, since no two of their files have one name.
+        name = f"{len(self._parts()) + 1:06}-{secrets.token_hex(4)}.parquet"
+        new_runs = f"select {COLUMN_LIST} from runs where position >= 0 order by position"
+        replace_file(self._parts_folder / name, lambda temp_path: db.save_parquet(new_runs, temp_path))
 
-    def _read(self, db: Database, after_position: int, cluster: str | None = None) -> int:
-        if not (self.exists() and (parts := self._parts())):
+    def _load(self, db: Database, after_position: int, cluster: str | None = None) -> int:
+        """Add the stored runs to `runs`. Returns how many duplicates that made."""
+        if not self.exists() or not self._parts():
             return 0
+        # DuckDB takes every path as a glob.
+        paths = ", ".join(quoted(glob.escape(str(part))) for part in self._parts())
         try:
             db.run(f"""
-                insert into runs select {after_position} + row_number() over (), {COLUMN_LIST} from (
+                insert into runs
+                select {after_position} + row_number() over (), {COLUMN_LIST} from (
                     select * replace (coalesce(cluster, {quoted(cluster)}) as cluster)
-                    from read_parquet([{", ".join(map(_literal_path, parts))}], hive_partitioning = false)
+                    from read_parquet([{paths}], hive_partitioning = false)
                 )
             """)
         except (duckdb.InvalidInputException, duckdb.BinderException) as error:
             cause = str(error).splitlines()[0]
-            raise InsightError(f"{self._runs}: a file is damaged or foreign ({cause}). Restore or remove it.") from None
+            raise InsightError(
+                f"{self._parts_folder}: a file is damaged or foreign ({cause}). Restore or remove it."
+            ) from None
         return drop_duplicates(db)
 
     def _parts(self) -> list[Path]:
-        return sorted(self._runs.glob("*.parquet"))
+        return sorted(self._parts_folder.glob("*.parquet"))
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
@@ -89,11 +110,10 @@ class Store:
         self.folder.mkdir(parents=True, exist_ok=True)
         with (self.folder / ".lock").open("a") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            for abandoned in self._runs.glob(".draft-*"):
+            for abandoned in self._parts_folder.glob(".draft-*"):
                 abandoned.unlink()
             yield
 
 
-def _literal_path(path: Path) -> str:
-    """DuckDB takes every path as a glob."""
-    return quoted(glob.escape(str(path)))
+def _count_new_runs(db: Database) -> int:
+    return int(db.value("select count(*) from runs where position >= 0"))

@@ -11,7 +11,6 @@ ALLOWED = {
     "_cost": {"_jobs", "_prices", "_usage", "_census"},
     "_usage": {"_jobs", "_census"},
     "_pilot": {"_jobs"},
-    "_jobs": {"_pilot"},
 }
 
 

@@ -57,6 +57,34 @@ def test_a_job_csv_as_people_save_it(way, tmp_path):
     assert read_text(tmp_path, SAVED_AS[way]) == clean
 
 
+def test_encoding_can_be_given_for_all_logs_and_for_one(tmp_path):
+    (tmp_path / "a").write_bytes(CSV.replace("café", "счёт").encode("cp1251"))
+    (tmp_path / "b").write_bytes(SACCT.replace("|q|", "|队列|").encode("gbk"))
+    result = read(tmp_path, tmp_path / "a", {"path": tmp_path / "b", "encoding": "gbk"}, encoding="cp1251")
+    assert set(result.column("queue")) == {"счёт", "b", "队列"}
+
+
+def test_a_carriage_return_inside_a_name_does_not_end_the_line(tmp_path):
+    assert read_text(tmp_path, SACCT.replace("|job|", "|a\rb|")).column("name") == ["a b"] * 40
+
+
+def test_times_of_day_after_a_date_with_the_year_last(tmp_path):
+    seconds_of_clock = {
+        "": 0,
+        " 12:05 AM": 300,
+        " 12:05:07pm": 43_507,
+        " 0:30 PM": 45_000,
+        ", 8:00:05.25 PM": 72_005,
+        "T20:00:05": 72_005,
+        " 20:00:05+01:00": 68_405,
+    }
+    text = "job_id,num_cores,max_mem_gb,num_hosts,start_time,run_time\n"
+    for number, clock in enumerate(seconds_of_clock):
+        text += f'{number},1,1,1,"1/31/24{clock}",60\n'
+    midnight = 1_706_659_200
+    assert [start - midnight for start in read_text(tmp_path, text).column("started")] == [*seconds_of_clock.values()]
+
+
 def test_dates_that_could_be_either_need_date_order(tmp_path):
     text = dated("01/02/2024 ", "02/02/2024 ")
     with pytest.raises(InsightError, match=r"line 2: '01/02/2024 08:00:00' could have the day or the month first"):

@@ -21,6 +21,7 @@ def writer(folder, log, preamble="", **options):
     """Another process that adds a log to the store."""
     script = (
         "import sys, os\nfrom pathlib import Path\nfrom tests.support.jobs import *\n"
+        "from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.store import Store\n"
         f"{preamble}\nread(Path(sys.argv[1]), sys.argv[2], store=Path(sys.argv[1], 'store'))"
     )
     return subprocess.Popen([sys.executable, "-c", script, folder, log], cwd=ROOT, stderr=subprocess.PIPE, **options)
@@ -60,7 +61,7 @@ def test_check_mode_adds_nothing_and_pseudonyms_stay_out_of_the_store(tmp_path):
 def test_writers_at_once_lose_and_repeat_nothing(tmp_path):
     slow = "save = Store._parts\nStore._parts = lambda self: (parts := save(self), __import__('time').sleep(0.15))[0]"
     writers = [writer(tmp_path, export(tmp_path / f"{n}", range(n * 10, n * 10 + 20)), slow) for n in (1, 2, 3)]
-    assert [(each.communicate()[1], each.returncode) for each in writers] == [(b"", 0)] * 3
+    assert [(process.communicate()[1], process.returncode) for process in writers] == [(b"", 0)] * 3
     query = "select count(*), count(distinct id) from read_parquet(?)"
     assert duckdb.connect().execute(query, [f"{tmp_path}/store/runs/*.parquet"]).fetchone() == (40, 40)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..._common.files import OutputFolder
 from ..._jobs.database import Database, quoted
-from ..._jobs.table import COLUMN_LIST
+from ..._jobs.schema import COLUMN_LIST
 from ..models import Outcome
 
 _JOB_CSV_COLUMNS = (

@@ -2,43 +2,61 @@
 
 from ..._common.errors import InsightError
 from ..sources import Source
-from . import accelerator, gridengine, htcondor, job_csv, job_json, lsf, pbs, pilot, slurm, slurm_json, swf
-from .base import Reader, Reading, ReadOptions
+from . import accelerator, gridengine, htcondor, job_csv, job_json, lsf, pbs, swf
+from .base import OutsideFormat, Reader, Reading, ReadOptions
+from .slurm import sacct_json, sacct_text
 
-# The first reader that recognises a file takes it, so the most particular come first.
+# The first reader that recognises a file takes it, so the most particular come first. If a format is named and none
+# of its readers recognises the file, the last of them takes it.
 READERS: list[tuple[str, Reader]] = [
-    ("slurm", slurm_json),
+    ("slurm", sacct_json),
     ("htcondor", htcondor),
     ("gridengine", gridengine),
-    ("pilot", pilot),
     ("json", job_json),
     ("csv", job_csv),
     ("lsf", lsf),
     ("pbs", pbs),
-    ("slurm", slurm),
+    ("slurm", sacct_text),
     ("swf", swf),
     ("accelerator", accelerator),
 ]
-FORMATS = sorted({name for name, _ in READERS})
 
 
-def read(source: Source, options: ReadOptions) -> Reading | None:
-    """None for an empty file, which is noted among the source's warnings."""
-    if source.database or source.path.is_dir():
-        return pilot.read(source, "", options)
+def format_names(outside_format: OutsideFormat | None) -> list[str]:
+    """List the values of the option `format`, other than auto."""
+    return sorted({name for name, _ in _all_readers(outside_format)})
+
+
+def start_reading(source: Source, options: ReadOptions, outside_format: OutsideFormat | None) -> Reading:
+    """Hand a log to the reader of its format. An empty file gives no pieces, and a warning."""
+    if outside_format and not source.is_file:
+        return outside_format.read(source, "", options)
     head = source.head()
     if head.strip() in ("", "[]"):
         source.is_empty = True
         source.warnings.append(f"{source}: the file is empty. Check that its export covered a period with jobs.")
-        return None
-    candidates = [reader for name, reader in READERS if source.format in (name, "auto")]
-    recognising = next((reader for reader in candidates if reader.recognises(head)), None)
-    if recognising is None and source.format == "auto":
-        is_archive = head.startswith("PK\x03\x04") or "ustar" in head[:270]
-        raise InsightError(
-            f"{source}: this is a tar or zip archive, or a workbook. Unpack it, or save it as CSV."
-            if is_archive
-            else f"{source}, line 1: this is not a job log of a known format ({', '.join(FORMATS)}). "
-            "Leave it out of src, export it again with hpc.insight.job_export, or name its format."
-        )
-    return (recognising or candidates[-1]).read(source, head, options)
+        return Reading(query="", pieces=[])
+    return _reader_of(source, head, outside_format).read(source, head, options)
+
+
+def _all_readers(outside_format: OutsideFormat | None) -> list[tuple[str, Reader]]:
+    if outside_format is None:
+        return READERS
+    return [(outside_format.name, outside_format), *READERS]
+
+
+def _reader_of(source: Source, head: str, outside_format: OutsideFormat | None) -> Reader:
+    candidates = [reader for name, reader in _all_readers(outside_format) if source.format in (name, "auto")]
+    for reader in candidates:
+        if reader.recognises(head):
+            return reader
+    if source.format != "auto":
+        return candidates[-1]
+    is_zip = head.startswith("PK\x03\x04")
+    is_tar = "ustar" in head[:270]
+    if is_zip or is_tar:
+        raise InsightError(f"{source}: this is a tar or zip archive, or a workbook. Unpack it, or save it as CSV.")
+    raise InsightError(
+        f"{source}, line 1: this is not a job log of a known format ({', '.join(format_names(outside_format))}). "
+        "Leave it out of src, export it again with hpc.insight.job_export, or name its format."
+    )

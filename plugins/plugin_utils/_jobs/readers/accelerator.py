@@ -5,32 +5,48 @@ import re
 from ..sources import Source
 from .base import RECORD_LINES, Reading, ReadOptions, head_lines
 
-# id, submit, start, end, resources, exit status, maxram in MiB, maxvm, CPU time in ms, suspended time
-_ROW = r"^\s*(\d+)\s+(\d{9,10})\s+(\d+|\{\})\s+(\d+|\{\})\s+(\{.*\}|\S+)\s+(\S+)\s+(\S+)\s+\S+\s+(\S+)\s+\S+\s*$"
+# The ten fields of a row, and the form of each. Tcl writes an empty value as {}.
+_FIELDS = {
+    "id": r"\d+",
+    "submittime": r"\d{9,10}",
+    "starttime": r"\d+|\{\}",
+    "endtime": r"\d+|\{\}",
+    "resources": r"\{.*\}|\S+",  # such as {linux CORES/4 RAM/2000}, with memory in MiB
+    "exitstatus": r"\S+",
+    "maxram": r"\S+",  # MiB
+    "maxvm": r"\S+",
+    "cputime": r"\S+",  # milliseconds
+    "susptime": r"\S+",
+}
+_ROW = r"^\s*" + r"\s+".join(f"({form})" for form in _FIELDS.values()) + r"\s*$"
+_LONGEST_ROW = 10_000
+
 _QUERY = f"""
-    select position, r.id, number(r.submit) as submitted, number(r.start) as started, number(r.finish) as ended,
+    with jobs as (select position, regexp_extract(text, '{_ROW}', {list(_FIELDS)}) as job from {RECORD_LINES})
+    select position, job.id,
+        number(job.submittime) as submitted,
+        number(job.starttime) as started,
+        number(job.endtime) as ended,
         1 as nodes,
-        coalesce(number(regexp_extract(r.resources, '(?:^|[ {{])CORES[/#]([0-9]+)', 1)), 1) as cores,
-        number(regexp_extract(r.resources, '(?:^|[ {{])RAM[/#]([0-9]+)', 1)) * 1048576 as requested_memory_bytes,
-        number(r.ram) * 1048576 as peak_memory_bytes, number(r.cpu) / 1000 as cpu_seconds,
-        case when r.status = '0' then 'COMPLETED' else 'FAILED' end as state,
+        coalesce(number(regexp_extract(job.resources, '(?:^|[ {{])CORES[/#]([0-9]+)', 1)), 1) as cores,
+        number(regexp_extract(job.resources, '(?:^|[ {{])RAM[/#]([0-9]+)', 1)) * 1048576 as requested_memory_bytes,
+        number(job.maxram) * 1048576 as peak_memory_bytes,
+        number(job.cputime) / 1000 as cpu_seconds,
+        case when job.exitstatus = '0' then 'COMPLETED' else 'FAILED' end as state,
         case
-            when positive(started) is null then 'never_started' when positive(ended) is null then 'unfinished'
-            else 'run'
-        end as kind,
-        case when r.id = '' then 'it does not have the ten fields of an Accelerator job' end as problem
-    from (
-        select position,
-            regexp_extract(text, '{_ROW}', ['id', 'submit', 'start', 'finish', 'resources', 'status', 'ram', 'cpu'])
-                as r
-        from {RECORD_LINES}
-    )
+            when positive(started) is null then 'never_started'
+            when positive(ended) is null then 'unfinished'
+        end as skip_reason,
+        case when job.id = '' then 'it does not have the ten fields of an Accelerator job' end as problem
+    from jobs
 """
 
 
 def recognises(head: str) -> bool:
-    return any(re.match(_ROW, line[:10_000]) for _, line in head_lines(head))
+    """Look for a line with the ten fields."""
+    return any(re.match(_ROW, line[:_LONGEST_ROW]) for _, line in head_lines(head))
 
 
 def read(source: Source, head: str, options: ReadOptions) -> Reading:
+    """Read a job from each line."""
     return Reading(_QUERY, source.chunks())

@@ -1,0 +1,161 @@
+"""Walks through JSON a value at a time, so that a file of any length fits in memory."""
+
+import io
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from itertools import chain
+from typing import Any
+
+from .errors import InsightError, require
+
+_PIECE_BYTES = 2**20
+_STRING_OR_CONSTANT = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|Infinity|NaN')
+# ijson refuses these constants, so each passes through it as a number that no float can hold.
+_STAND_INS = {"Infinity": "1e999", "NaN": "2e999"}
+_NAN = Decimal(_STAND_INS["NaN"])
+_UP_TO_LAST_CLOSING_QUOTE = re.compile(r'.*\w"', re.DOTALL)
+
+Event = tuple[str, Any]  # These are ijson's, such as ("start_map", None) and ("number", 8).
+
+
+class JsonStream:
+    """One or more JSON values in a row. `blocks` may end anywhere. No value that is built may exceed `limit` bytes."""
+
+    def __init__(self, place: object, blocks: Iterable[str], limit: int) -> None:
+        require("Reading JSON", "ijson")
+        self.line = 1  # of the latest event
+        self._place = place
+        self._limit = limit
+        self._bytes_since_value = 0
+        self._events = chain.from_iterable(self._events_by_line(blocks))
+
+    def items(self) -> Iterator[Event]:
+        """Stop at the first event of each value of the file, or of the array that has just begun."""
+        for event in self._events:
+            if event[0] == "end_array":
+                return
+            yield event
+
+    def members(self) -> Iterator[tuple[str, Event]]:
+        """Stop at each key of the object that has just begun, with the first event of its value."""
+        for name, key in self._events:
+            if name == "end_map":
+                return
+            yield key, next(self._events)
+
+    def value(self, first_event: Event) -> Any:
+        """Build the value at which `items` or `members` stopped."""
+        try:
+            value = self._built(first_event)
+        except RecursionError:
+            raise self.fault("the JSON is nested too deeply") from None
+        self._bytes_since_value = 0
+        return value
+
+    def fault(self, cause: str) -> InsightError:
+        """Make an error that names the present line."""
+        return InsightError(
+            f"{self._place}, line {self.line}: {cause}. Check that it is the right file, or copy or export it again."
+        )
+
+    def _built(self, first_event: Event) -> Any:
+        """ijson's own builders take memory by the square of the depth."""
+        name, value = first_event
+        if name == "start_map":
+            members = {}
+            for name, key in self._events:
+                if name == "end_map":
+                    break
+                members[key] = self._built(next(self._events))
+            return members
+        if name == "start_array":
+            return [self._built(event) for event in self.items()]
+        if type(value) is not Decimal:
+            return value
+        if value == _NAN:
+            return math.nan
+        return float(value)
+
+    def _events_by_line(self, blocks: Iterable[str]) -> Iterator[list[Event]]:
+        """ijson does not count lines, so it is given one at a time."""
+        import ijson
+
+        events = ijson.sendable_list()
+        parser = ijson.basic_parse_coro(events, multiple_values=True)
+        for piece in _pieces(blocks):
+            try:
+                parser.send(piece)
+            except ijson.JSONError as error:
+                raise self.fault(f"not valid JSON: {_cause(error)}") from None
+            except (ValueError, ArithmeticError, SystemError):  # The last is how its C code reports the first.
+                raise self.fault("the JSON holds a huge number") from None
+            yield events
+            events.clear()
+            self.line += piece.count(b"\n")
+            self._bytes_since_value += len(piece)
+            if self._bytes_since_value > self._limit + _PIECE_BYTES:
+                raise self.fault(f"a record is longer than the limit of {self._limit >> 20} MiB")
+        try:
+            parser.close()
+        except ijson.JSONError:
+            raise self.fault("the JSON is cut off") from None
+
+
+def _cause(error: Exception) -> str:
+    """The lines after the first quote the file, which may hold a login."""
+    message = error.args[0]
+    if isinstance(message, bytes):
+        message = message.decode(errors="replace")
+    return str(message).partition("\n")[0].rstrip(".")
+
+
+def _pieces(blocks: Iterable[str]) -> Iterator[bytes]:
+    """Each line, or each part of a long one, as strict JSON."""
+    for text in _cut_outside_strings(blocks):
+        lines = io.BytesIO(_strict(text).encode(errors="replace"))
+        piece = lines.readline(_PIECE_BYTES)
+        while piece:
+            yield piece
+            piece = lines.readline(_PIECE_BYTES)
+    yield b" "  # It ends a last number.
+
+
+def _cut_outside_strings(blocks: Iterable[str]) -> Iterator[str]:
+    """A quote that follows a letter or a digit can only close a string."""
+    rest = ""
+    for block in blocks:
+        text = rest + block
+        whole_strings = _UP_TO_LAST_CLOSING_QUOTE.match(text)
+        if whole_strings:
+            cut = whole_strings.end()
+        elif len(text) < _PIECE_BYTES:
+            cut = 0
+        else:
+            cut = len(text)  # So much is not held back, so that the limit on a value's size sees it.
+        yield text[:cut]
+        rest = text[cut:]
+    yield rest
+
+
+def _strict(text: str) -> str:
+    """Python writes NaN and halves of surrogate pairs, and people leave tabs in strings. ijson refuses them all."""
+    has_control_characters = not text.replace("\n", "").isprintable()
+    if has_control_characters or "NaN" in text or "Infinity" in text or "\\ud" in text:
+        return _STRING_OR_CONSTANT.sub(_strict_token, text)
+    return text
+
+
+def _strict_token(match: re.Match[str]) -> str:
+    token = match[0]
+    if token in _STAND_INS:
+        return _STAND_INS[token]
+    if token.isprintable() and "\\ud" not in token:
+        return token
+    try:
+        text = json.loads(token, strict=False)
+    except ValueError:
+        return token  # ijson will say what is wrong with it.
+    return json.dumps(text.encode(errors="replace").decode())

@@ -1,0 +1,85 @@
+"""Makes one run of the several records that tell of it: its duplicates, and its steps."""
+
+from .database import Database
+from .schema import READING_COLUMNS, UNKNOWN_PEAK
+
+_DROP_DUPLICATES = """
+    delete from runs where position in (
+        select position from (
+            select position, cluster,
+                min(position) over (partition by id, started, cluster) as first_of_its_cluster,
+                min(position) over same_start as first_of_all,
+                min(position) filter (cluster is null) over same_start as first_without_cluster
+            from runs
+            -- The windows are slow, so they see only the runs that may be duplicates.
+            where hash(id, started) in (select hash(id, started) from runs group by 1 having count(*) > 1)
+            window same_start as (partition by id, started)
+        )
+        where position > first_of_its_cluster
+            or (position > first_of_all and (cluster is null or first_of_all = first_without_cluster))
+    )
+"""
+
+# A Slurm step may begin a moment after its job was cancelled.
+_STEP_IS_OF_RUN = """
+    steps.id = runs.id
+    and steps.cluster is not distinct from runs.cluster
+    and steps.started between runs.started and runs.ended + 1
+"""
+
+# A step with a host is a Grid Engine task, whose use adds to its job's own. Any other is a Slurm step, whose CPU
+# time counts only if the job's own is missing.
+_ADD_USE_OF_STEPS = f"""
+    update runs set
+        nodes = case when has_tasks then 1 + other_hosts else nodes end,
+        cpu_seconds = coalesce(round(cpu_seconds + added_seconds, 3), cpu_seconds, added_seconds),
+        peak_memory_bytes = try_cast(peak_memory_bytes + case when has_tasks then added_bytes else 0 end as bigint)
+    from (
+        select position,
+            total(cpu_seconds) as added_seconds,
+            coalesce(sum(peak_memory_bytes), 0) as added_bytes,
+            count(distinct other_host) as other_hosts,
+            bool_or(is_task) as has_tasks
+        from (
+            -- Exports that overlap repeat their steps.
+            select distinct position, steps.step, steps.started, steps.cpu_seconds, steps.peak_memory_bytes,
+                nullif(steps.host, runs.host) as other_host,
+                steps.host is not null as is_task
+            from (from runs where cpu_seconds is null or host is not null) runs
+            join steps on {_STEP_IS_OF_RUN}
+            where coalesce(steps.cpu_seconds, steps.peak_memory_bytes) is not null
+        )
+        group by position
+    ) added
+    where runs.position = added.position
+"""
+
+# A Slurm step's peak is the memory on one node.
+_TAKE_PEAK_OF_SLURM_STEPS = f"""
+    update runs set peak_memory_bytes = try_cast(bytes_per_node::double * coalesce(nodes, 1) as bigint)
+    from (
+        select position, max(steps.peak_memory_bytes) as bytes_per_node
+        from runs join steps on {_STEP_IS_OF_RUN}
+        where steps.host is null and steps.peak_memory_bytes is not null
+        group by position
+        having bytes_per_node < {UNKNOWN_PEAK}
+    ) peaks
+    where runs.position = peaks.position
+"""
+
+
+def drop_duplicates(db: Database) -> int:
+    """Keep the first run of each job and start, and count the others. A run with no cluster may be of any."""
+    return int(db.value(_DROP_DUPLICATES))
+
+
+def fold_steps_into_runs(db: Database) -> None:
+    """Give each run the use that its steps measured, and drop all that only the reading needed.
+
+    It works in place, since a copy of a long history would pass through the disk.
+    """
+    db.run(_ADD_USE_OF_STEPS)
+    db.run(_TAKE_PEAK_OF_SLURM_STEPS)
+    db.run("drop table steps")
+    for name in READING_COLUMNS:
+        db.run(f"alter table runs drop column {name}")

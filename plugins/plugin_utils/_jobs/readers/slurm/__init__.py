@@ -1,0 +1,1 @@
+"""What sacct exports, as text or as JSON."""

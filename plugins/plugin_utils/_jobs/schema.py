@@ -1,0 +1,60 @@
+"""The table of runs, and the table of steps that exists while logs are read."""
+
+from collections.abc import Mapping
+
+# Instants are UTC epoch seconds. Null means that the log does not say.
+RUN_COLUMNS = {
+    "cluster": "varchar",
+    "id": "varchar",
+    "name": "varchar",
+    "user": "varchar",
+    "project": "varchar",
+    "queue": "varchar",
+    "state": "varchar",
+    "submitted": "bigint",
+    "eligible": "bigint",
+    "started": "bigint",
+    "ended": "bigint",
+    "run_seconds": "double",
+    "nodes": "integer",
+    "cores": "integer",
+    "gpus": "integer",
+    "requested_memory_bytes": "bigint",
+    "requested_seconds": "double",
+    "cpu_seconds": "double",
+    "peak_memory_bytes": "bigint",
+}
+COLUMN_LIST = ", ".join(RUN_COLUMNS)
+
+# While logs are read, `runs` has these columns too, and also holds the records that will be skipped.
+READING_COLUMNS = {
+    "skip_reason": "varchar",  # null for a run
+    "problem": "varchar",  # why the record is malformed
+    "step": "varchar",
+    "host": "varchar",
+}
+
+STEP_COLUMNS = {
+    "cluster": "varchar",
+    "id": "varchar",  # of the job
+    "step": "varchar",
+    "host": "varchar",
+    "started": "bigint",
+    "cpu_seconds": "double",
+    "peak_memory_bytes": "bigint",
+}
+STEP_COLUMN_LIST = ", ".join(STEP_COLUMNS)
+
+# The peak of a step whose memory was measured but cannot be totalled. It makes its run's peak unknown.
+UNKNOWN_PEAK = 2**62
+
+
+def _definitions(columns: Mapping[str, str]) -> str:
+    return ", ".join(f"{name} {sql_type}" for name, sql_type in columns.items())
+
+
+# `position` is unique, and puts the runs in the order in which they were read.
+CREATE_TABLES = f"""
+    create or replace table runs (position bigint, {_definitions(RUN_COLUMNS)}, {_definitions(READING_COLUMNS)});
+    create or replace table steps ({_definitions(STEP_COLUMNS)});
+"""
