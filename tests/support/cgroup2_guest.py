@@ -59,6 +59,7 @@ def run_in_guest(share, script, timeout=1500):
     """The script starts in `share`, which the guest calls SHARE."""
     need_root()
     kernel = Path(os.environ.get("HPC_INSIGHT_GUEST_KERNEL") or pytest.skip("needs HPC_INSIGHT_GUEST_KERNEL"))
+    need_program("systemd-run")
     qemu = need_program("qemu-system-x86_64")
     (share / "job.sh").write_text(script)
     subprocess.run(

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.measure.cgroup import ROOT_GROUP
 from ansible_collections.hpc.insight.plugins.plugin_utils._profile.measure.cgroup_setup import (
     CgroupUnavailable,
     make_tree,
@@ -23,12 +24,17 @@ PROFILE_TASKS = "hpc.insight.profile_tasks"
 LOAD = shlex.join([sys.executable, "-IS", str(DATA / "profile" / "load.py")])
 
 
-def need_cgroup():
+def need_cgroup(*counters):
+    """Skip unless the profiler can make cgroups that have these counters. Returns the cgroup version."""
     with ExitStack() as undo:
         try:
-            return make_tree(None, undo).version
-        except CgroupUnavailable as cure:
-            pytest.skip(f"needs a cgroup. {cure}")
+            tree = make_tree(None, undo)
+        except CgroupUnavailable as error:
+            pytest.skip(f"needs a cgroup. {error}")
+        for counter in counters:
+            if tree.read(ROOT_GROUP, counter) is None:
+                pytest.skip(f"needs cgroups that count {counter}")
+        return tree.version
 
 
 def cgroups_of(pid):
@@ -87,7 +93,7 @@ KNOWN_LOADS = {
 
 def known_loads(load, sizes=KNOWN_LOADS, modules=True):
     """A play for the hosts a, b and c."""
-    tasks = [raw(kind, f"{load} {kind} {{{{ sizes.{kind}[inventory_hostname] }}}}") for kind in KNOWN_LOADS]
+    tasks = [raw(name, f"{load} {name} {{{{ sizes.{name}[inventory_hostname] }}}}") for name in KNOWN_LOADS]
     first = [{"name": "first use", "ping": None}] if modules else []
     return play(*first, *tasks, strategy="free", vars={"sizes": sizes})
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -26,3 +27,11 @@ def need_program(name):
 def need_root():
     if os.geteuid() != 0:
         pytest.skip("needs root")
+
+
+def need_mount_namespace():
+    """Root in a container often may not make one."""
+    need_root()
+    need_program("mount")
+    if subprocess.run([need_program("unshare"), "--mount", "true"], capture_output=True).returncode:
+        pytest.skip("needs the right to make a mount namespace")

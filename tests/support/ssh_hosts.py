@@ -6,15 +6,15 @@
 
 As root, each sshd runs in a mount namespace of its own with private copies of the account
 files, so the machine's accounts stay as they are. The login is then the ordinary user `hpcuser`,
-who may sudo without a password, and su to root or `hpcother` with `cluster.become_password`.
+who may sudo without a password (if sudo is installed), and su to root or `hpcother` with `cluster.become_password`.
 (To become `hpcother` without pipelining, Ansible needs `setfacl`, or the variable
 `ansible_shell_allow_world_readable_temp`.)
 As any other user, the login is that user, and there is no become and no tty.
 """
 
-import getpass
 import json
 import os
+import pwd
 import secrets
 import shlex
 import shutil
@@ -26,6 +26,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
+
+from tests.support.shared import need_mount_namespace, need_program
 
 SSHD = "/usr/sbin/sshd"
 # A Python under the caller's home may be closed to the login user.
@@ -46,7 +48,7 @@ class Cluster:
     def __init__(self, folder, count, down):
         self.folder = folder
         self.as_root = os.geteuid() == 0
-        self.user = LOGIN if self.as_root else getpass.getuser()
+        self.user = LOGIN if self.as_root else pwd.getpwuid(os.geteuid()).pw_name
         self.become_password = secrets.token_hex(12)
         self.addresses = {f"node{n:03d}": f"127.0.0.{10 + n}" for n in range(1, count + down + 1)}
         self.hosts = list(self.addresses)[:count]
@@ -93,6 +95,7 @@ class Cluster:
 @contextmanager
 def ssh_hosts(count, down=0):
     """Start `count` hosts, followed in the inventory by `down` hosts that refuse connections."""
+    _skip_unless_a_login_can_work()
     with ExitStack() as stack:
         # Short, for the sake of the control sockets, and outside pytest's private folder.
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ssh-hosts.", dir="/tmp")))
@@ -110,6 +113,20 @@ def ssh_hosts(count, down=0):
             cluster.pids[host] = server.pid
         stack.callback(_close_shared_connections, folder / "control")
         yield cluster
+
+
+def _skip_unless_a_login_can_work():
+    need_program("ssh-keygen")
+    if os.geteuid() == 0:
+        need_mount_namespace()
+        need_program("openssl")
+        return
+    try:
+        shell = pwd.getpwuid(os.geteuid()).pw_shell
+    except KeyError:
+        pytest.skip("needs a user with an account")
+    if os.path.basename(shell) in ("nologin", "false"):
+        pytest.skip(f"needs a user who may log in, and this one's shell is {shell}")
 
 
 def _free_port(address):
@@ -189,9 +206,10 @@ def _sshd(cluster, host):
 
 def _wait_until_listening(server, log):
     deadline = time.monotonic() + 60
-    while "Server listening" not in (text := log.read_text() if log.exists() else ""):
+    log.touch()
+    while "Server listening" not in log.read_text():
         if server.poll() is not None or time.monotonic() > deadline:
-            raise RuntimeError(f"sshd did not start: {text}")
+            raise RuntimeError(f"sshd did not start: {log.read_text()}")
         time.sleep(0.02)
 
 

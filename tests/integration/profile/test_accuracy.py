@@ -1,6 +1,6 @@
 """Loads of known size, on hosts that run at once under `free`, with each meter."""
 
-import sys
+import os
 
 import pytest
 from psutil import disk_partitions
@@ -23,7 +23,9 @@ from tests.support.profiling import (
 
 @pytest.fixture(scope="module", params=["cgroup", "process"])
 def run(request, tmp_path_factory):
-    meter = f"cgroup-v{need_cgroup()}" if request.param == "cgroup" else "process"
+    meter = "process"
+    if request.param == "cgroup":
+        meter = f"cgroup-v{need_cgroup('peak_pids')}"
     folder = tmp_path_factory.mktemp("accuracy")
     # Each host holds its memory until the other one does too.
     (folder / "hold.py").write_text(
@@ -57,7 +59,7 @@ def test_enabling_both_callbacks_measures_once(run):
     assert output.count("TASKS RECAP") == output.count("CGROUP PERF RECAP") == 1
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's I/O accounting")
+@pytest.mark.skipif(not os.path.exists("/proc/self/io"), reason="needs Linux's I/O accounting")
 def test_disk_writes_are_counted(run):
     _, profile, _, folder = run
     mounts = [part for part in disk_partitions(all=True) if folder.is_relative_to(part.mountpoint)]

@@ -19,7 +19,7 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._profile.record.readin
 
 from tests.support.playbook import ANSIBLE_BIN, ansible_environment, run_playbook
 from tests.support.profiling import LOAD, both_callbacks, cgroups_of, need_cgroup, play, profile_in, raw, warnings_in
-from tests.support.shared import need_program, need_root
+from tests.support.shared import need_mount_namespace
 
 # It ends with its folder's `hanging` file, so that nothing outlives a test.
 HANG = raw("hang", "touch hanging; while [ -e hanging ]; do sleep 0.05; done")
@@ -160,16 +160,9 @@ def test_a_folder_that_cannot_be_written_is_one_warning(tmp_path):
 
 
 def test_a_full_disk_is_one_warning(tmp_path):
-    need_root()
+    need_mount_namespace()
     (tmp_path / "out").mkdir()
-    small_disk = [
-        need_program("unshare"),
-        "--mount",
-        "sh",
-        "-c",
-        'mount -t tmpfs -o size=4k none out && exec "$@"',
-        "-",
-    ]
+    small_disk = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs -o size=4k none out && exec "$@"', "-"]
     tasks = [{"name": f"task {number}", "debug": None} for number in range(15)]
     with started(tmp_path, tasks, small_disk, CGROUP_WRITE_FILES="true", CGROUP_OUTPUT_DIR="out") as process:
         assert process.wait(120) == 0
@@ -181,9 +174,10 @@ def test_a_full_disk_is_one_warning(tmp_path):
 
 
 def test_with_read_only_cgroups_it_falls_back_and_says_how_to_do_better(tmp_path):
-    need_root()
+    need_mount_namespace()
+    need_cgroup()
     mount = memory_hierarchy(find_hierarchies())[1].mount
-    container = [need_program("unshare"), "--mount", "sh", "-c", 'mount -o remount,bind,ro "$0" && exec "$@"', mount]
+    container = ["unshare", "--mount", "sh", "-c", 'mount -o remount,bind,ro "$0" && exec "$@"', mount]
     with started(tmp_path, [raw("one", "true")], container) as process:
         assert process.wait(120) == 0
     output = (tmp_path / "output").read_text()

@@ -21,7 +21,7 @@ def run(folder, plays, **variables):
 @pytest.fixture(scope="module", params=["cgroup", "process"])
 def recap(request, tmp_path_factory):
     if request.param == "cgroup":
-        need_cgroup()
+        need_cgroup("peak_pids")
     folder = tmp_path_factory.mktemp("recap")
     tasks = [raw(name, f"{LOAD} spike 300") for name in SPIKES]
     tasks += [raw("quiet", "true", notify="handler"), raw("nap", "sleep 0.6"), raw("fork", f"{LOAD} fork 20")]

@@ -1,46 +1,78 @@
+"""The action profile_compare, on a stored profile and a copy in which one task takes 5 s longer."""
+
 import json
 import shutil
+
+import pytest
 
 from tests.support.playbook import example_tasks, run_tasks
 from tests.support.shared import DATA
 
+# pytest-ansible sets the finder up again for each task.
+pytestmark = pytest.mark.filterwarnings("ignore:AnsibleCollectionFinder has already been configured")
 BASELINE = DATA / "profile" / "format-1" / "profile.json"
+JOURNAL = BASELINE.with_suffix(".jsonl")
 
 
-def test_it_shows_what_got_slower_and_is_a_gate(tmp_path):
+@pytest.fixture
+def paths(tmp_path):
     profile = json.loads(BASELINE.read_text().replace('"loop"', '"{{ 6 * 7 }}"'))
     profile["results"][0]["end"] += 5
-    (tmp_path / "slower.json").write_text(json.dumps(profile))
-    cases = {
-        "shown": {},
-        "passes": {"max_memory_increase_percent": 1},
-        "fails": {"max_time_increase_percent": 20},
-        "cut": {"max_time_increase_percent": 20, "current": str(BASELINE.with_suffix(".jsonl"))},
-        "missing": {"current": "missing.json"},
-        "negative": {"noise_seconds": -1},
-    }
-    paths = {"baseline": str(BASELINE), "current": "slower.json"}
-    tasks = [
-        {"hpc.insight.profile_compare": paths | options, "register": name, "ignore_errors": True}
-        for name, options in cases.items()
-    ]
-    everything = "{{ dict(" + ", ".join(f"{name}={name}" for name in cases) + ") | to_json }}"
-    output = run_tasks(tmp_path, [*tasks, {"debug": {"msg": f"RESULTS {everything}"}}], "--check").stdout
-    line = next(line for line in output.splitlines() if "RESULTS" in line)
-    results = json.loads(json.loads(line.partition(": ")[2]).removeprefix("RESULTS"))
+    slower = tmp_path / "slower.json"
+    slower.write_text(json.dumps(profile))
+    return {"baseline": str(BASELINE), "current": str(slower)}
 
-    assert [name for name, result in results.items() if not result["failed"]] == ["shown", "passes"]
-    assert not results["shown"]["changed"]
-    [spike] = [change for change in results["shown"]["regressions"] if change["task"]]
-    assert (spike["task"], spike["figure"], round(spike["current"] - spike["baseline"], 3)) == ("spike", "seconds", 5)
-    assert [task["task"] for task in results["shown"]["added"]] == ["{{ 6 * 7 }}"]
-    assert spike in results["fails"]["exceeded"]
-    assert "spike (time from" in results["fails"]["msg"]
-    assert "the current run was cut short" in results["cut"]["msg"]
-    assert "missing.json: No such file" in results["missing"]["msg"]
-    assert "noise_seconds is -1.0" in results["negative"]["msg"]
+
+@pytest.fixture
+def compare(localhost, paths):
+    """Runs the action inside this process, which is quicker than a playbook."""
+
+    def run(**options):
+        action = getattr(localhost, "hpc.insight.profile_compare")
+        return action(**paths | options)["localhost"]
+
+    return run
+
+
+def test_it_finds_what_got_slower(compare):
+    result = compare()
+    assert not result.is_failed and not result.is_changed
+    [spike] = [change for change in result["regressions"] if change["task"]]
+    assert (spike["task"], spike["figure"]) == ("spike", "seconds")
+    assert spike["current"] - spike["baseline"] == pytest.approx(5)
+    assert [task["task"] for task in result["added"]] == ["{{ 6 * 7 }}"]
+
+
+def test_a_threshold_fails_the_task_only_for_its_own_quantity(compare):
+    assert not compare(max_memory_increase_percent=1).is_failed
+    result = compare(max_time_increase_percent=20)
+    assert result.is_failed
+    assert [change["task"] for change in result["exceeded"]] == ["spike", None]
+    assert "spike (time from" in result["msg"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"max_time_increase_percent": 20, "current": str(JOURNAL)}, "the current run was cut short"),
+        ({"current": "missing.json"}, "missing.json: No such file"),
+        ({"noise_seconds": -1}, "noise_seconds is -1.0"),
+    ],
+)
+def test_a_failure_names_its_cause(compare, options, message):
+    result = compare(**options)
+    assert result.is_failed
+    assert message in result["msg"]
+
+
+def test_in_check_mode_it_prints_its_tables_and_names_stay_text(tmp_path, paths):
+    tasks = [
+        {"hpc.insight.profile_compare": paths, "register": "comparison"},
+        {"debug": {"msg": "first added: {{ comparison.added[0].task }}"}},
+    ]
+    output = run_tasks(tmp_path, tasks, "--check").stdout
     assert "Slower or bigger" in output
-    assert "Traceback" not in output
+    assert "first added: {{ 6 * 7 }}" in output
 
 
 def test_the_documented_example(tmp_path):

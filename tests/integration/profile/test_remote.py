@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.playbook import run_playbook
 from tests.support.profiling import MIB, both_callbacks, by_task_and_host, profile_in, raw, warnings_in
-from tests.support.shared import DATA
+from tests.support.shared import DATA, need_program
 from tests.support.ssh_hosts import LOGIN, NODE_PYTHON, OTHER_USER, needs_root, needs_sshd, ssh_hosts
 
 pytestmark = [needs_sshd, needs_root]
@@ -58,6 +58,8 @@ def saving(tasks):
 
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
+    for program in ("sudo", "su", "bash"):
+        need_program(program)
     with ssh_hosts(3) as cluster:
         shutil.copy(DATA / "profile" / "load.py", cluster.folder)
         with (cluster.folder / "etc" / "sudoers").open("a") as sudoers:
