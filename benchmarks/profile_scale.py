@@ -57,6 +57,7 @@ def added_mib(folder: str) -> float:
 
 
 def main() -> None:
+    """Print the memory that the results take, and the time that their page takes to open."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(sys.argv[1] if sys.argv[1:] else scratch).absolute()
         print(f"The peak memory grew by {in_own_process(added_mib, str(folder)):.0f} MiB")
