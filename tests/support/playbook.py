@@ -17,6 +17,8 @@ ANSIBLE_BIN = Path(os.environ.get("HPC_INSIGHT_ANSIBLE_BIN") or Path(sys.executa
 def ansible_environment(folder, **variables):
     config = folder / "empty.cfg"
     config.touch()
+    if os.geteuid() != 0:  # The account may have no home. Root's test hosts log in as a user who has one.
+        variables.setdefault("ANSIBLE_REMOTE_TMP", str(folder / ".ansible" / "tmp"))
     return {name: value for name, value in os.environ.items() if not name.startswith("ANSIBLE_")} | {
         "ANSIBLE_CONFIG": str(config),
         "ANSIBLE_HOME": str(folder / ".ansible"),
