@@ -146,6 +146,7 @@ ARGUMENT_SPEC = {
 
 
 def main() -> None:
+    """Check the options and gather the facts."""
     module = AnsibleModule(ARGUMENT_SPEC, supports_check_mode=True)
     options = {name: module.params[name] for name in ARGUMENT_SPEC}
     if not 0 < options["mount_timeout"] <= 3600:

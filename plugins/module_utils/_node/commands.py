@@ -3,34 +3,41 @@
 import os
 import subprocess
 from functools import partial
-from typing import Dict, List, Union
+from typing import Any, Dict, List, Union
 
 from .detached import run_detached
-from .sysroot import Unreadable
+from .sysroot import Facts, Unreadable
 
 TIMEOUT_SECONDS = 20
+_MESSAGE_CHARACTERS = 300
 
 
 def run_commands(commands: Dict[str, List[str]]) -> Dict[str, Union[str, Unreadable]]:
-    """Each command's output, or why there is none. They run at once."""
-    answers = run_detached({name: partial(_run, words) for name, words in commands.items()}, TIMEOUT_SECONDS)
-    results: Dict[str, Union[str, Unreadable]] = {}
-    for name, words in commands.items():
-        answer = answers.get(name, OSError(0, f"no answer in {TIMEOUT_SECONDS} s"))
-        if isinstance(answer, FileNotFoundError):
-            results[name] = Unreadable(f"{words[0]} is not installed")
-        elif isinstance(answer, OSError):
-            results[name] = Unreadable(f"{words[0]}: {answer.strerror}")
-        else:
-            output, complaint, status = answer
-            # df fails if it is refused one mount, and still lists the rest.
-            results[name] = output if output or not status else Unreadable(complaint or f"{words[0]}: status {status}")
-    return results
+    """Run the commands at once, and return the output of each, or why there is none."""
+    calls = {name: partial(_run, words) for name, words in commands.items()}
+    answers = run_detached(calls, TIMEOUT_SECONDS)
+    return {name: _output(words[0], answers[name]) for name, words in commands.items()}
 
 
-def _run(words: List[str]) -> List[object]:
+def _run(words: List[str]) -> Facts:
     # Some systems keep lspci where only root's PATH looks.
-    environment = dict(os.environ, LC_ALL="C", PATH=os.environ.get("PATH", os.defpath) + ":/usr/sbin:/sbin")
+    path = os.environ.get("PATH", os.defpath) + ":/usr/sbin:/sbin"
+    environment = dict(os.environ, LC_ALL="C", PATH=path)
     arguments = [word.encode() for word in words]  # Python 3.6 in the C locale would allow only ASCII.
-    done = subprocess.run(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=environment)
-    return [done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace").strip()[:300], done.returncode]
+    process = subprocess.run(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=environment)
+    return {
+        "stdout": process.stdout.decode(errors="replace"),
+        "stderr": process.stderr.decode(errors="replace").strip()[:_MESSAGE_CHARACTERS],
+        "status": process.returncode,
+    }
+
+
+def _output(program: str, answer: Any) -> Union[str, Unreadable]:
+    if isinstance(answer, FileNotFoundError):
+        return Unreadable(f"{program} is not installed")
+    if isinstance(answer, OSError):
+        return Unreadable(f"{program}: {answer.strerror}")
+    # Output counts whatever the status: df fails if it is refused one mount, and still lists the rest.
+    if answer["stdout"] or answer["status"] == 0:
+        return str(answer["stdout"])
+    return Unreadable(answer["stderr"] or f"{program}: status {answer['status']}")

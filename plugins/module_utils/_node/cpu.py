@@ -4,16 +4,20 @@ import os
 from collections import Counter
 from typing import Dict, Hashable, List, Optional
 
-from .cpuinfo import Cpuinfo, group
+from .cpuinfo import Cpuinfo, CpuSets, group_cpus
 from .sysroot import Facts, Sysroot, Unreadable, numbered
 
 CPUS = "/sys/devices/system/cpu"
+_MOST_CPUS = 2**16
+# By the name of the performance monitoring unit that Intel's hybrid CPUs have for each type of core.
 _HYBRID_TYPES = {"cpu_core": "performance", "cpu_atom": "efficiency", "cpu_lowpower": "low_power"}
+_CACHE_SUFFIXES = {"Data": "d", "Instruction": "i"}
 
 
 def read_cpu(root: Sysroot) -> Facts:
-    info = Cpuinfo(root.attempt("cpu.models", lambda root: root.need("/proc/cpuinfo")) or "")
-    online = online_cpus(root) or sorted(info.processors)
+    """Read the subset cpu."""
+    cpuinfo = Cpuinfo(root.attempt("cpu.models", root.need, "/proc/cpuinfo") or "")
+    online = online_cpus(root) or sorted(cpuinfo.processors)
     if not online:
         raise Unreadable(f"neither {CPUS} nor /proc/cpuinfo lists a CPU")
     # Core and package ids repeat on some machines; the masks of siblings never do.
@@ -21,36 +25,47 @@ def read_cpu(root: Sysroot) -> Facts:
     packages = _siblings(root, online, "core_siblings", "package_cpus")
     if not cores:
         root.unreadable["cpu.topology"] = f"{CPUS} has no topology, so only /proc/cpuinfo was used"
-        cores = info.cores()
-    facts = info.describe(len(online), cores, len(packages) if packages else info.sockets())
+        cores = cpuinfo.cores()
+    sockets = len(packages) if packages else cpuinfo.sockets()
+    facts = cpuinfo.describe(len(online), cores, sockets)
     facts.update(
         architecture=_architecture(root, facts["architecture"]),
-        # A kernel built without NUMA has no such folder, and one memory node.
-        numa_nodes=len(numbered(root.names("/sys/devices/system/node"), "node")) or (1 if root.exists(CPUS) else None),
-        core_types=_core_types(root, info, cores) if cores else None,
-        frequency=root.attempt("cpu.frequency", lambda root: _frequency(root, online)),
+        numa_nodes=_numa_nodes(root),
+        core_types=_core_types(root, cpuinfo, cores),
+        frequency=root.attempt("cpu.frequency", _frequency, root, online),
     )
     return facts
 
 
 def online_cpus(root: Sysroot) -> List[int]:
+    """List the numbers of the CPUs that are online."""
     listed = _cpu_list(root.text(f"{CPUS}/online"))
-    return listed or [cpu for cpu in numbered(root.names(CPUS), "cpu") if root.text(f"{CPUS}/cpu{cpu}/online") != "0"]
+    if listed:
+        return listed
+    present = numbered(root.names(CPUS), "cpu")
+    return [cpu for cpu in present if root.text(f"{CPUS}/cpu{cpu}/online") != "0"]
 
 
 def _cpu_list(text: Optional[str]) -> List[int]:
-    ranges = [part.split("-") for part in (text or "").strip("\0\n").split(",") if part]
-    if any(int(ends[-1]) > 2**16 for ends in ranges):
-        raise Unreadable(f"a list of CPUs goes past {2**16}")
-    return [cpu for ends in ranges for cpu in range(int(ends[0]), int(ends[-1]) + 1)]
+    """The CPUs of a text such as 0-3,8."""
+    cpus: List[int] = []
+    for span in (text or "").strip("\0\n").split(","):
+        if span:
+            ends = span.split("-")
+            first, last = int(ends[0]), int(ends[-1])
+            if last > _MOST_CPUS:
+                raise Unreadable(f"a list of CPUs goes past {_MOST_CPUS}")
+            cpus += range(first, last + 1)
+    return cpus
 
 
-def _siblings(root: Sysroot, online: List[int], *file_names: str) -> Optional[List[List[int]]]:
-    for name in (*file_names, *(name + "_list" for name in file_names)):
+def _siblings(root: Sysroot, online: List[int], old_name: str, new_name: str) -> Optional[CpuSets]:
+    """The CPUs that have the same text in one file of their topology. Kernels have up to four names for it."""
+    for name in (old_name, new_name, f"{old_name}_list", f"{new_name}_list"):
         if root.exists(f"{CPUS}/cpu{online[0]}/topology/{name}"):
-            masks: Dict[int, Hashable] = {cpu: root.text(f"{CPUS}/cpu{cpu}/topology/{name}") for cpu in online}
+            masks = {cpu: root.text(f"{CPUS}/cpu{cpu}/topology/{name}") for cpu in online}
             if all(masks.values()):
-                return group(masks)
+                return group_cpus(masks)
     return None
 
 
@@ -62,56 +77,101 @@ def _architecture(root: Sysroot, inferred: Optional[str]) -> Optional[str]:
     return root.text("/proc/sys/kernel/arch") or inferred
 
 
-def _core_types(root: Sysroot, info: Cpuinfo, cores: List[List[int]]) -> List[Facts]:
-    types = {
-        cpu: name for pmu, name in _HYBRID_TYPES.items() for cpu in _cpu_list(root.text(f"/sys/devices/{pmu}/cpus"))
-    }
+def _numa_nodes(root: Sysroot) -> Optional[int]:
+    nodes = numbered(root.names("/sys/devices/system/node"), "node")
+    if nodes:
+        return len(nodes)
+    if root.exists(CPUS):  # A kernel built without NUMA has no such folder, and one memory node.
+        return 1
+    return None
+
+
+def _core_types(root: Sysroot, cpuinfo: Cpuinfo, cores: Optional[CpuSets]) -> Optional[List[Facts]]:
+    """Each core is represented by its first CPU."""
+    if not cores:
+        return None
+    hybrid_types = {}
+    for unit, name in _HYBRID_TYPES.items():
+        for cpu in _cpu_list(root.text(f"/sys/devices/{unit}/cpus")):
+            hybrid_types[cpu] = name
     threads = {core[0]: len(core) for core in cores}
-    return [
-        {
-            "model": info.model(alike[0]),
-            "type": types.get(alike[0]),
-            "cores": len(alike),
-            "threads_per_core": threads[alike[0]],
-            "caches": _caches(root, alike[0]),
-        }
-        for alike in group({cpu: (info.model(cpu), types.get(cpu), count) for cpu, count in threads.items()})
-    ]
+    designs: Dict[int, Hashable] = {cpu: (cpuinfo.model(cpu), hybrid_types.get(cpu), threads[cpu]) for cpu in threads}
+    core_types = []
+    for alike in group_cpus(designs):
+        cpu = alike[0]
+        core_types.append(
+            {
+                "model": cpuinfo.model(cpu),
+                "type": hybrid_types.get(cpu),
+                "cores": len(alike),
+                "threads_per_core": threads[cpu],
+                "caches": _caches(root, cpu),
+            }
+        )
+    return core_types
 
 
 def _caches(root: Sysroot, cpu: int) -> Optional[Facts]:
     caches = {}
     for index in numbered(root.names(f"{CPUS}/cpu{cpu}/cache"), "index"):
         folder = f"{CPUS}/cpu{cpu}/cache/index{index}"
-        level, kind, size, mask = (
-            root.text(f"{folder}/{name}") for name in ("level", "type", "size", "shared_cpu_map")
-        )
+        level = root.text(f"{folder}/level")
         if level:
-            caches["L" + level + {"Data": "d", "Instruction": "i"}.get(kind or "", "")] = {
-                "size_bytes": int(size[:-1]) * 1024 if size and size.endswith("K") else None,
-                "shared_by": bin(int(mask.replace(",", ""), 16)).count("1") if mask else None,
+            suffix = _CACHE_SUFFIXES.get(root.text(f"{folder}/type") or "", "")
+            caches[f"L{level}{suffix}"] = {
+                "size_bytes": _cache_bytes(root.text(f"{folder}/size")),
+                "shared_by": _cpus_in_mask(root.text(f"{folder}/shared_cpu_map")),
             }
     return caches or None
 
 
+def _cache_bytes(size: Optional[str]) -> Optional[int]:
+    if not size or not size.endswith("K"):
+        return None
+    return int(size[:-1]) * 1024
+
+
+def _cpus_in_mask(mask: Optional[str]) -> Optional[int]:
+    if not mask:
+        return None
+    bits = int(mask.replace(",", ""), 16)
+    return bin(bits).count("1")
+
+
 def _frequency(root: Sysroot, online: List[int]) -> Facts:
-    governors = {cpu: root.text(f"{CPUS}/cpu{cpu}/cpufreq/scaling_governor") for cpu in online}
-    folders = [f"{CPUS}/cpu{cpu}/cpufreq" for cpu in online if governors[cpu]]
+    governors = []
+    folders = []
+    for cpu in online:
+        folder = f"{CPUS}/cpu{cpu}/cpufreq"
+        governor = root.text(f"{folder}/scaling_governor")
+        if governor:
+            governors.append(governor)
+            folders.append(folder)
     if not folders:
         raise Unreadable("no cpufreq driver is loaded")
 
     def megahertz(name: str) -> List[int]:
-        return [round(khz / 1000) for khz in (root.integer(f"{folder}/{name}") for folder in folders) if khz]
+        readings = [root.integer(f"{folder}/{name}") for folder in folders]
+        return [round(kilohertz / 1000) for kilohertz in readings if kilohertz]
 
     limits = megahertz("scaling_max_freq")
-    boost, no_turbo = root.integer(f"{CPUS}/cpufreq/boost"), root.integer(f"{CPUS}/intel_pstate/no_turbo")
     return {
         "driver": root.text(f"{folders[0]}/scaling_driver"),
-        "governors": dict(Counter(filter(None, governors.values()))),
+        "governors": dict(Counter(governors)),
         "min_mhz": min(megahertz("scaling_min_freq"), default=None),
         "max_mhz": max(limits, default=None),
         "lowest_max_mhz": min(limits, default=None),
         "hardware_min_mhz": min(megahertz("cpuinfo_min_freq"), default=None),
         "hardware_max_mhz": max(megahertz("cpuinfo_max_freq"), default=None),
-        "boost": not no_turbo if no_turbo is not None else None if boost is None else bool(boost),
+        "boost": _boost(root),
     }
+
+
+def _boost(root: Sysroot) -> Optional[bool]:
+    boost = root.integer(f"{CPUS}/cpufreq/boost")
+    no_turbo = root.integer(f"{CPUS}/intel_pstate/no_turbo")
+    if no_turbo is not None:
+        return not no_turbo
+    if boost is not None:
+        return bool(boost)
+    return None

@@ -1,11 +1,13 @@
 """Reads the text of /proc/cpuinfo, which every architecture lays out in its own way."""
 
 from collections import Counter
-from typing import Dict, Hashable, List, Optional
+from typing import Dict, Hashable, List, Mapping, Optional
 
 from .sysroot import Facts
 
-# Part numbers by implementer, named as util-linux's lscpu names them.
+CpuSets = List[List[int]]  # the CPUs of each core, or of each socket
+
+# The vendor and the part numbers of each implementer, named as util-linux's lscpu names them.
 _ARM_PARTS = {
     0x41: (
         "ARM",
@@ -29,99 +31,156 @@ _ARM_PARTS = {
     0x70: ("Phytium", ""),
     0xC0: ("Ampere", "ac3=Ampere-1 ac4=Ampere-1a"),
 }
+# What the other architectures are known by, in one of the keys isa, arch, vendor_id and type.
+_ARCHITECTURE_SIGNS = {
+    "rv64": "riscv64",
+    "loongarch64": "loongarch64",
+    "IA-64": "ia64",
+    "S390": "s390x",
+    "sun4": "sparc64",
+}
 
 
 class Cpuinfo:
+    """`processors` has the fields of each CPU. `shared` has the first value of each key: some are given only once."""
+
     def __init__(self, text: str) -> None:
         self.processors: Dict[int, Dict[str, str]] = {}
-        # The first value of each key. Some kernels give a value once, for all CPUs.
         self.shared: Dict[str, str] = {}
-        current: Dict[str, str] = {}
+        fields: Dict[str, str] = {}
         for line in text.splitlines():
             key, _, value = line.partition(":")
-            key, value = key.strip().lower(), value.strip()
+            key = key.strip().lower()
+            value = value.strip()
             if key == "processor" and value.isdigit():
-                current = self.processors.setdefault(int(value), {})
-            elif key.startswith("processor ") and key[10:].isdigit():  # s390
+                fields = self.processors.setdefault(int(value), {})
+            elif key.startswith("processor ") and key[10:].isdigit():  # s390 has "processor 0: version = ..."
                 self.processors[int(key[10:])] = {}
-            elif value == "online" and key[3:].isdigit():  # SPARC
+            elif value == "online" and key[3:].isdigit():  # SPARC has "CPU0: online"
                 self.processors[int(key[3:])] = {}
             elif value:
-                current[key] = value
+                fields[key] = value
                 self.shared.setdefault(key, value)
 
-    def value(self, cpu: Optional[int], *keys: str) -> Optional[str]:
-        own = self.processors.get(-1 if cpu is None else cpu, {})
-        return next((source[key] for source in (own, self.shared) for key in keys if key in source), None)
-
     def model(self, cpu: int) -> Optional[str]:
-        implementer, part = self.value(cpu, "cpu implementer"), self.value(cpu, "cpu part")
-        if not (implementer and part):
-            return self.value(cpu, "model name", "cpu model", "cpu", "uarch")
-        vendor, parts = _ARM_PARTS.get(int(implementer, 16), (f"Implementer {implementer}", ""))
-        name = parts.partition(f"{int(part, 16):03x}=")[2].partition(" ")[0]
-        return name or f"{vendor} part {part}"
+        """The name of one CPU's model."""
+        implementer = self._value(cpu, "cpu implementer")
+        part = self._value(cpu, "cpu part")
+        if implementer and part:
+            return _arm_model(implementer, part)
+        return self._value(cpu, "model name", "cpu model", "cpu", "uarch")
 
     def architecture(self) -> Optional[str]:
-        """Inferred, for when the kernel cannot be asked."""
-        shared = self.shared
-        if "cpu implementer" in shared:
-            version = shared.get("cpu architecture", "8")
-            return f"armv{version[0]}l" if version[0] in "567" else "aarch64"
-        if "flags" in shared:
-            return "x86_64" if "lm" in shared["flags"].split() else "i686"
-        if "timebase" in shared:
-            cpu = shared.get("cpu", "")
-            return "ppc64le" if cpu.startswith(("POWER9", "POWER1", "Power1")) else "ppc64" if "POWER" in cpu else "ppc"
-        signs = {"rv64": "riscv64", "loongarch64": "loongarch64", "IA-64": "ia64", "S390": "s390x", "sun4": "sparc64"}
-        text = " ".join(shared.get(key, "") for key in ("isa", "arch", "vendor_id", "type"))
-        return next((name for sign, name in signs.items() if sign in text), None)
+        """Infer what `uname -m` would say, for when the kernel cannot be asked."""
+        if "cpu implementer" in self.shared:
+            version = self.shared.get("cpu architecture", "8")[0]
+            return f"armv{version}l" if version in "567" else "aarch64"
+        if "flags" in self.shared:
+            has_long_mode = "lm" in self.shared["flags"].split()
+            return "x86_64" if has_long_mode else "i686"
+        if "timebase" in self.shared:
+            return _power_architecture(self.shared.get("cpu", ""))
+        text = " ".join(self.shared.get(key, "") for key in ("isa", "arch", "vendor_id", "type"))
+        for sign, name in _ARCHITECTURE_SIGNS.items():
+            if sign in text:
+                return name
+        return None
 
-    def cores(self) -> Optional[List[List[int]]]:
+    def cores(self) -> Optional[CpuSets]:
         """The CPUs of each core, where the text tells."""
-        if not self.processors or not all("core id" in fields for fields in self.processors.values()):
+        core_ids = {}
+        for cpu, fields in self.processors.items():
+            if "core id" not in fields:
+                return None
+            core_ids[cpu] = (fields.get("physical id"), fields["core id"])
+        if not core_ids or self._socket_ids_repeat():
             return None
-        if self._ids_repeat():
-            return None
-        return group({cpu: (fields.get("physical id"), fields["core id"]) for cpu, fields in self.processors.items()})
+        return group_cpus(core_ids)
 
     def sockets(self) -> Optional[int]:
-        if self._ids_repeat():
+        """The number of sockets, where the text tells."""
+        if self._socket_ids_repeat():
             return None
-        return len({fields["physical id"] for fields in self.processors.values() if "physical id" in fields}) or None
+        return len(set(self._values_of_all("physical id"))) or None
 
-    def _ids_repeat(self) -> bool:
-        """Some machines give several sockets one id, which then has more CPUs than each says it has siblings."""
-        cpus = [fields for fields in self.processors.values() if "physical id" in fields]
-        counts = Counter(fields["physical id"] for fields in cpus)
-        return any(counts[fields["physical id"]] > int(fields.get("siblings", len(cpus))) for fields in cpus)
-
-    def describe(self, logical: int, cores: Optional[List[List[int]]], sockets: Optional[int]) -> Facts:
+    def describe(self, logical: int, cores: Optional[CpuSets], sockets: Optional[int]) -> Facts:
         """The facts that need only this text and the topology."""
-        models = Counter(self.model(core[0]) for core in cores or [])
-        if cores is None:
-            counts: Facts = {name: None for name in map(self.model, self.processors) if name}
-        else:
-            counts = {name: count for name, count in models.items() if name}
-        implementer = _ARM_PARTS.get(int(self.shared.get("cpu implementer", "0"), 16))
-        microcodes = {fields["microcode"] for fields in self.processors.values() if "microcode" in fields}
-        flags = self.value(None, "flags", "features", "cpucaps", "isa") or ""
+        core_count = None
+        threads_per_core = None
+        if cores:
+            core_count = len(cores)
+            threads_per_core = max(map(len, cores))
+        microcodes = set(self._values_of_all("microcode"))
+        flags = _first_of(self.shared, "flags", "features", "cpucaps", "isa") or ""
         return {
             "logical": logical,
-            "cores": len(cores) if cores else None,
+            "cores": core_count,
             "sockets": sockets,
-            "threads_per_core": max(map(len, cores)) if cores else None,
-            "models": counts,
-            "vendor": implementer[0] if implementer else self.value(None, "vendor_id", "vendor"),
+            "threads_per_core": threads_per_core,
+            "models": self._cores_by_model(cores),
+            "vendor": self._vendor(),
             "architecture": self.architecture(),
             "microcode": ", ".join(sorted(microcodes)) or None,
             "flags": sorted(flags.replace(",", " ").split()) or None,
         }
 
+    def _value(self, cpu: int, *keys: str) -> Optional[str]:
+        return _first_of(self.processors.get(cpu, {}), *keys) or _first_of(self.shared, *keys)
 
-def group(keys: Dict[int, Hashable]) -> List[List[int]]:
-    """The CPUs that share each key."""
+    def _values_of_all(self, key: str) -> List[str]:
+        return [fields[key] for fields in self.processors.values() if key in fields]
+
+    def _socket_ids_repeat(self) -> bool:
+        """Some machines give several sockets one id, which then has more CPUs than each says it has siblings."""
+        cpus_by_socket = Counter(self._values_of_all("physical id"))
+        for fields in self.processors.values():
+            siblings = fields.get("siblings")
+            if "physical id" in fields and siblings and cpus_by_socket[fields["physical id"]] > int(siblings):
+                return True
+        return False
+
+    def _cores_by_model(self, cores: Optional[CpuSets]) -> Facts:
+        """If the cores are not known, the models have None for their count."""
+        counts: Dict[Optional[str], Optional[int]]
+        if cores is None:
+            counts = dict.fromkeys(map(self.model, self.processors))
+        else:
+            counts = dict(Counter(self.model(core[0]) for core in cores))
+        return {model: count for model, count in counts.items() if model}
+
+    def _vendor(self) -> Optional[str]:
+        implementer = int(self.shared.get("cpu implementer", "0"), 16)
+        if implementer in _ARM_PARTS:
+            vendor, _ = _ARM_PARTS[implementer]
+            return vendor
+        return _first_of(self.shared, "vendor_id", "vendor")
+
+
+def group_cpus(keys: Mapping[int, Hashable]) -> CpuSets:
+    """Group the CPUs that have the same key."""
     groups: Dict[Hashable, List[int]] = {}
     for cpu, key in keys.items():
         groups.setdefault(key, []).append(cpu)
     return list(groups.values())
+
+
+def _first_of(fields: Dict[str, str], *keys: str) -> Optional[str]:
+    for key in keys:
+        if key in fields:
+            return fields[key]
+    return None
+
+
+def _arm_model(implementer: str, part: str) -> str:
+    vendor, parts = _ARM_PARTS.get(int(implementer, 16), (f"Implementer {implementer}", ""))
+    _, _, from_name = parts.partition(f"{int(part, 16):03x}=")
+    name, _, _ = from_name.partition(" ")
+    return name or f"{vendor} part {part}"
+
+
+def _power_architecture(model: str) -> str:
+    if model.startswith(("POWER9", "POWER1", "Power1")):  # From POWER9 on, Linux is little-endian in practice.
+        return "ppc64le"
+    if "POWER" in model:
+        return "ppc64"
+    return "ppc"

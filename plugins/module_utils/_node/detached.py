@@ -1,90 +1,107 @@
-"""Runs calls that may never return, even when killed, such as any call that touches a dead mount."""
+"""Runs calls that may never return, even when killed, such as any call that touches a dead mount.
 
-import _thread
+The calls run in threads of a child process, which sends a line of JSON through a pipe as each one ends.
+The child holds none of the connection's files, and nobody waits for it.
+"""
+
 import errno
 import json
 import os
 import select
 import signal
+import threading
 import time
 from contextlib import suppress
-from typing import Any, Callable, Dict, List
+from typing import IO, Any, Callable, Dict, List, Mapping
 
 from .sysroot import Unreadable
 
 Call = Callable[[], Any]
+_STACK_BYTES = 2**19  # A node may have thousands of mounts, and a limit on virtual memory.
 
 
-def run_detached(calls: Dict[str, Call], timeout: float) -> Dict[str, Any]:
-    """The results of the calls that end in time; for a call that raised OSError, the error.
+def run_detached(calls: Mapping[str, Call], timeout: float) -> Dict[str, Any]:
+    """Return each call's result, or an OSError if it raised one or did not end in time.
 
-    All start at once, so that any number of them cost one timeout. They run in a child that holds
-    none of the connection's files, and that nobody waits for.
+    All start at once, so that any number of them cost one timeout.
     """
     if not calls:
         return {}
-    reader, writer = os.pipe()
+    read_end, write_end = os.pipe()
     try:
         child = os.fork()
     except OSError as error:
         raise Unreadable(f"cannot start a process: {error.strerror}") from None
     if child == 0:
-        _serve(calls, writer)
-    os.close(writer)
-    answers = _collect(reader, len(calls), time.monotonic() + timeout)
-    os.close(reader)
-    if len(answers) < len(calls):
+        try:
+            _detach(keep=write_end)
+            _run_in_threads(calls, os.fdopen(write_end, "w"))
+        finally:
+            os._exit(0)
+    os.close(write_end)
+    lines = _read_lines(read_end, len(calls), deadline=time.monotonic() + timeout)
+    os.close(read_end)
+    if len(lines) < len(calls):
         os.kill(child, signal.SIGKILL)
-        # Its group holds the programs that it started.
         with suppress(OSError):
-            os.killpg(child, signal.SIGKILL)
-    return {name: OSError(*error) if error else result for name, result, error in map(json.loads, answers)}
+            os.killpg(child, signal.SIGKILL)  # Its group holds the programs that it started.
+
+    results: Dict[str, Any] = dict.fromkeys(calls, OSError(errno.ETIMEDOUT, f"no answer in {timeout:g} s"))
+    for answer in map(json.loads, lines):
+        if "error" in answer:
+            results[answer["name"]] = OSError(*answer["error"])
+        else:
+            results[answer["name"]] = answer["result"]
+    return results
 
 
-def _serve(calls: Dict[str, Call], writer: int) -> None:
-    try:
-        os.setsid()
-        os.chdir("/")
-        null = os.open(os.devnull, os.O_RDWR)
-        for stream in (0, 1, 2):
-            os.dup2(null, stream)
-        os.closerange(3, writer)
-        os.closerange(writer + 1, 1024)
-        writing, pipe = _thread.allocate_lock(), os.fdopen(writer, "w")
-
-        def answer(name: str, result: Any, error: Any) -> None:
-            with writing:
-                print(json.dumps([name, result, error]), file=pipe, flush=True)
-
-        def run(name: str, done: "_thread.LockType") -> None:
-            try:
-                answer(name, calls[name](), None)
-            except OSError as error:
-                answer(name, None, (error.errno, error.strerror))
-            finally:
-                done.release()
-
-        _thread.stack_size(2**19)
-        pending = []
-        for name in calls:
-            done = _thread.allocate_lock()
-            done.acquire()
-            try:
-                _thread.start_new_thread(run, (name, done))
-                pending.append(done)
-            except RuntimeError:
-                answer(name, None, (errno.EAGAIN, "cannot start a thread"))
-        for done in pending:
-            done.acquire()
-    finally:
-        os._exit(0)
+def _detach(keep: int) -> None:
+    """Let go of every file but one. A stuck child with stdout open would keep the ssh connection alive."""
+    os.setsid()
+    os.chdir("/")
+    null = os.open(os.devnull, os.O_RDWR)
+    for stream in (0, 1, 2):
+        os.dup2(null, stream)
+    os.closerange(3, keep)
+    os.closerange(keep + 1, 1024)
 
 
-def _collect(reader: int, count: int, deadline: float) -> List[str]:
-    chunks: List[bytes] = []
-    while count > 0 and select.select([reader], [], [], max(0, deadline - time.monotonic()))[0]:
-        chunks.append(os.read(reader, 65536))
-        if not chunks[-1]:
+def _run_in_threads(calls: Mapping[str, Call], pipe: IO[str]) -> None:
+    pipe_lock = threading.Lock()
+
+    def send(**answer: Any) -> None:
+        with pipe_lock:
+            print(json.dumps(answer), file=pipe, flush=True)
+
+    def run(name: str) -> None:
+        try:
+            send(name=name, result=calls[name]())
+        except OSError as error:
+            send(name=name, error=(error.errno, error.strerror))
+
+    threading.stack_size(_STACK_BYTES)
+    threads = []
+    for name in calls:
+        thread = threading.Thread(target=run, args=(name,))
+        try:
+            thread.start()
+            threads.append(thread)
+        except RuntimeError:
+            send(name=name, error=(errno.EAGAIN, "cannot start a thread"))
+    for thread in threads:
+        thread.join()
+
+
+def _read_lines(pipe: int, count: int, deadline: float) -> List[str]:
+    """Up to `count` whole lines, as many as come in time."""
+    received = bytearray()
+    while count > 0:
+        is_ready, _, _ = select.select([pipe], [], [], max(0, deadline - time.monotonic()))
+        if not is_ready:
+            break
+        chunk = os.read(pipe, 65536)
+        if not chunk:
             raise Unreadable("the process that asks ended early")
-        count -= chunks[-1].count(b"\n")
-    return b"".join(chunks).decode().split("\n")[:-1]
+        received += chunk
+        count -= chunk.count(b"\n")
+    return received.decode().split("\n")[:-1]

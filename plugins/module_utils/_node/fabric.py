@@ -1,11 +1,15 @@
 """RDMA ports (InfiniBand, Omni-Path, RoCE) and physical Ethernet ports."""
 
+import array
+import fcntl
+import socket
+import struct
 from typing import Dict, List, Optional, Sequence
 
-from .pci import leading_number
-from .sysroot import Facts, Sysroot, Unreadable, numbered
+from .sysroot import Facts, Sysroot, Unreadable, leading_number, numbered
 
-_RDMA, _NET = "/sys/class/infiniband", "/sys/class/net"
+_RDMA = "/sys/class/infiniband"
+_NET = "/sys/class/net"
 _RDMA_ERRORS = (
     "symbol_error",
     "link_downed",
@@ -17,23 +21,34 @@ _RDMA_ERRORS = (
     "port_xmit_discards",
 )
 _NET_ERRORS = ("rx_errors", "tx_errors", "rx_crc_errors", "rx_dropped", "tx_dropped")
-_ARPHRD_ETHER, _SIOCETHTOOL, _ETHTOOL_GDRVINFO = 1, 0x8946, 3
+
+# From the kernel's headers if_arp.h, sockios.h and ethtool.h.
+_ARPHRD_ETHER = 1
+_SIOCETHTOOL = 0x8946
+_ETHTOOL_GDRVINFO = 3
+_DRVINFO_LAYOUT = "I192x"  # the command, and room for the answer
+_DRVINFO_FIRMWARE = slice(68, 100)
+_IFREQ_LAYOUT = "16sP16x"  # the interface's name, and the address of the drvinfo
 
 
 def read_fabric(root: Sysroot) -> List[Facts]:
+    """Read the subset fabric."""
     if not (root.exists(_RDMA) or root.exists(_NET)):
         raise Unreadable(f"neither {_NET} nor {_RDMA} exists")
-    rdma = [
-        _rdma_port(root, device, port)
-        for device in root.names(_RDMA)
-        for port in numbered(root.names(f"{_RDMA}/{device}/ports"), "")
-    ]
-    return rdma + [_ethernet_port(root, name) for name in root.names(_NET) if _is_physical_ethernet(root, name)]
+    ports = []
+    for device in root.names(_RDMA):
+        for port in numbered(root.names(f"{_RDMA}/{device}/ports"), ""):
+            ports.append(_rdma_port(root, device, port))
+    for name in root.names(_NET):
+        if _is_physical_ethernet(root, name):
+            ports.append(_ethernet_port(root, name))
+    return ports
 
 
 def _rdma_port(root: Sysroot, device: str, port: int) -> Facts:
     folder = f"{_RDMA}/{device}/ports/{port}"
-    state, physical_state = (root.text(f"{folder}/{name}") for name in ("state", "phys_state"))
+    state = root.text(f"{folder}/state")  # such as "4: ACTIVE"
+    physical_state = root.text(f"{folder}/phys_state")  # such as "5: LinkUp"
     return {
         "device": device,
         "port": port,
@@ -55,7 +70,6 @@ def _is_physical_ethernet(root: Sysroot, name: str) -> bool:
 
 def _ethernet_port(root: Sysroot, name: str) -> Facts:
     folder = f"{_NET}/{name}"
-    megabits = root.integer(f"{folder}/speed") or 0
     return {
         "device": name,
         "port": None,
@@ -63,13 +77,19 @@ def _ethernet_port(root: Sysroot, name: str) -> Facts:
         "link_layer": "Ethernet",
         "state": root.text(f"{folder}/operstate"),
         "physical_state": None,
-        # An unknown speed is -1, which old kernels print unsigned.
-        "rate_gbps": megabits / 1000 if 0 < megabits < 2**32 - 1 and megabits != 2**16 - 1 else None,
+        "rate_gbps": _gigabits(root.integer(f"{folder}/speed")),
         "mtu": root.integer(f"{folder}/mtu"),
         "firmware": _ethernet_firmware(name) if root.is_live else None,
         "virtual_function": root.exists(f"{folder}/device/physfn"),
         "errors": _counters(root, f"{folder}/statistics", _NET_ERRORS),
     }
+
+
+def _gigabits(megabits: Optional[int]) -> Optional[float]:
+    # An unknown speed is -1, which old kernels print unsigned, in 16 or 32 bits.
+    if megabits is None or megabits <= 0 or megabits == 2**16 - 1 or megabits >= 2**32 - 1:
+        return None
+    return megabits / 1000
 
 
 def _counters(root: Sysroot, folder: str, names: Sequence[str]) -> Dict[str, Optional[int]]:
@@ -78,18 +98,12 @@ def _counters(root: Sysroot, folder: str, names: Sequence[str]) -> Dict[str, Opt
 
 def _ethernet_firmware(name: str) -> Optional[str]:
     """What `ethtool -i` shows. It is not in sysfs, but any user may ask the driver."""
-    import _socket  # The module socket takes longer to import than all of this takes to run.
-    import array
-    import fcntl
-    import struct
-
-    answer = array.array("B", struct.pack("I192x", _ETHTOOL_GDRVINFO))
+    drvinfo = array.array("B", struct.pack(_DRVINFO_LAYOUT, _ETHTOOL_GDRVINFO))
+    address, _ = drvinfo.buffer_info()
     try:
-        handle = _socket.socket()
-        try:
-            fcntl.ioctl(handle.fileno(), _SIOCETHTOOL, struct.pack("16sP16x", name.encode(), answer.buffer_info()[0]))
-        finally:
-            handle.close()
+        with socket.socket() as handle:
+            fcntl.ioctl(handle.fileno(), _SIOCETHTOOL, struct.pack(_IFREQ_LAYOUT, name.encode(), address))
     except OSError:
         return None
-    return answer.tobytes()[68:100].partition(b"\0")[0].decode(errors="replace").strip() or None
+    version, _, _ = drvinfo.tobytes()[_DRVINFO_FIRMWARE].partition(b"\0")
+    return version.decode(errors="replace").strip() or None

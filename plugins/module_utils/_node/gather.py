@@ -1,5 +1,6 @@
 """Gathers the chosen subsets of a node's facts."""
 
+from functools import partial
 from typing import Any, Callable, Dict, List
 
 from .cpu import read_cpu
@@ -11,36 +12,45 @@ from .mounts import read_mounts
 from .pci import read_gpus, read_pci
 from .sysroot import Facts, Sysroot
 
-SUBSETS = ("cpu", "memory", "kernel", "pci", "gpus", "fabric", "mounts", "kernel_log")
+_READERS: Dict[str, Callable[..., Any]] = {
+    "cpu": read_cpu,
+    "memory": read_memory,
+    "kernel": read_kernel,
+    "pci": read_pci,
+    "gpus": read_gpus,
+    "fabric": read_fabric,
+    "mounts": read_mounts,
+    "kernel_log": read_kernel_log,
+}
+SUBSETS = tuple(_READERS)
 SUBSET_CHOICES = ["all", *SUBSETS, "!all", *("!" + name for name in SUBSETS)]
 
 
 def chosen_subsets(words: List[str]) -> List[str]:
-    """Those named, or all if none is, less those named with a leading "!"."""
-    named = [word for word in words if not word.startswith("!")]
-    everything = "all" in named or not (named or "!all" in words)
-    return [name for name in SUBSETS if (everything or name in named) and "!" + name not in words]
+    """List the subsets that are named, or all if none is, less those named with a leading "!"."""
+    wanted = [word for word in words if not word.startswith("!")]
+    if "all" in wanted or (not wanted and "!all" not in words):
+        wanted = list(SUBSETS)
+    return [name for name in SUBSETS if name in wanted and "!" + name not in words]
 
 
 def gather(gather_subset: List[str], sysroot: str, mount_timeout: float, raw: bool) -> Facts:
-    def mounts(root: Sysroot) -> List[Facts]:
-        return read_mounts(root, mount_timeout)
-
-    readers: Dict[str, Callable[[Sysroot], Any]] = {
-        "cpu": read_cpu,
-        "memory": read_memory,
-        "kernel": read_kernel,
-        "pci": read_pci,
-        "gpus": read_gpus,
-        "fabric": read_fabric,
-        "mounts": mounts,
-        "kernel_log": read_kernel_log,
-    }
+    """Take the options of node_facts, and return the fact hpc_node."""
+    readers = dict(_READERS)
+    readers["mounts"] = partial(read_mounts, timeout=mount_timeout)
     root = Sysroot(sysroot)
-    facts = {name: root.attempt(name, readers[name]) for name in chosen_subsets(gather_subset)}
+    facts = {}
+    for name in chosen_subsets(gather_subset):
+        facts[name] = root.attempt(name, readers[name], root)
     if raw:
-        from .raw import read_raw  # The node compiles every import anew on each run.
+        from .raw import read_raw  # It is seldom needed, and the node compiles every import anew on each run.
 
-        live_mounts = facts["mounts"] if root.is_live and "mounts" in facts else Sysroot().attempt("mounts", mounts)
-        facts["raw"] = root.attempt("raw", lambda root: read_raw(root, live_mounts))
-    return dict(facts, unreadable=root.unreadable)
+        # df runs on this machine whatever the sysroot, and must be kept from its dead mounts.
+        if root.is_live and "mounts" in facts:
+            live_mounts = facts["mounts"]
+        else:
+            live_root = Sysroot()
+            live_mounts = live_root.attempt("mounts", readers["mounts"], live_root)
+        facts["raw"] = root.attempt("raw", read_raw, root, live_mounts or [])
+    facts["unreadable"] = root.unreadable
+    return facts

@@ -1,20 +1,19 @@
 """The kernel, and the operating system and firmware around it."""
 
-from typing import Optional
-
 from .sysroot import Facts, Sysroot, Unreadable
+
+_DMI = "/sys/class/dmi/id"
 
 
 def read_kernel(root: Sysroot) -> Facts:
+    """Read the subset kernel."""
     return {
-        "release": root.attempt("kernel.release", _release),
+        "release": root.attempt("kernel.release", _release, root),
         "hostname": root.text("/proc/sys/kernel/hostname"),
-        "command_line": root.attempt("kernel.command_line", lambda root: root.need("/proc/cmdline")),
-        "os": root.attempt("kernel.os", _operating_system),
-        "bios": root.attempt(
-            "kernel.bios", lambda root: _dmi(root, vendor="bios_vendor", version="bios_version", date="bios_date")
-        ),
-        "product": root.attempt("kernel.product", _product),
+        "command_line": root.attempt("kernel.command_line", root.need, "/proc/cmdline"),
+        "os": root.attempt("kernel.os", _operating_system, root),
+        "bios": root.attempt("kernel.bios", _bios, root),
+        "product": root.attempt("kernel.product", _product, root),
     }
 
 
@@ -23,21 +22,29 @@ def _release(root: Sysroot) -> str:
 
 
 def _operating_system(root: Sysroot) -> Facts:
-    text = root.text("/usr/lib/os-release") if not root.exists("/etc/os-release") else None
-    pairs = (line.partition("=") for line in (text or root.need("/etc/os-release")).splitlines())
-    values = {key: value.strip().strip("\"'") for key, _, value in pairs}
+    path = "/etc/os-release"
+    if not root.exists(path) and root.text("/usr/lib/os-release"):
+        path = "/usr/lib/os-release"
+    values = {}
+    for line in root.need(path).splitlines():
+        key, _, value = line.partition("=")
+        values[key] = value.strip().strip("\"'")
     return {"id": values.get("ID"), "version": values.get("VERSION_ID"), "name": values.get("PRETTY_NAME")}
 
 
+def _bios(root: Sysroot) -> Facts:
+    return _dmi(root, vendor="bios_vendor", version="bios_version", date="bios_date")
+
+
 def _product(root: Sysroot) -> Facts:
-    model: Optional[str] = root.text("/proc/device-tree/model")
-    if model and not root.exists("/sys/class/dmi/id"):
+    model = root.text("/proc/device-tree/model")
+    if model and not root.exists(_DMI):
         return {"vendor": None, "name": model.rstrip("\0")}
     return _dmi(root, vendor="sys_vendor", name="product_name")
 
 
-def _dmi(root: Sysroot, **files: str) -> Facts:
-    values = {key: root.text(f"/sys/class/dmi/id/{name}") for key, name in files.items()}
+def _dmi(root: Sysroot, **file_names: str) -> Facts:
+    values = {key: root.text(f"{_DMI}/{name}") for key, name in file_names.items()}
     if not any(values.values()):
-        raise Unreadable("/sys/class/dmi/id does not tell")
+        raise Unreadable(f"{_DMI} does not tell")
     return values

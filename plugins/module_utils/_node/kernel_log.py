@@ -2,11 +2,15 @@
 
 import os
 import re
-from typing import Dict, List, Set, Tuple
+from typing import Dict, Set, Tuple
 
+from .commands import run_commands
 from .sysroot import MAX_FILE_BYTES, Facts, Sysroot, Unreadable
 
+_KMSG = "/dev/kmsg"
+_SAVED_LOG = "/var/log/dmesg"
 _SAMPLE_CHARACTERS = 300
+_SEARCHED_CHARACTERS = 1024
 # A class, a text that the line must hold, and a pattern that it must match. A healthy boot mentions
 # EDAC, AER and errors, so no word is enough alone; but the text spares most logs every pattern.
 _SIGNS = (
@@ -47,64 +51,67 @@ _SIGNS = (
 
 
 def read_kernel_log(root: Sysroot) -> Facts:
-    source, text = _log(root)
+    """Read the subset kernel_log."""
+    source, text = _source_and_text(root)
     return {"source": source, **classify(text)}
 
 
 def classify(text: str) -> Facts:
-    """For each class that occurs, the count of its lines and the latest of them."""
-    lines = text.splitlines()
+    """For each class of fault that occurs in a log, count its lines and keep the latest."""
     if not text.strip():
         raise Unreadable("the kernel log is empty, so it was cleared or is hidden")
-    found: Dict[str, Set[int]] = {}
+    lines = text.splitlines()
+    line_numbers: Dict[str, Set[int]] = {}
     for name, sign, pattern in _SIGNS:
-        if sign in text:
-            for number, line in enumerate(lines):
-                if sign in line and re.search(pattern, line[:1024]):
-                    found.setdefault(name, set()).add(number)
-    faults = {
-        name: {"count": len(numbers), "sample": _without_record_header(lines[max(numbers)])[:_SAMPLE_CHARACTERS]}
-        for name, numbers in found.items()
-    }
+        if sign not in text:
+            continue
+        for number, line in enumerate(lines):
+            if sign in line and re.search(pattern, line[:_SEARCHED_CHARACTERS]):
+                line_numbers.setdefault(name, set()).add(number)
+    faults = {}
+    for name, numbers in line_numbers.items():
+        latest = _as_dmesg_shows(lines[max(numbers)])
+        faults[name] = {"count": len(numbers), "sample": latest[:_SAMPLE_CHARACTERS]}
     return {"lines": len(lines), "faults": faults}
 
 
-def _log(root: Sysroot) -> Tuple[str, str]:
-    if not root.is_live:
-        path = "/dev/kmsg" if root.exists("/dev/kmsg") or not root.exists("/var/log/dmesg") else "/var/log/dmesg"
-        return path, _records(root, path)
+def _source_and_text(root: Sysroot) -> Tuple[str, str]:
+    if not root.is_live and not root.exists(_KMSG) and root.exists(_SAVED_LOG):
+        return _SAVED_LOG, _read_log(root, _SAVED_LOG)
     try:
-        return "/dev/kmsg", _records(root, "/dev/kmsg")
+        return _KMSG, _read_log(root, _KMSG)
     except Unreadable as refusal:
+        if not root.is_live:
+            raise
         # Containers often have no such device, and some sites give dmesg a capability.
-        from .commands import run_commands
-
         output = run_commands({"dmesg": ["dmesg"]})["dmesg"]
         if isinstance(output, Unreadable):
             raise Unreadable(f"{refusal}; {output}") from None
         return "dmesg", output
 
 
-def _records(root: Sysroot, path: str) -> str:
-    records: List[bytes] = []
-    size = 0
+def _read_log(root: Sysroot, path: str) -> str:
+    """/dev/kmsg gives one record for each read, and would block after the last."""
+    content = bytearray()
     try:
         with open(os.open(root.prefix + path, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as log:
-            while size <= MAX_FILE_BYTES:
+            while len(content) <= MAX_FILE_BYTES:
                 try:
                     record = log.read(16384)
                 except BrokenPipeError:  # The kernel overwrote the next record; reading goes on after it.
                     continue
                 if not record:
-                    return b"".join(records).decode(errors="replace")
-                records.append(record)
-                size += len(record)
+                    return content.decode(errors="replace")
+                content += record
     except OSError as error:
         raise Unreadable(f"{path}: {error.strerror}") from None
     raise Unreadable(f"{path}: larger than {MAX_FILE_BYTES >> 20} MiB")
 
 
-def _without_record_header(line: str) -> str:
-    """A record of /dev/kmsg, as dmesg would show it."""
+def _as_dmesg_shows(line: str) -> str:
+    """A record of /dev/kmsg starts with its priority, number, microseconds since boot and flags."""
     header = re.match(r"\d+,\d+,(\d+),[^;]*;", line)
-    return f"[{int(header.group(1)) / 1e6:.6f}] {line[header.end() :]}" if header else line.strip()
+    if not header:
+        return line.strip()
+    seconds = int(header.group(1)) / 1e6
+    return f"[{seconds:.6f}] {line[header.end() :]}"

@@ -1,6 +1,7 @@
 """Memory, swap, huge pages and the counters of memory errors."""
 
-from typing import List
+import re
+from typing import Dict, List, Optional
 
 from .sysroot import Facts, Sysroot, Unreadable, numbered
 
@@ -9,46 +10,59 @@ _EDAC = "/sys/devices/system/edac/mc"
 
 
 def read_memory(root: Sysroot) -> Facts:
-    rows = [line.split() for line in root.need("/proc/meminfo").splitlines()]
-    sizes = {row[0].rstrip(":"): int(row[1]) * 1024 for row in rows if row[2:] == ["kB"]}
+    """Read the subset memory."""
+    sizes = _meminfo_bytes(root)
     if "MemTotal" not in sizes:
         raise Unreadable("/proc/meminfo has no MemTotal")
-    transparent = root.text("/sys/kernel/mm/transparent_hugepage/enabled") or ""
     return {
         "total_bytes": sizes["MemTotal"],
         "available_bytes": sizes.get("MemAvailable"),
         "swap_total_bytes": sizes.get("SwapTotal"),
         "swap_free_bytes": sizes.get("SwapFree"),
         "huge_pages": _huge_pages(root) or None,
-        "transparent_huge_pages": transparent.partition("[")[2].partition("]")[0] or None,
-        "edac": root.attempt("memory.edac", _edac),
+        "transparent_huge_pages": _transparent_huge_pages(root),
+        "edac": root.attempt("memory.edac", _edac, root),
     }
 
 
+def _meminfo_bytes(root: Sysroot) -> Dict[str, int]:
+    sizes = {}
+    for line in root.need("/proc/meminfo").splitlines():
+        words = line.split()
+        if len(words) == 3 and words[2] == "kB":
+            sizes[words[0].rstrip(":")] = int(words[1]) * 1024
+    return sizes
+
+
+def _transparent_huge_pages(root: Sysroot) -> Optional[str]:
+    """The file lists the choices, as in "always [madvise] never"."""
+    chosen = re.search(r"\[(.+?)\]", root.text("/sys/kernel/mm/transparent_hugepage/enabled") or "")
+    if not chosen:
+        return None
+    return chosen.group(1)
+
+
 def _huge_pages(root: Sysroot) -> List[Facts]:
-    return [
-        {
-            "size_bytes": kib * 1024,
-            "total": root.integer(f"{_HUGE_PAGES}/hugepages-{kib}kB/nr_hugepages"),
-            "free": root.integer(f"{_HUGE_PAGES}/hugepages-{kib}kB/free_hugepages"),
-        }
-        for kib in numbered([name[:-2] for name in root.names(_HUGE_PAGES)], "hugepages-")
-    ]
+    names_without_unit = [name[: -len("kB")] for name in root.names(_HUGE_PAGES)]
+    pools = []
+    for kib in numbered(names_without_unit, "hugepages-"):
+        folder = f"{_HUGE_PAGES}/hugepages-{kib}kB"
+        total = root.integer(f"{folder}/nr_hugepages")
+        free = root.integer(f"{folder}/free_hugepages")
+        pools.append({"size_bytes": kib * 1024, "total": total, "free": free})
+    return pools
 
 
 def _edac(root: Sysroot) -> Facts:
-    controllers = [
-        {
-            "controller": number,
-            "corrected": int(root.need(f"{_EDAC}/mc{number}/ce_count")),
-            "uncorrected": int(root.need(f"{_EDAC}/mc{number}/ue_count")),
-        }
-        for number in numbered(root.names(_EDAC), "mc")
-    ]
+    controllers = []
+    for number in numbered(root.names(_EDAC), "mc"):
+        corrected = int(root.need(f"{_EDAC}/mc{number}/ce_count"))
+        uncorrected = int(root.need(f"{_EDAC}/mc{number}/ue_count"))
+        controllers.append({"controller": number, "corrected": corrected, "uncorrected": uncorrected})
     if not controllers:
         raise Unreadable("no EDAC driver is loaded")
     return {
-        "corrected": sum(each["corrected"] for each in controllers),
-        "uncorrected": sum(each["uncorrected"] for each in controllers),
+        "corrected": sum(controller["corrected"] for controller in controllers),
+        "uncorrected": sum(controller["uncorrected"] for controller in controllers),
         "controllers": controllers,
     }

@@ -3,124 +3,78 @@
 import errno
 import os
 from functools import partial
-from typing import Dict, Iterator, List, Optional, Set
+from typing import Any, Dict, List, Set
 
-from .detached import Call, run_detached
-from .sysroot import Facts, Sysroot, Unreadable, some
+from .detached import run_detached
+from .mount_table import Mount, folders_above, read_mount_table, visible_mounts
+from .sysroot import Facts, Sysroot, first_few
 
-_HOLD_NO_DATA = {
+_TYPES_WITHOUT_DATA = {
     *("autofs", "binfmt_misc", "bpf", "cgroup", "cgroup2", "configfs", "cpuset", "debugfs", "devpts", "devtmpfs"),
     *("efivarfs", "fuse.gvfsd-fuse", "fuse.lxcfs", "fuse.portal", "fusectl", "hugetlbfs", "mqueue", "nfsd", "nsfs"),
     *("proc", "pstore", "resctrl", "rpc_pipefs", "securityfs", "selinuxfs", "sysfs", "tracefs", "usbfs"),
 }
 # These say nothing about the server. Any other error does: ESTALE, ENOTCONN, EIO and so on.
-_NOT_ASKED = (errno.EACCES, errno.EPERM, errno.ENOENT, errno.ENOTDIR, errno.EAGAIN, errno.ENOSYS)
-_SPACE = ("size_bytes", "used_bytes", "available_bytes", "inodes", "inodes_available")
+_ERRORS_OF_THE_ASKER = (errno.EACCES, errno.EPERM, errno.ENOENT, errno.ENOTDIR, errno.EAGAIN, errno.ENOSYS)
+_UNKNOWN_SPACE: Facts = dict.fromkeys(("size_bytes", "used_bytes", "available_bytes", "inodes", "inodes_available"))
 
 
 def read_mounts(root: Sysroot, timeout: float) -> List[Facts]:
-    table = _table(root)
-    triggers = {entry["mount"] for entry in table if entry["fstype"] == "autofs"}
-    mounts = [entry for entry in _visible(table) if entry["fstype"] not in _HOLD_NO_DATA]
-    # A plain folder beneath a sysroot would give the space of the disk that holds the copy.
-    mounted = None if root.is_live else {entry["mount"] for entry in _table(Sysroot())}
-    paths = {entry["mount"]: os.path.normpath(root.prefix + entry["mount"]) for entry in mounts}
-    calls: Dict[str, Call] = {
-        point: partial(_space, path) for point, path in paths.items() if mounted is None or path in mounted
-    }
-    answers = run_detached(calls, timeout)
-    facts = []
-    for entry in mounts:
-        point = entry["mount"]
-        answer = answers.get(point, OSError(errno.ETIMEDOUT, f"no answer in {timeout:g} s"))
-        if point not in calls:
-            answer = OSError(errno.ENOENT, "not mounted beneath the sysroot")
-        failed = isinstance(answer, OSError)
-        facts.append(
-            {
-                "mount": _as_text(point),
-                "source": _as_text(entry["source"]),
-                "fstype": entry["fstype"],
-                "read_only": entry["read_only"],
-                "automounted": point in triggers or not triggers.isdisjoint(_folders_above(point)),
-                **(dict.fromkeys(_SPACE) if failed else answer),
-                "responding": (None if answer.errno in _NOT_ASKED else False) if failed else True,
-                "error": answer.strerror if failed else None,
-            }
-        )
-    unasked = ["{mount} ({error})".format(**mount) for mount in facts if mount["responding"] is None]
-    if unasked:
-        root.unreadable["mounts.space"] = some(unasked)
+    """Read the subset mounts. One that does not tell its space within the timeout is dead."""
+    table = read_mount_table(root)
+    automount_points = {mount.point for mount in table if mount.fstype == "autofs"}
+    mounts = [mount for mount in visible_mounts(table) if mount.fstype not in _TYPES_WITHOUT_DATA]
+    answers = _ask_for_space(root, mounts, timeout)
+    facts = [_describe(mount, automount_points, answers[mount.point]) for mount in mounts]
+    not_asked = [f"{mount['mount']} ({mount['error']})" for mount in facts if mount["responding"] is None]
+    if not_asked:
+        root.unreadable["mounts.space"] = first_few(not_asked)
     return facts
 
 
+def _ask_for_space(root: Sysroot, mounts: List[Mount], timeout: float) -> Dict[str, Any]:
+    """For each mount point, its space or an OSError."""
+    live_points = set()
+    if not root.is_live:
+        live_points = {mount.point for mount in read_mount_table(Sysroot())}
+    answers = {}
+    calls = {}
+    for mount in mounts:
+        path = os.path.normpath(root.prefix + mount.point)
+        if root.is_live or path in live_points:
+            calls[mount.point] = partial(_space, path)
+        else:  # A plain folder would give the space of the disk that holds the copy.
+            answers[mount.point] = OSError(errno.ENOENT, "not mounted beneath the sysroot")
+    answers.update(run_detached(calls, timeout))
+    return answers
+
+
 def _space(path: str) -> Facts:
-    found = os.statvfs(path.encode(errors="surrogateescape"))
-    blocks = [found.f_blocks, found.f_blocks - found.f_bfree, found.f_bavail]
+    stats = os.statvfs(path.encode(errors="surrogateescape"))
+    space = dict(_UNKNOWN_SPACE)
     # A file system that keeps no such count gives zero for the total.
-    sizes = [count * found.f_frsize if found.f_blocks else None for count in blocks]
-    inodes = [count if found.f_files else None for count in (found.f_files, found.f_favail)]
-    return dict(zip(_SPACE, sizes + inodes))
+    if stats.f_blocks:
+        space["size_bytes"] = stats.f_blocks * stats.f_frsize
+        space["used_bytes"] = (stats.f_blocks - stats.f_bfree) * stats.f_frsize
+        space["available_bytes"] = stats.f_bavail * stats.f_frsize
+    if stats.f_files:
+        space["inodes"] = stats.f_files
+        space["inodes_available"] = stats.f_favail
+    return space
 
 
-def _table(root: Sysroot) -> List[Facts]:
-    """Split at plain spaces and newlines alone, which are all that the kernel escapes."""
-    entries = []
-    detailed = root.exists("/proc/self/mountinfo")
-    text = root.need("/proc/self/mountinfo" if detailed else "/proc/mounts", errors="surrogateescape")
-    for line in filter(None, text.split("\n")):
-        if detailed:
-            head, _, tail = line.partition(" - ")
-            own, (fstype, source, shared_options) = head.split(" "), [*tail.split(" "), "", ""][:3]
-            number, parent, point, options = own[0], own[1], own[4], f"{own[5]},{shared_options}"
-        else:
-            number, parent, (source, point, fstype, options) = "", "", line.split(" ")[:4]
-        entries.append(
-            {
-                "id": number,
-                "parent": parent,
-                "mount": _unescaped(point),
-                "source": _unescaped(source),
-                "fstype": fstype,
-                "read_only": "ro" in options.split(","),
-            }
-        )
-    if not entries:
-        raise Unreadable("the table of mounts is empty")
-    return entries
-
-
-def _visible(table: List[Facts]) -> List[Facts]:
-    """Leaves out what a later mount covers: its path would reach another file system, or an automount."""
-    children: Dict[str, Set[str]] = {}
-    for entry in table:
-        if entry["id"] != entry["parent"] and entry["mount"] != "/":
-            children.setdefault(entry["parent"], set()).add(entry["mount"])
-    by_id = {entry["id"]: entry for entry in table if entry["id"]}
-
-    def is_covered(entry: Optional[Facts]) -> bool:
-        seen = set()
-        while entry and entry["id"] not in seen:
-            seen.add(entry["id"])
-            if not children.get(entry["parent"], set()).isdisjoint(_folders_above(entry["mount"])):
-                return True
-            entry = by_id.get(entry["parent"])
-        return False
-
-    on_top = (entry for entry in table if entry["mount"] not in children.get(entry["id"], ()))
-    return list({entry["mount"]: entry for entry in on_top if not is_covered(entry)}.values())
-
-
-def _folders_above(path: str) -> Iterator[str]:
-    while "/" in path[1:]:
-        path = path.rpartition("/")[0]
-        yield path
-
-
-def _unescaped(field: str) -> str:
-    for code, character in (("\\040", " "), ("\\011", "\t"), ("\\012", "\n"), ("\\043", "#"), ("\\134", "\\")):
-        field = field.replace(code, character)
-    return field
+def _describe(mount: Mount, automount_points: Set[str], answer: Any) -> Facts:
+    facts = {
+        "mount": _as_text(mount.point),
+        "source": _as_text(mount.source),
+        "fstype": mount.fstype,
+        "read_only": mount.read_only,
+        "automounted": not automount_points.isdisjoint([mount.point, *folders_above(mount.point)]),
+    }
+    if not isinstance(answer, OSError):
+        return dict(facts, **answer, responding=True, error=None)
+    responding = None if answer.errno in _ERRORS_OF_THE_ASKER else False
+    return dict(facts, **_UNKNOWN_SPACE, responding=responding, error=answer.strerror)
 
 
 def _as_text(name: str) -> str:

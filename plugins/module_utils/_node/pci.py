@@ -5,96 +5,138 @@ import re
 from functools import lru_cache
 from typing import Dict, List, Optional
 
-from .sysroot import Facts, Sysroot
+from .sysroot import Facts, Sysroot, leading_number
 
 _DEVICES = "/sys/bus/pci/devices"
 _NAME_LISTS = ("/usr/share/hwdata/pci.ids", "/usr/share/misc/pci.ids", "/usr/share/pci.ids")
 _LINK_WIDTHS = (0, 1, 2, 4, 8, 12, 16, 32)  # Any other value comes from a device that did not answer.
-_NVIDIA, _AMD, _INTEL = "10de", "1002", "8086"
+
+# Vendors
+_NVIDIA = "10de"
+_AMD = "1002"
+_INTEL = "8086"
+
+# Classes
+_ANY_DISPLAY = "03"
+_VGA = "0300"
+_3D = "0302"
+_OTHER_DISPLAY = "0380"
+_ACCELERATOR = "1200"
+
 _AMD_CONSOLE_CHIPS = ("515e", "4752", "5159")  # ES1000, Rage XL and Radeon 7000, on server boards.
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=1)  # The subset gpus needs it too.
 def read_pci(root: Sysroot) -> List[Facts]:
+    """Read the subset pci."""
     devices = {address: _device(root, address) for address in root.need_names(_DEVICES)}
-    names = _names(root, list(devices.values())) if devices else {}
-    for address, device in devices.items():
-        device["name"] = names.get("{vendor_id}:{device_id}".format(**device))
+    if devices:
+        _add_names(root, list(devices.values()))
+    for device in devices.values():
         if device["link"]:
-            # The folders above a device are the bridges between it and the CPU.
-            above = [devices[part]["link"] for part in root.link(f"{_DEVICES}/{address}").split("/") if part in devices]
-            width = device["link"]["width"]
-            device["link"]["path_width"] = width and min([width] + [up["width"] for up in above if up and up["width"]])
+            device["link"]["path_width"] = _path_width(root, device, devices)
     return list(devices.values())
 
 
 def read_gpus(root: Sysroot) -> List[Facts]:
-    return [
-        dict(device, driver_version=device["driver"] and root.text(f"/sys/module/{device['driver']}/version"))
-        for device in read_pci(root)
-        if _is_gpu(device)
-    ]
+    """Read the subset gpus."""
+    gpus = []
+    for device in filter(_is_gpu, read_pci(root)):
+        driver_version = None
+        if device["driver"]:
+            driver_version = root.text(f"/sys/module/{device['driver']}/version")
+        gpus.append(dict(device, driver_version=driver_version))
+    return gpus
 
 
 def _is_gpu(device: Facts) -> bool:
     """Not the board's console adapter, Intel's integrated graphics, or a slice of another GPU."""
-    kind, vendor = (device["class"] or "")[:4], device["vendor_id"]
     if device["virtual_function"]:
         return False
+    pci_class = (device["class"] or "")[:4]
+    vendor = device["vendor_id"]
     if vendor == _AMD:
-        return kind in ("0300", "0302", "0380", "1200") and device["device_id"] not in _AMD_CONSOLE_CHIPS
+        return pci_class in (_VGA, _3D, _OTHER_DISPLAY, _ACCELERATOR) and device["device_id"] not in _AMD_CONSOLE_CHIPS
     if vendor == _INTEL:
-        return kind.startswith("03") and device["address"].split(":")[1] != "00"
-    return kind == "0302" or (vendor == _NVIDIA and kind.startswith("03"))
+        bus = device["address"].split(":")[1]
+        return pci_class.startswith(_ANY_DISPLAY) and bus != "00"
+    if vendor == _NVIDIA:
+        return pci_class.startswith(_ANY_DISPLAY)
+    return pci_class == _3D
 
 
 def _device(root: Sysroot, address: str) -> Facts:
     folder = f"{_DEVICES}/{address}"
-    vendor, device, kind = (root.text(f"{folder}/{name}") for name in ("vendor", "device", "class"))
     return {
         "address": address,
-        "vendor_id": vendor and vendor[2:],
-        "device_id": device and device[2:],
-        "class": kind and kind[2:],
+        "vendor_id": _hex_digits(root, f"{folder}/vendor"),
+        "device_id": _hex_digits(root, f"{folder}/device"),
+        "class": _hex_digits(root, f"{folder}/class"),
         "driver": os.path.basename(root.link(f"{folder}/driver")) or None,
         "virtual_function": root.exists(f"{folder}/physfn"),
         "link": _link(root, folder),
+        "name": None,
     }
+
+
+def _hex_digits(root: Sysroot, path: str) -> Optional[str]:
+    text = root.text(path)
+    if text is None:
+        return None
+    return text[len("0x") :]
 
 
 def _link(root: Sysroot, folder: str) -> Optional[Facts]:
     width = root.integer(f"{folder}/current_link_width")
     if width is None:
         return None
+    if width not in _LINK_WIDTHS:
+        width = 0
     max_width = root.integer(f"{folder}/max_link_width")
+    if max_width not in _LINK_WIDTHS:
+        max_width = None
     return {
-        "width": width if width in _LINK_WIDTHS else 0,
-        "max_width": max_width if max_width in _LINK_WIDTHS else None,
+        "width": width,
+        "max_width": max_width,
         "speed_gts": leading_number(root.text(f"{folder}/current_link_speed")),
         "max_speed_gts": leading_number(root.text(f"{folder}/max_link_speed")),
     }
 
 
-def leading_number(text: Optional[str]) -> Optional[float]:
-    """The 8.0 of "8.0 GT/s PCIe"."""
-    return float(text.split()[0]) if text and text[0].isdigit() else None
+def _path_width(root: Sysroot, device: Facts, devices: Dict[str, Facts]) -> int:
+    """The narrowest link between a device and the CPU. The folders above the device's are the bridges on the way."""
+    widths: List[int] = [device["link"]["width"]]
+    for folder in root.link(f"{_DEVICES}/{device['address']}").split("/"):
+        bridge = devices.get(folder)
+        if bridge and bridge["link"] and bridge["link"]["width"]:
+            widths.append(bridge["link"]["width"])
+    return min(widths)
 
 
-def _names(root: Sysroot, devices: List[Facts]) -> Dict[str, str]:
-    """Searches the list rather than parsing its 40,000 lines."""
+def _add_names(root: Sysroot, devices: List[Facts]) -> None:
+    """Searches pci.ids, which is quicker than parsing its 40,000 lines."""
     listing = next(filter(None, map(root.text, _NAME_LISTS)), None)
     if not listing:
         root.unreadable["pci.names"] = "the node has no pci.ids (the package hwdata or pci.ids)"
-        return {}
-    listing, names = f"\n{listing}\n", {}
-    for vendor in {device["vendor_id"] for device in devices}:
-        start = listing.find(f"\n{vendor}  ")
-        if start < 0:
-            continue
-        next_vendor = re.compile(r"\n[^\t#\n]").search(listing, start + 1)
-        section = listing[start + 7 : next_vendor.start() if next_vendor else None]
-        vendor_name = section.partition("\n")[0]
-        for device in {each["device_id"] for each in devices if each["vendor_id"] == vendor}:
-            name = section.partition(f"\n\t{device}  ")[2].partition("\n")[0]
-            names[f"{vendor}:{device}"] = f"{vendor_name} {name or f'device {device}'}"
-    return names
+        return
+    listing = f"\n{listing}\n"
+    sections: Dict[str, str] = {}
+    for device in devices:
+        vendor_id = device["vendor_id"]
+        if vendor_id not in sections:
+            sections[vendor_id] = _vendor_section(listing, vendor_id)
+        if sections[vendor_id]:
+            device["name"] = _device_name(sections[vendor_id], device["device_id"])
+
+
+def _vendor_section(listing: str, vendor_id: str) -> str:
+    """The vendor's name, and the indented lines of its devices. It is empty if the vendor is not listed."""
+    _, _, rest = listing.partition(f"\n{vendor_id}  ")
+    return re.split(r"\n[^\t#\n]", rest, maxsplit=1)[0]
+
+
+def _device_name(section: str, device_id: str) -> str:
+    vendor_name, _, _ = section.partition("\n")
+    _, _, from_name = section.partition(f"\n\t{device_id}  ")
+    name, _, _ = from_name.partition("\n")
+    return f"{vendor_name} {name or f'device {device_id}'}"
