@@ -20,6 +20,7 @@ description:
 extends_documentation_fragment:
   - ansible.builtin.constructed
   - ansible.builtin.inventory_cache
+  - hpc.insight.text
 options:
   plugin:
     description: Marks the file as one for this plugin.
@@ -55,6 +56,8 @@ options:
     type: int
     default: 60
 notes:
+  - The plugin works with ansible-core alone. O(src) must then be plain UTF-8 or UTF-16, since O(encoding) and
+    compressed files need charset-normalizer and xopen.
   - PBS has not been tested against a live scheduler.
 """
 
@@ -86,67 +89,75 @@ from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructa
 from ansible.utils.unsafe_proxy import wrap_var
 
 from ..module_utils._scheduler.errors import SchedulerError
-from ..module_utils._scheduler.nodes.listing import live_nodes, saved_nodes
+from ..module_utils._scheduler.nodes.listing import Listing, live_nodes, saved_nodes
+from ..module_utils._scheduler.saved import MAX_BYTES
 from ..module_utils._scheduler.shell import Shell
+from ..plugin_utils._common.errors import InsightError
 from ..plugin_utils._common.formatting import printable
+from ..plugin_utils._common.saved_output import read_saved_output
 
-_SOURCE_OPTIONS = ("scheduler", "command_prefix", "src")
+_SOURCE_OPTIONS = ("scheduler", "command_prefix", "src", "encoding")
 
 
 class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
+    """Adds a scheduler's nodes to the inventory."""
+
     NAME = "hpc.insight.scheduler"
     inventory: Any
 
     def verify_file(self, path: str) -> bool:
+        """Whether a file is meant for this plugin."""
         return bool(super().verify_file(path)) and path.endswith(("scheduler.yml", "scheduler.yaml"))
 
     def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
+        """Add the nodes of the scheduler that the file names. `cache` is false when the cache is being flushed."""
         super().parse(inventory, loader, path, cache)
         self._read_config_data(path)
         try:
-            listing = self._listing(path, may_use_cache=cache)
-        except SchedulerError as error:
+            listing = self._cached_listing(path, may_read_cache=cache)
+        except (InsightError, SchedulerError) as error:
             raise AnsibleParserError(printable(str(error))) from None
         if not listing["nodes"]:
             self.display.warning(f"{path}: {listing['scheduler']} has no nodes.")
         for node in listing["nodes"]:
-            self._add(listing["scheduler"], node)
+            self._add_node(listing["scheduler"], node)
 
-    def _listing(self, path: str, may_use_cache: bool) -> dict[str, Any]:
+    def _cached_listing(self, path: str, may_read_cache: bool) -> dict[str, Any]:
         if not self.get_option("cache"):
-            return self._ask(path)
+            return self._fresh_listing(path)
         key = self.get_cache_key(path)
         # The key depends on the file's path alone, and the file may since name another cluster.
         source = repr([self.get_option(name) for name in _SOURCE_OPTIONS])
-        listing: dict[str, Any] = (may_use_cache and self._cache.get(key)) or {}
-        if listing.get("source") != source:
-            listing = self._cache[key] = self._ask(path) | {"source": source}
+        if may_read_cache:
+            cached: dict[str, Any] = self._cache.get(key) or {}
+            if cached.get("source") == source:
+                return cached
+        listing = self._fresh_listing(path) | {"source": source}
+        self._cache[key] = listing
         return listing
 
-    def _ask(self, path: str) -> dict[str, Any]:
-        scheduler, prefix, src = (self.get_option(name) for name in _SOURCE_OPTIONS)
+    def _fresh_listing(self, path: str) -> dict[str, Any]:
+        """In plain values, which a cache can hold."""
+        scheduler = self.get_option("scheduler")
+        prefix = self.get_option("command_prefix")
+        src = self.get_option("src")
         if src and prefix:
             raise SchedulerError("Give src or command_prefix, not both.")
         if src:
-            scheduler, nodes = saved_nodes(scheduler, str(Path(path).parent / Path(src).expanduser()))
+            saved_path = Path(path).parent / Path(src).expanduser()
+            listing = read_node_list(scheduler, saved_path, self.get_option("encoding"))
         else:
-            words = prefix if isinstance(prefix, list) else shlex.split(str(prefix or ""))
-            scheduler, nodes = live_nodes(scheduler, Shell(self.get_option("timeout"), [str(word) for word in words]))
-        return {"scheduler": str(scheduler), "nodes": [node._asdict() for node in nodes]}
+            listing = live_nodes(scheduler, Shell(self.get_option("timeout"), _as_words(prefix)))
+        return {"scheduler": str(listing.scheduler), "nodes": [node._asdict() for node in listing.nodes]}
 
-    def _add(self, scheduler: str, node: dict[str, Any]) -> None:
+    def _add_node(self, scheduler: str, node: dict[str, Any]) -> None:
         host = self.inventory.add_host(node["name"])
-        lists = {name: list(node[name]) for name in ("partitions", "features")}
-        states = list(node["states"]) or ["unknown"]
-        values = node | lists | {"type": scheduler, "states": states, "state": states[0]}
-        for name, value in values.items():
-            if name != "name":
-                # A drain reason is somebody's text, and must never run as a template.
-                self.inventory.set_variable(host, f"scheduler_{name}", wrap_var(value))
+        variables = _host_variables(scheduler, node)
+        for name, value in variables.items():
+            # A drain reason is somebody's text, and must never run as a template.
+            self.inventory.set_variable(host, f"scheduler_{name}", wrap_var(value))
 
-        kinds = {"partition" if scheduler == "slurm" else "queue": lists["partitions"], "feature": lists["features"]}
-        groups = [f"{kind}_{name}" for kind, names in (kinds | {"state": states}).items() for name in names]
-        for group in (scheduler, *groups):
+        for group in _group_names(scheduler, variables):
             name = re.sub(r"[^A-Za-z0-9_]", "_", self.get_option("group_prefix") + group)
             self.inventory.add_child(self.inventory.add_group(name), host)
 
@@ -154,3 +165,41 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         self._set_composite_vars(self.get_option("compose"), self.inventory.get_host(host).get_vars(), host, strict)
         self._add_host_to_composed_groups(self.get_option("groups"), {}, host, strict)
         self._add_host_to_keyed_groups(self.get_option("keyed_groups"), {}, host, strict)
+
+
+def read_node_list(scheduler: str, path: Path, encoding: str | None = None) -> Listing:
+    """Read a file of a scheduler's saved output."""
+    try:
+        text = read_saved_output(path, encoding, MAX_BYTES)
+    except OSError as error:
+        raise SchedulerError(f"{path}: {error.strerror}. Check the path and its permissions.") from error
+    return saved_nodes(scheduler, text, str(path))
+
+
+def _as_words(prefix: object) -> list[str]:
+    if isinstance(prefix, list):
+        return list(map(str, prefix))
+    return shlex.split(str(prefix or ""))
+
+
+def _host_variables(scheduler: str, node: dict[str, Any]) -> dict[str, Any]:
+    """By their names without scheduler_ in front."""
+    states = list(node["states"]) or ["unknown"]
+    variables = node | {
+        "type": scheduler,
+        "states": states,
+        "state": states[0],
+        "partitions": list(node["partitions"]),
+        "features": list(node["features"]),
+    }
+    del variables["name"]
+    return variables
+
+
+def _group_names(scheduler: str, variables: dict[str, Any]) -> list[str]:
+    partition_word = "partition" if scheduler == "slurm" else "queue"
+    names = [scheduler]
+    for word, variable in ((partition_word, "partitions"), ("feature", "features"), ("state", "states")):
+        for value in variables[variable]:
+            names.append(f"{word}_{value}")
+    return names

@@ -62,19 +62,23 @@ ARGUMENT_SPEC = {
 
 
 def main() -> None:
-    needs_archive = [("operation", operation, ["archive"]) for operation in ("pack", "unpack")]
+    """Carry out one operation on the folder."""
+    needs_archive = [("operation", "pack", ["archive"]), ("operation", "unpack", ["archive"])]
     module = AnsibleModule(ARGUMENT_SPEC, required_if=needs_archive, supports_check_mode=True)
-    path, operation, names, archive = (module.params[name] for name in ARGUMENT_SPEC)
-    changes = {
-        "pack": lambda: _folders.pack(path, names, archive),
-        "unpack": lambda: _folders.unpack(archive, path, names),
-        "remove": lambda: _folders.remove(path, names),
-    }
+    path = module.params["path"]
+    names = module.params["names"]
+    operation = module.params["operation"]
     try:
         if operation == "list":
             module.exit_json(digests=_folders.digests(path, names))
-        if not module.check_mode:
-            changes[operation]()
+        elif module.check_mode:
+            pass
+        elif operation == "pack":
+            _folders.pack(path, names, module.params["archive"])
+        elif operation == "unpack":
+            _folders.unpack(module.params["archive"], path, names)
+        else:
+            _folders.remove(path, names)
     except OSError as error:
         module.fail_json(msg=f"{path}: {error}. Check the folder on the host, its permissions and the free space.")
     module.exit_json(changed=True)

@@ -124,6 +124,7 @@ ARGUMENT_SPEC = {
 
 
 def main() -> None:
+    """Run the export, and turn its errors and warnings into Ansible's."""
     module = AnsibleModule(ARGUMENT_SPEC, supports_check_mode=True)
     try:
         result = export_jobs(module.params, module.check_mode)

@@ -12,7 +12,7 @@ MAX_BYTES = 512 * 2**20
 
 
 def read_saved(path: str) -> str:
-    """The text, with plain line ends, whatever editor or shell saved it."""
+    """Return the text, with plain line ends. This runs on a host, where only the standard library can be had."""
     try:
         with open(path, "rb") as file:
             if os.fstat(file.fileno()).st_size > MAX_BYTES:
@@ -20,15 +20,20 @@ def read_saved(path: str) -> str:
             data = file.read(MAX_BYTES)
     except OSError as error:
         raise SchedulerError(f"{path}: {error.strerror}. Check the path and its permissions.") from error
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if wide else "utf-8-sig", "replace")
-    if not text.strip():
-        raise SchedulerError(f"{path}: the file is empty. Check that the command succeeded, and save it again.")
+    is_utf_16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = data.decode("utf-16" if is_utf_16 else "utf-8-sig", "replace")
+    refuse_empty(text, path)
     return re.sub(r"\r\n?", "\n", text)
 
 
+def refuse_empty(text: str, path: str) -> None:
+    """Raise an error if a file holds no output, which is what a command that failed leaves."""
+    if not text.strip():
+        raise SchedulerError(f"{path}: the file is empty. Check that the command succeeded, and save it again.")
+
+
 def json_in(text: str) -> Any:
-    """The JSON document in the text, after any prompt or login banner, or None if there is none."""
+    """Return the JSON document in the text, after any prompt or login banner, or None if there is none."""
     start = re.search(r'^[ \t]*(\{\s*"|\[\s*[{\]])', text, re.MULTILINE)
     if not start:
         return None

@@ -57,6 +57,12 @@ def test_an_old_folder_of_text_files_gives_the_composition(saved, tmp_path, pric
         assert {"kernel_log", "mounts"} <= {gap["subset"] for gap in summary["not_checked"]}
 
 
+def test_text_files_in_a_named_encoding(tmp_path, prices):
+    (tmp_path / "n1").mkdir()
+    (tmp_path / "n1/cpuinfo.txt").write_text("processor: 0\nmodel name: Эльбрус", encoding="cp1251")
+    assert census_report([str(tmp_path)], prices, encoding="cp1251")["kinds"][0]["cpu"] == "Эльбрус"
+
+
 @pytest.mark.parametrize("total", ["62Gi", 64 * 1024, 64, 64 * GIB], ids=["-h", "-m", "-g", "-b"])
 def test_free_in_another_unit_is_not_taken_for_kib(total, tmp_path, prices):
     cpuinfo = (synthetic_node(tmp_path / "node") / "proc/cpuinfo").read_text()

@@ -5,6 +5,9 @@ import gzip
 import itertools
 import lzma
 import os
+import stat
+import subprocess
+import sys
 from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -18,7 +21,7 @@ from ansible_collections.hpc.insight.plugins.modules.job_export import ARGUMENT_
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.shared import DATA, need_program
+from tests.support.shared import DATA, need_program, need_root
 
 ACCOUNTING = (DATA / "scheduler/gridengine/accounting").read_bytes()
 
@@ -43,7 +46,6 @@ def content(result):
 
 
 def test_pbs_joins_the_days_from_the_start_on_however_they_are_packed(export, tmp_path, monkeypatch):
-    need_program("xz"), need_program("bzip2")
     folder = tmp_path / "pbs home/server_priv/accounting"
     folder.mkdir(parents=True)
     (tmp_path / "pbs.conf").write_text(f'PBS_SERVER=head\nPBS_HOME="{tmp_path}/pbs home"\n')
@@ -55,6 +57,13 @@ def test_pbs_joins_the_days_from_the_start_on_however_they_are_packed(export, tm
         os.utime(path, (0, to_epoch("", f"2026-01-0{day}T23:00", "UTC")))
     # A job of the 2nd may be logged on the 5th.
     assert content(export("pbs", start="2026-01-02", end="2026-01-03")) == [b"day 2\nday 3\nday 4\nday 5\n"]
+
+
+@pytest.mark.parametrize(("module", "program"), [("lzma", "xz"), ("compression.zstd", "zstd")])
+def test_a_python_that_lacks_a_compression_module_uses_the_program(module, program, export, logs, monkeypatch):
+    (logs / "lsb.acct.1").write_bytes(subprocess.check_output([need_program(program)], input=b"one\n"))
+    monkeypatch.setitem(sys.modules, module, None)
+    assert content(export("lsf", log_dir=str(logs))) == [b"one\n"]
 
 
 def test_lsf_is_found_by_its_configuration_and_tells_its_memory_unit(export, tmp_path, monkeypatch):
@@ -117,10 +126,40 @@ def test_changed_and_check_mode(export, logs, tmp_path):
     assert changed(True) and changed(False)
 
 
-def test_a_cut_off_rotation_fails_and_leaves_the_last_export_whole(export, logs, tmp_path):
+def test_an_export_is_private_whatever_it_replaces(export, logs, tmp_path):
+    (logs / "lsb.acct").write_text("one\n")
+    other, archive = tmp_path / "other", tmp_path / "out/lsf.txt.gz"
+    other.write_text("kept")
+    archive.parent.mkdir()
+    archive.symlink_to(other)
+    export("lsf", log_dir=str(logs))
+    assert other.read_text() == "kept" and not archive.is_symlink()
+    archive.chmod(0o644)
+    (logs / "lsb.acct").write_text("two\n")
+    assert content(export("lsf", log_dir=str(logs))) == [b"two\n"]
+    assert archive.stat().st_mode & 0o777 == 0o600
+
+
+def test_roots_export_belongs_to_the_folders_owner(export, logs, tmp_path):
+    need_root()
+    (logs / "lsb.acct").write_text("one\n")
+    (tmp_path / "out").mkdir()
+    os.chown(tmp_path / "out", 4242, -1)
+    assert os.stat(export("lsf", log_dir=str(logs))["files"][0]).st_uid == 4242
+
+
+def test_a_log_that_cannot_be_opened_is_named_and_not_the_archive(export, logs):
+    (logs / "lsb.acct.1").write_text("one\n")
+    os.mknod(logs / "lsb.acct.2", stat.S_IFSOCK | 0o600)
+    with pytest.raises(SchedulerError, match=r"lsb\.acct\.2: No such device"):
+        export("lsf", log_dir=str(logs))
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress])
+def test_a_cut_off_rotation_fails_and_leaves_the_last_export_whole(compress, export, logs, tmp_path):
     (logs / "lsb.acct").write_text("one\n")
     first = export("lsf", log_dir=str(logs))
-    (logs / "lsb.acct.1.gz").write_bytes(gzip.compress(ACCOUNTING)[:-20])
+    (logs / "lsb.acct.1.gz").write_bytes(compress(ACCOUNTING)[:-20])
     with pytest.raises(SchedulerError, match=r"lsb\.acct\.1\.gz is damaged"):
         export("lsf", log_dir=str(logs))
     assert content(first) == [b"one\n"]
@@ -157,6 +196,14 @@ def test_bad_options_name_the_cause(export, logs, options, message):
 def test_times_agree_with_zoneinfo(moment, zone):
     aware = moment.replace(tzinfo=ZoneInfo(zone))
     assert to_epoch("", str(moment), zone) == to_epoch("", aware.isoformat(), "Asia/Tokyo") == aware.timestamp()
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["1970-01-02", "1970-01-02Z", "1970-01-02 01:00+01", "1970-01-01T18:30-0530", "1970-01-02T05:45:00.25 +05:45"],
+)
+def test_spellings_of_one_time(text):
+    assert to_epoch("", text, "UTC") == 86400
 
 
 def test_the_hosts_zone_is_unknown_if_localtime_is_a_nameless_copy(tmp_path):

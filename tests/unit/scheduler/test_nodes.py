@@ -1,11 +1,15 @@
+import gzip
 import json
 import re
+import sys
 
 import pytest
+from ansible_collections.hpc.insight.plugins.inventory import scheduler as inventory_plugin
+from ansible_collections.hpc.insight.plugins.inventory.scheduler import read_node_list
 from ansible_collections.hpc.insight.plugins.module_utils._scheduler.errors import SchedulerError
 from ansible_collections.hpc.insight.plugins.module_utils._scheduler.nodes import slurm
-from ansible_collections.hpc.insight.plugins.module_utils._scheduler.nodes.listing import saved_nodes
-from hypothesis import given
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.shared import DATA
@@ -21,7 +25,7 @@ def short(path):
 
 
 def nodes_in(path, scheduler="auto"):
-    return {node.name: node for node in saved_nodes(scheduler, str(path))[1]}
+    return {node.name: node for node in read_node_list(scheduler, path).nodes}
 
 
 @pytest.mark.parametrize("path", SLURM, ids=short)
@@ -118,6 +122,39 @@ def test_a_file_saved_on_windows_gives_the_same(path, encoding, tmp_path):
     assert nodes_in(tmp_path / "saved") == nodes_in(path)
 
 
+@pytest.mark.parametrize(
+    ("saved", "encoding", "reason"),
+    [
+        (lambda text: text.encode("cp1251"), "cp1251", "сбой"),
+        (lambda text: text.encode("cp1252"), None, "Lüfter"),
+        (lambda text: gzip.compress(text.encode()), None, "Lüfter"),
+    ],
+    ids=["named", "Windows", "gzip"],
+)
+def test_a_reason_survives_the_files_encoding(saved, encoding, reason, tmp_path):
+    (tmp_path / "saved").write_bytes(saved(f"NodeName=a RealMemory=1 State=DOWN Reason={reason}"))
+    assert read_node_list("auto", tmp_path / "saved", encoding).nodes[0].reason == reason
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_saved_list_is_read_with_ansible_core_alone(encoding, tmp_path, monkeypatch):
+    expected = nodes_in(SLURM[0])
+    (tmp_path / "saved").write_bytes(SLURM[0].read_text().replace("\n", "\r\n").encode(encoding))
+    monkeypatch.setitem(sys.modules, "xopen", None)
+    assert nodes_in(tmp_path / "saved") == expected
+    with pytest.raises(InsightError, match="lacks: xopen"):
+        read_node_list("auto", tmp_path / "saved", "cp1251")
+
+
+@pytest.mark.parametrize("saved", [bytes, gzip.compress])
+def test_a_list_past_the_limit_is_refused(saved, tmp_path, monkeypatch):
+    monkeypatch.setattr(inventory_plugin, "MAX_BYTES", 2**20)
+    (tmp_path / "saved").write_bytes(saved(b"node01\n" * 2**18))
+    with pytest.raises(InsightError, match="saved: larger than the limit of 1 MiB"):
+        nodes_in(tmp_path / "saved")
+
+
+@settings(max_examples=300)
 @given(st.sampled_from(sorted(READABLE)), st.floats(0, 1), st.floats(0, 1))
 def test_a_damaged_file_never_gives_a_traceback(tmp_path_factory, path, first, second):
     text, damaged = path.read_text(), tmp_path_factory.getbasetemp() / "damaged"

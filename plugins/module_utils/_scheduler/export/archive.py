@@ -1,36 +1,33 @@
-"""Writes one compressed file, atomically."""
+"""Writes one compressed file, which only its owner can read."""
 
-import filecmp
 import gzip
 import io
 import os
-import tempfile
-from typing import Iterable, Optional
+from pathlib import Path
+from typing import Iterable
+
+from ..._files import replace_file
+
+_PRIVATE = 0o600  # It lists everybody's jobs.
 
 
-def write_archive(path: str, content: "Iterable[bytes]", check_mode: bool) -> "Optional[bool]":
-    """Returns whether the file changed, or None if there was no content and so nothing is written."""
-    folder = os.path.dirname(path)
-    if not check_mode:
-        os.makedirs(folder, exist_ok=True)
-    # mkstemp makes the file private, as a list of everybody's jobs should be.
-    descriptor, draft = tempfile.mkstemp(prefix=".draft-", dir=None if check_mode else folder)
-    try:
-        with open(descriptor, "wb") as file:
+def write_archive(path: str, lines: Iterable[bytes], check_mode: bool) -> bool:
+    """Replace the file with the lines, compressed. Returns whether that changes it."""
+
+    def write(temp_path: Path) -> None:
+        # It is made anew, so that it is private before anybody can have opened it.
+        temp_path.unlink()
+        with open(os.open(temp_path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, _PRIVATE), "wb") as file:
+            if os.geteuid() == 0 and not check_mode:  # The folder's owner can then fetch it without become.
+                os.fchown(file.fileno(), temp_path.parent.stat().st_uid, -1)
             # With no name or time in the header, the same jobs give the same bytes.
-            with io.BufferedWriter(gzip.GzipFile("", "wb", 4, file, mtime=0), 2**18) as archive:
-                archive.writelines(content)
-                if not archive.tell():
-                    return None
-            file.flush()
-            if os.path.isfile(path) and filecmp.cmp(draft, path, shallow=False):
-                return False
-            if not check_mode:
-                if os.geteuid() == 0:  # The folder's owner can then fetch it without become.
-                    os.fchown(descriptor, os.stat(folder).st_uid, -1)
-                os.fsync(descriptor)
-                os.replace(draft, path)
-            return True
-    finally:
-        if os.path.exists(draft):
-            os.unlink(draft)
+            archive = gzip.GzipFile(filename="", mode="wb", compresslevel=4, fileobj=file, mtime=0)
+            with io.BufferedWriter(archive, 2**18) as buffered:
+                buffered.writelines(lines)
+
+    if os.path.islink(path) and not check_mode:  # Root must not write wherever the folder's owner points it.
+        os.unlink(path)
+    changed = replace_file(Path(path), write, check_mode)
+    if changed and not check_mode:
+        os.chmod(path, _PRIVATE)  # It has taken the mode of the file that it replaced.
+    return changed

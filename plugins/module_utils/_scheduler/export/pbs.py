@@ -10,16 +10,22 @@ _USUAL_HOMES = ("/var/spool/pbs", "/var/spool/torque", "/var/lib/torque")
 
 
 def is_here() -> bool:
+    """Whether this host is a PBS server."""
     return bool(_folder())
 
 
 def export(request: Request) -> Streams:
+    """Join the daily logs."""
     paths = log_files(request.log_dir or _folder(), r"\d{8}(\.\w+)?", "files named YYYYMMDD")
     return {"pbs.txt": log_lines(request, paths)}
 
 
-def _folder() -> "Optional[str]":
-    home = os.environ.get("PBS_HOME") or setting(os.environ.get("PBS_CONF_FILE", "/etc/pbs.conf"), "PBS_HOME")
-    # Only root may look inside server_priv.
-    private = (os.path.join(folder, "server_priv") for folder in ([home] if home else _USUAL_HOMES))
-    return next((os.path.join(folder, "accounting") for folder in private if os.path.isdir(folder)), None)
+def _folder() -> Optional[str]:
+    config_file = os.environ.get("PBS_CONF_FILE", "/etc/pbs.conf")
+    configured_home = os.environ.get("PBS_HOME") or setting(config_file, "PBS_HOME")
+    homes = [configured_home] if configured_home else _USUAL_HOMES
+    for home in homes:
+        private_folder = os.path.join(home, "server_priv")
+        if os.path.isdir(private_folder):  # Only root may look inside it.
+            return os.path.join(private_folder, "accounting")
+    return None

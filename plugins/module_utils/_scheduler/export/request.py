@@ -12,26 +12,29 @@ _EARLIEST = 86400
 
 
 class Request:
-    """`start` and `end` are epoch seconds, and `end` is exclusive."""
+    """One export, and the warnings that it gathers. `start` and `end` are epoch seconds, and `end` is exclusive."""
 
     def __init__(
         self,
         shell: Shell,
-        start: "Optional[int]" = None,
-        end: "Optional[int]" = None,
+        start: Optional[int] = None,
+        end: Optional[int] = None,
         window_seconds: int = 7 * 86400,
-        log_dir: "Optional[str]" = None,
+        log_dir: Optional[str] = None,
     ) -> None:
         self.shell = shell
         self.start = start
         self.end = end
         self.window_seconds = window_seconds
         self.log_dir = log_dir
-        self.warnings: "List[str]" = []
+        self.warnings: List[str] = []
 
-    def windows(self, end: "Optional[int]") -> "Windows":
+    def windows(self, end: Optional[int]) -> "Windows":
+        """The windows from the start of the period to `end`, or to now if that is earlier or `end` is None."""
         now = int(time.time()) + 1
-        return Windows(self.start, now if end is None else min(end, now), self.window_seconds)
+        if end is None or end > now:
+            end = now
+        return Windows(self.start, end, self.window_seconds)
 
 
 class Windows:
@@ -41,15 +44,22 @@ class Windows:
     take a dozen queries. The caller sets `found_jobs` for each window that has any.
     """
 
-    def __init__(self, start: "Optional[int]", end: int, seconds: int) -> None:
-        self._start, self._end, self._seconds = start, end, seconds
+    def __init__(self, start: Optional[int], end: int, seconds: int) -> None:
+        self._start = start
+        self._end = end
+        self._seconds = seconds
         self.found_jobs = False
 
-    def __iter__(self) -> "Iterator[Tuple[int, int]]":
-        first, end, length = max(self._start or 0, _EARLIEST), self._end, self._seconds
+    def __iter__(self) -> Iterator[Tuple[int, int]]:
+        first = max(self._start or 0, _EARLIEST)
+        end = self._end
+        length = self._seconds
         while end > first:
             start = max(first, end - length)
             self.found_jobs = False
             yield start, end
-            length = self._seconds if self.found_jobs or self._start is not None else 2 * length
+            if self._start is None and not self.found_jobs:
+                length *= 2
+            else:
+                length = self._seconds
             end = start

@@ -1,7 +1,9 @@
 """Finds the host's scheduler and writes its export."""
 
 import os
-from typing import Any, Dict, List
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any, Dict, Iterable, Iterator, List
 
 from ..errors import SchedulerError
 from ..shell import Shell
@@ -10,34 +12,39 @@ from .archive import write_archive
 from .clock import host_timezone, to_epoch
 from .request import Request
 
+# Each module has the functions is_here and export.
 _SCHEDULERS = {
-    "slurm": (slurm.is_here, slurm.export),
-    "gridengine": (gridengine.is_here, gridengine.export),
-    "pbs": (pbs.is_here, pbs.export),
-    "lsf": (lsf.is_here, lsf.export),
-    "htcondor": (htcondor.is_here, htcondor.export),
-    "accelerator": (accelerator.is_here, accelerator.export),
+    "slurm": slurm,
+    "gridengine": gridengine,
+    "pbs": pbs,
+    "lsf": lsf,
+    "htcondor": htcondor,
+    "accelerator": accelerator,
 }
 
 
-def export_jobs(options: "Dict[str, Any]", check_mode: bool = False) -> "Dict[str, Any]":
-    """Takes the options of job_export, and returns its result with a list of `warnings`."""
+def export_jobs(options: Dict[str, Any], check_mode: bool = False) -> Dict[str, Any]:
+    """Take the options of job_export, and return its result with a list of `warnings`."""
     request = _request(options)
-    scheduler = _detect() if options["scheduler"] == "auto" else options["scheduler"]
-    _, export = _SCHEDULERS[scheduler]
-    files: "List[str]" = []
+    scheduler = options["scheduler"]
+    if scheduler == "auto":
+        scheduler = _installed_scheduler()
+    dest = os.path.abspath(options["dest"])
+    files: List[str] = []
     changed = False
-    try:
-        for name, content in export(request).items():
-            path = os.path.join(os.path.abspath(options["dest"]), f"{name}.gz")
-            differs = write_archive(path, content, check_mode)
-            if differs is not None:
-                files.append(path)
-                changed = changed or differs
-    except OSError as error:
-        raise SchedulerError(
-            f"{error.filename or options['dest']}: {error.strerror}. Check the path, permissions and free space."
-        ) from error
+    with _explaining_os_errors(dest):
+        streams = _SCHEDULERS[scheduler].export(request)
+        if not check_mode:
+            os.makedirs(dest, exist_ok=True)
+        for name, stream in streams.items():
+            lines = _with_errors_explained(stream, dest)
+            first_line = next(lines, None)
+            if first_line is None:
+                continue
+            path = os.path.join(dest, f"{name}.gz")
+            files.append(path)
+            if write_archive(path, chain([first_line], lines), check_mode):
+                changed = True
     if not files:
         request.warnings.append(f"{scheduler} has no record of any job in this period. Check start and end.")
     return {
@@ -51,8 +58,9 @@ def export_jobs(options: "Dict[str, Any]", check_mode: bool = False) -> "Dict[st
     }
 
 
-def _request(options: "Dict[str, Any]") -> Request:
-    start, end = (to_epoch(name, options[name], options["timezone"]) for name in ("start", "end"))
+def _request(options: Dict[str, Any]) -> Request:
+    start = to_epoch("start", options["start"], options["timezone"])
+    end = to_epoch("end", options["end"], options["timezone"])
     if start is not None and end is not None and start >= end:
         raise SchedulerError(f"end ({options['end']}) is not after start ({options['start']}). The end is exclusive.")
     window_seconds = round(options["window_days"] * 86400)
@@ -61,8 +69,8 @@ def _request(options: "Dict[str, Any]") -> Request:
     return Request(Shell(options["timeout"]), start, end, window_seconds, options["log_dir"])
 
 
-def _detect() -> str:
-    found = [name for name, (is_here, _) in _SCHEDULERS.items() if is_here()]
+def _installed_scheduler() -> str:
+    found = [name for name, module in _SCHEDULERS.items() if module.is_here()]
     if len(found) > 1:
         raise SchedulerError(f"This host has {' and '.join(found)}. Set scheduler to the one to export.")
     if not found:
@@ -71,3 +79,18 @@ def _detect() -> str:
             "the scheduler needs (PATH, SGE_ROOT, PBS_CONF_FILE, LSF_ENVDIR or VOVDIR), or set scheduler and log_dir."
         )
     return found[0]
+
+
+@contextmanager
+def _explaining_os_errors(default_path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        path = error.filename or default_path
+        raise SchedulerError(f"{path}: {error.strerror}. Check the path, permissions and free space.") from error
+
+
+def _with_errors_explained(lines: Iterable[bytes], default_path: str) -> Iterator[bytes]:
+    """Lines are read while the archive is written, and a fault in reading must not be blamed on the archive."""
+    with _explaining_os_errors(default_path):
+        yield from lines

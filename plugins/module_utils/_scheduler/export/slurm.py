@@ -8,7 +8,7 @@ import os
 import pwd
 import re
 import time
-from typing import Iterator, List, Optional, Set, Tuple
+from typing import Iterator, List, NamedTuple, Set
 
 from ..errors import SchedulerError
 from ..shell import find_program
@@ -20,7 +20,10 @@ COLUMNS = (
     "ExitCode,NNodes,NCPUS,NTasks,ReqMem,AllocTRES,Timelimit,TotalCPU,MaxRSS,TRESUsageInTot,NodeList,JobName"
 )
 _NAMES = COLUMNS.split(",")
-_ID, _CLUSTER, _START, _END = (_NAMES.index(name) for name in ("JobIDRaw", "Cluster", "Start", "End"))
+_ID = _NAMES.index("JobIDRaw")
+_CLUSTER = _NAMES.index("Cluster")
+_START = _NAMES.index("Start")
+_END = _NAMES.index("End")
 _ENVIRONMENT = {"TZ": "UTC", "SLURM_TIME_FORMAT": "%s", "SLURM_BITSTR_LEN": "0"}
 _DATABASE_ERROR = r"(?i)error.*(slurmdbd|database|persist|too wide|too large)|accounting storage is disabled"
 _CURE = (
@@ -29,76 +32,92 @@ _CURE = (
 )
 _IDS_IN_A_QUERY = 500
 
-Run = Tuple[bytes, bytes, bytes]  # id, cluster, start
+
+class _Run(NamedTuple):
+    """What tells one run of a job from every other."""
+
+    job_id: bytes
+    cluster: bytes
+    start: bytes
 
 
 def is_here() -> bool:
+    """Whether this host has sacct."""
     return bool(find_program("sacct"))
 
 
 def export(request: Request) -> Streams:
+    """Ask sacct for the jobs of the period, with their steps."""
     _refuse_partial_view(request)
     _warn_of_unaccounted_gpus(request)
     return {"slurm.txt": _with_header(_records(request))}
 
 
-def _with_header(records: "Iterator[bytes]") -> "Iterator[bytes]":
+def _with_header(records: Iterator[bytes]) -> Iterator[bytes]:
+    """With no records there is no header either, and so no file."""
     first = next(records, None)
     if first:
-        yield "|".join(_NAMES).encode() + b"\n" + first
+        yield "|".join(_NAMES).encode() + b"\n"
+        yield first
         yield from records
 
 
-def _records(request: Request) -> "Iterator[bytes]":
-    crossing: "Set[Run]" = set()
+def _records(request: Request) -> Iterator[bytes]:
+    """Steps follow their job, and are kept or left out with it."""
+    crossing_runs: Set[_Run] = set()
     windows = request.windows(request.end)
     for start, end in windows:
-        wanted = False
-        for fields in _sacct(request, ["--starttime", _stamp(start), "--endtime", _stamp(end)]):
-            if b"." not in fields[_ID]:
+        is_inside = False
+        for fields in _sacct(request, ["--starttime", _iso_time(start), "--endtime", _iso_time(end)]):
+            if _is_job(fields):
                 windows.found_jobs = True
                 ended = _epoch(fields[_END])
-                began = _epoch(fields[_START]) or ended
-                wanted = bool(began and ended and start <= began < end and ended < end)
-                if began and began < end and not wanted:
-                    crossing.add(_run(fields))
-            if wanted:
+                began = _epoch(fields[_START]) or ended  # A job that was cancelled while it waited has no start.
+                began_before_end = 0 < began < end
+                is_inside = began_before_end and start <= began and 0 < ended < end
+                if began_before_end and not is_inside:
+                    crossing_runs.add(_run(fields))
+            if is_inside:
                 yield b"|".join(fields)
-    yield from _records_by_id(request, crossing)
+    yield from _records_by_id(request, crossing_runs)
 
 
-def _records_by_id(request: Request, runs: "Set[Run]") -> "Iterator[bytes]":
-    ids = sorted({run[0].decode() for run in runs})
+def _records_by_id(request: Request, runs: Set[_Run]) -> Iterator[bytes]:
+    ids = sorted({run.job_id.decode() for run in runs})
+    outstanding = set(runs)
     for first in range(0, len(ids), _IDS_IN_A_QUERY):
-        wanted = False
+        is_wanted = False
         for fields in _sacct(request, ["--jobs", ",".join(ids[first : first + _IDS_IN_A_QUERY])]):
-            if b"." not in fields[_ID]:
-                wanted = _run(fields) in runs  # Ids are reused, and an array's id lists all its tasks.
-                runs.discard(_run(fields))
-            if wanted:
+            if _is_job(fields):
+                is_wanted = _run(fields) in outstanding  # Ids are reused, and an array's id lists all its tasks.
+                outstanding.discard(_run(fields))
+            if is_wanted:
                 yield b"|".join(fields)
-    if runs:
+    if outstanding:
+        job_id = min(outstanding).job_id.decode()
         raise SchedulerError(
-            f"sacct listed job {min(runs)[0].decode()} by time but then not by id, so the export would lack it. "
+            f"sacct listed job {job_id} by time but then not by id, so the export would lack it. "
             "Its record may have changed meanwhile: run the export again."
         )
 
 
-def _sacct(request: Request, selection: "List[str]") -> "Iterator[List[bytes]]":
+def _sacct(request: Request, selection: List[str]) -> Iterator[List[bytes]]:
     """The fields of each record. Line breaks in a job's name become spaces."""
     # sacct escapes nothing, so only a separator that no job name holds tells a record from the rest of a name.
     separator = f"<{os.urandom(4).hex()}>"
     command = ["sacct", "--allusers", "--duplicates", "--parsable2", "--noconvert", "--noheader"]
     command += [f"--delimiter={separator}", f"--format={COLUMNS}", *selection]
-    record: "List[bytes]" = []
+    record: List[bytes] = []
     for line in request.shell.lines(command, _CURE, _ENVIRONMENT, _DATABASE_ERROR):
-        fields = line.replace(b"\r", b" ").split(separator.encode())
+        line = line.replace(b"\r", b" ")
+        fields = line.split(separator.encode())
         if len(fields) == len(_NAMES):
             if record:
                 yield record
             record = fields
         elif record and len(fields) == 1:
-            record[-1] = record[-1][:-1] + b" " + line.replace(b"\r", b" ")
+            name_so_far = record[-1][:-1]  # without its line break
+            record[-1] = name_so_far + b" " + line
         else:
             raise SchedulerError(f"sacct printed a line that is not a record: {line[:200]!r}. Is it a wrapper script?")
     if record:
@@ -110,7 +129,8 @@ def _refuse_partial_view(request: Request) -> None:
     if os.geteuid() == 0:
         return
     config = request.shell.text(["sacctmgr", "show", "config"], _CURE)
-    if not re.search(r"(?m)^PrivateData\s*=.*\bjobs\b", config.split("SlurmDBD configuration")[-1]):
+    _, _, slurmdbd_config = config.rpartition("SlurmDBD configuration")
+    if not re.search(r"(?m)^PrivateData\s*=.*\bjobs\b", slurmdbd_config):
         return
     if re.search(rf"(?m)^SlurmUser(Id)?\s*=.*\({os.geteuid()}\)", config):
         return
@@ -125,20 +145,30 @@ def _refuse_partial_view(request: Request) -> None:
 
 def _warn_of_unaccounted_gpus(request: Request) -> None:
     config = request.shell.text_if_any(["scontrol", "show", "config"])
-    if re.search(r"(?m)^GresTypes\s*=.*\bgpu\b", config) and not re.search("AccountingStorageTRES.*gres/gpu", config):
+    schedules_gpus = re.search(r"(?m)^GresTypes\s*=.*\bgpu\b", config)
+    records_gpus = re.search("AccountingStorageTRES.*gres/gpu", config)
+    if schedules_gpus and not records_gpus:
         request.warnings.append(
             "Slurm schedules GPUs but does not record them, so GPU jobs will look like CPU jobs. "
             "Add gres/gpu to AccountingStorageTRES in slurm.conf."
         )
 
 
-def _run(fields: "List[bytes]") -> Run:
-    return fields[_ID], fields[_CLUSTER], fields[_START]
+def _is_job(fields: List[bytes]) -> bool:
+    """A step has an id such as 17.batch."""
+    return b"." not in fields[_ID]
 
 
-def _epoch(field: bytes) -> "Optional[int]":
-    return int(field) if field.isdigit() else None
+def _run(fields: List[bytes]) -> _Run:
+    return _Run(fields[_ID], fields[_CLUSTER], fields[_START])
 
 
-def _stamp(epoch: int) -> str:
+def _epoch(field: bytes) -> int:
+    """0 for a time that has not come, which sacct gives as Unknown or None."""
+    if not field.isdigit():
+        return 0
+    return int(field)
+
+
+def _iso_time(epoch: int) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(epoch))

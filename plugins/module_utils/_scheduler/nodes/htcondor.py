@@ -20,31 +20,35 @@ _STATES = {
 }
 
 
-def query(shell: Shell) -> "List[Node]":
+def query(shell: Shell) -> List[Node]:
+    """Ask a live collector."""
     return parse(shell.text(COMMAND.split(), "Check that the collector is running, and CONDOR_HOST."))
 
 
 def recognises(text: str) -> bool:
+    """Whether saved output is that of condor_status."""
     return bool(re.search(r'(?m)^[ \t]*Machine = |"Machine"\s*:', text))
 
 
-def parse(text: str) -> "List[Node]":
+def parse(text: str) -> List[Node]:
+    """Read the output of condor_status, with -long or -json."""
     slots = parse_ads(text)
-    if any(not slot.get("Machine") or not slot.get("State") for slot in slots) or (text.strip("[] \n") and not slots):
+    is_other_text = not slots and text.strip("[] \n")
+    if is_other_text or not all(slot.get("Machine") and slot.get("State") for slot in slots):
         raise SchedulerError(f"these are not whole ads of slots. Give the output of: {COMMAND}")
-    machines: "Dict[str, List[Ad]]" = {}
+    machines: Dict[str, List[Ad]] = {}
     for slot in slots:
         machines.setdefault(slot.get("Machine"), []).append(slot)
     return [_node(name, slots) for name, slots in machines.items()]
 
 
-def _node(name: str, slots: "List[Ad]") -> Node:
-    native = sorted({str(slot.get("State")).lower() for slot in slots})
+def _node(name: str, slots: List[Ad]) -> Node:
+    native_states = sorted({str(slot.get("State")).lower() for slot in slots})
     machine = slots[0]  # Every slot repeats the machine's totals.
     return Node(
         name,
-        ranked(_STATES.get(state) for state in native),
-        native_state=",".join(native),
+        ranked(map(_STATES.get, native_states)),
+        native_state=",".join(native_states),
         reason=machine.get("DrainReason"),
         cores=count(machine.get("TotalCpus")),
         memory_bytes=mebibytes(machine.get("TotalMemory")),

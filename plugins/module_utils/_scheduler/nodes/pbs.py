@@ -1,12 +1,12 @@
 """The nodes of PBS Pro, OpenPBS and Torque, from pbsnodes."""
 
 import re
-from typing import Any, Dict, Iterable, List, Optional
+from typing import Any, Callable, Dict, List, Optional
 
 from ..errors import SchedulerError
 from ..saved import json_in
 from ..shell import Shell
-from .node import Node, count, ranked, size, unreadable, words
+from .node import Node, count, matching_states, ranked, size, unreadable_line, words
 
 COMMAND = "pbsnodes -a"
 _STATES = {
@@ -16,11 +16,13 @@ _STATES = {
     "busy": r"busy|job-.*|resv-exclusive|reserve",
     "idle": r"free",
 }
+_RESOURCE = "resources_available."
 
-Record = Dict[str, Any]
+Record = Dict[str, Any]  # the attributes of one virtual node
 
 
-def query(shell: Shell) -> "List[Node]":
+def query(shell: Shell) -> List[Node]:
+    """Ask a live PBS server."""
     try:
         return parse(shell.text(COMMAND.split(), "Check that the PBS server is running: qstat -B."))
     except SchedulerError as error:
@@ -30,72 +32,114 @@ def query(shell: Shell) -> "List[Node]":
 
 
 def recognises(text: str) -> bool:
+    """Whether saved output is that of pbsnodes."""
     return bool(re.search(r'(?m)^[ \t]+(state|ntype) = |"pbs_version"', text))
 
 
-def parse(text: str) -> "List[Node]":
+def parse(text: str) -> List[Node]:
+    """Read the output of pbsnodes, as text or as JSON."""
     document = json_in(text)
-    records = _from_text(text) if document is None else {name: _flat(node) for name, node in document["nodes"].items()}
-    # With -v, a host comes as several virtual nodes that share out its resources.
-    hosts: "Dict[str, List[Record]]" = {}
+    records = _from_text(text) if document is None else _from_json(document)
+    # With -v, a host comes as several virtual nodes, such as gpu01[0], that share out its resources.
+    records_by_host: Dict[str, List[Record]] = {}
     for name, record in records.items():
         if "state" not in record:
             raise SchedulerError(f"the record of {name} has no state. Give the whole output of: {COMMAND}")
-        hosts.setdefault(name.split("[")[0], []).append(record)
-    return [_node(name, parts) for name, parts in hosts.items()]
+        host, _, _ = name.partition("[")
+        records_by_host.setdefault(host, []).append(record)
+    return [_node(host, host_records) for host, host_records in records_by_host.items()]
 
 
-def _from_text(text: str) -> "Dict[str, Record]":
-    records: "Dict[str, Record]" = {}
-    record: "Optional[Record]" = None
-    for number, line in enumerate(text.split("\n"), 1):
-        name, equals, value = (part.strip() for part in line.partition("="))
+def _from_text(text: str) -> Dict[str, Record]:
+    """A name stands alone on its line, and is followed by indented lines of `key = value`."""
+    records: Dict[str, Record] = {}
+    record: Optional[Record] = None
+    lines = text.split("\n")
+    for number, line in enumerate(lines, 1):
+        key, equals, value = line.partition("=")
         if equals and record is not None:
-            record[name] = value
+            record[key.strip()] = value.strip()
         elif re.fullmatch(r"\S+\s*", line):
-            record = records.setdefault(name, {})
+            record = records.setdefault(key.strip(), {})
         elif line.strip() and records and not line[0].isspace():
-            raise unreadable(number, line, COMMAND)
+            raise unreadable_line(number, line, COMMAND)
     if text.strip() and not records:
-        raise unreadable(1, text.split("\n")[0], COMMAND)
+        raise unreadable_line(1, lines[0], COMMAND)
     return records
 
 
-def _flat(node: Record) -> Record:
-    return {**node, **{f"resources_available.{k}": v for k, v in node.get("resources_available", {}).items()}}
+def _from_json(document: Dict[str, Any]) -> Dict[str, Record]:
+    """Resources get the keys that they have in the text."""
+    records = {}
+    for name, node in document["nodes"].items():
+        records[name] = {**node}
+        for resource, value in node.get("resources_available", {}).items():
+            records[name][_RESOURCE + resource] = value
+    return records
 
 
-def _node(name: str, parts: "List[Record]") -> Node:
-    def every(*keys: str) -> "List[str]":
-        return sorted({word for part in parts for key in keys for word in words(part.get(key))})
-
-    def first(*keys: str) -> "Optional[str]":
-        return next((str(part[key]) for part in parts for key in keys if part.get(key)), None)
-
-    native = every("state")
-    states = [state for state, pattern in _STATES.items() if any(re.fullmatch(pattern, s.lower()) for s in native)]
-    cores = _total(count(part.get("resources_available.ncpus", part.get("np"))) for part in parts)
-    gpus = _total(count(part.get("resources_available.ngpus", part.get("gpus"))) for part in parts)
-    torque_memory = re.search(r"\bphysmem=(\w+)", first("status") or "")
-    memory = _total(size(part.get("resources_available.mem")) for part in parts)
-    switched_on = {key for part in parts for key, value in part.items() if str(value) == "True"}
+def _node(name: str, records: List[Record]) -> Node:
+    """Where two keys are given, the first is PBS Pro's and the second is Torque's."""
+    native_states = _all_words(records, "state")
+    states = matching_states(_STATES, native_states)
+    if _first_value(records, "jobs"):  # PBS calls a node free while it has a free core.
+        states.append("busy")
     return Node(
         name,
-        ranked([*states, "busy" if first("jobs") else None]),  # A node with a free core is "free".
-        native_state=",".join(native),
-        reason=first("comment", "note"),
-        cores=cores,
-        memory_bytes=size(torque_memory.group(1)) if torque_memory else memory,
-        gpus=gpus,
-        address=first("Mom"),
-        partitions=every("queue", "partition", "resources_available.Qlist", "resources_available.qlist"),
-        features=[
-            *every("properties"),
-            *sorted(key.split(".", 1)[1] for key in switched_on if key.startswith("resources_available.")),
-        ],
+        ranked(states),
+        native_state=",".join(native_states),
+        reason=_first_value(records, "comment", "note"),
+        cores=_total(records, count, _RESOURCE + "ncpus", "np"),
+        memory_bytes=_memory_bytes(records),
+        gpus=_total(records, count, _RESOURCE + "ngpus", "gpus"),
+        address=_first_value(records, "Mom"),
+        partitions=_all_words(records, "queue", "partition", _RESOURCE + "Qlist", _RESOURCE + "qlist"),
+        features=_features(records),
     )
 
 
-def _total(values: "Iterable[Optional[int]]") -> "Optional[int]":
-    known = [value for value in values if value is not None]
-    return sum(known) if known else None
+def _memory_bytes(records: List[Record]) -> Optional[int]:
+    torque_memory = re.search(r"\bphysmem=(\w+)", _first_value(records, "status") or "")
+    if torque_memory:
+        return size(torque_memory.group(1))
+    return _total(records, size, _RESOURCE + "mem")
+
+
+def _features(records: List[Record]) -> List[str]:
+    """Torque's properties, and PBS Pro's resources that are True."""
+    true_resources = set()
+    for record in records:
+        for key, value in record.items():
+            if key.startswith(_RESOURCE) and str(value) == "True":
+                true_resources.add(key[len(_RESOURCE) :])
+    return _all_words(records, "properties") + sorted(true_resources)
+
+
+def _all_words(records: List[Record], *keys: str) -> List[str]:
+    found = set()
+    for record in records:
+        for key in keys:
+            found.update(words(record.get(key)))
+    return sorted(found)
+
+
+def _first_value(records: List[Record], *keys: str) -> Optional[str]:
+    for record in records:
+        for key in keys:
+            if record.get(key):
+                return str(record[key])
+    return None
+
+
+def _total(
+    records: List[Record], read: Callable[[object], Optional[int]], key: str, torque_key: str = ""
+) -> Optional[int]:
+    """The sum over the virtual nodes, or None if none of them tells."""
+    amounts = []
+    for record in records:
+        amount = read(record.get(key, record.get(torque_key)))
+        if amount is not None:
+            amounts.append(amount)
+    if not amounts:
+        return None
+    return sum(amounts)

@@ -1,15 +1,16 @@
 """Slurm's nodes, from scontrol or sinfo."""
 
 import re
-from typing import Any, Dict, Iterator, List, Optional, Sequence
+from typing import Any, Dict, Iterator, List, Optional, Sequence, Tuple
 
 from ..errors import SchedulerError
 from ..saved import json_in
 from ..shell import Shell
-from .node import Node, count, mebibytes, ranked, unreadable, words
+from .node import Node, count, matching_states, mebibytes, ranked, unreadable_line, words
 
 # Unlike sinfo, this lists nodes that are in no partition, and cuts no value short.
 COMMAND = "scontrol --all --oneliner show nodes"
+# The columns of sinfo's output if it has no header.
 _PIPE_COLUMNS = ("NODELIST", "PARTITION", "STATE", "CPUS", "MEMORY", "AVAIL_FEATURES", "GRES", "REASON")
 _STATES = {
     "down": r"down|not_responding|no_respond|error|inval(id(_reg)?)?",
@@ -18,37 +19,56 @@ _STATES = {
     "busy": r"alloc(ated)?|mix(ed)?|comp(leting)?|draining|drng|failing|failg",
     "idle": r"idle|plnd|planned",
 }
+# sinfo shows these states as a mark after another.
 _SUFFIXES = {"*": "not_responding", "~": "powered_down", "%": "powering_down", "#": "powering_up", "$": "maint"}
+_SCONTROL_START = r"(?m)^[ \t]*NodeName="
+_SIGNS = (
+    _SCONTROL_START,
+    r"(?m)^[ \t]*NODELIST\b",  # sinfo's header
+    r"(?m)^[ \t]*[\w.-]+\|[^|\n]*\|",  # sinfo with bars and no header
+    r'"real_memory"|"sinfo"\s*:',  # JSON
+)
+# Slurm adds who gave the reason and when, as in [root@2026-01-31T18:00:00].
+_REASON = re.compile(r"\sReason=(.*?)(?: \[[^\s\]@]*@[^\]\n]*\]|$)", re.MULTILINE)
 
 
-def query(shell: Shell) -> "List[Node]":
+def query(shell: Shell) -> List[Node]:
+    """Ask a live Slurm."""
     return parse(shell.text(COMMAND.split(), "Check that slurmctld is running: scontrol ping."))
 
 
 def recognises(text: str) -> bool:
-    return bool(re.search(r'(?m)^[ \t]*(NodeName=|NODELIST\b|[\w.-]+\|[^|\n]*\|)|"real_memory"|"sinfo"\s*:', text))
+    """Whether saved output is Slurm's."""
+    return any(re.search(sign, text) for sign in _SIGNS)
 
 
-def parse(text: str) -> "List[Node]":
-    if re.search(r"(?m)^[ \t]*NodeName=", text):
-        return [_from_scontrol(record) for record in re.split(r"\n[ \t]*(?=NodeName=)", "\n" + text)[1:]]
+def parse(text: str) -> List[Node]:
+    """Read the output of scontrol or sinfo, as text or as JSON."""
+    if re.search(_SCONTROL_START, text):
+        _, *records = re.split(r"\n[ \t]*(?=NodeName=)", "\n" + text)
+        return list(map(_from_scontrol, records))
     document = json_in(text)
-    if document is not None:
-        return list(_from_json(document))
-    return [] if text.startswith("No nodes") else list(_from_sinfo(text))
+    if document is None:
+        if text.startswith("No nodes"):
+            return []
+        return list(_from_sinfo(text))
+    if "sinfo" in document:
+        return list(_from_sinfo_json(document["sinfo"]))
+    return list(map(_from_node_json, document["nodes"]))
 
 
 def _from_scontrol(record: str) -> Node:
-    # Free text follows the fields that are read here, so the first of each name is the real one.
-    fields = dict(reversed(re.findall(r"(?<!\S)(\w+)=(\S*)", record)))
+    fields: Dict[str, str] = {}
+    for name, value in re.findall(r"(?<!\S)(\w+)=(\S*)", record):
+        fields.setdefault(name, value)  # Free text follows the real fields, and may look like them.
     if "State" not in fields or "RealMemory" not in fields:
         raise SchedulerError(f"the record of {fields['NodeName']} is cut off. Give the whole output of: {COMMAND}")
-    reason = re.search(r"\sReason=(.*?)(?: \[[^\s\]@]*@[^\]\n]*\]|$)", record, re.MULTILINE)
+    reason = _REASON.search(record)
     return _node(
-        fields["NodeName"],
-        fields["State"],
-        reason.group(1) if reason else None,
-        fields.get("Gres"),
+        name=fields["NodeName"],
+        state=fields["State"],
+        reason=reason.group(1) if reason else None,
+        gres=fields.get("Gres"),
         cores=count(fields.get("CPUTot")),
         memory_bytes=mebibytes(fields["RealMemory"]),
         address=fields.get("NodeAddr"),
@@ -57,76 +77,102 @@ def _from_scontrol(record: str) -> Node:
     )
 
 
-def _from_json(document: "Dict[str, Any]") -> "Iterator[Node]":
-    for node in document["nodes"] if "sinfo" not in document else ():
-        yield _node(
-            node["name"],
-            "+".join([*words(node["state"]), *node.get("state_flags", ())]),
-            node.get("reason"),
-            node.get("gres"),
-            cores=count(node.get("cpus")),
-            memory_bytes=mebibytes(node.get("real_memory")),
-            address=node.get("address"),
-            partitions=words(node.get("partitions")),
-            features=words(node.get("features")),
-        )
-    for row in document.get("sinfo", ()):
+def _from_node_json(node: Dict[str, Any]) -> Node:
+    """From scontrol, or from the sinfo of Slurm 22.05."""
+    return _node(
+        name=node["name"],
+        state="+".join([*words(node["state"]), *node.get("state_flags", ())]),
+        reason=node.get("reason"),
+        gres=node.get("gres"),
+        cores=count(node.get("cpus")),
+        memory_bytes=mebibytes(node.get("real_memory")),
+        address=node.get("address"),
+        partitions=words(node.get("partitions")),
+        features=words(node.get("features")),
+    )
+
+
+def _from_sinfo_json(rows: List[Dict[str, Any]]) -> Iterator[Node]:
+    for row in rows:
         for name in row["nodes"]["nodes"]:
             yield _node(
-                name,
-                "+".join(row["node"]["state"]),
-                row["reason"]["description"],
-                row["gres"]["total"],
-                cores=count(_if_alike(row["cpus"])),
-                memory_bytes=mebibytes(_if_alike(row["memory"])),
+                name=name,
+                state="+".join(row["node"]["state"]),
+                reason=row["reason"]["description"],
+                gres=row["gres"]["total"],
+                cores=count(_single_value(row["cpus"])),
+                memory_bytes=mebibytes(_single_value(row["memory"])),
                 partitions=[row["partition"]["name"]],
                 features=words(row["features"]["total"]),
             )
 
 
-def _if_alike(span: "Dict[str, Any]") -> Any:
-    """A row of sinfo may stand for nodes of several sizes."""
-    return span["minimum"] if span["minimum"] == span["maximum"] else None
+def _single_value(span: Dict[str, Any]) -> Any:
+    """None for a row of sinfo that stands for nodes of several sizes."""
+    if span["minimum"] != span["maximum"]:
+        return None
+    return span["minimum"]
 
 
-def _from_sinfo(text: str) -> "Iterator[Node]":
-    lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    header = next((index for index, (_, line) in enumerate(lines) if line.startswith("NODELIST")), None)
-    separator = "|" if header is None or "|" in lines[header][1] else None
-    columns = _PIPE_COLUMNS if header is None else lines[header][1].split(separator)
-    for number, line in lines[0 if header is None else header + 1 :]:
+def _from_sinfo(text: str) -> Iterator[Node]:
+    lines = [line.strip() for line in text.split("\n")]
+    header_number, columns, separator = _sinfo_header(lines)
+    for number, line in enumerate(lines, 1):
+        if number <= header_number or not line:
+            continue
         row = dict(zip(columns, line.split(separator, len(columns) - 1)))
-        state = row.get("STATE", "")
-        shifted = any(not row[name].rstrip("+").isdigit() for name in ("CPUS", "MEMORY") if name in row)
-        if len(row) < len(columns) or "[" in row["NODELIST"] or shifted:
-            raise unreadable(number, line, COMMAND)
+        if len(row) < len(columns) or not _is_row_of_one_node(row):
+            raise unreadable_line(number, line, COMMAND)
         yield _node(
-            row["NODELIST"],
-            state,
-            row.get("REASON"),
-            row.get("GRES"),
+            name=row["NODELIST"],
+            state=row.get("STATE", ""),
+            reason=row.get("REASON"),
+            gres=row.get("GRES"),
             cores=count(row.get("CPUS")),
             memory_bytes=mebibytes(row.get("MEMORY")),
-            partitions=words(row.get("PARTITION", "").rstrip("*")),
+            partitions=words(row.get("PARTITION", "").rstrip("*")),  # The star marks the default one.
             features=words(row.get("AVAIL_FEATURES")),  # Under the heading AVAIL_FE they are cut short.
         )
 
 
-def _node(name: str, state: str, reason: "Optional[str]", gres: "Optional[str]", **more: Any) -> Node:
+def _sinfo_header(lines: List[str]) -> Tuple[int, Sequence[str], Optional[str]]:
+    """The header's line number (0 if there is none), its columns, and their separator (None for spaces)."""
+    for number, line in enumerate(lines, 1):
+        if line.startswith("NODELIST"):
+            separator = "|" if "|" in line else None
+            return number, line.split(separator), separator
+    return 0, _PIPE_COLUMNS, "|"
+
+
+def _is_row_of_one_node(row: Dict[str, str]) -> bool:
+    """Text where a number belongs means that an empty cell has shifted the others."""
+    for column in ("CPUS", "MEMORY"):
+        if column in row and not row[column].rstrip("+").isdigit():
+            return False
+    return "[" not in row["NODELIST"]
+
+
+def _node(name: str, state: str, reason: Optional[str], gres: Optional[str], **other_fields: Any) -> Node:
     reason = (reason or "").strip()
-    return Node(
-        name, _states(state), state.lower(), None if reason in ("", "none") else reason, gpus=_gpus(gres), **more
-    )
+    if reason in ("", "none"):
+        reason = None
+    return Node(name, _states(state), native_state=state.lower(), reason=reason, gpus=_gpus(gres), **other_fields)
 
 
-def _states(state: str) -> "Sequence[str]":
-    parts = re.findall(r"\w+", state.lower()) + [part for suffix, part in _SUFFIXES.items() if suffix in state]
-    return ranked(name for name, pattern in _STATES.items() if any(re.fullmatch(pattern, part) for part in parts))
+def _states(state: str) -> Sequence[str]:
+    native_states = re.findall(r"\w+", state)
+    native_states += [name for suffix, name in _SUFFIXES.items() if suffix in state]
+    return ranked(matching_states(_STATES, native_states))
 
 
-def _gpus(gres: "Optional[str]") -> "Optional[int]":
+def _gpus(gres: Optional[str]) -> Optional[int]:
     """Adds up a list such as gpu:a100:2(S:0,1),gpu:1g.5gb:7,shard:8."""
     if gres is None:
         return None
-    entries = [entry.split(":") for entry in re.sub(r"\([^)]*\)", "", gres).split(",")]
-    return sum(int(entry[-1]) if entry[-1].isdigit() else 1 for entry in entries if entry[0] == "gpu")
+    without_sockets = re.sub(r"\([^)]*\)", "", gres)
+    total = 0
+    for entry in without_sockets.split(","):
+        parts = entry.split(":")
+        if parts[0] == "gpu":
+            total += int(parts[-1]) if parts[-1].isdigit() else 1
+    return total
