@@ -12,9 +12,10 @@ from typing import Any
 from .errors import InsightError, require
 
 _PIECE_BYTES = 2**20
-_STRING_OR_CONSTANT = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|Infinity|NaN')
-# ijson refuses these constants, so each passes through it as a number that no float can hold.
-_STAND_INS = {"Infinity": "1e999", "NaN": "2e999"}
+_TRAILING_COMMA = re.compile(r",(?=\s*[\]}])")
+_STRING_OR_LAX_TOKEN = re.compile(rf'"(?:[^"\\\n]++|\\.)*+"?|Infinity|NaN|{_TRAILING_COMMA.pattern}')
+# What ijson gets in place of the tokens that it refuses. Each constant passes as a number that no float can hold.
+_STAND_INS = {"Infinity": "1e999", "NaN": "2e999", ",": ""}
 _NAN = Decimal(_STAND_INS["NaN"])
 _UP_TO_LAST_CLOSING_QUOTE = re.compile(r'.*\w"', re.DOTALL)
 
@@ -141,10 +142,11 @@ def _cut_outside_strings(blocks: Iterable[str]) -> Iterator[str]:
 
 
 def _strict(text: str) -> str:
-    """Python writes NaN and halves of surrogate pairs, and people leave tabs in strings. ijson refuses them all."""
+    """ijson refuses the NaN and half surrogate pairs that Python writes, and the tabs and commas that people leave."""
     has_control_characters = not text.replace("\n", "").isprintable()
-    if has_control_characters or "NaN" in text or "Infinity" in text or "\\ud" in text:
-        return _STRING_OR_CONSTANT.sub(_strict_token, text)
+    has_lax_token = "NaN" in text or "Infinity" in text or _TRAILING_COMMA.search(text)
+    if has_control_characters or has_lax_token or "\\ud" in text:
+        return _STRING_OR_LAX_TOKEN.sub(_strict_token, text)
     return text
 
 

@@ -36,11 +36,11 @@ def test_values_and_their_lines(records, indent, size):
     assert read(text[start : start + size] for start in range(0, len(text), size)) == expected
 
 
-def test_what_python_writes_beyond_the_standard():
-    text = '{"a": [NaN, -Infinity], "b": "is NaN\tx", "c": "\\udce9", "d": 18446744073709551614}'
+def test_what_python_and_people_write_beyond_the_standard():
+    text = '{"a": [NaN, -Infinity, ], "b": "is,] NaN\tx", "c": "\\udce9", "d": 18446744073709551614,\n}'
     for cut in range(len(text)):
         ((_, record),) = read([text[:cut], text[cut:]])
-        assert str(record) == "{'a': [nan, -inf], 'b': 'is NaN\\tx', 'c': '?', 'd': 18446744073709551614}"
+        assert str(record) == "{'a': [nan, -inf], 'b': 'is,] NaN\\tx', 'c': '?', 'd': 18446744073709551614}"
 
 
 @pytest.mark.parametrize(
