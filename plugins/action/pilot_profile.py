@@ -6,22 +6,30 @@ from ..modules.pilot_profile import DOCUMENTATION
 from ..plugin_utils._ansible.action import HostAction
 from ..plugin_utils._common.errors import require
 from ..plugin_utils._common.files import OutputFolder
-from ..plugin_utils._pilot.views.terminal import terminal_lines
+from ..plugin_utils._pilot.request import requested_session
 
 
 class ActionModule(HostAction):
+    """Profiles one pilot session, prints its summary and writes its files."""
+
     documentation = DOCUMENTATION
 
     def perform(self, options: dict[str, Any]) -> dict[str, Any]:
-        require("pilot_profile", "numpy", *(["plotly"] if options["dest"] else []))
-        from ..plugin_utils._pilot.readers.loading import without_collector
-        from ..plugin_utils._pilot.readers.request import requested_session
+        """Load the session and report on it."""
+        libraries = ["numpy"]
+        if not options["database_url"] or options["sandbox"]:
+            libraries += ["charset_normalizer", "ijson", "xopen"]
+        dest = None
+        if options["dest"]:
+            libraries.append("plotly")
+            dest = OutputFolder(options["dest"], self.check_mode)
+        require("pilot_profile", *libraries)
         from ..plugin_utils._pilot.views.report import report
+        from ..plugin_utils._pilot.views.terminal import terminal_lines
 
-        dest = OutputFolder(options["dest"], self.check_mode) if options["dest"] else None
-        with without_collector():
-            result = report(requested_session(options, self), dest)
+        result = report(requested_session(options, self), dest)
         self.show(terminal_lines(result))
-        if dest:
-            self.show_report_path(dest.path)
-        return result | {"changed": bool(dest and dest.changed), "files": dest.files if dest else []}
+        if not dest:
+            return result | {"changed": False, "files": []}
+        self.show_report_path(dest.path)
+        return result | {"changed": dest.changed, "files": dest.files}

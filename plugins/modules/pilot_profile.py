@@ -10,12 +10,13 @@ description:
   - Splits the allocation into bootstrap, running tasks, overhead and idle, and finds stragglers and failed tasks.
   - Database logins, in O(database_url) or inside documents, are kept out of the result, the messages and the files.
 author: hpc.insight contributors
-requirements: [numpy, plotly (for O(dest)), pymongo (for O(database_url))]
+extends_documentation_fragment: [hpc.insight.text]
+requirements: [charset-normalizer, ijson, numpy, xopen, plotly (for O(dest)), pymongo (for O(database_url))]
 options:
   src:
     description:
       - A session's folder, a folder of sessions with O(session_id), or a JSON dump. Give this or O(database_url).
-      - A dump may be compressed with gzip, bzip2 or xz, and may be the output of C(mongoexport).
+      - A dump may be compressed with gzip, bzip2, xz or zstd, and may be the output of C(mongoexport).
     type: str
   remote_src:
     description:

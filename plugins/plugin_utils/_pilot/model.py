@@ -2,6 +2,8 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import pairwise
+from operator import itemgetter
 from typing import Any
 
 # A task that ended by itself may be cancelled afterwards, when its session closes. The first of these wins.
@@ -34,7 +36,13 @@ class Pilot:
 
     @property
     def end(self) -> float | None:
+        """When it stopped, or else when it was last heard of."""
         return self.stopped or self.last_seen
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether it stopped, or was ended while still in the queue."""
+        return bool(self.stopped) or (self.state in FINAL_STATES and not self.started)
 
 
 @dataclass(slots=True)
@@ -58,6 +66,7 @@ class Task:
 
     @property
     def program(self) -> str:
+        """The executable or function that it ran, or an empty text."""
         return str(self.description.get("executable") or self.description.get("function") or "")
 
     @property
@@ -68,6 +77,8 @@ class Task:
 
 @dataclass
 class Session:
+    """The pilots and tasks of one run of RADICAL-Pilot, with notes on what could not be read."""
+
     id: str
     layout: str = "profiles"
     pilots: dict[str, Pilot] = field(default_factory=dict)
@@ -78,14 +89,22 @@ class Session:
     notes: list[str] = field(default_factory=list)
     notes_on_skipped: list[str] = field(default_factory=list)
 
+    @property
+    def is_complete(self) -> bool:
+        """Whether every task and every pilot has ended."""
+        tasks_ended = all(task.state in FINAL_STATES for task in self.tasks.values())
+        return tasks_ended and all(pilot.has_ended for pilot in self.pilots.values())
+
     def skip(self, reason: str, count: int, note: str) -> None:
+        """Count lines or files that were left out, and tell the user."""
         self.skipped[reason] += count
         self.notes.append(note)
         self.notes_on_skipped.append(note)
 
     def cover(self, *instants: float | None) -> None:
         """Widen the session to hold these instants."""
-        if known := [instant for instant in (*instants, self.start, self.end) if instant is not None]:
+        known = [instant for instant in (*instants, self.start, self.end) if instant is not None]
+        if known:
             self.start, self.end = min(known), max(known)
 
     def end_of(self, task: Task) -> float:
@@ -93,22 +112,26 @@ class Session:
         if task.stopped is not None:
             return task.stopped
         pilot = self.pilots.get(task.pilot or "")
-        return max((pilot.end if pilot else None) or self.end or 0, task.started or 0)
+        end = self.end
+        if pilot and pilot.end:
+            end = pilot.end
+        return max(end or 0, task.started or 0)
 
     def tasks_by_pilot(self) -> dict[str | None, list[Task]]:
-        """Under None are the tasks of no known pilot."""
+        """Group the tasks by their pilot's id. Under None are the tasks of no known pilot."""
         groups: dict[str | None, list[Task]] = {name: [] for name in (*self.pilots, None)}
         for task in self.tasks.values():
             groups.get(task.pilot, groups[None]).append(task)
         return groups
 
 
-def in_order(states: dict[str, float]) -> dict[str, float]:
-    return {name: states[name] for name in sorted(states, key=states.__getitem__)}
+def in_time_order(states: dict[str, float]) -> dict[str, float]:
+    """Sort states by the time at which each was entered."""
+    return dict(sorted(states.items(), key=itemgetter(1)))
 
 
-def ended(states: dict[str, float]) -> float | None:
-    """When the first final state was reached, of states in order."""
+def final_state_time(states: dict[str, float]) -> float | None:
+    """When a pilot or task reached its final state, or was canceled if that came first."""
     for name in FINAL_STATES:
         if name in states:
             return min(states[name], states.get("CANCELED", LATEST))
@@ -116,13 +139,18 @@ def ended(states: dict[str, float]) -> float | None:
 
 
 def last_state(stated: str | None, states: dict[str, float]) -> str | None:
+    """The state that counts: a final one, or else the one that a document states, or else the latest of `states`."""
     for name in FINAL_STATES:
         if name == stated or name in states:
             return name
-    return next(reversed(states), stated) if stated is None else stated
+    if stated is None and states:
+        return list(states)[-1]
+    return stated
 
 
-def time_after(states: dict[str, float], state: str) -> float | None:
-    """When a state was left, of states in order."""
-    names = iter(states)
-    return states.get(next(names, "")) if state in names else None
+def time_of_leaving(states: dict[str, float], state: str) -> float | None:
+    """When a state was left for the next. `states` are in time order."""
+    for name, next_name in pairwise(states):
+        if name == state:
+            return states[next_name]
+    return None

@@ -1,17 +1,21 @@
 """A zoomable timeline of spans in lanes. It is drawn on a canvas, so it needs no library and bears 100,000s."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from .page import Widget
 from .trace import Span
 
 _TICKS_PER_SECOND = 10_000
+_DEFAULT_COLOUR = "#7f8c99"
+# A detail travels as a whole number of these steps.
 _STEP_OF_UNIT = {"seconds": 0.001, "bytes": 1024, "count": 1}
 
 
-class Detail(NamedTuple):
+@dataclass(frozen=True)
+class Detail:
     """A figure from a span's details that its tooltip shows."""
 
     key: str
@@ -27,30 +31,40 @@ def timeline(
     details: Sequence[Detail] = (),
     fit: bool = False,
 ) -> Widget:
-    """`colours` has one for each kind of span. Times count from `origin`, in epoch seconds.
+    """Make the widget. `colours` has one for each kind of span. Times count from `origin`, in epoch seconds.
 
     With `fit`, all lanes show at once, however thin that makes them, and no span is drawn as nested.
     """
     lane_numbers = {lane: number for number, lane in enumerate(lanes)}
-    names: dict[str, int] = {}
-    kinds: dict[str, int] = {}
+    name_numbers: dict[str, int] = {}
+    kind_numbers: dict[str, int] = {}
     # A line of text for each span takes a fifth of the memory of lists of numbers.
     rows = []
-    steps = [(detail.key, _STEP_OF_UNIT[detail.unit]) for detail in details]
-    for lane, name, kind, started, ended, figures, height in spans:
-        start, end = round((started - origin) * _TICKS_PER_SECOND), round((ended - origin) * _TICKS_PER_SECOND)
-        named = f"{lane_numbers[lane]},{names.setdefault(name, len(names))},{kinds.setdefault(kind, len(kinds))}"
-        row = f"{named},{start},{end - start}"
-        for key, step in steps:
-            row += f",{round(figure / step)}" if isinstance(figure := figures.get(key), (int, float)) else ","
-        rows.append(row if height == 1 else f"{row},{height}")
+    for span in spans:
+        name_number = name_numbers.setdefault(span.name, len(name_numbers))
+        kind_number = kind_numbers.setdefault(span.kind, len(kind_numbers))
+        start = round((span.start - origin) * _TICKS_PER_SECOND)
+        end = round((span.end - origin) * _TICKS_PER_SECOND)
+        row = f"{lane_numbers[span.lane]},{name_number},{kind_number},{start},{end - start}"
+        for detail in details:
+            row += "," + _detail_cell(span, detail)
+        if span.height != 1:
+            row += f",{span.height}"
+        rows.append(row)
     data = {
         "lanes": list(lanes),
-        "names": list(names),
-        "kinds": [[kind, colours.get(kind, "#7f8c99")] for kind in kinds],
+        "names": list(name_numbers),
+        "kinds": [[kind, colours.get(kind, _DEFAULT_COLOUR)] for kind in kind_numbers],
         "details": [[detail.label, detail.unit, _STEP_OF_UNIT[detail.unit]] for detail in details],
         "ticksPerSecond": _TICKS_PER_SECOND,
         "fit": fit,
         "spans": ";".join(rows),
     }
     return Widget(Path(__file__).with_name("timeline.js").read_text(encoding="utf-8"), data)
+
+
+def _detail_cell(span: Span, detail: Detail) -> str:
+    figure = span.details.get(detail.key)
+    if isinstance(figure, (int, float)):
+        return str(round(figure / _STEP_OF_UNIT[detail.unit]))
+    return ""

@@ -2,21 +2,17 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import islice
 from typing import NamedTuple, TextIO
 
-from .._common.quick_json import encoded
-
-_BATCH = 1000
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_ENCODER = json.JSONEncoder(separators=(",", ":"))
 
 
 class Span(NamedTuple):
-    """Spans in one lane follow each other or nest. One that holds others comes before them."""
+    """A stretch of time in a lane. Spans in one lane follow each other or nest, and the outer one comes first."""
 
     lane: str
     name: str
-    kind: str
+    kind: str  # It decides the colour in a timeline, and is the category in a trace.
     start: float
     end: float
     details: Mapping[str, object] = {}
@@ -24,36 +20,38 @@ class Span(NamedTuple):
 
 
 def write_trace(file: TextIO, title: str, origin: float, lanes: Sequence[str], spans: Iterable[Span]) -> None:
-    """Times count from `origin`, in epoch seconds. Spans are written as they come."""
-    numbers = {lane: number for number, lane in enumerate(lanes, 1)}
+    """Write spans as they come. Times count from `origin`, in epoch seconds."""
     file.write(f'{{"displayTimeUnit": "ms", "otherData": {json.dumps({"start": origin})}, "traceEvents": [\n')
-    file.write(json.dumps({"ph": "M", "name": "process_name", "pid": 1, "tid": 0, "args": {"name": title}}))
-
-    for lane, number in numbers.items():
-        for name, args in (("thread_name", {"name": lane}), ("thread_sort_index", {"sort_index": number})):
-            file.write(",\n" + _encode({"ph": "M", "name": name, "pid": 1, "tid": number, "args": args}))
-    # One call of the encoder for each span would take most of the time.
-    rest = iter(spans)
-    while events := [_event(span, origin, numbers[span.lane]) for span in islice(rest, _BATCH)]:
-        text = data.decode() if (data := encoded(events)) else _encode(events)
-        # Quotes inside text are escaped, so this finds only the starts of events.
-        file.write(",\n" + text[1:-1].replace(',{"ph":"X"', ',\n{"ph":"X"'))
+    file.write(json.dumps(_metadata_event("process_name", 0, {"name": title})))
+    # The format calls a lane a thread.
+    thread_of_lane = {lane: thread for thread, lane in enumerate(lanes, 1)}
+    for lane, thread in thread_of_lane.items():
+        _append(file, _metadata_event("thread_name", thread, {"name": lane}))
+        _append(file, _metadata_event("thread_sort_index", thread, {"sort_index": thread}))
+    for span in spans:
+        _append(file, _span_event(span, origin, thread_of_lane[span.lane]))
     file.write("\n]}\n")
 
 
-def _event(span: Span, origin: float, lane: int) -> dict[str, object]:
+def _append(file: TextIO, event: dict[str, object]) -> None:
+    file.write(",\n" + _ENCODER.encode(event))
+
+
+def _metadata_event(name: str, thread: int, arguments: dict[str, object]) -> dict[str, object]:
+    return {"ph": "M", "name": name, "pid": 1, "tid": thread, "args": arguments}
+
+
+def _span_event(span: Span, origin: float, thread: int) -> dict[str, object]:
     # Rounding the two ends, and not the length, keeps nested spans nested.
-    start, end = round((span.start - origin) * 1e6), round((span.end - origin) * 1e6)
-    details = span.details
-    if None in details.values():
-        details = {name: value for name, value in details.items() if value is not None}
+    start_microseconds = round((span.start - origin) * 1e6)
+    end_microseconds = round((span.end - origin) * 1e6)
     return {
         "ph": "X",
         "name": span.name,
         "cat": span.kind,
         "pid": 1,
-        "tid": lane,
-        "ts": start,
-        "dur": end - start,
-        "args": details,
+        "tid": thread,
+        "ts": start_microseconds,
+        "dur": end_microseconds - start_microseconds,
+        "args": {name: value for name, value in span.details.items() if value is not None},
     }

@@ -39,6 +39,9 @@ argument_specs:
       pilot_profile_task_cores:
         description: The cores of each task for which the source does not record them.
         type: int
+      pilot_profile_encoding:
+        description: The encoding of the session's files, if it is not UTF-8, UTF-16 or Windows-1252.
+        type: str
       pilot_profile_dest:
         description: The folder on the controller for the page, the JSON file and the trace. Empty for none.
         type: str

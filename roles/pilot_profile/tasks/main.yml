@@ -10,6 +10,7 @@
     timeout: "{{ pilot_profile_timeout }}"
     pilot_cores: "{{ pilot_profile_pilot_cores | default(omit) }}"
     task_cores: "{{ pilot_profile_task_cores | default(omit) }}"
+    encoding: "{{ pilot_profile_encoding | default(omit, true) }}"
     dest: "{{ pilot_profile_dest | default(omit, true) }}"
   delegate_to: "{{ pilot_profile_host | default(inventory_hostname, true) }}"
   run_once: true # noqa: run-once[task]

@@ -6,11 +6,12 @@ import socket
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers.mongo import Database
-from bson import json_util
 
 from tests.support.pilot import ORIGIN, PASSWORD, mongodb, oldest_layout, profile
 from tests.support.playbook import example_tasks, run_tasks
 from tests.support.shared import public_data
+
+json_util = pytest.importorskip("bson.json_util", reason="needs pymongo")
 
 OLDEST = "52d7f1c2a1b2c3d4e5f60718"
 

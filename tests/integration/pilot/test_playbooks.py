@@ -19,6 +19,15 @@ def test_changed_and_check_mode(tmp_path):
     assert "Would write" in log and "The largest loss, 66.1% of the allocation" in log
 
 
+def test_the_role_reads_a_dump_in_the_encoding_given(tmp_path):
+    dump = {"unit": [{"_id": "u", "description": {"executable": "расчёт"}}]}
+    (tmp_path / "dump.json").write_text(json.dumps(dump, ensure_ascii=False), encoding="cp1251")
+    variables = {"pilot_profile_src": "dump.json", "pilot_profile_encoding": "cp1251", "pilot_profile_dest": "out"}
+    run_tasks(tmp_path, [{"import_role": {"name": "hpc.insight.pilot_profile"}, "vars": variables}])
+    [task] = json.loads((tmp_path / "out/profile.json").read_text())["tasks"]
+    assert task["description"] == {"executable": "расчёт"}
+
+
 @needs_sshd
 def test_a_session_or_its_sandbox_is_fetched_from_a_host(tmp_path):
     live = "rp.session.head.alice.0001"

@@ -8,7 +8,7 @@ import lzma
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers import json_documents
-from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers.logins import plain
+from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers.logins import redacted_copy
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -50,13 +50,39 @@ def test_a_dump_without_times_gives_nulls_and_no_cost(tmp_path):
         ('{"other": 1}', "records no pilot and no task"),
         ('{"unit": [{"_id": "u", "started": "soon"}]}', "task u: one of its times is neither"),
         ('{"unit": [' + "[" * 100_000, "nested too deeply"),
+        ('{"unit": [{"_id": "u"},\n{"_id": "v",},\n{"_id": "w"}]}', "line 2: not valid JSON"),
+        ('{"unit": [{"_id": "u", "seed": ' + "9" * 5000 + "}]}", "line 1: the JSON holds a huge number"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_a_bad_dump_gets_its_cause(tmp_path, text, cause):
     (tmp_path / "dump.json").write_text(text)
     with pytest.raises(InsightError, match=cause):
         profile(tmp_path / "dump.json")
+
+
+def test_a_message_about_bad_json_quotes_no_login(tmp_path):
+    (tmp_path / "dump.json").write_text('{"unit": [{"url": "mongodb://a:hunter2@h" oops}]}')
+    with pytest.raises(InsightError, match="line 1: not valid JSON") as raised:
+        profile(tmp_path / "dump.json")
+    assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [("NaN", None), ("-Infinity", None), ('["a\tb", "[NaN]"]', ["a\tb", "[NaN]"]), (str(10**30), 10**30)],
+)
+def test_what_python_writes_beyond_strict_json_is_read(tmp_path, monkeypatch, written, expected):
+    monkeypatch.setattr(json_documents, "BLOCK_CHARACTERS", 8)
+    (tmp_path / "dump.json").write_text('{"unit": [{"_id": "a"}, {"_id": "b", "description": {"x": ' + written + "}}]}")
+    assert [task["description"] for task in profile(tmp_path / "dump.json")["tasks"]] == [{}, {"x": expected}]
+
+
+@pytest.mark.parametrize("template", ["{}\n{}\n", "[{}, {}]"], ids=["lines", "array"])
+def test_mongoexports_output_is_read(tmp_path, template):
+    documents = ('{"type": "pilot", "uid": "p"}', '{"type": "unit", "uid": "u", "pilot": "p"}')
+    (tmp_path / "dump.json").write_text(template.format(*documents))
+    assert [(pilot["id"], pilot["tasks"]) for pilot in profile(tmp_path / "dump.json")["pilots"]] == [("p", 1)]
 
 
 JSON = st.recursive(
@@ -83,7 +109,7 @@ def test_no_login_is_left_in_a_description(before, after):
         "environment": {"DB_PASSWORD": "hunter2", "URL": url, url: 1},
         "pre_exec": [f"export DBURL='{url}'", "export API_KEY=hunter2", "module load gromacs"],
     }
-    text = json.dumps(plain(description))
+    text = json.dumps(redacted_copy(description))
     assert "hunter2" not in text and "db.example.org/rp" in text and "module load gromacs" in text
 
 

@@ -1,9 +1,7 @@
-"""profile.json, with and without the library that speeds it up."""
+"""The layout of profile.json."""
 
 import json
 
-import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._common import quick_json as _quick_json
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.analysis.summary import task_record
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.model import Task
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.views import profile_json
@@ -14,14 +12,11 @@ VALUES = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, 
 TASKS = st.builds(Task, st.text(), st.dictionaries(st.text(), VALUES), started=st.floats(1e9, 2e9))
 
 
-@pytest.mark.parametrize("library", [_quick_json.msgspec, None], ids=["msgspec", "json"])
 @given(tasks=st.lists(TASKS, max_size=3))
 @example(tasks=[Task("half of a pair: \ud800"), Task("huge", {"number": 10**40})])
-def test_each_task_comes_back_from_its_line(tmp_path_factory, library, tasks):
+def test_each_task_comes_back_from_its_line(tmp_path_factory, tasks):
     path = tmp_path_factory.getbasetemp() / "profile.json"
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_quick_json, "msgspec", library)
-        profile_json.write_profile({"complete": True}, tasks, path)
+    profile_json.write_profile({"complete": True}, tasks, path)
     text = path.read_text(encoding="ascii")
     assert json.loads(text) == {"complete": True, "tasks": list(map(task_record, tasks))}
     assert text.count("\n") == len(tasks) + 4

@@ -4,13 +4,11 @@ import csv
 import json
 import shutil
 import tempfile
-import threading
 from pathlib import Path
 
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.files import OutputFolder
-from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers import folder
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -107,8 +105,9 @@ def test_a_killed_run_counts_up_to_its_last_record(copy, saved):
         lambda text: text.replace(b"\n", b"\r\n"),
         lambda text: b"\xef\xbb\xbf" + text,
         lambda text: text.replace(b"\n", b"\n\n"),
+        lambda text: text.decode().encode("utf-16"),
     ],
-    ids=["crlf", "bom", "blank-rows"],
+    ids=["crlf", "bom", "blank-rows", "utf-16"],
 )
 def test_files_saved_another_way_give_the_same(copy, saved, resave):
     for path in [*copy.rglob("*.prof"), *copy.glob("*.json")]:
@@ -142,16 +141,24 @@ def test_other_columns_are_refused(copy, separator):
         profile(copy)
 
 
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-@pytest.mark.parametrize("has_closed", [True, False])
-def test_several_processes_read_the_same_as_one(copy, monkeypatch, has_closed):
-    if not has_closed:
-        (copy / "tmgr.0000.json").unlink()
-        (copy / "pmgr.0000.json").unlink()
-    alone = profile(copy)
-    monkeypatch.setattr(threading, "active_count", lambda: 1)
-    monkeypatch.setattr(folder, "LARGE_BYTES", -1)
-    assert profile(copy) == alone
+def test_a_sandbox_gives_the_sizes_of_a_session_that_has_not_closed(copy):
+    for path in copy.glob("*.json"):
+        path.unlink()
+    (copy / "pilot.0000/agent_0.cfg").write_text('{"cores": 8, "nodes": 1}')
+    script = "#!/bin/sh\nexport RP_RANKS=2\nexport RP_CORES_PER_RANK=3\nexport RP_GPUS_PER_RANK=0.5\n"
+    (copy / "pilot.0000/task.000000/task.000000.exec.sh").write_text(script)
+    result = profile(copy)
+    assert (result["pilots"][0]["cores"], result["pilots"][0]["nodes"]) == (8, 1)
+    assert [(task["cores"], task["gpus"]) for task in result["tasks"][:2]] == [(6, 1), (None, None)]
+
+
+@pytest.mark.parametrize(("kept", "unreadable"), [(0, 0), (0.5, 1)])
+def test_a_managers_file_that_was_cut_off_keeps_its_first_tasks(copy, kept, unreadable):
+    text = (copy / "tmgr.0000.json").read_text()
+    (copy / "tmgr.0000.json").write_text(text[: int(len(text) * kept)])
+    result = profile(copy)
+    assert (result["left_out"]["unreadable_files"], result["totals"]["tasks"]) == (unreadable, 31)
+    assert (bool(result["tasks"][0]["cores"]), result["tasks"][-1]["cores"]) == (bool(kept), None)
 
 
 def test_a_folder_beyond_the_depth_limit_is_counted(copy):

@@ -1,13 +1,11 @@
-"""The columnar reader of profiles, against reading them a line at a time."""
+"""The lines of profiles: which are rows, what times they give, and how the rest is counted."""
 
 from collections import defaultdict
 
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers import profiles
-from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers import rows as rows_module
-from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers.rows import Rows, with_commas
-from hypothesis import example, given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 HEADER = "#time,event,comp,thread,uid,state,msg"
@@ -27,11 +25,16 @@ def text_of(line):
     return line if isinstance(line, str) else "{},{},comp,thread,{},{},{}".format(*line)
 
 
-def read(paths):
-    reader = profiles.ProfileReader()
+def read(paths, encoding=None):
+    found = profiles.Profiles(encoding)
     for path in paths:
-        reader.read(str(path), None)
-    return reader.finish()
+        found.read(str(path), None)
+    return found
+
+
+def times_of(history):
+    times = history.milestones | history.states | {"stopped": history.stopped}
+    return {name: time for name, time in times.items() if time}
 
 
 def expected_times(rows):
@@ -49,38 +52,31 @@ def expected_times(rows):
     }
 
 
-@given(st.lists(STAMPS, min_size=1))
-def test_times_are_exactly_those_of_float(stamps):
-    assert Rows("".join(f"{stamp},,,,,,\n" for stamp in stamps).encode()).times.tolist() == list(map(float, stamps))
-
-
-@given(FILES, st.sampled_from(["\n", "\r\n", "\r"]), st.sampled_from([1, 100, 2**19]))
-def test_any_files_give_each_ids_times_and_count_the_rest(tmp_path_factory, files, ending, block):
+@settings(max_examples=150)
+@given(FILES, st.sampled_from(["\n", "\r\n", "\r"]), st.sampled_from(["utf-8", "utf-8-sig"]))
+def test_any_files_give_each_ids_times_and_count_the_rest(tmp_path_factory, files, ending, encoding):
     paths = [tmp_path_factory.getbasetemp() / f"rows{number}.prof" for number in range(len(files))]
     for path, lines in zip(paths, files, strict=True):
-        path.write_bytes(("".join(text_of(line) + ending for line in lines) + ending).encode())
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(profiles, "BLOCK_BYTES", block)
-        histories, account = read(paths)
+        path.write_bytes(("".join(text_of(line) + ending for line in lines) + ending).encode(encoding))
+    found = read(paths, encoding)
 
     rows = [line for lines in files for line in lines if isinstance(line, tuple)]
-    assert {each.uid: each.marks | each.states for each in histories.each()} == expected_times(rows)
-    assert all(list(each.states.values()) == sorted(each.states.values()) for each in histories.each())
+    assert {uid: times_of(history) for uid, history in found.histories.items()} == expected_times(rows)
     bad = [
         f"{path}, line {number}"
         for path, lines in zip(paths, files, strict=True)
         for number, line in enumerate(lines, 1)
         if isinstance(line, str) and line.strip() and line[0] != "#"
     ]
-    assert (account.rows, account.skipped.total()) == (len(rows), len(bad))
-    assert list(account.first_skipped.values()) == bad[:1]
+    assert (found.row_count, found.skipped.total()) == (len(rows), len(bad))
+    assert list(found.first_skipped.values()) == bad[:1]
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
-def test_a_bad_line_is_found_in_a_file_of_many_blocks(tmp_path, ending):
+def test_a_bad_line_is_found_in_a_file_of_many_lines(tmp_path, ending):
     path = tmp_path / "long.prof"
     path.write_bytes(ending.join(["1700000000.5,advance,,,a,NEW,"] * 50_000 + ["junk", "17000"]).encode())
-    assert read([path]).account.first_skipped == {"malformed": f"{path}, line 50001", "cut_off": f"{path}, line 50002"}
+    assert read([path]).first_skipped == {"malformed": f"{path}, line 50001", "cut_off": f"{path}, line 50002"}
 
 
 def test_older_columns_are_refused_in_the_file_that_has_them(tmp_path):
@@ -90,14 +86,16 @@ def test_older_columns_are_refused_in_the_file_that_has_them(tmp_path):
         read([tmp_path / "new.prof", tmp_path / "old.prof"])
 
 
-def test_cells_whose_hashes_collide_stay_apart(monkeypatch):
-    monkeypatch.setattr(rows_module, "_MIXERS", rows_module._MIXERS * 0)
-    rows = Rows(b"".join(b"1700000000.5,,,,%d,,\n" % uid for uid in (7, 8, 7)))
-    assert rows.coded(rows_module.UID, int).tolist() == [7, 8, 7]
+def test_a_line_beyond_the_limit_is_refused(tmp_path):
+    (tmp_path / "wide.prof").write_text("1700000000.5,advance,,,a,NEW," + "x" * profiles.MAX_LINE_CHARACTERS)
+    with pytest.raises(InsightError, match=r"wide\.prof: a line is longer than the limit of 8 MiB"):
+        read([tmp_path / "wide.prof"])
 
 
-@given(st.sampled_from([b"1700000000.5;", b'"1700000000,5",', b"3999999999\t"]), st.text(';,\t"a\0\xff ', max_size=30))
-@example(b"1700000000.5;", "advance;;;task.0;NEW;")
-def test_a_mended_line_is_always_one_row(start, rest):
-    row = with_commas(start + rest.encode("latin-1"))
-    assert row is None or (len(Rows(row).times), Rows(row).others) == (1, [])
+@settings(max_examples=150)
+@given(st.sampled_from(["1700000000.5;", '"1700000000,5",', "3999999999\t"]), st.text(';,\t"a\0ÿ ', max_size=30))
+def test_a_resaved_line_is_one_row_or_is_counted(tmp_path_factory, start, rest):
+    path = tmp_path_factory.getbasetemp() / "resaved.prof"
+    path.write_text(f"{start}{rest}\n", encoding="utf-8")
+    found = read([path], "utf-8")
+    assert found.row_count + found.skipped.total() == 1

@@ -1,94 +1,143 @@
-"""Which cores each task had, for drawing."""
+"""Works out which cores each task had, for drawing."""
 
 import bisect
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import groupby
 
 from ..model import Pilot, Session, Task
 
-Block = tuple[int, int]  # the first core, and how many
-Blocks = tuple[Block, ...]
+_ENDLESS = 2**62
+
+
+@dataclass(slots=True)
+class PlacedTask:
+    """A task that ran, with the numbers of its cores."""
+
+    task: Task
+    start: float
+    end: float
+    core_ranges: list[range]
 
 
 @dataclass
 class Placement:
-    """One pilot's tasks. `names` are its cores', or empty if the source has no locations and the tasks were packed."""
+    """One pilot's tasks, in the order of their starts."""
 
     pilot: Pilot
     cores: int
-    names: list[str]
-    tasks: list[tuple[Task, Blocks]]
+    core_names: list[str]  # It is empty if the source has no locations, so that the tasks were packed.
+    tasks: list[PlacedTask]
 
-    def label(self, core: int) -> str:
-        return self.names[core] if core < len(self.names) else f"core {core}"
+    def core_name(self, core: int) -> str:
+        """The name of the core with this number."""
+        if core < len(self.core_names):
+            return self.core_names[core]
+        return f"core {core}"
 
 
-def place(session: Session) -> list[Placement]:
+def place_tasks(session: Session) -> list[Placement]:
+    """Make a placement for each pilot that started or ran a task."""
     placements = []
-    for name, tasks in session.tasks_by_pilot().items():
-        pilot = session.pilots.get(name or "") or Pilot("unknown pilot")
-        ran = sorted((task for task in tasks if task.started), key=lambda task: task.started or 0)
-        if ran or pilot.started:
-            names, blocks = _located(session, pilot, ran) or ([], list(_packed(session, ran)))
-            cores = max(pilot.cores or 1, len(names), *(sum(each[-1]) for each in blocks))
-            placements.append(Placement(pilot, cores, names, list(zip(ran, blocks, strict=True))))
+    for pilot_id, tasks in session.tasks_by_pilot().items():
+        pilot = session.pilots.get(pilot_id or "") or Pilot("unknown pilot")
+        placed_tasks = []
+        for task in tasks:
+            if task.started:
+                placed_tasks.append(PlacedTask(task, task.started, session.end_of(task), []))
+        placed_tasks.sort(key=lambda placed: placed.start)
+        if placed_tasks or pilot.started:
+            placements.append(_placement(pilot, placed_tasks))
     return placements
 
 
-def _located(session: Session, pilot: Pilot, ran: Sequence[Task]) -> tuple[list[str], list[Blocks]] | None:
-    """None unless every task has cores of its own."""
+def _placement(pilot: Pilot, tasks: list[PlacedTask]) -> Placement:
+    core_names = []
+    if _have_cores_of_their_own(tasks):
+        core_names = _core_names(pilot, tasks)
+        _place_as_recorded(tasks, core_names)
+    else:
+        _pack(tasks)
+    cores = max(pilot.cores or 1, len(core_names))
+    for placed in tasks:
+        cores = max(cores, placed.core_ranges[-1].stop)
+    return Placement(pilot, cores, core_names, tasks)
+
+
+def _have_cores_of_their_own(tasks: Sequence[PlacedTask]) -> bool:
+    """Whether the source locates every task, and never two on one core at once."""
     busy_until: dict[str, float] = {}
-    for task in ran:
-        if not task.locations:
-            return None
-        start, end = task.started or 0, session.end_of(task)
-        for name in dict.fromkeys(task.locations):
-            if busy_until.get(name, 0) > start:
-                return None
-            busy_until[name] = end
-    every = {f"{node}:{index}" for node in pilot.node_names for index in range(pilot.cores_per_node or 0)}
-    names = sorted(every if every >= busy_until.keys() else busy_until, key=_by_host_and_index)
-    numbers = {name: number for number, name in enumerate(names)}
-    blocks_at = cache(lambda *locations: _blocks(sorted({numbers[name] for name in locations})))
-    return names, [blocks_at(*task.locations or ()) for task in ran]
+    for placed in tasks:
+        if not placed.task.locations:
+            return False
+        for location in set(placed.task.locations):
+            if busy_until.get(location, 0) > placed.start:
+                return False
+            busy_until[location] = placed.end
+    return True
+
+
+def _core_names(pilot: Pilot, tasks: Sequence[PlacedTask]) -> list[str]:
+    """All the pilot's cores if the tasks name theirs in the same way, and otherwise those that were used."""
+    used: set[str] = set()
+    for placed in tasks:
+        used.update(placed.task.locations or ())
+    of_pilot = set()
+    for node in pilot.node_names:
+        for index in range(pilot.cores_per_node or 0):
+            of_pilot.add(f"{node}:{index}")
+    if used <= of_pilot:
+        return sorted(of_pilot, key=_by_host_and_index)
+    return sorted(used, key=_by_host_and_index)
 
 
 def _by_host_and_index(location: str) -> tuple[int, str, int, str]:
+    """Shorter names come first, so that node9 is before node10."""
     host, _, index = location.rpartition(":")
     return len(host), host, len(index), index
 
 
-def _blocks(cores: list[int]) -> Blocks:
-    if cores[-1] - cores[0] < len(cores):
-        return ((cores[0], len(cores)),)
-    runs = (list(run) for _, run in groupby(enumerate(cores), lambda pair: pair[1] - pair[0]))
-    return tuple((run[0][1], len(run)) for run in runs)
+def _place_as_recorded(tasks: Sequence[PlacedTask], core_names: list[str]) -> None:
+    number_of_core = {name: number for number, name in enumerate(core_names)}
+    for placed in tasks:
+        ranges = placed.core_ranges
+        for core in sorted({number_of_core[name] for name in placed.task.locations or ()}):
+            if ranges and ranges[-1].stop == core:
+                ranges[-1] = range(ranges[-1].start, core + 1)
+            else:
+                ranges.append(range(core, core + 1))
 
 
-def _packed(session: Session, ran: Sequence[Task]) -> Iterator[Blocks]:
+def _pack(tasks: Sequence[PlacedTask]) -> None:
     """Each task takes the lowest cores that are free when it starts."""
-    free: list[Block] = [(0, 2**62)]
-    busy: list[tuple[float, Block]] = []
-    for task in ran:
-        while busy and busy[0][0] <= (task.started or 0):
-            _release(free, heapq.heappop(busy)[1])
-        blocks, needed = [], task.cores or 1
-        while needed:
-            first, length = free[0]
-            taken = min(length, needed)
-            free[:1] = [(first + taken, length - taken)] if taken < length else []
-            blocks.append((first, taken))
-            heapq.heappush(busy, (session.end_of(task), blocks[-1]))
-            needed -= taken
-        yield tuple(blocks)
+    free = [range(_ENDLESS)]
+    busy: list[tuple[float, int]] = []  # This is a heap of each running task's end and index.
+    for index, placed in enumerate(tasks):
+        while busy and busy[0][0] <= placed.start:
+            _, ended_index = heapq.heappop(busy)
+            for cores in tasks[ended_index].core_ranges:
+                _release(free, cores)
+        placed.core_ranges = _take(free, placed.task.cores or 1)
+        heapq.heappush(busy, (placed.end, index))
 
 
-def _release(free: list[Block], block: Block) -> None:
-    at = bisect.bisect(free, block)
-    free.insert(at, block)
-    for left in (at, at - 1):
-        if left >= 0 and sum(free[left]) == free[left + 1][0]:
-            free[left : left + 2] = [(free[left][0], free[left][1] + free[left + 1][1])]
+def _take(free: list[range], needed: int) -> list[range]:
+    taken = []
+    while needed:
+        lowest = free.pop(0)
+        if len(lowest) > needed:
+            free.insert(0, lowest[needed:])
+        taken.append(lowest[:needed])
+        needed -= len(taken[-1])
+    return taken
+
+
+def _release(free: list[range], cores: range) -> None:
+    """Put cores back among the free ones, joined to their neighbours."""
+    position = bisect.bisect(free, cores.start, key=lambda other: other.start)
+    if free[position].start == cores.stop:
+        cores = range(cores.start, free.pop(position).stop)
+    if position and free[position - 1].stop == cores.start:
+        position -= 1
+        cores = range(free.pop(position).start, cores.stop)
+    free.insert(position, cores)

@@ -1,160 +1,109 @@
 """A session's figures, as the plain data that the result, the JSON file and the views share."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import fields
-from operator import attrgetter
+from collections import Counter
+from dataclasses import asdict, fields
 from typing import Any
 
 import numpy as np
 
 from ..._common.formatting import number
 from ..model import FINAL_STATES, Pilot, Session, Task
-from ..readers.loading import is_complete
-from ..views.wording import largest_loss
-from .steps import Floats, Intervals, means
-from .utilization import IDLE_CAUSES, PARTS, Split, split_pilot, total, waiting_tasks
+from . import outliers
+from .activity import activity, state_times
+from .losses import largest_loss
+from .utilization import IDLE_CAUSES, PARTS, Split, split_pilot, sum_splits, waiting_intervals
 
 FORMAT_VERSION = 1
 TIME_BINS = 400
-_FEWEST_PEERS = 5
-_TASK_KEYS = [each.name for each in fields(Task)]
-_task_values = attrgetter(*_TASK_KEYS)
+_TASK_KEYS = [field.name for field in fields(Task)]
 
 Summary = dict[str, Any]
 
 
 def task_record(task: Task) -> dict[str, Any]:
-    return dict(zip(_TASK_KEYS, _task_values(task), strict=True))
+    """A task as the result and profile.json list it."""
+    return {key: getattr(task, key) for key in _TASK_KEYS}
 
 
 def summarise(session: Session) -> Summary:
-    """All but the list of tasks."""
+    """Work out every key of the result but the list of tasks."""
     start, end = session.start or 0, session.end or 0
-    edges = np.linspace(start, max(end, start + 1), TIME_BINS + 1)
-    waiting, groups = waiting_tasks(session), session.tasks_by_pilot()
-    waits = waiting.union()
-    splits = {name: split_pilot(session, pilot, groups[name], waits, edges) for name, pilot in session.pilots.items()}
-    has_strays = any(task.started for task in groups[None])
-    whole = total([split for split in splits.values() if split], has_strays)
-    ran = [task for task in session.tasks.values() if task.started]
-    complete, elapsed = is_complete(session), (end - start if end > start else None)
-    failed = [_outlier(session, task) for task in session.tasks.values() if task.state == "FAILED"]
-    stragglers = list(_stragglers(session, ran))
+    bin_edges = np.linspace(start, max(end, start + 1), TIME_BINS + 1)
+    waiting = waiting_intervals(session)
+    any_waiting = waiting.union()
+    tasks_of_pilot = session.tasks_by_pilot()
+
+    splits, pilot_records = [], []
+    for pilot in session.pilots.values():
+        tasks = tasks_of_pilot[pilot.id]
+        split = split_pilot(session, pilot, tasks, any_waiting, bin_edges)
+        if split:
+            splits.append(split)
+        pilot_records.append(_pilot_record(pilot, split, len(tasks)))
+    total = sum_splits(splits, has_tasks_without_pilot=any(task.started for task in tasks_of_pilot[None]))
+
+    failed_tasks = outliers.failed_tasks(session)
+    stragglers = outliers.stragglers(session)
     summary: Summary = {
         "format_version": FORMAT_VERSION,
         "session": {"id": session.id, "layout": session.layout, "start": session.start, "end": session.end},
-        "complete": complete,
-        "time_to_completion": elapsed if complete else None,
-        "elapsed_seconds": elapsed,
-        "totals": {
-            "pilots": len(session.pilots),
-            "tasks": len(session.tasks),
-            **{state.lower(): sum(task.state == state for task in session.tasks.values()) for state in FINAL_STATES},
-            "unfinished": sum(task.state not in FINAL_STATES for task in session.tasks.values()),
-            "stragglers": len(stragglers),
-        },
-        "utilization": _utilization(whole),
-        "idle_causes": {name: whole.core_seconds.get(name) for name in IDLE_CAUSES},
-        "failed_core_seconds": _core_seconds(failed) if "running" in whole.core_seconds else None,
-        "canceled_core_seconds": whole.core_seconds.get("canceled"),
-        "state_times": _state_times(session),
-        **_activity(session, ran, waiting, whole, edges),
-        "stragglers": sorted(stragglers, key=lambda each: each["median_seconds"] - each["seconds"]),
-        "failed_tasks": sorted(failed, key=lambda each: -_core_seconds([each])),
-        "pilots": [_pilot_record(pilot, splits[name], len(groups[name])) for name, pilot in session.pilots.items()],
+        **_duration(session, end - start),
+        "totals": _counts(session) | {"stragglers": len(stragglers)},
+        "utilization": _utilization(total),
+        "idle_causes": {cause: total.core_seconds.get(cause) for cause in IDLE_CAUSES},
+        "failed_core_seconds": _failed_core_seconds(failed_tasks, total),
+        "canceled_core_seconds": total.core_seconds.get("canceled"),
+        "state_times": state_times(session),
+        **activity(session, waiting, total, bin_edges),
+        "stragglers": stragglers,
+        "failed_tasks": failed_tasks,
+        "pilots": pilot_records,
         "left_out": {reason: session.skipped[reason] for reason in ("cut_off", "malformed", "unreadable_files")},
-        "notes": list(session.notes),
+        "notes": session.notes + _notes_on_excess(total),
     }
-    if whole.beyond_allocation > 0.001 * whole.core_seconds.get("running", np.inf) + 0.001:
-        summary["notes"].append(
-            f"Tasks ran for {number(whole.beyond_allocation, 1)} core-seconds beyond their pilots' cores or lifetime, "
-            "which running leaves out. Cores were shared, the pilots were larger than recorded, or clocks differ."
-        )
-    return summary | {"largest_loss": largest_loss(summary)}
+    summary["largest_loss"] = largest_loss(summary)
+    return summary
+
+
+def _duration(session: Session, seconds: float) -> Summary:
+    elapsed = seconds or None
+    if session.is_complete:
+        return {"complete": True, "time_to_completion": elapsed, "elapsed_seconds": elapsed}
+    return {"complete": False, "time_to_completion": None, "elapsed_seconds": elapsed}
+
+
+def _counts(session: Session) -> dict[str, int]:
+    tasks_in_state = Counter(task.state for task in session.tasks.values())
+    counts = {"pilots": len(session.pilots), "tasks": len(session.tasks)}
+    for state in FINAL_STATES:
+        counts[state.lower()] = tasks_in_state.pop(state, 0)
+    counts["unfinished"] = tasks_in_state.total()
+    return counts
 
 
 def _utilization(split: Split) -> dict[str, float | None]:
     return {name: split.core_seconds.get(name) for name in ("allocated", *PARTS)}
 
 
-def _pilot_record(pilot: Pilot, split: Split | None, tasks: int) -> dict[str, Any]:
-    record = {each.name: getattr(pilot, each.name) for each in fields(Pilot) if each.name != "last_seen"}
-    return record | {"tasks": tasks, "utilization": _utilization(split or total([], has_strays=False))}
+def _failed_core_seconds(failed_tasks: list[outliers.Outlier], total: Split) -> float | None:
+    if "running" not in total.core_seconds:
+        return None
+    return sum(map(outliers.core_seconds_of, failed_tasks), 0.0)
 
 
-def _core_seconds(outliers: list[dict[str, Any]]) -> float:
-    return float(sum((each["seconds"] or 0) * (each["cores"] or 0) for each in outliers))
+def _pilot_record(pilot: Pilot, split: Split | None, task_count: int) -> dict[str, Any]:
+    record = asdict(pilot)
+    del record["last_seen"]
+    record["tasks"] = task_count
+    record["utilization"] = _utilization(split or sum_splits([]))  # A pilot that never left the queue has zeros.
+    return record
 
 
-def _outlier(session: Session, task: Task) -> dict[str, Any]:
-    return {
-        "id": task.id,
-        "program": task.program or None,
-        "state": task.state,
-        "exit_code": task.exit_code,
-        "cores": task.cores,
-        "host": task.locations[0].rpartition(":")[0] or task.locations[0] if task.locations else None,
-        "seconds": session.end_of(task) - task.started if task.started else None,
-    }
-
-
-def _stragglers(session: Session, ran: list[Task]) -> Iterator[dict[str, Any]]:
-    """Tasks beyond Tukey's outer fence among the finished ones of their kind, and twice as slow as their median."""
-    kinds = defaultdict(list)
-    for task in ran:
-        kinds[task.program, task.cores].append((session.end_of(task) - (task.started or 0), task))
-    for timed in kinds.values():
-        peers = [seconds for seconds, task in timed if task.state == "DONE"]
-        if len(peers) >= _FEWEST_PEERS:
-            low, median, high = map(float, np.percentile(peers, [25, 50, 75]))
-            limit = max(high + 3 * (high - low), 2 * median, median + 1)
-            yield from (_outlier(session, task) | {"median_seconds": median} for time, task in timed if time > limit)
-
-
-def _state_times(session: Session) -> list[dict[str, Any]]:
-    """The stays that ended, in the order in which tasks pass through the states."""
-    times_on: defaultdict[tuple[str, ...], list[float]] = defaultdict(list)
-    for task in session.tasks.values():
-        times_on[tuple(task.states)] += task.states.values()
-    stays: defaultdict[str, list[Floats]] = defaultdict(list)
-    for path in filter(None, times_on):
-        for state, lengths in zip(path, np.diff(np.reshape(times_on[path], (-1, len(path)))).T, strict=False):
-            stays[state].append(lengths)
-    longest_first = sorted(times_on, key=lambda path: (-len(path), -len(times_on[path])))
-    rows = []
-    for state in dict.fromkeys(state for path in longest_first for state in path):
-        if state in stays and state not in FINAL_STATES:
-            seconds = np.concatenate(stays[state])
-            figures = {"total": np.sum, "mean": np.mean, "median": np.median, "max": np.max}
-            row = {f"{name}_seconds": float(figure(seconds)) for name, figure in figures.items()}  # type: ignore[operator]
-            rows.append({"state": state, "tasks": len(seconds), **row})
-    return rows
-
-
-def _activity(session: Session, ran: list[Task], waiting: Intervals, whole: Split, edges: Floats) -> Summary:
-    if not ran:
-        return {"concurrency": {"peak": None, "mean": None}, "tasks_per_second": None, "over_time": None}
-    running = Intervals.of([(task.started or 0, session.end_of(task), 1) for task in ran])
-    grid, wait_grid = np.unique(running.corners), np.unique(waiting.corners)
-    levels, span, step = running.levels(grid), float(grid[-1] - grid[0]), float(edges[1] - edges[0])
-    finishes = [session.end_of(task) for task in ran if task.state == "DONE"]
-    series = {
-        "running_tasks": means(grid, levels, edges),
-        "waiting_tasks": means(wait_grid, waiting.levels(wait_grid), edges),
-        **{f"{name}_cores": cores for name, cores in whole.cores.items()},
-    }
-    return {
-        "concurrency": {
-            "peak": int(levels.max(initial=0)),
-            "mean": float(levels @ np.diff(grid)) / span if span else None,
-        },
-        "tasks_per_second": len(finishes) / span if span else None,
-        "over_time": {
-            "start": float(edges[0]),
-            "step_seconds": step,
-            "tasks_done": np.histogram(finishes, edges)[0].tolist(),
-            **{f"{name}_cores": None for name in PARTS},
-            **{name: np.maximum(values, 0).round(4).tolist() for name, values in series.items()},
-        },
-    }
+def _notes_on_excess(total: Split) -> list[str]:
+    rounding_error = 0.001 * total.core_seconds.get("running", np.inf) + 0.001
+    if total.beyond_allocation <= rounding_error:
+        return []
+    return [
+        f"Tasks ran for {number(total.beyond_allocation, 1)} core-seconds beyond their pilots' cores or lifetime, "
+        "which running leaves out. Cores were shared, the pilots were larger than recorded, or clocks differ."
+    ]

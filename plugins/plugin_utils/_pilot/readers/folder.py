@@ -1,104 +1,120 @@
 """Reads the files of a session's folder or of its sandbox."""
 
-import os
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from ..._common.errors import InsightError
+from ..._common.documents import read_json
+from ..._common.errors import InsightError, require
 from ..._common.formatting import counted
-from ..aside import ahead, aside
-from ..model import Session
+from ..model import Pilot, Session, Task
 from .documents import add_documents
+from .files import SessionFiles, find_files, json_files, open_session_file
 from .json_documents import documents_in
-from .profiles import ProfileReader, Profiles
-from .sandbox import add_agent_settings, add_task_script
+from .profiles import Profiles
 from .timing import add_times
-from .walking import Found, walk
+from .values import as_count
 
-LARGE_BYTES = 2**21
-_DOCUMENTS = re.compile(r"([tup]mgr\.\d+|.*\.session\..*(?<!\.reg))\.json")
-
-
-@dataclass
-class _Files:
-    agent_settings: dict[str, str] = field(default_factory=dict)
-    scripts: dict[str, str] = field(default_factory=dict)
-    unreadable: list[str] = field(default_factory=list)
+_SESSIONS_NAMED = 10
+_SCRIPT_HEAD_CHARACTERS = 2**16
+_EXPORT = re.compile(r"^export RP_(RANKS|CORES_PER_RANK|GPUS_PER_RANK)=(\d{1,9}(?:\.\d{1,9})?)\s*$", re.MULTILINE)
 
 
-def add_folders(session: Session, folders: Sequence[Path]) -> None:
-    documents = [path for folder in folders for path in _documents(folder)]
-    is_large = sum(map(os.path.getsize, documents)) > LARGE_BYTES
-    with aside(lambda: _read_profiles(folders, is_large), is_large) as read:
-        named = {_add_json(session, path) for path in documents} - {None}
-        files, profiles = read()
-    named |= set(profiles.histories.having("session")) - {""}
-    if len(named) > 1:
-        raise InsightError(f"{folders[0]}: these are the files of {several(map(str, named))}. Give one of them.")
-    session.id = named.pop() or session.id if named else session.id
-    if profiles.account.rows:
+def add_folders(session: Session, folders: Sequence[Path], encoding: str | None) -> None:
+    """Add all that these folders hold to the session."""
+    # A library that is missing must stop the task, and not pass as a file that could not be read.
+    require("Reading a pilot session", "charset_normalizer", "ijson", "xopen")
+    session_ids = _add_json_files(session, folders, encoding)
+    files, profiles = _read_profiles(folders, encoding)
+
+    session_ids |= profiles.ids_with("session_started") - {""}
+    if len(session_ids) > 1:
+        raise InsightError(f"{folders[0]}: these are the files of {listed_sessions(session_ids)}. Give one of them.")
+    if session_ids:
+        session.id = session_ids.pop()
+
+    if profiles.row_count:
         session.layout = "profiles"
         add_times(session, profiles)
-    for name, path in files.agent_settings.items():
-        if name in session.pilots:
-            add_agent_settings(session.pilots[name], path)
-    for task in session.tasks.values():
-        if task.cores is None and task.id in files.scripts:
-            add_task_script(task, files.scripts[task.id])
+    _add_sandbox_sizes(session, files, encoding)
     if files.unreadable:
         note = f"Skipped {counted(len(files.unreadable), 'unreadable path')}, first {files.unreadable[0]}."
         session.skip("unreadable_files", len(files.unreadable), note)
 
 
-def several(sessions: Iterator[str]) -> str:
-    names = sorted(sessions)
-    return f"{len(names):,} sessions: {', '.join(names[:10])}{' and more' if len(names) > 10 else ''}"
+def listed_sessions(session_ids: Iterable[str]) -> str:
+    """Count and name sessions for a message, as in "2 sessions: one, two"."""
+    names = sorted(session_ids)
+    text = f"{len(names):,} sessions: {', '.join(names[:_SESSIONS_NAMED])}"
+    if len(names) > _SESSIONS_NAMED:
+        text += " and more"
+    return text
 
 
-def _documents(root: Path) -> list[str]:
-    inside = [path for path in root.iterdir() if _DOCUMENTS.fullmatch(path.name) or path.name == f"{root.name}.json"]
-    # radical.analytics keeps a session's dump beside its folder.
-    paths = [root.parent / f"{root.name}.json", *sorted(inside)]
-    return [str(path) for path in paths if path.is_file() and not path.name.startswith(".")]
-
-
-def _read_profiles(folders: Sequence[Path], is_large: bool) -> tuple[_Files, Profiles]:
-    files, reader = _Files(), ProfileReader()
+def _add_json_files(session: Session, folders: Sequence[Path], encoding: str | None) -> set[str]:
+    """Returns the ids of the sessions that the files name."""
+    session_ids = set()
     for folder in folders:
-        with ahead(walk(folder), is_large) as found:
-            has_profiles = _read_found(found, files, reader)
-        if not has_profiles and not _documents(folder):
+        for path in json_files(folder):
+            try:
+                session_id = add_documents(session, path, documents_in(path, encoding))
+            except InsightError as error:
+                # A run may be killed while it writes these, and its profiles are still good.
+                session.skip("unreadable_files", 1, f"The rest of a file was skipped. {error}")
+                continue
+            if session_id:
+                session_ids.add(session_id)
+    return session_ids
+
+
+def _read_profiles(folders: Sequence[Path], encoding: str | None) -> tuple[SessionFiles, Profiles]:
+    files = SessionFiles()
+    profiles = Profiles(encoding)
+    for folder in folders:
+        found = find_files(folder)
+        if not found.pilot_of_profile and not json_files(folder):
             raise InsightError(
                 f"{folder}: there are no profiles (*.prof) in this folder. Give a session's folder, such as "
                 "rp.session.HOST.USER.0000, from a run with RADICAL_PROFILE=TRUE."
             )
-    return files, reader.finish()
-
-
-def _read_found(found: Iterator[Found], files: _Files, reader: ProfileReader) -> bool:
-    """Profiles go to `reader`, and the rest into `files`. Tells whether there was a profile."""
-    has_profiles = False
-    for kind, path, pilot in found:
-        if kind == "profile":
-            has_profiles = True
+        files.script_of_task |= found.script_of_task
+        files.settings_of_pilot |= found.settings_of_pilot
+        files.unreadable += found.unreadable
+        for path, pilot in found.pilot_of_profile.items():
             try:
-                reader.read(path, pilot)
+                profiles.read(path, pilot)
             except OSError as error:
                 files.unreadable.append(f"{path} ({error.strerror})")
-        elif kind == "script":
-            files.scripts[os.path.basename(path).removesuffix(".exec.sh")] = path
-        elif kind == "settings" and pilot:
-            files.agent_settings[pilot] = path
-        elif kind == "unreadable":
-            files.unreadable.append(path)
-    return has_profiles
+    return files, profiles
 
 
-def _add_json(session: Session, path: str) -> str | None:
-    try:
-        return add_documents(session, path, documents_in(Path(path)))
-    except InsightError as error:  # A run may be killed while it writes these, and its profiles are still good.
-        session.skip("unreadable_files", 1, f"The rest of a file was skipped. {error}")
-        return None
+def _add_sandbox_sizes(session: Session, files: SessionFiles, encoding: str | None) -> None:
+    """Profiles hold no sizes, and the managers' JSON is written only when a session closes.
+
+    A size that cannot be read stays unknown, which the session's notes then say.
+    """
+    for pilot in session.pilots.values():
+        if pilot.cores is None and pilot.id in files.settings_of_pilot:
+            with suppress(InsightError, OSError):
+                _size_pilot(pilot, files.settings_of_pilot[pilot.id])
+    for task in session.tasks.values():
+        if task.cores is None and task.id in files.script_of_task:
+            with suppress(InsightError, OSError, KeyError):
+                _size_task(task, files.script_of_task[task.id], encoding)
+
+
+def _size_pilot(pilot: Pilot, settings_path: str) -> None:
+    settings = read_json(settings_path)
+    if isinstance(settings, dict):
+        pilot.cores = as_count(settings.get("cores"))
+        pilot.nodes = pilot.nodes or as_count(settings.get("nodes"))
+        pilot.cores_per_node = pilot.cores_per_node or as_count(settings.get("cores_per_node"))
+
+
+def _size_task(task: Task, script_path: str, encoding: str | None) -> None:
+    with open_session_file(script_path, encoding) as script:
+        exported = dict(_EXPORT.findall(script.read(_SCRIPT_HEAD_CHARACTERS)))
+    ranks = float(exported["RANKS"])
+    task.cores = as_count(ranks * float(exported["CORES_PER_RANK"]))
+    task.gpus = ranks * float(exported["GPUS_PER_RANK"])

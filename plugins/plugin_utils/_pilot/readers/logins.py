@@ -1,5 +1,6 @@
 """Takes logins out of text, and out of the descriptions that users wrote."""
 
+import math
 import re
 from functools import lru_cache
 from typing import Any
@@ -17,56 +18,73 @@ _ASSIGNMENT = re.compile(
     rf"""({_SECRET_WORD}\w{{0,40}}["']?[=:] ?|--[\w-]{{0,40}}{_SECRET_WORD} +)("[^"]*"?|'[^']*'?|[^\s&]+)""",
     re.IGNORECASE,
 )
+# A text with none of these holds no login, and is spared the slower patterns.
 _HINTS = re.compile(r"://|pass|secret|token|credential|key|user|pwd")
 
 
 @lru_cache(maxsize=1024)
 def without_logins(text: str) -> str:
-    """Most texts are in every task, and they then share one copy."""
+    """Hide the logins in a text. Most texts are in every task, and the cache lets them share one copy."""
     if not _HINTS.search(text.lower()):
         return text
-    # Old URLs hold passwords with any character unescaped, so all up to the last @ goes.
-    if (url := _MONGO_URL.search(text)) and (at := text.rfind("@", url.end())) >= 0:
-        text = text[: url.end()] + HIDDEN + text[at:]
-    return _ASSIGNMENT.sub(rf"\1{HIDDEN}", _URL_LOGIN.sub(f"{HIDDEN}@", text))
-
-
-@lru_cache(maxsize=1024)
-def _judged(key: str) -> tuple[str, bool]:
-    return without_logins(key), bool(_SECRET_NAME.search(key))
-
-
-@lru_cache(maxsize=1024)
-def _is_secret_flag(argument: str) -> bool:
-    return bool(_SECRET_FLAG.fullmatch(argument))
+    url = _MONGO_URL.search(text)
+    last_at_sign = text.rfind("@")
+    if url and last_at_sign >= url.end():
+        # Old URLs hold passwords with any character unescaped, so all up to the last @ goes.
+        text = text[: url.end()] + HIDDEN + text[last_at_sign:]
+    text = _URL_LOGIN.sub(f"{HIDDEN}@", text)
+    return _ASSIGNMENT.sub(rf"\1{HIDDEN}", text)
 
 
 def refuse_url(path: object) -> None:
-    """A message about a missing file would quote the URL."""
+    """Refuse a MongoDB URL that was given as a path, since a message about a missing file would quote it."""
     if _MONGO_URL.search(str(path)):
         raise InsightError("A MongoDB URL was given as a path. Give it as database_url, with a session_id.")
 
 
-def plain(value: Any, depth: int = 0) -> Any:
-    """A copy that JSON can hold, without logins."""
+def redacted_copy(value: Any, depth: int = 0) -> Any:
+    """Copy a value into types that JSON can hold, without its logins."""
     if isinstance(value, str):
         return without_logins(value)
-    if value is None or isinstance(value, int):
-        return value if value is None or isinstance(value, bool) else int(value)
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, int):
+        return int(value)  # MongoDB's driver has a subclass of its own.
     if isinstance(value, float):
-        return value if abs(value) < float("inf") else None
+        return value if math.isfinite(value) else None
     if depth > MAX_DEPTH:
         raise InsightError(f"its description is nested deeper than the limit of {MAX_DEPTH} levels")
     if isinstance(value, dict):
-        fields = {}
-        for name, item in value.items():
-            key, is_secret = _judged(str(name))
-            fields[key] = HIDDEN if is_secret else plain(item, depth + 1)
-        return fields
+        return _redacted_fields(value, depth)
     if isinstance(value, list):
-        items, is_secret = [], False
-        for item in value:
-            items.append(HIDDEN if is_secret else plain(item, depth + 1))
-            is_secret = isinstance(item, str) and _is_secret_flag(item)
-        return items
+        return _redacted_items(value, depth)
     return without_logins(str(value))
+
+
+def _redacted_fields(fields: dict[Any, Any], depth: int) -> dict[str, Any]:
+    copy = {}
+    for key, value in fields.items():
+        name = str(key)
+        if _is_secret_name(name):
+            copy[without_logins(name)] = HIDDEN
+        else:
+            copy[without_logins(name)] = redacted_copy(value, depth + 1)
+    return copy
+
+
+def _redacted_items(items: list[Any], depth: int) -> list[Any]:
+    """In a command's arguments, the one after a flag such as --password is a secret."""
+    copy = []
+    follows_secret_flag = False
+    for item in items:
+        if follows_secret_flag:
+            copy.append(HIDDEN)
+        else:
+            copy.append(redacted_copy(item, depth + 1))
+        follows_secret_flag = isinstance(item, str) and bool(_SECRET_FLAG.fullmatch(item))
+    return copy
+
+
+@lru_cache(maxsize=1024)
+def _is_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name))

@@ -1,127 +1,166 @@
-"""Reads *.prof files, many small ones at a time, and accounts for their lines."""
+"""Reads *.prof files into the history of each pilot and task, and accounts for their lines."""
 
-import bisect
-import codecs
-import os
-from collections import Counter
-from collections.abc import Iterator
+import csv
+import re
+import sys
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import partial
 
 from ..._common.errors import InsightError
 from ..model import EARLIEST, LATEST, MAX_TASKS
-from .events import Events, Histories
-from .rows import OTHER_SEPARATORS, Rows, with_commas
+from .files import open_session_file
 
-BLOCK_BYTES = 2**19
-MAX_LINE_BYTES = 8 * 2**20
-_HEADER = b"time,event,comp,thread,uid,state,msg"
-_AS_COMMAS = bytes.maketrans(OTHER_SEPARATORS, b"," * len(OTHER_SEPARATORS))
+MAX_LINE_CHARACTERS = 8 * 2**20
+_HEADER = "time,event,comp,thread,uid,state,msg"
+_COLUMNS = 7
+# The start of a row that a spreadsheet saved with quotes or another separator.
+_RESAVED_ROW = re.compile(r'("?)[1-3]\d{9}(?:[.,]\d+)?\1(?P<separator>[;\t|]|(?<="),)')
+_AS_PLAIN_COMMAS = str.maketrans(";\t|", ",,,", '"')
+
+# A milestone is an event that matters, under one name for all three generations of RADICAL-Pilot.
+_MILESTONE_OF_EVENT = {
+    "bootstrap_0_start": "bootstrap_started",
+    "bootstrap_0_stop": "bootstrap_stopped",
+    "session_start": "session_started",
+    "schedule_ok": "scheduled",
+    "task_run_start": "spawned",
+    "launch_start": "script_started",
+    "cu_start": "script_started",
+    "rank_start": "started",
+    "task_exec_start": "started",
+    "cu_exec_start": "started",
+    "rank_stop": "stopped",
+    "task_exec_stop": "stopped",
+    "cu_exec_stop": "stopped",
+    "task_run_stop": "reaped",
+    "unschedule_stop": "released",
+}
+# These show that a task came to the pilot in whose folder they were logged.
+_ON_THE_PILOT = {"scheduled", "started", "AGENT_STAGING_INPUT", "AGENT_EXECUTING"}
 
 
-@dataclass
-class Account:
-    """`last_of` has the last time in each pilot's folder, and under None that of the other files."""
+@dataclass(slots=True)
+class History:
+    """When one pilot or task first reached each milestone and state. `stopped` is the time of its last rank."""
 
-    rows: int = 0
-    first: float = LATEST
-    last_of: dict[str | None, float] = field(default_factory=dict)
-    skipped: Counter[str] = field(default_factory=Counter)
-    first_skipped: dict[str, str] = field(default_factory=dict)
+    pilot: str | None = None
+    milestones: dict[str, float] = field(default_factory=dict)
+    states: dict[str, float] = field(default_factory=dict)
+    running_ranks: int = 0
+
+    def add_state(self, state: str, time: float) -> None:
+        """Record a state. It may be logged twice, and the earlier time counts."""
+        if time < self.states.get(state, LATEST):
+            self.states.pop(state, None)  # States of one instant stay in the order in which they were logged.
+            self.states[state] = time
+
+    def add_milestone(self, milestone: str, time: float) -> None:
+        """Record a milestone. Each rank of a task logs its own start and stop."""
+        known_time = self.milestones.get(milestone, time)
+        if milestone == "stopped":
+            self.running_ranks -= 1
+            self.milestones[milestone] = max(time, known_time)
+            return
+        if milestone == "started":
+            self.running_ranks += 1
+        self.milestones[milestone] = min(time, known_time)
+
+    @property
+    def stopped(self) -> float | None:
+        """When the last rank stopped, or None while one is still running."""
+        if self.running_ranks > 0:
+            return None
+        return self.milestones.get("stopped")
 
 
-class Profiles(NamedTuple):
-    histories: Histories
-    account: Account
+class Profiles:
+    """What the profiles that were read so far hold."""
 
-
-class ProfileReader:
-    def __init__(self) -> None:
-        self._events, self._account = Events(), Account()
-        self._pilot: str | None = None
-        self._batch = bytearray()
-        self._pieces: list[tuple[int, str, int, bool]] = []  # its start in the batch, file, line, and whether ended
+    def __init__(self, encoding: str | None = None) -> None:
+        self._encoding = encoding
+        self.histories: defaultdict[str, History] = defaultdict(History)
+        self.row_count = 0
+        self.first_time = LATEST
+        self.last_time_of_pilot: dict[str | None, float] = {}  # None stands for the files in no pilot's folder.
+        self.skipped: Counter[str] = Counter()
+        self.first_skipped: dict[str, str] = {}
 
     def read(self, path: str, pilot: str | None) -> None:
-        """`pilot` is the one in whose folder the file lies."""
-        line, before = 1, b""
-        for text in _whole_lines(path):
-            if pilot != self._pilot or len(self._batch) > BLOCK_BYTES:
-                self._take_batch()
-                self._pilot = pilot
-            is_ended = text.endswith(b"\n")
-            line, before = line + before.count(b"\n"), text
-            self._pieces.append((len(self._batch), path, line, is_ended))
-            self._batch += text if is_ended else text + b"\n"
-
-    def finish(self) -> Profiles:
-        self._take_batch()
-        return Profiles(self._events.histories(), self._account)
-
-    def _take_batch(self) -> None:
-        if not self._batch:
-            return
-        rows, mended = Rows(block := bytes(self._batch)), []
-        for start, end in rows.others:
-            if row := with_commas(block[start:end]):
-                mended.append(row)
-            else:
-                self._pass_over(block[start:end].strip(), start)
-        self._add(rows)
-        if mended:
-            self._add(Rows(b"".join(mended)))
-        if len(self._events.owners) > MAX_TASKS:
-            path = self._pieces[-1][1]
+        """Add one file. `pilot` is the one in whose folder it lies."""
+        times = []
+        with open_session_file(path, self._encoding) as file:
+            lines = iter(partial(file.readline, MAX_LINE_CHARACTERS + 1), "")
+            for line_number, line in enumerate(lines, 1):
+                if len(line) > MAX_LINE_CHARACTERS:
+                    raise InsightError(
+                        f"{path}: a line is longer than the limit of {MAX_LINE_CHARACTERS >> 20} MiB. "
+                        "Move the file away."
+                    )
+                time = self._add_row(line.split(","), pilot) or self._add_row(_resaved_cells(line), pilot)
+                if time:
+                    times.append(time)
+                else:
+                    self._skip(line, path, line_number)
+        if times:
+            self.row_count += len(times)
+            self.first_time = min(self.first_time, min(times))
+            self.last_time_of_pilot[pilot] = max(self.last_time_of_pilot.get(pilot, EARLIEST), max(times))
+        if len(self.histories) > MAX_TASKS:
             raise InsightError(f"{path}: the session has more tasks than the limit of {MAX_TASKS:,}. Split it.")
-        self._batch, self._pieces = bytearray(), []
 
-    def _add(self, rows: Rows) -> None:
-        if len(rows.times):
-            account = self._account
-            self._events.add(rows, self._pilot)
-            account.rows += len(rows.times)
-            account.first = min(account.first, float(rows.times.min()))
-            account.last_of[self._pilot] = max(account.last_of.get(self._pilot, EARLIEST), float(rows.times.max()))
+    def ids_with(self, milestone: str) -> set[str]:
+        """The ids of all that reached this milestone."""
+        return {uid for uid, history in self.histories.items() if milestone in history.milestones}
 
-    def _pass_over(self, text: bytes, at: int) -> None:
-        text = text.translate(_AS_COMMAS, b'"').rstrip(b",")
-        if not text or text.removeprefix(b"#") == _HEADER:
+    def _add_row(self, cells: list[str], pilot: str | None) -> float | None:
+        """Returns the row's time, or None if the cells are not a row. RADICAL-Pilot quotes no cell."""
+        if len(cells) < _COLUMNS:
+            return None
+        try:
+            time = float(cells[0])
+        except ValueError:
+            return None
+        if not EARLIEST < time < LATEST:
+            return None
+
+        event, uid, state = cells[1], cells[4], cells[5]
+        if event == "advance":
+            reached = sys.intern(state.upper())
+            self.histories[uid].add_state(reached, time)
+        elif event in _MILESTONE_OF_EVENT:
+            reached = _MILESTONE_OF_EVENT[event]
+            self.histories[uid].add_milestone(reached, time)
+        else:
+            return time
+        if pilot and reached in _ON_THE_PILOT:
+            self.histories[uid].pilot = pilot
+        return time
+
+    def _skip(self, line: str, path: str, line_number: int) -> None:
+        """Count a line that is no row, unless it is blank, a header or a comment."""
+        text = line.strip().translate(_AS_PLAIN_COMMAS).rstrip(",")
+        if not text or text.removeprefix("#") == _HEADER:
             return
-        start, path, line, is_ended = self._pieces[bisect.bisect(self._pieces, (at + 1,)) - 1]
-        if at == start and line == 1 and text.startswith(b"#time,"):
+        if line_number == 1 and text.startswith("#time,"):
             raise InsightError(
-                f"{path}, line 1: its columns are not {_HEADER.decode()}, as in profiles since "
+                f"{path}, line 1: its columns are not {_HEADER}, as in profiles since "
                 "RADICAL-Pilot 0.47. Give this session's JSON dump instead."
             )
-        if not text.startswith(b"#"):
-            reason = "malformed" if is_ended else "cut_off"
-            self._account.skipped[reason] += 1
-            if reason not in self._account.first_skipped:
-                line += self._batch.count(b"\n", start, at)
-                self._account.first_skipped[reason] = f"{path}, line {line}"
+        if text.startswith("#"):
+            return
+        reason = "malformed" if line.endswith("\n") else "cut_off"
+        self.skipped[reason] += 1
+        self.first_skipped.setdefault(reason, f"{path}, line {line_number}")
 
 
-def _whole_lines(path: str) -> Iterator[bytes]:
-    """Blocks that end in LF, then any line without an end. There is a file for each task, so this avoids open()."""
-    descriptor = os.open(path, os.O_RDONLY)
+def _resaved_cells(line: str) -> list[str]:
+    """The cells of a row that a spreadsheet saved, and none for any other line."""
+    resaved = _RESAVED_ROW.match(line)
+    if not resaved:
+        return []
     try:
-        rest, block = b"", os.read(descriptor, 2**14).removeprefix(codecs.BOM_UTF8)
-        if block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            raise InsightError(f"{path}: it was saved as UTF-16. Copy the original, or save it as UTF-8.")
-        while block:
-            text = rest + block
-            if b"\r" in text:  # The last may be half of a CRLF.
-                text = text.replace(b"\r\n", b"\n")
-                text = text[:-1].replace(b"\r", b"\n") + text[-1:]
-            end = text.rfind(b"\n") + 1
-            if len(rest := text[end:]) > MAX_LINE_BYTES:
-                raise InsightError(
-                    f"{path}: a line is longer than the limit of {MAX_LINE_BYTES >> 20} MiB. Move the file away."
-                )
-            if end:
-                yield text[:end]
-            block = os.read(descriptor, BLOCK_BYTES if len(block) >= 2**13 else 2**14)
-        if rest:
-            yield rest
-    finally:
-        os.close(descriptor)
+        time, *other_cells = next(csv.reader([line], delimiter=resaved["separator"]))
+    except csv.Error:
+        return []
+    return [time.replace(",", "."), *other_cells]  # The time may have a decimal comma.

@@ -11,7 +11,7 @@ PILOT_FOLDER = re.compile(r"pilot\.\d+")
 
 
 def is_session_folder(path: Path) -> bool:
-    """By names that only RADICAL-Pilot writes, in a client's folder or in a sandbox."""
+    """Tell a client's folder or a sandbox by the names that only RADICAL-Pilot writes."""
     with suppress(OSError):
         for name in os.listdir(path):
             if _CLIENT_FILE.fullmatch(name) or AGENT_FILE.fullmatch(name):
@@ -22,4 +22,7 @@ def is_session_folder(path: Path) -> bool:
 
 
 def sessions_under(path: Path) -> list[Path]:
-    return [path] if is_session_folder(path) else sorted(filter(is_session_folder, path.iterdir()))
+    """The folder itself if it is a session's, and otherwise the sessions' folders in it."""
+    if is_session_folder(path):
+        return [path]
+    return sorted(filter(is_session_folder, path.iterdir()))

@@ -1,49 +1,35 @@
-"""From a session to its files and its result."""
+"""Turns a session into its files and its result."""
 
-import io
+from functools import partial
 from itertools import islice
 
 from ..._common.files import OutputFolder
-from ..._report.page import Block
-from ..analysis.placement import place
+from ..analysis.placement import place_tasks
 from ..analysis.summary import Summary, summarise, task_record
-from ..aside import aside
 from ..model import Session
-from . import page
+from .page import page_html
 from .profile_json import write_profile
-from .spans import write_trace
+from .trace import write_pilot_trace
 
 MAX_LISTED = 1000
 
 
 def report(session: Session, dest: OutputFolder | None) -> Summary:
-    summary = _write_files(session, dest) if dest else summarise(session)
-    result = summary | {
+    """Write the files if there is a folder for them, and return the result, whose lists are cut short."""
+    summary = summarise(session)
+    if dest:
+        placements = place_tasks(session)
+        dest.produce("profile.json", partial(write_profile, summary, session.tasks.values()))
+        dest.write_text("report.html", page_html(session, summary, placements))
+        dest.produce("trace.json", partial(write_pilot_trace, session, placements))
+
+    result: Summary = summary | {
         "tasks": [task_record(task) for task in islice(session.tasks.values(), MAX_LISTED)],
         "stragglers": summary["stragglers"][:MAX_LISTED],
         "failed_tasks": summary["failed_tasks"][:MAX_LISTED],
         "tasks_truncated": len(session.tasks) > MAX_LISTED,
     }
     if result["tasks_truncated"]:
-        rest = "profile.json has them all" if dest else "set dest to get them all in profile.json"
-        result["notes"] = [
-            *summary["notes"],
-            f"The result lists {MAX_LISTED:,} of {len(session.tasks):,} tasks; {rest}.",
-        ]
+        cure = "profile.json has them all" if dest else "set dest to get them all in profile.json"
+        result["notes"].append(f"The result lists {MAX_LISTED:,} of {len(session.tasks):,} tasks; {cure}.")
     return result
-
-
-def _write_files(session: Session, dest: OutputFolder) -> Summary:
-    with aside(lambda: _drawn(session), len(session.tasks) > MAX_LISTED) as drawn:
-        summary = summarise(session)
-        dest.produce("profile.json", lambda draft: write_profile(summary, session.tasks.values(), draft))
-        timeline, trace = drawn()
-    dest.write_text("report.html", page.render(session, summary, timeline))
-    dest.write_text("trace.json", trace)
-    return summary
-
-
-def _drawn(session: Session) -> tuple[list[Block], str]:
-    placements = place(session)
-    write_trace(session, placements, trace := io.StringIO())
-    return list(page.timeline_section(session, placements)), trace.getvalue()

@@ -4,35 +4,46 @@ from collections.abc import Iterator
 
 from ..._common.formatting import number
 from ..._report.terminal import table
+from ..analysis.summary import Summary
 from . import wording
 
-_ROWS = 5
+_MAX_ROWS = 5
 
 
-def terminal_lines(summary: wording.Summary) -> Iterator[str]:
+def terminal_lines(summary: Summary) -> Iterator[str]:
+    """Yield the headline, the top of each table, and the notes."""
     totals = summary["totals"]
-    yield f"{summary['session']['id']}: {wording.census(summary)}"
-    figures = [" ".join(wording.elapsed(summary))] if summary["elapsed_seconds"] else []
-    if summary["over_time"]:
-        figures += [
-            f"tasks at once: at most {number(summary['concurrency']['peak'])}",
-            f"tasks done: {wording.rate(summary['tasks_per_second'])}",
-        ]
-    yield "; ".join(figures)
+    yield f"{summary['session']['id']}: {wording.counts(summary)}"
+    yield "; ".join(_headline_figures(summary))
     yield summary["largest_loss"]
-    longest_states = sorted(summary["state_times"], key=lambda row: -row["total_seconds"])
-    for rows, count in (
-        (wording.allocation_rows(summary), 0),
-        (wording.pilot_rows(summary), totals["pilots"]),
-        (wording.state_rows(longest_states), len(longest_states)),
-        (wording.straggler_rows(summary, _ROWS), totals["stragglers"]),
-        (wording.failure_rows(summary, _ROWS), totals["failed"]),
-    ):
-        if rows.rows:
-            yield ""
-            yield from table(rows.header, rows.rows[: _ROWS if count else None], rows.text_columns)
-        if count > _ROWS:
-            yield f"and {count - _ROWS:,} more"
+
+    allocation = wording.allocation_table(summary)
+    if allocation.rows:
+        yield ""
+        yield from table(allocation.header, allocation.rows, allocation.text_columns)
+    longest_states = sorted(summary["state_times"], key=lambda state: -state["total_seconds"])
+    yield from _first_rows(wording.pilot_table(summary), totals["pilots"])
+    yield from _first_rows(wording.state_table(longest_states), len(longest_states))
+    yield from _first_rows(wording.straggler_table(summary, _MAX_ROWS), totals["stragglers"])
+    yield from _first_rows(wording.failure_table(summary, _MAX_ROWS), totals["failed"])
+
     if summary["notes"]:
         yield ""
-        yield from (f"Note: {note}" for note in summary["notes"])
+    for note in summary["notes"]:
+        yield f"Note: {note}"
+
+
+def _headline_figures(summary: Summary) -> Iterator[str]:
+    if summary["elapsed_seconds"]:
+        yield " ".join(wording.elapsed(summary))
+    if summary["over_time"]:
+        yield f"tasks at once: at most {number(summary['concurrency']['peak'])}"
+        yield f"tasks done: {wording.rate(summary['tasks_per_second'])}"
+
+
+def _first_rows(cells: wording.TextTable, total_rows: int) -> Iterator[str]:
+    if cells.rows:
+        yield ""
+        yield from table(cells.header, cells.rows[:_MAX_ROWS], cells.text_columns)
+    if total_rows > _MAX_ROWS:
+        yield f"and {total_rows - _MAX_ROWS:,} more"

@@ -1,140 +1,157 @@
-"""The sentences and tables that the terminal and the page share."""
+"""The phrases and tables that the terminal and the page share."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from ..._common.formatting import UNKNOWN, counted, duration, number, percent
 
-Summary = Mapping[str, Any]
-_LOSSES = {
-    "bootstrap": "bootstrap, before the agent could take tasks. Reuse a ready environment, or run longer pilots",
-    "overhead": "overhead: cores kept for launching, clean-up and the agent. Give each task more work",
-    "tasks_waiting": "cores left idle while tasks waited. See in which state they waited, and if they fit a node",
-    "no_tasks_waiting": "cores left idle with no task waiting. Submit more tasks at once, or ask for fewer cores",
-    "after_last_task": "cores left idle after the last task. Close the pilot when its work is done",
-    "canceled": "tasks that were canceled before their end. Give the pilot time to finish them",
-    "failed": "tasks that failed. Mend their cause before the next run",
-}
-_PARTS = {"bootstrap": "Bootstrap", "running": "Running tasks", "overhead": "Overhead", "idle": "Idle"}
-_IDLE = {
-    "tasks_waiting": "while tasks waited",
-    "no_tasks_waiting": "with no task waiting",
-    "after_last_task": "after the last task",
+_Record = Mapping[str, Any]  # The summary, or one of its entries.
+_LONGEST_PROGRAM = 40
+_IDLE_LABELS = {
+    "tasks_waiting": "… while tasks waited",
+    "no_tasks_waiting": "… with no task waiting",
+    "after_last_task": "… after the last task",
 }
 
 
-class Rows(NamedTuple):
+@dataclass(frozen=True)
+class TextTable:
+    """The cells of a table. The first `text_columns` hold text, and the rest figures."""
+
     header: list[str]
     rows: list[list[str]]
     text_columns: int = 1
 
 
-def core_time(core_seconds: float | None) -> str:
-    if core_seconds is None:
+def share_of_allocation(core_seconds: float | None, utilization: _Record) -> str:
+    """Core time as a percentage of what was allocated."""
+    if core_seconds is None or not utilization["allocated"]:
         return UNKNOWN
-    return (
-        f"{number(core_seconds / 3600, 1)} core-hours" if core_seconds >= 7200 else f"{core_seconds:,.1f} core-seconds"
-    )
+    return percent(core_seconds / utilization["allocated"], 1)
 
 
-def share(summary: Summary, core_seconds: float | None) -> str:
-    allocated = summary["utilization"]["allocated"]
-    return percent(core_seconds / allocated if allocated and core_seconds is not None else None, 1)
-
-
-def largest_loss(summary: Summary) -> str:
-    used = summary["utilization"]
-    if used["running"] is None:
-        return "The largest loss is unknown, because the source lacks times or sizes."
-    if not used["allocated"]:
-        return "No core time was allocated, so none was lost."
-    losses = {"failed": summary["failed_core_seconds"], **used, **summary["idle_causes"]}
-    losses["canceled"] = summary["canceled_core_seconds"] or 0
-    losses["overhead"] = (used["overhead"] or 0) - losses["canceled"]
-    name = max(_LOSSES, key=lambda name: losses[name] or 0)
-    if not losses[name]:
-        return "No core time was lost."
-    cause, _, cure = _LOSSES[name].partition(". ")
-    return (
-        f"The largest loss, {share(summary, losses[name])} of the allocation ({core_time(losses[name])}), "
-        f"was {cause}; {cure[0].lower()}{cure[1:]}."
-    )
-
-
-def census(summary: Summary) -> str:
+def counts(summary: _Record) -> str:
+    """Count the pilots and tasks, as in "1 pilot, 31 tasks (28 done, 3 failed)"."""
     totals = summary["totals"]
-    states = [f"{totals[name]:,} {name}" for name in ("done", "failed", "canceled", "unfinished") if totals[name]]
-    tasks = counted(totals["tasks"], "task") + (f" ({', '.join(states)})" if states else "")
-    return f"{counted(totals['pilots'], 'pilot')}, {tasks}"
+    text = f"{counted(totals['pilots'], 'pilot')}, {counted(totals['tasks'], 'task')}"
+    outcomes = []
+    for outcome in ("done", "failed", "canceled", "unfinished"):
+        if totals[outcome]:
+            outcomes.append(f"{totals[outcome]:,} {outcome}")
+    if outcomes:
+        text += f" ({', '.join(outcomes)})"
+    return text
 
 
-def elapsed(summary: Summary) -> tuple[str, str]:
-    return duration(summary["elapsed_seconds"]), "to completion" if summary["complete"] else "until the last record"
+def elapsed(summary: _Record) -> tuple[str, str]:
+    """The session's length, and the words that say up to where it counts."""
+    if summary["complete"]:
+        return duration(summary["elapsed_seconds"]), "to completion"
+    return duration(summary["elapsed_seconds"]), "until the last record"
 
 
 def rate(per_second: float | None) -> str:
+    """A rate per second, minute or hour, whichever first makes it at least 1."""
     if per_second is None:
         return UNKNOWN
-    length, unit = next(((n, u) for n, u in ((1, "second"), (60, "minute")) if per_second * n >= 1), (3600, "hour"))
-    return f"{per_second * length:,.1f} per {unit}"
+    if per_second >= 1:
+        return f"{per_second:,.1f} per second"
+    if per_second * 60 >= 1:
+        return f"{per_second * 60:,.1f} per minute"
+    return f"{per_second * 3600:,.1f} per hour"
 
 
-def allocation_rows(summary: Summary) -> Rows:
-    used = summary["utilization"]
-    length, unit = (3600, "Core-hours") if (used["allocated"] or 0) >= 36000 else (1, "Core-seconds")
-    parts = [(label, used[name]) for name, label in _PARTS.items()]
-    if canceled := summary["canceled_core_seconds"]:
-        parts.insert(list(_PARTS).index("overhead") + 1, ("… in canceled tasks", canceled))
-    parts += [(f"… {label}", part) for name, label in _IDLE.items() if (part := summary["idle_causes"][name])]
-    rows = [
-        [label, number(part and part / length, 1), share(summary, part)]
-        for label, part in [*parts, ("Allocated", used["allocated"])]
-    ]
-    return Rows(["Allocation", unit, "Share"], rows if used["allocated"] else [])
+def allocation_table(summary: _Record) -> TextTable:
+    """List the parts of the allocation, or none if its size is unknown."""
+    utilization = summary["utilization"]
+    unit, unit_seconds = "Core-seconds", 1
+    if (utilization["allocated"] or 0) >= 10 * 3600:
+        unit, unit_seconds = "Core-hours", 3600
+    rows = []
+    if utilization["allocated"]:
+        for label, core_seconds in _allocation_parts(summary).items():
+            amount = UNKNOWN if core_seconds is None else number(core_seconds / unit_seconds, 1)
+            rows.append([label, amount, share_of_allocation(core_seconds, utilization)])
+    return TextTable(["Allocation", unit, "Share"], rows)
 
 
-def pilot_rows(summary: Summary) -> Rows:
-    def between(pilot: Summary, first: str, second: str) -> str:
-        return duration(pilot[second] - pilot[first] if pilot[first] and pilot[second] else None)
-
-    rows = [
-        [
-            pilot["id"],
-            str(pilot["description"].get("resource") or UNKNOWN),
-            pilot["state"] or UNKNOWN,
-            *(number(pilot[name]) for name in ("nodes", "cores", "tasks")),
-            between(pilot, "submitted", "started"),
-            between(pilot, "started", "stopped"),
-            share(pilot, pilot["utilization"]["running"]),
-        ]
-        for pilot in summary["pilots"]
-    ]
-    return Rows(["Pilot", "Resource", "State", "Nodes", "Cores", "Tasks", "Queued", "Held", "Running"], rows, 3)
+def _allocation_parts(summary: _Record) -> dict[str, float | None]:
+    utilization = summary["utilization"]
+    parts = {
+        "Bootstrap": utilization["bootstrap"],
+        "Running tasks": utilization["running"],
+        "Overhead": utilization["overhead"],
+    }
+    if summary["canceled_core_seconds"]:
+        parts["… in canceled tasks"] = summary["canceled_core_seconds"]
+    parts["Idle"] = utilization["idle"]
+    for cause, label in _IDLE_LABELS.items():
+        if summary["idle_causes"][cause]:
+            parts[label] = summary["idle_causes"][cause]
+    parts["Allocated"] = utilization["allocated"]
+    return parts
 
 
-def state_rows(states: list[Summary]) -> Rows:
-    figures = ("median", "mean", "max", "total")
-    rows = [
-        [row["state"], number(row["tasks"]), *(_time(row[f"{name}_seconds"]) for name in figures)] for row in states
-    ]
-    return Rows(["Time in state", "Tasks", "Median", "Mean", "Longest", "Total"], rows)
+def pilot_table(summary: _Record) -> TextTable:
+    """List each pilot's size, times and share of running tasks."""
+    rows = []
+    for pilot in summary["pilots"]:
+        rows.append(
+            [
+                pilot["id"],
+                str(pilot["description"].get("resource") or UNKNOWN),
+                pilot["state"] or UNKNOWN,
+                number(pilot["nodes"]),
+                number(pilot["cores"]),
+                number(pilot["tasks"]),
+                _time_between(pilot["submitted"], pilot["started"]),
+                _time_between(pilot["started"], pilot["stopped"]),
+                share_of_allocation(pilot["utilization"]["running"], pilot["utilization"]),
+            ]
+        )
+    return TextTable(["Pilot", "Resource", "State", "Nodes", "Cores", "Tasks", "Queued", "Held", "Running"], rows, 3)
 
 
-def straggler_rows(summary: Summary, most: int) -> Rows:
-    rows = [[*_task_cells(each), duration(each["median_seconds"])] for each in summary["stragglers"][:most]]
-    return Rows(["Straggler", "Program", "Host", "Cores", "Ran", "Its peers"], rows, 3)
+def state_table(state_times: list[_Record]) -> TextTable:
+    """List how long tasks stayed in each of these states."""
+    rows = []
+    for state in state_times:
+        seconds = [state["median_seconds"], state["mean_seconds"], state["max_seconds"], state["total_seconds"]]
+        rows.append([state["state"], number(state["tasks"]), *map(_short_duration, seconds)])
+    return TextTable(["Time in state", "Tasks", "Median", "Mean", "Longest", "Total"], rows)
 
 
-def failure_rows(summary: Summary, most: int) -> Rows:
-    rows = [[*_task_cells(each), number(each["exit_code"])] for each in summary["failed_tasks"][:most]]
-    return Rows(["Failed task", "Program", "Host", "Cores", "Ran", "Exit code"], rows, 3)
+def straggler_table(summary: _Record, max_rows: int) -> TextTable:
+    """List the worst stragglers."""
+    rows = []
+    for task in summary["stragglers"][:max_rows]:
+        rows.append([*_task_cells(task), duration(task["median_seconds"])])
+    return TextTable(["Straggler", "Program", "Host", "Cores", "Ran", "Its peers"], rows, 3)
 
 
-def _task_cells(task: Summary) -> list[str]:
+def failure_table(summary: _Record, max_rows: int) -> TextTable:
+    """List the failed tasks that used most core time."""
+    rows = []
+    for task in summary["failed_tasks"][:max_rows]:
+        rows.append([*_task_cells(task), number(task["exit_code"])])
+    return TextTable(["Failed task", "Program", "Host", "Cores", "Ran", "Exit code"], rows, 3)
+
+
+def _task_cells(task: _Record) -> list[str]:
     program = task["program"] or UNKNOWN
-    program = program if len(program) <= 40 else "…" + program[-39:]
+    if len(program) > _LONGEST_PROGRAM:
+        program = "…" + program[1 - _LONGEST_PROGRAM :]
     return [task["id"], program, task["host"] or UNKNOWN, number(task["cores"]), duration(task["seconds"])]
 
 
-def _time(seconds: float) -> str:
-    return f"{seconds * 1000:.1f} ms" if seconds < 1 else duration(seconds)
+def _time_between(start: float | None, end: float | None) -> str:
+    if start and end:
+        return duration(end - start)
+    return UNKNOWN
+
+
+def _short_duration(seconds: float) -> str:
+    if seconds < 1:
+        return f"{seconds * 1000:.1f} ms"
+    return duration(seconds)

@@ -1,0 +1,91 @@
+"""The page's charts of cores and tasks over time."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..._report.page import Chart
+from .timeline import COLOURS
+
+_BINS_PER_BAR = 5
+_COLOUR_OF_PART = {
+    "running": COLOURS["done"],
+    "overhead": COLOURS["overhead"],
+    "bootstrap": COLOURS["bootstrap"],
+    "idle": "#d9dfe6",
+}
+_WAITING_COLOUR = "#7f8c99"
+
+
+@dataclass(frozen=True)
+class _TimeAxis:
+    unit: str
+    unit_seconds: int
+    bin_middles: list[float]
+    end: float
+
+
+def charts_over_time(series: dict[str, Any]) -> list[Chart]:
+    """Make the charts of a summary's `over_time`."""
+    axis = _time_axis(series["step_seconds"], len(series["tasks_done"]))
+    charts = []
+    if series["running_cores"]:
+        charts.append(_cores_chart(series, axis))
+    charts.append(_tasks_chart(series, axis))
+    charts.append(_throughput_chart(series, axis))
+    return charts
+
+
+def _time_axis(step_seconds: float, bins: int) -> _TimeAxis:
+    seconds = step_seconds * bins
+    unit, unit_seconds = "second", 1
+    if seconds > 5 * 3600:
+        unit, unit_seconds = "hour", 3600
+    elif seconds > 5 * 60:
+        unit, unit_seconds = "minute", 60
+    middles = [round((index + 0.5) * step_seconds / unit_seconds, 4) for index in range(bins)]
+    return _TimeAxis(unit, unit_seconds, middles, seconds / unit_seconds)
+
+
+def _cores_chart(series: dict[str, Any], axis: _TimeAxis) -> Chart:
+    areas = []
+    for part, colour in _COLOUR_OF_PART.items():
+        cores = series[f"{part}_cores"]
+        if cores:
+            areas.append(_line(part, cores, colour, axis) | {"mode": "none", "stackgroup": "all", "fillcolor": colour})
+    return _chart("Cores by use", areas, axis)
+
+
+def _tasks_chart(series: dict[str, Any], axis: _TimeAxis) -> Chart:
+    running = _line("running", series["running_tasks"], COLOURS["done"], axis)
+    waiting = _line("waiting", series["waiting_tasks"], _WAITING_COLOUR, axis) | {"yaxis": "y2"}
+    left_axis = {"title": {"text": "running"}, "rangemode": "tozero"}
+    right_axis = {
+        "title": {"text": "waiting"},
+        "rangemode": "tozero",
+        "overlaying": "y",
+        "side": "right",
+        "showgrid": False,
+        "automargin": True,
+        "tickmode": "auto",
+    }
+    return _chart("Tasks running and waiting", [running, waiting], axis, yaxis=left_axis, yaxis2=right_axis)
+
+
+def _throughput_chart(series: dict[str, Any], axis: _TimeAxis) -> Chart:
+    tasks_done = series["tasks_done"]
+    bar_width = series["step_seconds"] * _BINS_PER_BAR / axis.unit_seconds
+    rates = []
+    for first_bin in range(0, len(tasks_done), _BINS_PER_BAR):
+        rates.append(sum(tasks_done[first_bin : first_bin + _BINS_PER_BAR]) / bar_width)
+    bar_middles = axis.bin_middles[_BINS_PER_BAR // 2 :: _BINS_PER_BAR]
+    bars = {"type": "bar", "name": "done", "x": bar_middles, "y": rates, "marker": {"color": COLOURS["done"]}}
+    return _chart(f"Tasks done per {axis.unit}", [bars], axis)
+
+
+def _line(name: str, values: list[float], colour: str, axis: _TimeAxis) -> dict[str, Any]:
+    return {"name": name, "x": axis.bin_middles, "y": values, "mode": "lines", "line": {"color": colour}}
+
+
+def _chart(title: str, traces: list[dict[str, Any]], axis: _TimeAxis, **y_axes: Any) -> Chart:
+    x_axis = {"title": {"text": f"{axis.unit}s since the session began"}, "range": [0, axis.end]}
+    return Chart(title, traces, {"xaxis": x_axis, "hovermode": "x unified", **y_axes}, height=280)
