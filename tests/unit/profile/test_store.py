@@ -55,6 +55,13 @@ def test_a_file_saved_again_on_windows(tmp_path, encoding):
     assert text_of(read_profile(tmp_path)) == text_of(read_profile(SAMPLE))
 
 
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_a_journal_with_other_line_ends_keeps_its_results(tmp_path, line_end):
+    journal = SAMPLE.with_suffix(".jsonl")
+    (tmp_path / "profile.jsonl").write_text(journal.read_text(), newline=line_end)
+    assert text_of(read_profile(tmp_path / "profile.jsonl")) == text_of(read_profile(journal))
+
+
 def test_a_journal_cut_anywhere_gives_its_whole_records(tmp_path):
     profile = made_profile(("first", "a", 0, 1), ("second", "a", 1, 2), complete=False)
     folder = RunFolder(str(tmp_path), profile, view_writers={})

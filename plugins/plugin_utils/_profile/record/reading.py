@@ -1,5 +1,6 @@
 """Reads a stored profile, and says what is wrong with a file that is not one."""
 
+import io
 import json
 from dataclasses import fields
 from pathlib import Path
@@ -22,9 +23,8 @@ def read_profile(path: Path) -> Profile:
         path /= "profile.json"
     if path.stat().st_size > _LARGEST_FILE_GIB * 2**30:
         raise InsightError(f"{path} is over {_LARGEST_FILE_GIB} GiB, the most that is read. Profile fewer hosts.")
-    data = path.read_bytes()
     try:
-        document = _parse(data.decode(json.detect_encoding(data)))
+        document = _parse(_read_text(path))
     except json.JSONDecodeError as error:
         raise InsightError(f"{path}, line {error.lineno}: this is not JSON ({error.msg}). {_CURE}") from None
     except (ValueError, RecursionError):
@@ -36,6 +36,13 @@ def read_profile(path: Path) -> Profile:
         return _to_profile(document)
     except ValueError as error:
         raise InsightError(f"{path}: {error}. {_CURE}") from None
+
+
+def _read_text(path: Path) -> str:
+    """JSON's own rules give the encoding, so that profile_compare needs no library."""
+    with path.open("rb") as file:
+        encoding = json.detect_encoding(file.peek())
+        return io.TextIOWrapper(file, encoding).read()
 
 
 def _parse(text: str) -> _Record:
