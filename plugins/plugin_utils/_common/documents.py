@@ -1,6 +1,5 @@
 """Small JSON and YAML files, read whole."""
 
-import codecs
 import json
 from pathlib import Path
 from typing import Any
@@ -11,11 +10,6 @@ from .errors import InsightError
 
 MAX_JSON_BYTES = 256 * 2**20
 MAX_YAML_BYTES = 2**20
-
-
-def encoding_of(head: bytes) -> str:
-    """By the byte order mark, which Windows programs write."""
-    return "utf-16" if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
 
 
 def read_json(path: str | Path) -> Any:

@@ -66,12 +66,7 @@ class JsonStream:
         """ijson's own builders take memory by the square of the depth."""
         name, value = first_event
         if name == "start_map":
-            members = {}
-            for name, key in self._events:
-                if name == "end_map":
-                    break
-                members[key] = self._built(next(self._events))
-            return members
+            return self._built_object()
         if name == "start_array":
             return [self._built(event) for event in self.items()]
         if type(value) is not Decimal:
@@ -79,6 +74,20 @@ class JsonStream:
         if value == _NAN:
             return math.nan
         return float(value)
+
+    def _built_object(self) -> dict[str, Any]:
+        members = {}
+        for event in self._events:
+            name, value = event
+            if name == "map_key":
+                key = value
+            elif name == "end_map":
+                break
+            elif name == "string" or type(value) is int:  # Most values are these, and need no building.
+                members[key] = value
+            else:
+                members[key] = self._built(event)
+        return members
 
     def _events_by_line(self, blocks: Iterable[str]) -> Iterator[list[Event]]:
         """ijson does not count lines, so it is given one at a time."""

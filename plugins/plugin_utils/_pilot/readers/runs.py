@@ -85,7 +85,7 @@ def _load(source: Source) -> Session:
     if "sandbox" in entry:
         sandbox = Path(entry["sandbox"]).expanduser()
     task_cores = int(entry.get("task_cores", 0)) or None
-    return load_session(place, sandbox, session_id, None, task_cores)
+    return load_session(place, sandbox, session_id, task_cores=task_cores, encoding=source.encoding)
 
 
 def _records(session: Session) -> Iterator[Record | Rejected]:
