@@ -13,33 +13,52 @@ from ..plugin_utils._ansible.compat import uuid_of
 from ..plugin_utils._common.errors import missing_libraries
 from ..plugin_utils._common.files import OutputFolder
 from ..plugin_utils._common.formatting import printable
+from ..plugin_utils._daemons.board import post_reports
 from ..plugin_utils._daemons.limits import breaches, unchecked
-from ..plugin_utils._daemons.rounds import check_options, rounds
-from ..plugin_utils._daemons.views.board import posted, write_files
-from ..plugin_utils._daemons.views.columns import sort_key
-from ..plugin_utils._daemons.views.terminal import (
-    CLEAR_SCREEN,
-    LOG_WIDTH,
-    Layout,
-    report_lines,
-    screen_lines,
-    screen_size,
-)
+from ..plugin_utils._daemons.rounds import check_options, sample_in_rounds
+from ..plugin_utils._daemons.views import terminal
+from ..plugin_utils._daemons.views.files import write_files
 from ..plugin_utils._daemons.watch import Watch, watches_of
 
 
 class ActionModule(HostAction):
+    """Watches the daemons of one host. Ansible runs it in a worker of its own for each host."""
+
     documentation = DOCUMENTATION
 
     def perform(self, options: dict[str, Any]) -> dict[str, Any]:
+        """Show each round, and fail if a daemon is down or passed a threshold."""
         watches = watches_of(self.host, options)
         hosts = 1 if self._task.run_once else len(self.task_vars["ansible_play_batch"])
         check_options(options, hosts, len(watches), self.task_vars.get("ansible_forks", hosts))
-        if options["dest"] and missing_libraries("plotly"):
-            self.warn("daemon_top.html is not written, because the controller lacks Plotly: pip install plotly")
-        folder = OutputFolder(options["dest"], self.check_mode) if options["dest"] else None
+        folder = None
+        if options["dest"]:
+            folder = OutputFolder(options["dest"], self.check_mode)
+            if missing_libraries("plotly"):
+                self.warn("daemon_top.html is not written, because the controller lacks Plotly: pip install plotly")
+
+        self._watch(options, watches, folder)
+        for warning in unchecked(watches, options):
+            self.warn(warning)
+
+        result: dict[str, Any] = {
+            "changed": False,
+            "files": [],
+            "daemons": [watch.report for watch in watches],
+            "summary": [watch.summary for watch in watches],
+        }
+        if folder:
+            result |= {"changed": folder.changed, "files": sorted(set(folder.files))}
+        faults = [watch.report["verdict"] for watch in watches if watch.error]
+        faults += breaches(watches, options)
+        if faults:
+            result |= {"failed": True, "msg": printable(" ".join(faults))}
+        return result
+
+    def _watch(self, options: dict[str, Any], watches: list[Watch], folder: OutputFolder | None) -> None:
+        daemon_info = partial(self.run_module, "daemon_info")
         try:
-            for _ in rounds(watches, options, partial(self.run_module, "daemon_info"), self.show):
+            for _ in sample_in_rounds(watches, options, daemon_info, self.show):
                 self._publish(options, watches, folder)
         except AnsibleConnectionFailure as error:
             # Or the files of an earlier run would go on saying that all is well.
@@ -50,28 +69,17 @@ class ActionModule(HostAction):
         finally:
             self.remove_scratch_on_host()
 
-        for warning in unchecked(watches, options):
-            self.warn(warning)
-        faults = [watch.report["verdict"] for watch in watches if watch.error] + breaches(watches, options)
-        return {
-            "changed": bool(folder and folder.changed),
-            "files": sorted(set(folder.files)) if folder else [],
-            "daemons": [watch.report for watch in watches],
-            "summary": [watch.summary for watch in watches],
-            **({"failed": True, "msg": printable(" ".join(faults))} if faults else {}),
-        }
-
     def _publish(self, options: dict[str, Any], watches: list[Watch], folder: OutputFolder | None) -> None:
-        size = screen_size()
-        width = options["width"] or (max(40, size.columns - 1) if size else LOG_WIDTH)
-        layout = Layout(sort_key(options["sort"]), options["columns"], options["rows"], width)
-        own = [watch.report for watch in watches]
+        screen = terminal.screen_size()
+        layout = terminal.layout_of(options, screen)
+        own_reports = [watch.report for watch in watches]
         board = self.shared_folder / f"daemon_top-{uuid_of(self._task)}.json"
-        with posted(board, f"{watches[0].host} {options['daemons']} {options['name']}", own) as everybody:
+        worker = f"{watches[0].host} {options['daemons']} {options['name']}"
+        with post_reports(board, worker, own_reports) as all_reports:
             if folder:
-                write_files(folder, everybody, layout)
-            if size and options["redraw"] and options["count"] != 1 and not self._task.no_log:
-                lines = screen_lines(everybody, layout, size.lines - 1)
-                Display().display(CLEAR_SCREEN + "\n".join(map(printable, lines)), screen_only=True)
+                write_files(folder, all_reports, layout)
+            if screen and options["redraw"] and options["count"] != 1 and not self._task.no_log:
+                lines = terminal.screen_lines(all_reports, layout, screen.lines - 1)
+                Display().display(terminal.CLEAR_SCREEN + "\n".join(map(printable, lines)), screen_only=True)
             else:
-                self.show(line for report in own for line in report_lines(report, layout))
+                self.show(terminal.log_lines(own_reports, layout))

@@ -1,3 +1,5 @@
+"""The action behind the module sync_folder, which documents it."""
+
 from functools import partial
 from typing import Any
 
@@ -9,9 +11,12 @@ from ..plugin_utils._delivery.sync import sync
 
 
 class ActionModule(HostAction):
+    """Copies a folder to or from S3 or the task's host."""
+
     documentation = DOCUMENTATION
 
     def perform(self, options: dict[str, Any]) -> dict[str, Any]:
+        """Choose the place, and copy the files that differ."""
         if options["place"].startswith("s3://"):
             require("Delivery to S3", "boto3")
             from ..plugin_utils._common.aws import Aws

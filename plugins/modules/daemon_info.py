@@ -180,6 +180,7 @@ ARGUMENT_SPEC = {
 
 
 def main() -> None:
+    """Sample the daemon, and return what it did."""
     module = AnsibleModule(ARGUMENT_SPEC, supports_check_mode=True)
     try:
         result = daemon_info(module.params)

@@ -9,7 +9,7 @@ from typing import Any
 from .._common.errors import InsightError
 from .limits import breaches, check_limits
 from .views.columns import sort_key
-from .views.terminal import LOG_WIDTH
+from .views.terminal import LOG_WIDTH, MIN_WIDTH
 from .watch import Watch
 
 MAX_DAEMONS = 200
@@ -20,10 +20,11 @@ DaemonInfo = Callable[[dict[str, Any]], dict[str, Any]]
 
 
 def check_options(options: dict[str, Any], hosts: int, daemons_each: int, forks: int) -> None:
+    """Refuse options that cannot work, before the first interval is spent waiting."""
     sort_key(options["sort"])
     check_limits(options)
-    if min(options["count"], options["rows"]) < 0 or (options["width"] or LOG_WIDTH) < 40:
-        raise InsightError("count and rows must be 0 or more, and width 40 or more.")
+    if min(options["count"], options["rows"]) < 0 or (options["width"] or LOG_WIDTH) < MIN_WIDTH:
+        raise InsightError(f"count and rows must be 0 or more, and width {MIN_WIDTH} or more.")
     if hosts * daemons_each > MAX_DAEMONS:
         raise InsightError(
             f"daemon_top shows at most {MAX_DAEMONS} daemons, and this is {hosts * daemons_each}. "
@@ -33,24 +34,26 @@ def check_options(options: dict[str, Any], hosts: int, daemons_each: int, forks:
         raise InsightError(f"With count 0, every host needs a worker of its own. Run with: --forks {hosts}")
 
 
-def rounds(
+def sample_in_rounds(
     watches: list[Watch], options: dict[str, Any], daemon_info: DaemonInfo, show: Callable[[Iterable[str]], None]
 ) -> Iterator[None]:
-    """Yields whenever the watches have something new. Each round's last sample is the next one's first."""
+    """Yield whenever the watches have something new. Each round's last sample is the next one's first."""
     began = time.monotonic()
     intervals = [_sample(watch, options, daemon_info) for watch in watches]
-    if not any(intervals):  # saved samples, or no daemon answered
+    if not any(intervals):  # The samples were saved ones, or no daemon answered.
         yield
         return
-    interval, count = max(intervals), options["count"]
-    show([f"Sampling {watches[0].host} every {interval:g} s{'' if count else ', until Ctrl-C'}."])
-    for _ in range(count) if count else itertools.count():
+    interval = max(intervals)
+    is_endless = options["count"] == 0
+    ending = ", until Ctrl-C" if is_endless else ""
+    show([f"Sampling {watches[0].host} every {interval:g} s{ending}."])
+    for round_number in itertools.count(1):
         time.sleep(max(0, began + interval - time.monotonic()))
         began = time.monotonic()
         for watch in watches:
             _sample(watch, options, daemon_info)
         yield
-        if not count and breaches(watches, options):
+        if round_number == options["count"] or (is_endless and breaches(watches, options)):
             return
 
 

@@ -18,47 +18,87 @@ def busiest(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def judge(label: str, result: dict[str, Any]) -> tuple[str, str]:
-    """The level (saturated, busy, ok or unknown) and the sentence."""
-    return _slurm(label, result) if result["scheduler"] == "slurm" else _htcondor(label, result)
+    """Return the level, which is saturated, busy, ok or unknown, and the sentence."""
+    if result["scheduler"] == "slurm":
+        return _judge_slurm(label, result)
+    return _judge_htcondor(label, result)
 
 
-def _htcondor(label: str, result: dict[str, Any]) -> tuple[str, str]:
-    duty, recent = result["duty_cycle"], result["recent_duty_cycle"]
-    if duty is None:
-        own_figure = "" if recent is None else f"; its own recent figure is {percent(recent, 1)}"
-        return "unknown", f"{label} gave no duty cycle for this interval{own_figure}."
-    level = "saturated" if duty >= SATURATED_SHARE else "busy" if duty >= BUSY_SHARE else "ok"
-    leader = "".join(f", and spent most on {_cost(row)}" for row in busiest(result["probes"])[:1])
-    return level, f"{label} {_PHRASES[level]}: it worked {percent(duty, 1)} of the time{leader}."
+def _judge_htcondor(label: str, result: dict[str, Any]) -> tuple[str, str]:
+    duty_cycle = result["duty_cycle"]
+    if duty_cycle is None:
+        sentence = f"{label} gave no duty cycle for this interval"
+        if result["recent_duty_cycle"] is not None:
+            sentence += f"; its own recent figure is {percent(result['recent_duty_cycle'], 1)}"
+        return "unknown", f"{sentence}."
+
+    level = "ok"
+    if duty_cycle >= SATURATED_SHARE:
+        level = "saturated"
+    elif duty_cycle >= BUSY_SHARE:
+        level = "busy"
+    sentence = f"{label} {_PHRASES[level]}: it worked {percent(duty_cycle, 1)} of the time"
+    probes = busiest(result["probes"])
+    if probes:
+        sentence += f", and spent most on {_name_and_cost(probes[0])}"
+    return level, f"{sentence}."
 
 
-def _slurm(label: str, result: dict[str, Any]) -> tuple[str, str]:
-    saturated, busy = [], []
-    if (result["threads"] or 0) >= SATURATED_SHARE * SLURM_THREAD_LIMIT:
-        saturated.append(f"{result['threads']} of its {SLURM_THREAD_LIMIT} threads are in use")
-    if (result["queues"]["database"] or 0) >= SLURM_DATABASE_BACKLOG:
-        saturated.append(f"{number(result['queues']['database'])} messages wait for slurmdbd")
-    load = result["rpc_load"]
-    if load is None and not saturated:
+def _judge_slurm(label: str, result: dict[str, Any]) -> tuple[str, str]:
+    saturation = _signs_of_saturation(result)
+    if result["rpc_load"] is None:
+        if saturation:
+            return "saturated", f"{label} {_PHRASES['saturated']}: {'; '.join(saturation)}."
         return "unknown", f"{label} gave no rates for this interval."
-    for cycle in result["cycles"] if load is not None else ():
-        # A long cycle is counted whole in the interval in which it ends.
-        share = min(1, (cycle["interval_runtime"] or 0) / result["interval_seconds"])
-        if share >= BUSY_SHARE:
-            busy.append(f"the {cycle['name']} scheduler ran {percent(share)} of the time")
-    level = "saturated" if saturated else "busy" if busy or load >= BUSY_SHARE else "ok"
-    facts = saturated + busy
-    if load is not None:
-        leaders = [f", most on {_cost(row)}" for row in busiest(result["probes"])[:1]]
-        leaders += [f" and most for user {_cost(row)}" for row in busiest(result["users"])[:1]]
-        facts.append(f"RPCs took {_time(load)} in each second{''.join(leaders)}")
+
+    busy_schedulers = _busy_schedulers(result)
+    level = "ok"
+    if saturation:
+        level = "saturated"
+    elif busy_schedulers or result["rpc_load"] >= BUSY_SHARE:
+        level = "busy"
+    facts = [*saturation, *busy_schedulers, _rpc_load_in_words(result)]
     return level, f"{label} {_PHRASES[level]}: {'; '.join(facts)}."
 
 
-def _cost(row: dict[str, Any]) -> str:
-    calls = "" if row["interval_count"] is None else f" in {counted(row['interval_count'], 'call')}"
-    return f"{row['name']} ({_time(row['interval_runtime'])}{calls})"
+def _signs_of_saturation(result: dict[str, Any]) -> list[str]:
+    signs = []
+    if (result["threads"] or 0) >= SATURATED_SHARE * SLURM_THREAD_LIMIT:
+        signs.append(f"{result['threads']} of its {SLURM_THREAD_LIMIT} threads are in use")
+    if (result["queues"]["database"] or 0) >= SLURM_DATABASE_BACKLOG:
+        signs.append(f"{number(result['queues']['database'])} messages wait for slurmdbd")
+    return signs
 
 
-def _time(seconds: float) -> str:
-    return f"{seconds:,.1f} s" if seconds >= 0.9995 else f"{seconds * 1000:.3g} ms"
+def _busy_schedulers(result: dict[str, Any]) -> list[str]:
+    facts = []
+    for cycle in result["cycles"]:
+        # A long cycle is counted whole in the interval in which it ends.
+        share = min(1, (cycle["interval_runtime"] or 0) / result["interval_seconds"])
+        if share >= BUSY_SHARE:
+            facts.append(f"the {cycle['name']} scheduler ran {percent(share)} of the time")
+    return facts
+
+
+def _rpc_load_in_words(result: dict[str, Any]) -> str:
+    words = f"RPCs took {_short_duration(result['rpc_load'])} in each second"
+    probes = busiest(result["probes"])
+    if probes:
+        words += f", most on {_name_and_cost(probes[0])}"
+    users = busiest(result["users"])
+    if users:
+        words += f" and most for user {_name_and_cost(users[0])}"
+    return words
+
+
+def _name_and_cost(row: dict[str, Any]) -> str:
+    cost = _short_duration(row["interval_runtime"])
+    if row["interval_count"] is not None:
+        cost += f" in {counted(row['interval_count'], 'call')}"
+    return f"{row['name']} ({cost})"
+
+
+def _short_duration(seconds: float) -> str:
+    if seconds >= 0.9995:  # From here on, three digits of milliseconds would round to 1e+03.
+        return f"{seconds:,.1f} s"
+    return f"{seconds * 1000:.3g} ms"

@@ -11,28 +11,34 @@ from .._common.errors import InsightError
 
 @dataclass(frozen=True)
 class HostPlace:
+    """Works on the folder through the module host_folder."""
+
     path: str
-    archive: str  # a scratch file on the host
+    archive: str  # This is a scratch file on the host.
     run_host_folder: Callable[[dict[str, Any]], dict[str, Any]]
     put_file: Callable[[str, str], object]
     fetch_file: Callable[[str, str], object]
 
     def digests(self, patterns: list[str]) -> dict[str, str]:
+        """Have the host work out the SHA-256 of each file that matches a pattern."""
         return dict(self._run("list", patterns)["digests"])
 
     def send(self, folder: str, names: list[str]) -> None:
+        """Pack these files on the controller, and unpack them on the host."""
         with tempfile.NamedTemporaryFile() as archive:
             _folders.pack(folder, names, archive.name)
             self.put_file(archive.name, self.archive)
         self._run("unpack", names)
 
     def fetch(self, folder: str, names: list[str]) -> None:
+        """Pack these files on the host, and unpack them on the controller."""
         self._run("pack", names)
         with tempfile.NamedTemporaryFile() as archive:
             self.fetch_file(self.archive, archive.name)
             _folders.unpack(archive.name, folder, names)
 
     def remove(self, names: list[str]) -> None:
+        """Remove these files from the host."""
         self._run("remove", names)
 
     def _run(self, operation: str, names: list[str]) -> dict[str, Any]:

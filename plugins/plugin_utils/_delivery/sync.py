@@ -7,30 +7,60 @@ from .._common.errors import InsightError
 
 
 class Place(Protocol):
-    def digests(self, patterns: list[str]) -> dict[str, str]: ...
+    """The other end of a copy. Files are named by their paths below it."""
 
-    def send(self, folder: str, names: list[str]) -> None: ...
+    def digests(self, patterns: list[str]) -> dict[str, str]:
+        """The SHA-256 of each file that matches a pattern."""
 
-    def fetch(self, folder: str, names: list[str]) -> None: ...
+    def send(self, folder: str, names: list[str]) -> None:
+        """Copy these files from the controller's folder."""
 
-    def remove(self, names: list[str]) -> None: ...
+    def fetch(self, folder: str, names: list[str]) -> None:
+        """Copy these files into the controller's folder."""
+
+    def remove(self, names: list[str]) -> None:
+        """Remove these files from the place."""
 
 
 def sync(place: Place, options: dict[str, Any], check_mode: bool) -> dict[str, Any]:
-    folder, patterns, sends = options["folder"], options["include"], options["direction"] == "send"
-    here = _folders.digests(folder, patterns)
-    there = {name: digest for name, digest in place.digests(patterns).items() if _folders.is_included(name, patterns)}
-    source, target = (here, there) if sends else (there, here)
+    """Turn the options of sync_folder into its result, and unless in check mode, copy and remove the files."""
+    patterns = options["include"]
+    digests_here = _folders.digests(options["folder"], patterns)
+    digests_there = {}
+    for name, digest in place.digests(patterns).items():
+        if _folders.is_included(name, patterns):
+            digests_there[name] = digest
+    if options["direction"] == "send":
+        source_name, source, target = options["folder"], digests_here, digests_there
+    else:
+        source_name, source, target = options["place"], digests_there, digests_here
     if not source and options["required"]:
-        raise InsightError(
-            f"{folder if sends else options['place']}: there is no {' or '.join(patterns)} here. Check the path."
-        )
-    # A store's manifest must arrive before the files under it.
-    copied = sorted((name for name in source if source[name] != target.get(name)), key=lambda n: (n.count("/"), n))
-    # An empty source is more likely a wrong path than a wish to remove everything.
-    removed = sorted(target.keys() - source.keys()) if options["prune"] and source else []
-    if copied and not check_mode:
-        (place.send if sends else place.fetch)(folder, copied)
-    if removed and not check_mode:
-        place.remove(removed) if sends else _folders.remove(folder, removed)
-    return {"changed": bool(copied or removed), "found": len(source), "copied": len(copied), "removed": len(removed)}
+        raise InsightError(f"{source_name}: there is no {' or '.join(patterns)} here. Check the path.")
+
+    to_copy = [name for name in source if source[name] != target.get(name)]
+    to_copy.sort(key=lambda name: (name.count("/"), name))  # A store's manifest must arrive before the files under it.
+    to_remove = []
+    if options["prune"] and source:  # An empty source is more likely a wrong path than a wish to remove everything.
+        to_remove = sorted(target.keys() - source.keys())
+    if not check_mode:
+        _apply(place, options, to_copy, to_remove)
+    return {
+        "changed": bool(to_copy or to_remove),
+        "found": len(source),
+        "copied": len(to_copy),
+        "removed": len(to_remove),
+    }
+
+
+def _apply(place: Place, options: dict[str, Any], to_copy: list[str], to_remove: list[str]) -> None:
+    folder = options["folder"]
+    if options["direction"] == "send":
+        if to_copy:
+            place.send(folder, to_copy)
+        if to_remove:
+            place.remove(to_remove)
+    else:
+        if to_copy:
+            place.fetch(folder, to_copy)
+        if to_remove:
+            _folders.remove(folder, to_remove)

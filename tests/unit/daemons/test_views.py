@@ -5,7 +5,7 @@ import pytest
 from ansible_collections.hpc.insight.plugins.module_utils._scheduler.stats.run import compare_saved
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
 from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.limits import breaches, check_limits, unchecked
-from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.views.columns import ordered, sort_key
+from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.views.columns import sort_key, sorted_rows
 from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.views.page import page_html
 from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.views.prometheus import metrics_text
 from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.views.terminal import (
@@ -63,7 +63,7 @@ def test_verdicts(result, level, words):
 
 @pytest.mark.parametrize("column", COLUMNS[:-1])
 def test_sorts_by_each_of_condor_tops_columns(column):
-    values = [row[sort_key(column)] for row in ordered(SCHEDD["probes"], sort_key(column))]
+    values = [row[sort_key(column)] for row in sorted_rows(SCHEDD["probes"], sort_key(column))]
     known = sorted((value for value in values if value is not None), reverse=True)
     assert known and values[: len(known)] == known
 

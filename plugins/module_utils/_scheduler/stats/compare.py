@@ -1,4 +1,4 @@
-"""What a daemon did between two samples."""
+"""Works out what a daemon did between two samples."""
 
 from typing import Any, Dict, List, Optional
 
@@ -7,55 +7,80 @@ from .probes import Row, attribute_rows, growth, probe_rows, ratio
 from .sample import Sample
 
 _GAUGES = (
-    *("memory_bytes", "rss_bytes", "cpu_user_seconds", "cpu_system_seconds", "cpu_usage"),
-    *("recent_duty_cycle", "recent_ops_per_second", "threads", "queues"),
+    "memory_bytes",
+    "rss_bytes",
+    "cpu_user_seconds",
+    "cpu_system_seconds",
+    "cpu_usage",
+    "recent_duty_cycle",
+    "recent_ops_per_second",
+    "threads",
+    "queues",
 )
 _START_JITTER = 2  # A start that is worked out from two rounded times wobbles.
 _MIDNIGHT_SECONDS = 300  # slurmctld resets its cycle counters this soon after 00:00 UTC, but not its RPC counters.
 
+Tables = Dict[str, List[Row]]
+
+
+class _Interval:
+    """The time between two samples, and whether the counters ran through all of it."""
+
+    def __init__(self, old: Sample, new: Sample) -> None:
+        gap = new["time"] - old["time"]
+        if old["clock"] and new["clock"]:
+            gap = new["clock"] - old["clock"]
+        self.passed_midnight = _is_midnight_reset(old, new)
+        self.restarted = _counters_fell(old, new) or (_start_moved(old, new) and not self.passed_midnight)
+        self.unchanged = not self.restarted and gap <= 0
+
+        self.uptime: "Optional[float]" = None
+        if new["started"] is not None:
+            self.uptime = new["time"] - new["started"]
+        # After a reset, the counters hold just what happened since, if the time of it is known.
+        self.seconds_since_reset: "Optional[float]" = None
+        if _start_moved(old, new) and self.uptime and 0 < self.uptime <= gap + _START_JITTER:
+            self.seconds_since_reset = self.uptime
+        # Rates are worked out over these seconds. There are none if it is None.
+        self.seconds: "Optional[float]" = None
+        if self.restarted:
+            self.seconds = self.seconds_since_reset
+        elif gap > 0:
+            self.seconds = gap
+
 
 def compare(old: Sample, new: Sample) -> "Dict[str, Any]":
-    """The result of daemon_info."""
+    """Compare two samples of one daemon, and return the result of daemon_info."""
     if _identity(old) != _identity(new):
         raise SchedulerError(f"The samples are of two daemons, {_identity(old)} and {_identity(new)}. Give two of one.")
-    gap = new["clock"] - old["clock"] if old["clock"] and new["clock"] else new["time"] - old["time"]
-    midnight = _is_midnight_reset(old, new)
-    restarted = _counters_fell(old, new) or (_start_moved(old, new) and not midnight)
-    uptime = None if new["started"] is None else new["time"] - new["started"]
-    # After a reset, the counters hold just what happened since, if the time of it is known.
-    since_reset = uptime if _start_moved(old, new) and uptime and 0 < uptime <= gap + _START_JITTER else None
-    seconds = since_reset if restarted else (gap if gap > 0 else None)
-
-    tables: "Dict[str, List[Row]]" = {"probes": [], "users": [], "cycles": []}
-    for name, table in new["tables"].items():
-        if name == "cycles" and midnight:
-            tables[name] = probe_rows({}, table, since_reset, uptime)
-        else:
-            # sdiag's "Data since" is not when its RPC counters began.
-            lifetime = None if new["scheduler"] == "slurm" and name != "cycles" else uptime
-            # Statistics that were just switched on did not start at zero.
-            comparable = restarted or is_published(old)
-            before = {} if restarted else old["tables"][name]
-            tables[name] = probe_rows(before, table, seconds if comparable else None, lifetime)
-    tables["probes"] += attribute_rows({} if restarted else old["attrs"], new["attrs"], seconds, uptime)
-
-    unchanged = not restarted and gap <= 0
+    interval = _Interval(old, new)
+    tables = _tables(old, new, interval)
+    if new["scheduler"] == "slurm":
+        uptime = None  # sdiag says when its counters began, not when the daemon did.
+        totals = _rpc_totals(tables, interval)
+    else:
+        uptime = interval.uptime
+        totals = _loop_totals(old, new, interval)
     return {
-        **{key: new[key] for key in ("scheduler", "daemon", "name", "attrs")},
+        "scheduler": new["scheduler"],
+        "daemon": new["daemon"],
+        "name": new["name"],
+        "attrs": new["attrs"],
         "sampled_at": new["time"],
-        "interval_seconds": seconds or 0,
-        "uptime_seconds": uptime if new["scheduler"] == "htcondor" else None,
-        "restarted": restarted,
-        "unchanged": unchanged,
+        "interval_seconds": interval.seconds or 0,
+        "uptime_seconds": uptime,
+        "restarted": interval.restarted,
+        "unchanged": interval.unchanged,
         **dict.fromkeys(_GAUGES),
         **new["gauges"],
-        **(_rpc_totals(tables, seconds) if new["scheduler"] == "slurm" else _loop_totals(old, new, restarted, seconds)),
+        **totals,
         **tables,
-        "notes": new["notes"] + _notes(new, tables, restarted, unchanged, seconds),
+        "notes": new["notes"] + _notes(new, tables, interval),
     }
 
 
-def is_published(sample: Sample) -> bool:
+def has_statistics(sample: Sample) -> bool:
+    """Whether the daemon publishes runtime statistics, which HTCondor's may not."""
     return bool(sample["scheduler"] == "slurm" or sample["loop"]["seconds"] is not None)
 
 
@@ -66,67 +91,88 @@ def _identity(sample: Sample) -> str:
 def _start_moved(old: Sample, new: Sample) -> bool:
     if old["started"] is None or new["started"] is None:
         return False
-    return bool(abs(new["started"] - old["started"]) > (0 if new["scheduler"] == "slurm" else _START_JITTER))
+    if new["scheduler"] == "slurm":
+        return bool(new["started"] != old["started"])
+    return bool(abs(new["started"] - old["started"]) > _START_JITTER)
 
 
 def _is_midnight_reset(old: Sample, new: Sample) -> bool:
-    if new["scheduler"] != "slurm" or not _start_moved(old, new):
+    if new["scheduler"] != "slurm" or not _start_moved(old, new) or _counters_fell(old, new):
         return False
-    midnight = new["started"] - new["started"] % 86400
-    return bool(old["started"] < midnight > new["started"] - _MIDNIGHT_SECONDS and not _counters_fell(old, new))
+    seconds_after_midnight = new["started"] % 86400
+    midnight = new["started"] - seconds_after_midnight
+    return bool(old["started"] < midnight and seconds_after_midnight < _MIDNIGHT_SECONDS)
 
 
 def _counters_fell(old: Sample, new: Sample) -> bool:
     if new["scheduler"] == "slurm":
-        after = new["tables"]["probes"]
-        return any(
-            after.get(name, {"count": 0})["count"] < was["count"] for name, was in old["tables"]["probes"].items()
-        )
-    pairs = ((old["loop"][key], new["loop"][key]) for key in ("commands", "cycles"))
-    return any(before is not None and after is not None and after < before for before, after in pairs)
+        for name, old_counter in old["tables"]["probes"].items():
+            new_counter = new["tables"]["probes"].get(name, {"count": 0})
+            if new_counter["count"] < old_counter["count"]:
+                return True
+        return False
+    for key in ("commands", "cycles"):
+        before, after = old["loop"][key], new["loop"][key]
+        if before is not None and after is not None and after < before:
+            return True
+    return False
 
 
-def _loop_totals(old: Sample, new: Sample, restarted: bool, seconds: "Optional[float]") -> "Dict[str, Optional[float]]":
-    change = {key: growth(0 if restarted else old["loop"][key], value) for key, value in new["loop"].items()}
-    waiting = ratio(change["waiting_seconds"], change["seconds"]) if seconds and change["cycles"] else None
-    return {
+def _tables(old: Sample, new: Sample, interval: _Interval) -> Tables:
+    tables: Tables = {"probes": [], "users": [], "cycles": []}
+    for name in new["tables"]:
+        tables[name] = _table(name, old, new, interval)
+    old_attrs = {} if interval.restarted else old["attrs"]
+    tables["probes"] += attribute_rows(old_attrs, new["attrs"], interval.seconds, interval.uptime)
+    return tables
+
+
+def _table(name: str, old: Sample, new: Sample, interval: _Interval) -> "List[Row]":
+    counters = new["tables"][name]
+    uptime = interval.uptime
+    if new["scheduler"] == "slurm" and name != "cycles":
+        uptime = None  # sdiag's "Data since" is not when its RPC counters began.
+    if interval.restarted or (name == "cycles" and interval.passed_midnight):
+        return probe_rows({}, counters, interval.seconds_since_reset, uptime)
+    if not has_statistics(old):
+        # Statistics that were just switched on did not start at zero, so they give no rates.
+        return probe_rows(old["tables"][name], counters, None, uptime)
+    return probe_rows(old["tables"][name], counters, interval.seconds, uptime)
+
+
+def _loop_totals(old: Sample, new: Sample, interval: _Interval) -> "Dict[str, Optional[float]]":
+    change = {}
+    for key, after in new["loop"].items():
+        before = 0 if interval.restarted else old["loop"][key]
+        change[key] = growth(before, after)
+    duty_cycle = None
+    waiting_share = ratio(change["waiting_seconds"], change["seconds"])
+    if interval.seconds and change["cycles"] and waiting_share is not None:
         # A wait is counted before its cycle is, which can put the share just outside 0 to 1.
-        "duty_cycle": None if waiting is None else min(1.0, max(0.0, 1 - waiting)),
-        "ops_per_second": ratio(change["commands"], seconds),
-        "rpc_load": None,
-    }
+        duty_cycle = min(1.0, max(0.0, 1 - waiting_share))
+    return {"duty_cycle": duty_cycle, "ops_per_second": ratio(change["commands"], interval.seconds), "rpc_load": None}
 
 
-def _rpc_totals(tables: "Dict[str, List[Row]]", seconds: "Optional[float]") -> "Dict[str, Optional[float]]":
+def _rpc_totals(tables: Tables, interval: _Interval) -> "Dict[str, Optional[float]]":
     return {
         "duty_cycle": None,  # slurmctld has many threads, and no measure of its idle time.
-        "ops_per_second": ratio(_sum(tables["probes"], "interval_count"), seconds),
-        "rpc_load": ratio(_sum(tables["probes"], "interval_runtime"), seconds),
+        "ops_per_second": ratio(_sum(tables["probes"], "interval_count"), interval.seconds),
+        "rpc_load": ratio(_sum(tables["probes"], "interval_runtime"), interval.seconds),
     }
 
 
-def _notes(
-    new: Sample, tables: "Dict[str, List[Row]]", restarted: bool, unchanged: bool, seconds: "Optional[float]"
-) -> "List[str]":
+def _notes(new: Sample, tables: Tables, interval: _Interval) -> "List[str]":
     notes = []
-    if restarted:
-        notes.append(
-            f"The {new['daemon']} restarted or its counters were reset between the samples. "
-            + (
-                f"The figures are for the {seconds:.0f} s since."
-                if seconds
-                else "There are no rates for this interval."
-            )
-        )
-    if unchanged and is_published(new):
-        notes.append(
-            "The two samples are of the same moment, so there are no rates. Make the interval longer"
-            + (
-                "."
-                if new["scheduler"] == "slurm"
-                else " than the daemon's UPDATE_INTERVAL, and check that it is running."
-            )
-        )
+    if interval.restarted:
+        consequence = "There are no rates for this interval."
+        if interval.seconds:
+            consequence = f"The figures are for the {interval.seconds:.0f} s since."
+        notes.append(f"The {new['daemon']} restarted or its counters were reset between the samples. {consequence}")
+    if interval.unchanged and has_statistics(new):
+        cure = "Make the interval longer"
+        if new["scheduler"] == "htcondor":
+            cure += " than the daemon's UPDATE_INTERVAL, and check that it is running"
+        notes.append(f"The two samples are of the same moment, so there are no rates. {cure}.")
     unlisted = _sum(tables["probes"], "interval_count") - _sum(tables["users"], "interval_count")
     if new["scheduler"] == "slurm" and unlisted > 0:
         notes.append(

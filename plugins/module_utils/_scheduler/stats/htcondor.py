@@ -22,16 +22,21 @@ _AD_TYPES = {
 }
 # Sliding windows; sums of other probes, or handlers that only wrap them; and a count of hits posing as a time.
 _NOT_PROBES = re.compile(r"Recent.*|DC(Socket|Pipe).*|DCTimer|DCSignal|SCGetAutoCluster_cchit")
+_DEFAULT_QUANTUM = 240
+_NAMES_LISTED = 10
 SAVE_COMMAND = "condor_status -schedd -statistics ALL:2 -long"
 _COLLECTOR_CURE = "Check that the collector is running and reachable, and pool or COLLECTOR_HOST."
 
 
 def default_interval(shell: Shell) -> float:
+    """The seconds after which the daemons have new statistics."""
     value = _setting(shell, "STATISTICS_WINDOW_QUANTUM")
-    return int(value) if value.isdigit() else 240
+    if value.isdigit():
+        return int(value)
+    return _DEFAULT_QUANTUM
 
 
-def take(
+def take_sample(
     shell: Shell,
     daemon: "Optional[str]",
     pool: "Optional[str]",
@@ -39,21 +44,26 @@ def take(
     attrs: "Sequence[str]",
     direct: bool,
 ) -> Sample:
-    daemon = daemon or ("collector" if pool else _local_daemon(shell))
-    # With no type, every version lists slots, and only those can be had from a startd directly.
-    status = ["condor_status", *([] if daemon == "startd" else [f"-{daemon}"]), *(["-pool", pool] if pool else [])]
+    """Ask a running daemon for its ad, or with `direct` false ask the collector for it."""
+    daemon = daemon or _default_daemon(shell, pool)
+    status = ["condor_status"]
+    if daemon != "startd":  # With no type, every version lists slots, and only those can be had from a startd directly.
+        status.append(f"-{daemon}")
+    if pool:
+        status += ["-pool", pool]
     found, notes = _locate(shell, status, daemon, name, local=not pool)
+
     query = [*status, "-statistics", "ALL:2", "-long"]
-    direct = direct and daemon != "master"  # The master answers no query.
-    if direct:
+    if direct and daemon != "master":  # The master answers no query.
         cure = (
             f"The {daemon} on {found.get('Machine')} is down, stuck or unreachable: see its log. "
             "If only the collector may be asked, set direct to false."
         )
         ads = parse_ads(shell.text([*query, "-direct", found.get("MyAddress")], cure))
+        clock = time.monotonic()
     else:
         ads = parse_ads(shell.text([*query, "-constraint", f"Name == {quoted(found.get('Name'))}"], _COLLECTOR_CURE))
-    clock = time.monotonic() if direct else None
+        clock = None
     if not ads:
         raise SchedulerError(f"The {daemon} {found.get('Name')} sent no ad. It may be restarting: try again.")
     sample = from_ads(ads, attrs)
@@ -64,27 +74,28 @@ def _setting(shell: Shell, name: str) -> str:
     return shell.text(["condor_config_val", name], "Check HTCondor's configuration, or set CONDOR_CONFIG.").strip()
 
 
-def _local_daemon(shell: Shell) -> str:
+def _default_daemon(shell: Shell, pool: "Optional[str]") -> str:
+    if pool:
+        return "collector"
     listed = re.findall(r"\w+", _setting(shell, "DAEMON_LIST").lower())
-    return next((daemon for daemon in DAEMONS if daemon in listed), "master")
+    for daemon in DAEMONS:
+        if daemon in listed:
+            return daemon
+    return "master"
 
 
 def _locate(
     shell: Shell, status: "List[str]", daemon: str, name: "Optional[str]", local: bool
 ) -> "Tuple[Ad, List[str]]":
-    def matching(constraint: str) -> "List[Ad]":
-        command = [*status, "-long", "-attributes", "Name,Machine,MyAddress", "-constraint", constraint]
-        ads = sorted(parse_ads(shell.text(command, _COLLECTOR_CURE)), key=lambda ad: str(ad.get("Name")))
-        # The slots of one startd share its address.
-        return list({ad.get("MyAddress"): ad for ad in reversed(ads)}.values())[::-1]
-
+    """Ask the collector where the daemon is. Returns its short ad, and notes on how it was chosen."""
     ads, notes = [], []
     if name:
-        ads = matching(f"Name == {quoted(name)}") or matching(f"Machine == {quoted(name)}")
+        ads = _matching(shell, status, f"Name == {quoted(name)}")
+        ads = ads or _matching(shell, status, f"Machine == {quoted(name)}")
     elif local:
-        ads = matching(f"Machine == {quoted(_setting(shell, 'FULL_HOSTNAME'))}")
+        ads = _matching(shell, status, f"Machine == {quoted(_setting(shell, 'FULL_HOSTNAME'))}")
     if not ads:
-        ads = matching("true")
+        ads = _matching(shell, status, "true")
         if not ads:
             raise SchedulerError(f"The collector knows no {daemon}. Check that one is running: see the MasterLog.")
         if name:
@@ -96,79 +107,123 @@ def _locate(
     return ads[0], notes
 
 
+def _matching(shell: Shell, status: "List[str]", constraint: str) -> "List[Ad]":
+    """One ad for each daemon that meets the constraint, in the order of their names."""
+    command = [*status, "-long", "-attributes", "Name,Machine,MyAddress", "-constraint", constraint]
+    ads = parse_ads(shell.text(command, _COLLECTOR_CURE))
+    ad_at_address: "Dict[str, Ad]" = {}
+    for ad in sorted(ads, key=lambda ad: str(ad.get("Name"))):
+        ad_at_address.setdefault(ad.get("MyAddress"), ad)  # The slots of one startd share its address.
+    return list(ad_at_address.values())
+
+
 def _names(ads: "List[Ad]") -> str:
-    return ", ".join(str(ad.get("Name")) for ad in ads[:10]) + (" and others" if len(ads) > 10 else "")
+    names = ", ".join(str(ad.get("Name")) for ad in ads[:_NAMES_LISTED])
+    if len(ads) > _NAMES_LISTED:
+        names += " and others"
+    return names
 
 
 def from_ads(ads: "List[Ad]", attrs: "Sequence[str]") -> Sample:
+    """Make a sample of the first ad, with these extra attributes."""
     ad = ads[0]
     daemon = _AD_TYPES.get(str(ad.get("MyType")).lower())
     # The collector's MyCurrentTime stands still.
-    moment = max(ad.number("MyCurrentTime") or 0, ad.number("StatsLastUpdateTime") or 0)
-    if not daemon or not moment:
+    sampled_at = max(ad.number("MyCurrentTime") or 0, ad.number("StatsLastUpdateTime") or 0)
+    if not daemon or not sampled_at:
         raise SchedulerError(f"not the whole ad of a daemon. Save it with: {SAVE_COMMAND}")
-    name = str(ad.get("Machine" if daemon == "startd" else "Name"))
-    notes = []
-    if len({other.get("MyAddress") for other in ads}) > 1:
-        notes.append(f"There are ads of several daemons, and the first, {name}, is used.")
-    if ad.number("DCPumpCycleSum") is None:
-        notes.append(
-            f"The ad of the {daemon} has no runtime statistics. Set {daemon.upper()}.STATISTICS_TO_PUBLISH = ALL:2 "
-            f"and run condor_reconfig{'' if daemon == 'master' else ', or query the daemon directly'}."
-        )
-    notes += [f"The {daemon} has no attribute {attr}: check attrs." for attr in attrs if ad.get(attr) is None]
-    loop = {"commands": "DCCommands", "cycles": "DCPumpCycleCount", "seconds": "DCPumpCycleSum"}
+    name = str(ad.get("Name"))
+    if daemon == "startd":  # Its ads are named for their slots.
+        name = str(ad.get("Machine"))
     return {
         "scheduler": "htcondor",
         "daemon": daemon,
         "name": name,
-        "time": moment,
+        "time": sampled_at,
         "clock": None,
-        "started": _started(ad, moment),
+        "started": _started(ad, sampled_at),
         "tables": {"probes": _probes(ad)},
-        "loop": {key: ad.number(attr) for key, attr in {**loop, "waiting_seconds": "DCSelectWaittime"}.items()},
+        "loop": {
+            "commands": ad.number("DCCommands"),
+            "cycles": ad.number("DCPumpCycleCount"),
+            "seconds": ad.number("DCPumpCycleSum"),
+            "waiting_seconds": ad.number("DCSelectWaittime"),
+        },
         "attrs": {attr: ad.get(attr) for attr in attrs},
         "gauges": _gauges(ad),
-        "notes": notes,
+        "notes": _notes(ads, daemon, name, attrs),
     }
 
 
-def _started(ad: Ad, moment: float) -> "Optional[float]":
+def _notes(ads: "List[Ad]", daemon: str, name: str, attrs: "Sequence[str]") -> "List[str]":
+    notes = []
+    if len({ad.get("MyAddress") for ad in ads}) > 1:
+        notes.append(f"There are ads of several daemons, and the first, {name}, is used.")
+    if ads[0].number("DCPumpCycleSum") is None:
+        cure = f"Set {daemon.upper()}.STATISTICS_TO_PUBLISH = ALL:2 and run condor_reconfig"
+        if daemon != "master":
+            cure += ", or query the daemon directly"
+        notes.append(f"The ad of the {daemon} has no runtime statistics. {cure}.")
+    for attr in attrs:
+        if ads[0].get(attr) is None:
+            notes.append(f"The {daemon} has no attribute {attr}: check attrs.")
+    return notes
+
+
+def _started(ad: Ad, sampled_at: float) -> "Optional[float]":
+    """Daemons differ in which of these attributes they publish."""
     if ad.number("DaemonStartTime"):
         return ad.number("DaemonStartTime")
-    lifetime, age, monitored = (ad.number(name) for name in ("StatsLifetime", "MonitorSelfAge", "MonitorSelfTime"))
+    lifetime = ad.number("StatsLifetime")
     if lifetime is not None:
-        return moment - lifetime
-    return monitored - age if monitored and age is not None else None
+        return sampled_at - lifetime
+    monitored_at = ad.number("MonitorSelfTime")
+    age = ad.number("MonitorSelfAge")
+    if monitored_at and age is not None:
+        return monitored_at - age
+    return None
 
 
 def _probes(ad: Ad) -> "Dict[str, Counter]":
-    names = [name[: -len("Runtime")] for name in ad.names if name.endswith("Runtime") and ad.number(name) is not None]
-    return {
-        re.sub("^DC", "", name): counter(
-            ad.number(name),
-            ad.number(f"{name}Runtime"),
-            minimum=ad.number(f"{name}RuntimeMin"),
-            maximum=ad.number(f"{name}RuntimeMax"),
-            deviation=ad.number(f"{name}RuntimeStd"),
-        )
-        for name in names
-        if name and not _NOT_PROBES.fullmatch(name)
-    }
+    """A probe X has its count in the attribute X, and its time in XRuntime."""
+    probes = {}
+    for attribute in ad.names:
+        if not attribute.endswith("Runtime") or ad.number(attribute) is None:
+            continue
+        name = attribute[: -len("Runtime")]
+        if name and not _NOT_PROBES.fullmatch(name):
+            probes[re.sub("^DC", "", name)] = counter(
+                ad.number(name),
+                ad.number(attribute),
+                minimum=ad.number(f"{attribute}Min"),
+                maximum=ad.number(f"{attribute}Max"),
+                deviation=ad.number(f"{attribute}Std"),
+            )
+    return probes
 
 
 def _gauges(ad: Ad) -> "Dict[str, Optional[float]]":
-    def scaled(name: str, factor: float) -> "Optional[float]":
-        value = ad.number(name)
-        return None if value is None else value * factor
-
-    recent_rates = (ad.number(f"DCCommandsPerSecond_{window}") for window in ("4m", "20m", "4h"))
     return {
-        "memory_bytes": scaled("MonitorSelfImageSize", 1024),
-        "rss_bytes": scaled("MonitorSelfResidentSetSize", 1024),
+        "memory_bytes": _scaled(ad.number("MonitorSelfImageSize"), 1024),
+        "rss_bytes": _scaled(ad.number("MonitorSelfResidentSetSize"), 1024),
         "cpu_user_seconds": ad.number("MonitorSelfUserCpuTime"),
         "cpu_system_seconds": ad.number("MonitorSelfSysCpuTime"),
-        "cpu_usage": scaled("MonitorSelfCPUUsage", 0.01),
+        "cpu_usage": _scaled(ad.number("MonitorSelfCPUUsage"), 0.01),
         "recent_duty_cycle": ad.number("RecentDaemonCoreDutyCycle"),
-        "recent_ops_per_second": next((rate for rate in recent_rates if rate is not None), None),
+        "recent_ops_per_second": _recent_rate(ad),
     }
+
+
+def _scaled(value: "Optional[float]", factor: float) -> "Optional[float]":
+    if value is None:
+        return None
+    return value * factor
+
+
+def _recent_rate(ad: Ad) -> "Optional[float]":
+    """The commands a second over the shortest window that the daemon publishes."""
+    for window in ("4m", "20m", "4h"):
+        rate = ad.number(f"DCCommandsPerSecond_{window}")
+        if rate is not None:
+            return rate
+    return None

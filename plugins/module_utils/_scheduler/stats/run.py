@@ -8,34 +8,36 @@ from ..errors import SchedulerError
 from ..saved import json_in, read_saved
 from ..shell import Shell, find_program
 from . import htcondor, slurm
-from .compare import compare, is_published
+from .compare import compare, has_statistics
 from .sample import Sample
 
 Options = Dict[str, Any]
 
 
 def daemon_info(options: Options) -> "Dict[str, Any]":
-    """Takes the options of daemon_info, and returns its result."""
+    """Turn the options of the module daemon_info into its result."""
     if options["samples"] is not None:
         return compare_saved(options["samples"], options["attrs"])
     if options["timeout"] <= 0 or (options["interval"] is not None and options["interval"] <= 0):
         raise SchedulerError("interval and timeout must be above 0.")
     shell = Shell(options["timeout"])
     options = {**options, "scheduler": _scheduler(options)}
-    first = _take(shell, options)
+    first = _take_sample(shell, options)
     interval = options["interval"] or _default_interval(shell, options["scheduler"])
     if options["snapshot"]:
         return {"sample": first, "interval_seconds": interval}
-    if not is_published(first):
+    if not has_statistics(first):
         return compare(first, first)  # Waiting would add nothing.
     time.sleep(interval)
-    return compare(first, _take(shell, options))
+    return compare(first, _take_sample(shell, options))
 
 
 def compare_saved(paths: "Sequence[str]", attrs: "Sequence[str]" = ()) -> "Dict[str, Any]":
+    """Compare the samples in two files, which may be given in either order."""
     if len(paths) != 2:
         raise SchedulerError(f"samples takes two files, not {len(paths)}.")
-    old, new = sorted((_read(path, attrs) for path in paths), key=lambda sample: sample["time"])
+    samples = [_read(path, attrs) for path in paths]
+    old, new = sorted(samples, key=lambda sample: sample["time"])
     return compare(old, new)
 
 
@@ -58,9 +60,11 @@ def _read(path: str, attrs: "Sequence[str]") -> Sample:
 
 def _scheduler(options: Options) -> str:
     """The one that the options imply, or else the one that this host has."""
-    implied = set() if options["scheduler"] == "auto" else {options["scheduler"]}
-    if options["daemon"]:
-        implied.add("slurm" if options["daemon"] == "slurmctld" else "htcondor")
+    implied = {options["scheduler"]} - {"auto"}
+    if options["daemon"] == "slurmctld":
+        implied.add("slurm")
+    elif options["daemon"]:
+        implied.add("htcondor")
     if options["pool"] or options["attrs"]:
         implied.add("htcondor")
     if len(implied) > 1:
@@ -78,11 +82,15 @@ def _scheduler(options: Options) -> str:
     return str(found[0])
 
 
-def _take(shell: Shell, options: Options) -> Sample:
+def _take_sample(shell: Shell, options: Options) -> Sample:
     if options["scheduler"] == "slurm":
-        return slurm.take(shell, options["name"])
-    return htcondor.take(shell, *(options[name] for name in ("daemon", "pool", "name", "attrs", "direct")))
+        return slurm.take_sample(shell, options["name"])
+    return htcondor.take_sample(
+        shell, options["daemon"], options["pool"], options["name"], options["attrs"], options["direct"]
+    )
 
 
 def _default_interval(shell: Shell, scheduler: str) -> float:
-    return slurm.DEFAULT_INTERVAL if scheduler == "slurm" else htcondor.default_interval(shell)
+    if scheduler == "slurm":
+        return slurm.DEFAULT_INTERVAL
+    return htcondor.default_interval(shell)

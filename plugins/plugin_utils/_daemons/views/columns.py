@@ -6,19 +6,25 @@ from typing import Any
 from ..._common.errors import InsightError
 from ..._common.formatting import UNKNOWN, duration, number, percent, size
 
+# These are the tables of a result, each with the heading of its names.
 TABLES = {"probes": "Operation", "users": "User", "cycles": "Scheduler"}
 
 
 @dataclass(frozen=True)
 class Column:
+    """One figure of a probe, and how it is shown."""
+
     key: str
-    condor_top: str
+    condor_top_name: str
     heading: str
     decimals: int = 0
     scale: int = 1
 
     def cell(self, row: dict[str, Any]) -> str:
-        return number(None if row[self.key] is None else row[self.key] * self.scale, self.decimals)
+        """The text of this column in a row."""
+        if row[self.key] is None:
+            return UNKNOWN
+        return number(row[self.key] * self.scale, self.decimals)
 
 
 _COLUMNS = {
@@ -50,21 +56,26 @@ _SETS = {
 
 def sort_key(name: str) -> str:
     """The key of a column that is named by its key, its heading or condor_top's name."""
-    keys = {alias.lower(): c.key for c in _COLUMNS.values() for alias in (c.key, c.heading, c.condor_top)}
-    key = (keys | {"name": "name", "item": "name"}).get(name.lower())
-    if not key:
-        raise InsightError(f"sort: there is no column {name!r}. Use one of: name, {', '.join(_COLUMNS)}.")
-    return key
+    wanted = name.lower()
+    if wanted in ("name", "item"):
+        return "name"
+    for column in _COLUMNS.values():
+        if wanted in (column.key, column.heading.lower(), column.condor_top_name.lower()):
+            return column.key
+    raise InsightError(f"sort: there is no column {name!r}. Use one of: name, {', '.join(_COLUMNS)}.")
 
 
 def columns_of(column_set: str, sort: str, rows: list[dict[str, Any]]) -> list[Column]:
-    """The sorted column comes first. One that the scheduler does not measure is left out."""
-    keys = dict.fromkeys([sort, *_SETS[column_set].split()])
-    return [_COLUMNS[key] for key in keys if key != "name" and any(row[key] is not None for row in rows)]
+    """Choose the columns to show. The sorted one comes first, and those that the scheduler lacks are left out."""
+    columns = []
+    for key in dict.fromkeys([sort, *_SETS[column_set].split()]):
+        if key != "name" and any(row[key] is not None for row in rows):
+            columns.append(_COLUMNS[key])
+    return columns
 
 
-def ordered(rows: list[dict[str, Any]], sort: str) -> list[dict[str, Any]]:
-    """The rows that have ever run: largest first and unknown last, or by name."""
+def sorted_rows(rows: list[dict[str, Any]], sort: str) -> list[dict[str, Any]]:
+    """Sort the rows that have ever run: by name, or with the largest first and the unknown last."""
     used = [row for row in rows if row["count"] or row["runtime"] or row["runtime"] is None]
     if sort == "name":
         return sorted(used, key=lambda row: row["name"].lower())
@@ -72,7 +83,7 @@ def ordered(rows: list[dict[str, Any]], sort: str) -> list[dict[str, Any]]:
 
 
 def headline(result: dict[str, Any]) -> list[tuple[str, str]]:
-    """Each measured figure, as (value, label)."""
+    """List the value and the label of each figure that was measured."""
     queues = result["queues"] or {}
     figures = [
         (percent(result["duty_cycle"], 1), "duty cycle"),
@@ -89,6 +100,8 @@ def headline(result: dict[str, Any]) -> list[tuple[str, str]]:
         (number(queues.get("database")), "database queue"),
         (number(queues.get("pending_jobs")), "pending jobs"),
         (number(queues.get("running_jobs")), "running jobs"),
-        *((str(value), name) for name, value in result["attrs"].items() if value is not None),
     ]
-    return [figure for figure in figures if figure[0] != UNKNOWN]
+    for name, value in result["attrs"].items():
+        if value is not None:
+            figures.append((str(value), name))
+    return [(value, label) for value, label in figures if value != UNKNOWN]

@@ -8,81 +8,109 @@ from typing import Any
 from ..._common.formatting import counted, instant
 from ..._report.page import COLOURS, Block, Chart, Heading, Paragraph, Table, Tiles, render_page
 from ..watch import Report
-from .columns import TABLES, columns_of, headline, ordered
+from .columns import TABLES, columns_of, headline, sorted_rows
 
+# Each trend is a figure of the rounds, its title, and the settings of its axis.
 _TRENDS: tuple[tuple[str, str, dict[str, str]], ...] = (
     ("duty_cycle", "Duty cycle", {"tickformat": ".1~%"}),
     ("rpc_load", "RPC load: seconds spent on RPCs in each second", {}),
     ("ops_per_second", "Operations a second", {}),
 )
-_LEVELS = ("down", "saturated", "busy", "unknown", "ok")
+_LEVELS_WORST_FIRST = ("down", "saturated", "busy", "unknown", "ok")
 _DAEMONS_CHARTED = len(COLOURS)
-_LEADERS_CHARTED = 6
-_ROWS = 15
+_NAMES_CHARTED = 6
+_MAX_ROWS = 15
 
 
 def page_html(reports: list[Report], sort: str, columns: str) -> str:
-    reports = sorted(reports, key=lambda report: _LEVELS.index(report["level"]))
-    last = max((round_["sampled_at"] for report in reports for round_ in report["rounds"]), default=None)
-    rounds = max(len(report["rounds"]) for report in reports)
-    blocks: list[Block] = [
-        Paragraph(report["verdict"], "warning" if report["level"] in ("down", "saturated") else "")
-        for report in reports
-    ]
-    blocks += _trends(reports[:_DAEMONS_CHARTED], len(reports))
-    for place, report in enumerate(reports):
+    """Render the page, with the daemons that are worst off first."""
+    reports = sorted(reports, key=lambda report: _LEVELS_WORST_FIRST.index(report["level"]))
+    blocks: list[Block] = []
+    for report in reports:
+        style = "warning" if report["level"] in ("down", "saturated") else ""
+        blocks.append(Paragraph(report["verdict"], style))
+    blocks += _trends(reports)
+    for position, report in enumerate(reports):
         if report["latest"]:
-            blocks += _details(report, sort, columns, charted=place < _DAEMONS_CHARTED)
-    subtitle = f"{counted(len(reports), 'daemon')}, {counted(rounds, 'round')}, until {instant(last)} UTC"
-    return render_page("What the scheduler is busy with", subtitle, blocks)
+            blocks += _details(report, sort, columns, has_charts=position < _DAEMONS_CHARTED)
+    return render_page("What the scheduler is busy with", _subtitle(reports), blocks)
 
 
-def _trends(reports: list[Report], total: int) -> Iterator[Block]:
+def _subtitle(reports: list[Report]) -> str:
+    times = []
+    for report in reports:
+        times += _values(report, "sampled_at")
+    rounds = max(len(report["rounds"]) for report in reports)
+    last = instant(max(times, default=None))
+    return f"{counted(len(reports), 'daemon')}, {counted(rounds, 'round')}, until {last} UTC"
+
+
+def _trends(reports: list[Report]) -> Iterator[Block]:
     yield Heading("Trend")
-    if total > len(reports):
-        yield Paragraph(f"The charts show {len(reports)} of {total} daemons, the worst first.", "note")
-    for key, title, axis in _TRENDS:
-        traces = [
-            _line(report, report["label"], [round_[key] for round_ in report["rounds"]]) | {"marker": {"color": colour}}
-            for report, colour in zip(reports, COLOURS, strict=False)
-            if any(round_[key] is not None for round_ in report["rounds"])
-        ]
+    if len(reports) > _DAEMONS_CHARTED:
+        yield Paragraph(f"The charts show {_DAEMONS_CHARTED} of {len(reports)} daemons, the worst first.", "note")
+    for figure, title, y_axis in _TRENDS:
+        traces = []
+        for report, colour in zip(reports, COLOURS, strict=False):
+            values = _values(report, figure)
+            if any(value is not None for value in values):
+                traces.append(_line(report, report["label"], values) | {"marker": {"color": colour}})
         if traces:
-            yield Chart(title, traces, _layout(axis), 280)
+            yield Chart(title, traces, _layout(y_axis), height=280)
 
 
-def _details(report: Report, sort: str, column_set: str, charted: bool) -> Iterator[Block]:
+def _details(report: Report, sort: str, column_set: str, has_charts: bool) -> Iterator[Block]:
     result = report["latest"]
     yield Heading(report["label"])
     yield Tiles(headline(result))
-    yield from (Paragraph(note, "warning") for note in result["notes"])
-    for name, heading in TABLES.items():
-        if charted and name != "cycles" and (traces := _leaders(report, name)):
-            yield Chart(f"Seconds spent in each second, by {heading.lower()}", traces, _layout({}), 300)
-        if used := ordered(result[name], sort):
-            rows = used[:_ROWS]
-            columns = columns_of(column_set, sort, rows)
-            yield Table(
-                [heading, *(column.heading for column in columns)],
-                [[row["name"], *(column.cell(row) for column in columns)] for row in rows],
-                caption="The last round" + (f": {len(rows)} of {len(used)}" if len(used) > len(rows) else ""),
-            )
+    for note in result["notes"]:
+        yield Paragraph(note, "warning")
+    for table, heading in TABLES.items():
+        if has_charts and table != "cycles":
+            traces = _busiest_over_time(report, table)
+            if traces:
+                yield Chart(f"Seconds spent in each second, by {heading.lower()}", traces, _layout({}), height=300)
+        rows = sorted_rows(result[table], sort)
+        if rows:
+            yield _table(heading, rows, sort, column_set)
 
 
-def _leaders(report: Report, table: str) -> list[dict[str, Any]]:
-    """Lines, not a stack: HTCondor's probes nest. A gap is a round in which the name was not among the leaders."""
-    totals: Counter[str] = Counter()
+def _table(heading: str, all_rows: list[dict[str, Any]], sort: str, column_set: str) -> Table:
+    rows = all_rows[:_MAX_ROWS]
+    columns = columns_of(column_set, sort, rows)
+    header = [heading, *(column.heading for column in columns)]
+    cells = []
+    for row in rows:
+        cells.append([row["name"], *(column.cell(row) for column in columns)])
+    caption = "The last round"
+    if len(rows) < len(all_rows):
+        caption += f": {len(rows)} of {len(all_rows)}"
+    return Table(header, cells, caption=caption)
+
+
+def _busiest_over_time(report: Report, table: str) -> list[dict[str, Any]]:
+    """These are lines, not a stack, since HTCondor's probes nest."""
+    total_seconds: Counter[str] = Counter()
     for round_ in report["rounds"]:
-        totals.update(round_[table])
+        total_seconds.update(round_[table])
+    traces = []
+    for name, _ in total_seconds.most_common(_NAMES_CHARTED):
+        shares = []
+        for round_ in report["rounds"]:
+            if name in round_[table]:
+                shares.append(round_[table][name] / round_["interval_seconds"])
+            else:
+                shares.append(None)  # The line has a gap where the name was not among the busiest.
+        traces.append(_line(report, name, shares))
+    return traces
 
-    def shares(name: str) -> list[float | None]:
-        return [r[table][name] / r["interval_seconds"] if name in r[table] else None for r in report["rounds"]]
 
-    return [_line(report, name, shares(name)) for name, _ in totals.most_common(_LEADERS_CHARTED)]
+def _values(report: Report, figure: str) -> list[Any]:
+    return [round_[figure] for round_ in report["rounds"]]
 
 
 def _line(report: Report, name: str, values: list[float | None]) -> dict[str, Any]:
-    times = [f"{datetime.fromtimestamp(round_['sampled_at'], UTC):%Y-%m-%d %H:%M:%S}" for round_ in report["rounds"]]
+    times = [f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M:%S}" for time in _values(report, "sampled_at")]
     return {"type": "scatter", "mode": "lines+markers", "name": name, "x": times, "y": values}
 
 

@@ -1,6 +1,8 @@
 """The latest round, in the text format of node_exporter's textfile collector."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 from ..watch import Report
@@ -19,42 +21,66 @@ _FIGURES = (
     ("cpu_system_seconds", "cpu_system_seconds_total", "System CPU time of the daemon."),
     ("threads", "threads", "Server threads of the daemon."),
 )
+# The table in a result, the label of its names, and what those names are.
 _TABLES = (("probes", "probe", "operation"), ("users", "user", "user"), ("cycles", "cycle", "scheduler"))
 
-Point = tuple[str, str, dict[str, str], Any]  # metric, help, labels, value
+
+@dataclass(frozen=True)
+class _Point:
+    metric: str
+    help_text: str
+    value: float | None
+    labels: dict[str, str] = field(default_factory=dict)
 
 
 def metrics_text(reports: list[Report]) -> str:
-    families: dict[str, list[str]] = {}
+    """Write the metrics of all daemons. The format wants the lines of one metric together."""
+    lines_of_metric: dict[str, list[str]] = {}
     for report in reports:
-        daemon = {key: report[key] or "" for key in ("host", "daemon", "name")}
-        for metric, help_text, labels, value in _points(report):
-            if value is not None:
-                name = f"hpc_daemon_{metric}"
-                kind = "counter" if name.endswith("_total") else "gauge"
-                family = families.setdefault(name, [f"# HELP {name} {help_text}", f"# TYPE {name} {kind}"])
-                pairs = ",".join(f'{key}="{_escaped(text)}"' for key, text in (daemon | labels).items())
-                family.append(f"{name}{{{pairs}}} {value + 0}")
-    return "".join(f"{line}\n" for family in families.values() for line in family)
+        daemon_labels = {key: report[key] or "" for key in ("host", "daemon", "name")}
+        for point in _points(report):
+            if point.value is None:
+                continue
+            name = f"hpc_daemon_{point.metric}"
+            lines = lines_of_metric.setdefault(name, _header_lines(name, point.help_text))
+            lines.append(_value_line(name, daemon_labels | point.labels, point.value))
+    return "".join(chain.from_iterable(lines_of_metric.values()))
 
 
-def _points(report: Report) -> Iterator[Point]:
-    yield "up", "1 if the daemon's statistics could be read.", {}, not report["error"]
+def _header_lines(name: str, help_text: str) -> list[str]:
+    metric_type = "counter" if name.endswith("_total") else "gauge"
+    return [f"# HELP {name} {help_text}\n", f"# TYPE {name} {metric_type}\n"]
+
+
+def _value_line(name: str, labels: dict[str, str], value: float) -> str:
+    pairs = ",".join(f'{label}="{_escaped(text)}"' for label, text in labels.items())
+    if isinstance(value, bool):
+        value = int(value)
+    return f"{name}{{{pairs}}} {value}\n"
+
+
+def _points(report: Report) -> Iterator[_Point]:
+    yield _Point("up", "1 if the daemon's statistics could be read.", not report["error"])
     result = report["latest"]
     if not result:
         return
     for key, metric, help_text in _FIGURES:
-        yield metric, help_text, {}, result[key]
+        yield _Point(metric, help_text, result[key])
     for queue, length in (result["queues"] or {}).items():
-        yield "queue_length", "Entries in one of the daemon's queues.", {"queue": queue}, length
+        yield _Point("queue_length", "Entries in one of the daemon's queues.", length, {"queue": queue})
     for attribute, value in result["attrs"].items():
         if isinstance(value, int | float):
-            yield "attribute", "An extra attribute of the daemon's ad.", {"attribute": attribute}, value
+            yield _Point("attribute", "An extra attribute of the daemon's ad.", value, {"attribute": attribute})
+    yield from _points_of_tables(result)
+
+
+def _points_of_tables(result: dict[str, Any]) -> Iterator[_Point]:
     for table, label, noun in _TABLES:
         for row in result[table]:
             if row["runtime"] is not None and (row["count"] or row["runtime"]):
-                yield f"{label}_calls_total", f"Calls, by {noun}.", {label: row["name"]}, row["count"]
-                yield f"{label}_runtime_seconds_total", f"Time, by {noun}.", {label: row["name"]}, row["runtime"]
+                labels = {label: row["name"]}
+                yield _Point(f"{label}_calls_total", f"Calls, by {noun}.", row["count"], labels)
+                yield _Point(f"{label}_runtime_seconds_total", f"Time, by {noun}.", row["runtime"], labels)
 
 
 def _escaped(text: str) -> str:

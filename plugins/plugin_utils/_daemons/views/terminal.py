@@ -9,19 +9,30 @@ from typing import Any
 from ..._common.formatting import printable
 from ..._report.terminal import table
 from ..watch import Report
-from .columns import TABLES, columns_of, headline, ordered
+from .columns import TABLES, columns_of, headline, sort_key, sorted_rows
 
 CLEAR_SCREEN = "\x1b[H\x1b[2J"
 LOG_WIDTH = 120
+MIN_WIDTH = 40
 _SHORTEST_NAME = 28
 
 
 @dataclass(frozen=True)
 class Layout:
+    """How the tables are sorted and cut."""
+
     sort: str = "interval_runtime"
     columns: str = "default"
     rows: int = 10  # 0 for all
     width: int = LOG_WIDTH
+
+
+def layout_of(options: dict[str, Any], screen: os.terminal_size | None) -> Layout:
+    """The layout that daemon_top's options ask for, on this screen or in a log."""
+    width = LOG_WIDTH
+    if screen:
+        width = max(MIN_WIDTH, screen.columns - 1)
+    return Layout(sort_key(options["sort"]), options["columns"], options["rows"], options["width"] or width)
 
 
 def screen_size() -> os.terminal_size | None:
@@ -30,8 +41,7 @@ def screen_size() -> os.terminal_size | None:
     if os.environ.get("TERM", "dumb") == "dumb" or "AWX_ISOLATED_DATA_DIR" in os.environ:
         return None
     try:
-        # Ansible detaches a worker from the terminal, so look at the output of the process that started it.
-        path = os.readlink(f"/proc/{os.getppid()}/fd/1") if os.path.isdir("/proc") else os.ttyname(1)
+        path = _output_of_parent()
         if not path.startswith(("/dev/pts/", "/dev/tty")):
             return None
         descriptor = os.open(path, os.O_WRONLY | os.O_NOCTTY)
@@ -41,36 +51,64 @@ def screen_size() -> os.terminal_size | None:
             os.close(descriptor)
     except OSError:
         return None
-    return size if size.columns and size.lines else None
+    if size.columns and size.lines:
+        return size
+    return None
+
+
+def _output_of_parent() -> str:
+    """Ansible detaches a worker from the terminal, so look at the output of the process that started it."""
+    if os.path.isdir("/proc"):
+        return os.readlink(f"/proc/{os.getppid()}/fd/1")
+    return os.ttyname(1)
 
 
 def screen_lines(reports: list[Report], layout: Layout, height: int) -> list[str]:
-    """All daemons on one screen, with as many rows as fit."""
-    for rows in range(min(layout.rows or height, height), 0, -1):
-        lines = [line for report in reports for line in report_lines(report, replace(layout, rows=rows))]
+    """Fit all daemons on one screen, with as many rows as there is room for, or else with their verdicts alone."""
+    most_rows = min(layout.rows or height, height)
+    for rows in range(most_rows, 0, -1):
+        lines = log_lines(reports, replace(layout, rows=rows))
         if len(lines) <= height:
             return lines
-    lines = [line for report in reports for line in _wrapped(report["verdict"], layout)]
-    return lines if len(lines) <= height else [*lines[: height - 1], "(The screen is too small for the rest.)"]
+    lines = []
+    for report in reports:
+        lines += _wrapped(report["verdict"], layout)
+    if len(lines) <= height:
+        return lines
+    return [*lines[: height - 1], "(The screen is too small for the rest.)"]
+
+
+def log_lines(reports: list[Report], layout: Layout) -> list[str]:
+    """Show the daemons one after another, however many lines that takes."""
+    lines = []
+    for report in reports:
+        lines += report_lines(report, layout)
+    return lines
 
 
 def report_lines(report: Report, layout: Layout) -> list[str]:
+    """Show one daemon's verdict, figures and tables."""
     result = report["latest"]
     if not result:
         return ["", *_wrapped(report["verdict"], layout)]
-    moment = datetime.fromtimestamp(result["sampled_at"], UTC)
-    texts = [
-        f"== {report['label']}, {result['interval_seconds']:.0f} s to {moment:%Y-%m-%d %H:%M:%S} UTC",
-        report["verdict"],
-        *result["notes"],
-    ]
-    lines = ["", *(line for text in texts for line in _wrapped(text, layout))]
-    # NUL stands in for the spaces at which a line must not break.
-    figures = ", ".join(printable(f"{label} {value}").replace(" ", "\0") for value, label in headline(result))
-    lines += [line.replace("\0", " ") for line in textwrap.wrap(figures, layout.width, break_on_hyphens=False)]
+    sampled_at = datetime.fromtimestamp(result["sampled_at"], UTC)
+    title = f"== {report['label']}, {result['interval_seconds']:.0f} s to {sampled_at:%Y-%m-%d %H:%M:%S} UTC"
+    lines = [""]
+    for text in (title, report["verdict"], *result["notes"]):
+        lines += _wrapped(text, layout)
+    lines += _headline_lines(result, layout)
     for name, heading in TABLES.items():
         lines += _table(heading, result[name], layout)
     return lines
+
+
+def _headline_lines(result: dict[str, Any], layout: Layout) -> list[str]:
+    figures = []
+    for value, label in headline(result):
+        # NUL stands in for the spaces at which a line must not break.
+        figures.append(printable(f"{label} {value}").replace(" ", "\0"))
+    lines = textwrap.wrap(", ".join(figures), layout.width, break_on_hyphens=False)
+    return [line.replace("\0", " ") for line in lines]
 
 
 def _wrapped(text: str, layout: Layout) -> list[str]:
@@ -79,27 +117,37 @@ def _wrapped(text: str, layout: Layout) -> list[str]:
 
 def _table(heading: str, all_rows: list[dict[str, Any]], layout: Layout) -> list[str]:
     """Gives up columns from the right until the names have room, and then shortens the names."""
-    used = ordered(all_rows, layout.sort)
+    used = sorted_rows(all_rows, layout.sort)
     rows = used[: layout.rows or None]
     if not rows:
         return []
     if len(rows) < len(used):
         heading += f" ({len(rows)} of {len(used)})"
     names = [heading, *(printable(row["name"]) for row in rows)]
-    cells = [[column.heading, *map(column.cell, rows)] for column in columns_of(layout.columns, layout.sort, rows)]
+    columns = []
+    for column in columns_of(layout.columns, layout.sort, rows):
+        columns.append([column.heading, *map(column.cell, rows)])
 
-    def room() -> int:
-        return layout.width - sum(2 + max(map(len, column)) for column in cells)
-
-    while len(cells) > 1 and room() < min(_SHORTEST_NAME, max(map(len, names))):
-        cells.pop()
-    header, *body = zip([_shortened(name, max(room(), 5)) for name in names], *cells, strict=True)
+    wanted_room = min(_SHORTEST_NAME, max(map(len, names)))
+    while len(columns) > 1 and _room_for_names(columns, layout) < wanted_room:
+        columns.pop()
+    name_width = max(_room_for_names(columns, layout), 5)
+    names = [_shortened(name, name_width) for name in names]
+    header, *body = zip(names, *columns, strict=True)
     return ["", *table(header, body)]
+
+
+def _room_for_names(columns: list[list[str]], layout: Layout) -> int:
+    room = layout.width
+    for cells in columns:
+        room -= 2 + max(map(len, cells))  # Two spaces lie before each column.
+    return room
 
 
 def _shortened(name: str, width: int) -> str:
     """Names differ at both ends, so the middle goes."""
     if len(name) <= width:
         return name
-    start = (width - 2) // 2
-    return f"{name[:start]}..{name[start + 2 - width :]}"
+    head_length = (width - 2) // 2
+    tail_length = width - 2 - head_length
+    return f"{name[:head_length]}..{name[-tail_length:]}"
