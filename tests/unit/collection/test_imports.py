@@ -48,3 +48,13 @@ def test_only_views_import_the_report_kit():
 
 def test_plugin_utils_has_no_loose_files():
     assert [path.name for path in UTILS.glob("*.py")] == []
+
+
+def test_each_public_function_and_class_says_what_it_is_for():
+    silent = []
+    for path in ROOT.glob("plugins/*_utils/**/*.py"):
+        for node in ast.parse(path.read_text()).body:
+            is_public = isinstance(node, ast.FunctionDef | ast.ClassDef) and not node.name.startswith("_")
+            if is_public and not ast.get_docstring(node):
+                silent.append(f"{path.relative_to(ROOT)}: {node.name}")
+    assert silent == []
