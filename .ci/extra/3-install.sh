@@ -44,7 +44,7 @@ within "$CI_TMP/core-2.16" ansible-galaxy collection install --collections-path 
 within "$CI_TMP/core-2.16" ansible-galaxy collection install --collections-path "$work/git" "git+file://$clone"
 # With no library, the census and the recap work, and job_cost names what it lacks.
 within "$CI_TMP/core-2.16" env ANSIBLE_COLLECTIONS_PATH="$work/tarball" ansible-playbook hpc.insight.demo >"$work/bare.log" || true
-for phrase in '1 reachable' 'CGROUP PERF RECAP' 'pip install duckdb highspy numpy plotly XlsxWriter'; do
+for phrase in '1 reachable' 'CGROUP PERF RECAP' 'pip install charset-normalizer duckdb highspy ijson numpy plotly XlsxWriter xopen'; do
     grep -qF "$phrase" "$work/bare.log" || { cat "$work/bare.log"; false; }
 done
 installed=$work/tarball/ansible_collections/hpc/insight

@@ -6,9 +6,12 @@ from ..plugin_utils._common.errors import require
 
 
 class ActionModule(InsightAction):
+    """The action ec2_prices."""
+
     documentation = DOCUMENTATION
 
     def perform(self, options: dict[str, Any]) -> dict[str, Any]:
+        """Bring the catalog up to date."""
         require("ec2_prices", "boto3")
         from ..plugin_utils._prices.refresh import refresh_catalog
 

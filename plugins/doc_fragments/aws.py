@@ -2,6 +2,8 @@
 
 
 class ModuleDocFragment:
+    """The options of every plugin that calls AWS."""
+
     DOCUMENTATION = r"""
 options:
   profile:

@@ -8,6 +8,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import pytest
+
 from tests.support.playbook import ANSIBLE_BIN, ansible_environment
 from tests.support.shared import ROOT, need_program
 from tests.support.sysroots import write
@@ -50,8 +52,11 @@ class Job:
 
 def _as_nobody(folder):
     """It may still read everything, since Python and the checkout may be in root's home."""
-    subprocess.run(["chown", "-Rh", f"{NOBODY}:{NOBODY}", folder], check=True)
-    return [
+    prefix = [
         *(need_program("setpriv"), f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"),
         *("--securebits=+no_setuid_fixup", "--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"),
     ]
+    if subprocess.run([*prefix, "true"], capture_output=True).returncode:
+        pytest.skip("as root, needs the capability dac_read_search")
+    subprocess.run(["chown", "-Rh", f"{NOBODY}:{NOBODY}", folder], check=True)
+    return prefix

@@ -20,6 +20,8 @@ _CURES = {
 
 
 class Aws:
+    """A boto3 session, from the options of the fragment aws."""
+
     def __init__(self, profile: str | None = None, region: str | None = None, endpoint_url: str | None = None) -> None:
         with failing_to("connect to AWS"):
             self._session = boto3.Session(profile_name=profile or None)
@@ -27,6 +29,7 @@ class Aws:
         self._endpoint_url = endpoint_url or os.environ.get("AWS_URL") or None
 
     def client(self, service: str, region: str | None = None) -> Any:
+        """A client for one of AWS's services."""
         attempts = int(os.environ.get("AWS_MAX_ATTEMPTS") or _ATTEMPTS)
         config = Config(retries={"mode": "standard", "total_max_attempts": attempts}, connect_timeout=10)
         try:
@@ -40,6 +43,7 @@ class Aws:
 
 @contextmanager
 def failing_to(purpose: str, page: str = "the manual") -> Iterator[None]:
+    """Turn a fault of boto3 into an error that names the cure."""
     try:
         yield
     except NoCredentialsError:

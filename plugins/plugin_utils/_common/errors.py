@@ -18,7 +18,8 @@ def missing_libraries(*modules: str) -> list[str]:
 
 def require(purpose: str, *modules: str) -> None:
     """Name every missing library at once, since ansible-galaxy installs none."""
-    if missing := missing_libraries(*modules):
+    missing = missing_libraries(*modules)
+    if missing:
         raise InsightError(
             f"{purpose} needs Python libraries that the controller lacks: {', '.join(missing)}. "
             f"Install them with: {shlex.join([sys.executable, '-m', 'pip', 'install', *missing])}"
