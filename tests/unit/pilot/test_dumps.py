@@ -50,7 +50,7 @@ def test_a_dump_without_times_gives_nulls_and_no_cost(tmp_path):
         ('{"other": 1}', "records no pilot and no task"),
         ('{"unit": [{"_id": "u", "started": "soon"}]}', "task u: one of its times is neither"),
         ('{"unit": [' + "[" * 100_000, "nested too deeply"),
-        ('{"unit": [{"_id": "u"},\n{"_id": "v",},\n{"_id": "w"}]}', "line 2: not valid JSON"),
+        ('{"unit": [{"_id": "u"},\n{"_id" "v"},\n{"_id": "w"}]}', "line 2: not valid JSON"),
         ('{"unit": [{"_id": "u", "seed": ' + "9" * 5000 + "}]}", "line 1: the JSON holds a huge number"),
     ],
     ids=range(7),
@@ -78,7 +78,7 @@ def test_what_python_writes_beyond_strict_json_is_read(tmp_path, monkeypatch, wr
     assert [task["description"] for task in profile(tmp_path / "dump.json")["tasks"]] == [{}, {"x": expected}]
 
 
-@pytest.mark.parametrize("template", ["{}\n{}\n", "[{}, {}]"], ids=["lines", "array"])
+@pytest.mark.parametrize("template", ["{}\n{}\n", "[{}, {}]", "[{},\n{},\n\n]"], ids=["lines", "array", "last-comma"])
 def test_mongoexports_output_is_read(tmp_path, template):
     documents = ('{"type": "pilot", "uid": "p"}', '{"type": "unit", "uid": "u", "pilot": "p"}')
     (tmp_path / "dump.json").write_text(template.format(*documents))

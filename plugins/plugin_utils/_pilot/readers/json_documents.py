@@ -18,7 +18,8 @@ _NOT_A_DUMP = "this is not a JSON dump of a pilot session"
 # The keys under which a file lists documents, with the type of those documents.
 _LISTS = {"pilot": "pilot", "pilots": "pilot", "unit": "task", "units": "task", "task": "task", "tasks": "task"}
 _FINISHED_VALUES = {"string", "null", "boolean"}
-_STRING_OR_NAN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|-?Infinity|NaN')
+# This finds a string, a number that is not finite, or a comma before a closing bracket.
+_LAX_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|-?Infinity|NaN|,(?=\s*[]}])')
 
 _Events = Iterator[tuple[str, Any]]  # These are ijson's, such as ("start_map", None) and ("number", 8).
 
@@ -39,7 +40,7 @@ def documents_in(path: Path, encoding: str | None = None) -> Iterator[TypedDocum
             return
         except _JsonError:
             pass
-    # ijson names no line, and refuses some of what Python writes. Going a line at a time mends both, but is slow.
+    # ijson names no line, and refuses NaN and a comma too many. Going a line at a time mends both, but is slow.
     with open_text(path, encoding) as text:
         parser = _Parser(text, by_line=True)
         try:
@@ -59,6 +60,7 @@ class _Parser:
         self._by_line = by_line
         self._block_size = BLOCK_CHARACTERS
         self._line = io.BytesIO()
+        self._last_comma = ""
         self.line_number = 0
 
     def __iter__(self) -> Iterator[list[tuple[str, Any]]]:
@@ -97,9 +99,16 @@ class _Parser:
 
     def _start_next_line(self) -> bytes:
         line = self._text.readline()
-        if line:
-            self.line_number += 1
-        self._line = io.BytesIO(_STRING_OR_NAN.sub(_as_strict_json, line).encode())
+        if not line:
+            return b""
+        self.line_number += 1
+        # A comma that ends a line goes with the next, where it shows whether a closing bracket follows.
+        line = self._last_comma + line
+        self._last_comma = ""
+        if line.rstrip().endswith(","):
+            line = line.rstrip().removesuffix(",")
+            self._last_comma = ","
+        self._line = io.BytesIO(_LAX_TOKEN.sub(_as_strict_json, line).encode())
         return self._line.read(self._block_size)
 
 
@@ -112,6 +121,8 @@ def _cause(error: Exception) -> str:
 
 
 def _as_strict_json(token: re.Match[str]) -> str:
+    if token[0] == ",":
+        return ""
     if not token[0].startswith('"'):
         return "1e999"  # It becomes infinity, which is read as unknown, just as NaN is.
     if token[0].isprintable() and "\\u" not in token[0]:
