@@ -106,7 +106,7 @@ class _Parser:
         line = self._last_comma + line
         self._last_comma = ""
         if line.rstrip().endswith(","):
-            line = line.rstrip().removesuffix(",")
+            line = line.rstrip().removesuffix(",") + "\n"
             self._last_comma = ","
         self._line = io.BytesIO(_LAX_TOKEN.sub(_as_strict_json, line).encode())
         return self._line.read(self._block_size)
