@@ -13,9 +13,13 @@ from typing import Callable
 TEMP_PREFIX = ".draft-"
 
 
-def replace_file(path: Path, write: "Callable[[Path], object]", check_mode: bool = False) -> bool:
-    """Have `write` fill a temporary file, and put that in place if it differs. Returns whether it does."""
-    path = Path(os.path.realpath(path))
+def replace_file(
+    path: Path, write: "Callable[[Path], object]", check_mode: bool = False, private: bool = False
+) -> bool:
+    """Have `write` fill a temporary file, and put that in place if it differs. Returns whether it does.
+
+    A link at `path` is replaced, and not followed. A file keeps its mode, unless it is to be private.
+    """
     temp_name = TEMP_PREFIX + uuid.uuid4().hex
     if check_mode:
         temp_path = Path(tempfile.gettempdir(), temp_name)
@@ -23,10 +27,13 @@ def replace_file(path: Path, write: "Callable[[Path], object]", check_mode: bool
         path.parent.mkdir(parents=True, exist_ok=True)
         temp_path = path.parent / temp_name
     try:
-        temp_path.touch(mode=0o600 if check_mode else 0o666, exist_ok=False)
+        temp_path.touch(mode=0o600 if check_mode or private else 0o666, exist_ok=False)
         write(temp_path)
-        if path.is_file() and filecmp.cmp(temp_path, path, shallow=False):
+        is_plain_file = path.is_file() and not path.is_symlink()
+        if is_plain_file and filecmp.cmp(temp_path, path, shallow=False):
             return False
+        if is_plain_file and not private and not check_mode:
+            shutil.copymode(path, temp_path)
         if not check_mode:
             _put_in_place(temp_path, path)
         return True
@@ -38,8 +45,6 @@ def replace_file(path: Path, write: "Callable[[Path], object]", check_mode: bool
 
 
 def _put_in_place(temp_path: Path, path: Path) -> None:
-    if path.is_file():
-        shutil.copymode(path, temp_path)
     with temp_path.open("rb") as file:
         os.fsync(file.fileno())
     temp_path.replace(path)

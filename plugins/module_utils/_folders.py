@@ -71,8 +71,6 @@ def write(path: str, content: IO[bytes]) -> None:
         with temp_path.open("wb") as file:
             shutil.copyfileobj(content, file)
 
-    if os.path.islink(path):  # What it points to may be outside the folder, and must stay as it is.
-        os.unlink(path)
     replace_file(Path(path), copy)
 
 

@@ -18,7 +18,8 @@ class OutputFolder:
 
     def produce(self, name: str, write: Callable[[Path], object]) -> None:
         """Make the file `name` from what `write` puts in a temporary one."""
-        if replace_file(self.path / name, write, self.check_mode):
+        # A user who made the file a link wants it written where the link points.
+        if replace_file((self.path / name).resolve(), write, self.check_mode):
             self.changed = True
         self.files.append(str(self.path / name))
 

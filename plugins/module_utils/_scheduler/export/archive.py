@@ -15,7 +15,7 @@ def write_archive(path: str, lines: Iterable[bytes], check_mode: bool) -> bool:
     """Replace the file with the lines, compressed. Returns whether that changes it."""
 
     def write(temp_path: Path) -> None:
-        # It is made anew, so that it is private before anybody can have opened it.
+        # It is made anew, so that root never writes to a link that the folder's owner put in its place.
         temp_path.unlink()
         with open(os.open(temp_path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, _PRIVATE), "wb") as file:
             if os.geteuid() == 0 and not check_mode:  # The folder's owner can then fetch it without become.
@@ -25,9 +25,4 @@ def write_archive(path: str, lines: Iterable[bytes], check_mode: bool) -> bool:
             with io.BufferedWriter(archive, 2**18) as buffered:
                 buffered.writelines(lines)
 
-    if os.path.islink(path) and not check_mode:  # Root must not write wherever the folder's owner points it.
-        os.unlink(path)
-    changed = replace_file(Path(path), write, check_mode)
-    if changed and not check_mode:
-        os.chmod(path, _PRIVATE)  # It has taken the mode of the file that it replaced.
-    return changed
+    return replace_file(Path(path), write, check_mode, private=True)
