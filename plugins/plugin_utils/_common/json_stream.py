@@ -23,15 +23,20 @@ Event = tuple[str, Any]  # These are ijson's, such as ("start_map", None) and ("
 
 
 class JsonStream:
-    """One or more JSON values in a row. `blocks` may end anywhere. No value that is built may exceed `limit` bytes."""
+    """One or more JSON values in a row. `blocks` may end anywhere. No value that is built may exceed `limit` bytes.
 
-    def __init__(self, place: object, blocks: Iterable[str], limit: int) -> None:
+    ijson counts no lines, so it is given one at a time. With `by_line` false it gets whole blocks, which is three
+    times as quick on indented JSON, but takes only strict JSON and names no exact line.
+    """
+
+    def __init__(self, place: object, blocks: Iterable[str], limit: int, by_line: bool = True) -> None:
         require("Reading JSON", "ijson")
         self.line = 1  # of the latest event
         self._place = place
         self._limit = limit
         self._bytes_since_value = 0
-        self._events = chain.from_iterable(self._events_by_line(blocks))
+        pieces = _strict_lines(blocks) if by_line else map(str.encode, blocks)
+        self._events = chain.from_iterable(self._events_by_piece(pieces))
 
     def items(self) -> Iterator[Event]:
         """Stop at the first event of each value of the file, or of the array that has just begun."""
@@ -89,13 +94,12 @@ class JsonStream:
                 members[key] = self._built(event)
         return members
 
-    def _events_by_line(self, blocks: Iterable[str]) -> Iterator[list[Event]]:
-        """ijson does not count lines, so it is given one at a time."""
+    def _events_by_piece(self, pieces: Iterable[bytes]) -> Iterator[list[Event]]:
         import ijson
 
         events = ijson.sendable_list()
         parser = ijson.basic_parse_coro(events, multiple_values=True)
-        for piece in _pieces(blocks):
+        for piece in pieces:
             try:
                 parser.send(piece)
             except ijson.JSONError as error:
@@ -122,7 +126,7 @@ def _cause(error: Exception) -> str:
     return str(message).partition("\n")[0].rstrip(".")
 
 
-def _pieces(blocks: Iterable[str]) -> Iterator[bytes]:
+def _strict_lines(blocks: Iterable[str]) -> Iterator[bytes]:
     """Each line, or each part of a long one, as strict JSON."""
     for text in _cut_outside_strings(blocks):
         lines = io.BytesIO(_strict(text).encode(errors="replace"))
