@@ -26,7 +26,7 @@ class JsonStream:
     """One or more JSON values in a row. `blocks` may end anywhere. No value that is built may exceed `limit` bytes.
 
     ijson counts no lines, so it is given one at a time. With `by_line` false it gets whole blocks, which is three
-    times as quick on indented JSON, but takes only strict JSON and names no exact line.
+    times as quick on indented JSON, but takes only strict JSON with numbers of 64 bits, and names no exact line.
     """
 
     def __init__(self, place: object, blocks: Iterable[str], limit: int, by_line: bool = True) -> None:
@@ -36,7 +36,7 @@ class JsonStream:
         self._limit = limit
         self._bytes_since_value = 0
         pieces = _strict_lines(blocks) if by_line else map(str.encode, blocks)
-        self._events = chain.from_iterable(self._events_by_piece(pieces))
+        self._events = chain.from_iterable(self._events_by_piece(pieces, use_float=not by_line))
 
     def items(self) -> Iterator[Event]:
         """Stop at the first event of each value of the file, or of the array that has just begun."""
@@ -94,11 +94,11 @@ class JsonStream:
                 members[key] = self._built(event)
         return members
 
-    def _events_by_piece(self, pieces: Iterable[bytes]) -> Iterator[list[Event]]:
+    def _events_by_piece(self, pieces: Iterable[bytes], use_float: bool) -> Iterator[list[Event]]:
         import ijson
 
         events = ijson.sendable_list()
-        parser = ijson.basic_parse_coro(events, multiple_values=True)
+        parser = ijson.basic_parse_coro(events, multiple_values=True, use_float=use_float)
         for piece in pieces:
             try:
                 parser.send(piece)

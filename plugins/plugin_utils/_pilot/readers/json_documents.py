@@ -10,9 +10,9 @@ from ..._common.json_stream import Event, JsonStream
 from ..._common.text import open_text
 from .documents import DOCUMENT_TYPES, TypedDocument
 
-BLOCK_CHARACTERS = 2**16
+BLOCK_CHARACTERS = 2**12
 MAX_DOCUMENT_BYTES = 256 * 2**20
-_MAX_QUICK_DOCUMENT_BYTES = 4 * 2**20  # ijson goes over an unfinished value again with each block.
+_MAX_QUICK_DOCUMENT_BYTES = 2**20  # ijson goes over an unfinished value again with each block.
 _HEAD_CHARACTERS = 16
 _NOT_A_DUMP = "this is not a JSON dump of a pilot session"
 # The keys under which a file lists documents, with the type of those documents.
