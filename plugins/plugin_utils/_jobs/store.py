@@ -88,10 +88,10 @@ class Store:
         paths = ", ".join(quoted(glob.escape(str(part))) for part in self._parts())
         try:
             db.run(f"""
-                insert into runs
-                select {after_position} + row_number() over (), {COLUMN_LIST} from (
+                insert into runs by name
+                select {after_position} + row_number() over () as position, * from (
                     select * replace (coalesce(cluster, {quoted(cluster)}) as cluster)
-                    from read_parquet([{paths}], hive_partitioning = false)
+                    from read_parquet([{paths}], hive_partitioning = false, union_by_name = true)
                 )
             """)
         except (duckdb.InvalidInputException, duckdb.BinderException) as error:
