@@ -11,6 +11,7 @@ from pathlib import Path
 
 from .checks import checked_records
 from .database import Database, quoted
+from .doubts import Doubt, Doubts
 from .malformed import MalformedLog
 from .readers import start_reading
 from .readers.base import Reading, Rejected, StepLines
@@ -51,6 +52,7 @@ class _Batch:
     chunks: dict[int, _ChunkFile] = field(default_factory=dict)  # by number
     rejected: list[tuple[Source, Rejected]] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
+    doubts: list[Doubt] = field(default_factory=list)
 
     @property
     def is_full(self) -> bool:
@@ -67,6 +69,7 @@ def load_records(
     """Make and fill the tables `runs` and `steps`. Returns how many records were skipped for each reason."""
     db.run(CREATE_TABLES)
     skipped: Counter[str] = Counter()
+    doubts = Doubts()
     records_seen = 0
     loading: deque[Future[_Batch]] = deque()
 
@@ -75,6 +78,8 @@ def load_records(
         skipped.update(loaded.skipped)
         for source, record in sorted(loaded.rejected, key=_place_in_logs):
             malformed.add(source, record)
+        for doubt in loaded.doubts:
+            doubts.add(doubt)
 
     # While DuckDB parses one batch and plans another, Python reads the next.
     with ThreadPoolExecutor(_BATCHES_AT_ONCE) as executor:
@@ -87,6 +92,7 @@ def load_records(
             loading.append(executor.submit(_load, db, batch))
         while loading:
             finish_oldest()
+    doubts.warn()
     db.run(f"insert into steps select {STEP_COLUMN_LIST} from runs where skip_reason = 'step'")
     db.run("delete from runs where skip_reason is not null")
     return skipped
@@ -141,16 +147,31 @@ def _load(shared_db: Database, batch: _Batch) -> _Batch:
         return batch
     first_position = min(batch.chunks) * _POSITIONS_PER_CHUNK
     last_position = (max(batch.chunks) + 1) * _POSITIONS_PER_CHUNK - 1
-    skipped_records = f"runs where position between {first_position} and {last_position} and skip_reason is not null"
+    records = f"runs where position between {first_position} and {last_position}"
+    skipped_records = f"{records} and skip_reason is not null"
     with shared_db.for_thread() as db:
         _insert(db, batch)
         for reason, count in db.rows(f"select skip_reason, count(*) from {skipped_records} group by 1"):
             batch.skipped[reason] += count
         problems = db.rows(f"select position, problem from {skipped_records} and problem is not null order by 1")
+        batch.doubts = _doubts(db, records, batch)
     batch.rejected += _with_their_lines(problems, batch)
     for chunk in batch.chunks.values():
         chunk.path.unlink()
     return batch
+
+
+def _doubts(db: Database, records: str, batch: _Batch) -> list[Doubt]:
+    doubted = f"{records} and doubt is not null and skip_reason is null"
+    causes = f"select position, unnest(split_fields(doubt)) as cause from {doubted}"
+    doubts = []
+    for cause, count, first in db.rows(
+        f"select cause, count(*), min(position) from ({causes}) group by 1 order by 3, 1"
+    ):
+        chunk_number, index = divmod(first, _POSITIONS_PER_CHUNK)
+        chunk = batch.chunks[chunk_number]
+        doubts.append(Doubt(cause, count, chunk.source, chunk.line_numbers[index]))
+    return doubts
 
 
 def _insert(db: Database, batch: _Batch) -> None:

@@ -10,6 +10,7 @@ create macro positive(figure) as case when figure > 0 then figure end;
 -- Plain seconds, or [D-][HH:]MM:SS[.fff] with any number of hours.
 create macro seconds(text) as case
     when not contains(text, ':') then number(text)
+    when contains(text, ' ') or suffix(text, 'M') or suffix(text, 'm') then null  -- The cast would drop a PM.
     when contains(text, '-') then epoch(try_cast(replace(text, '-', ' days ') as interval))
     when text like '%:%:%' then epoch(try_cast(text as interval))
     else epoch(try_cast('0:' || text as interval))
@@ -25,45 +26,36 @@ create macro bytes(text, unit) as case
     else number(text) * unit
 end;
 
+-- From epoch seconds, milliseconds, microseconds or nanoseconds.
+create macro epoch_seconds(stamp) as
+    floor(stamp / case when stamp > 1e17 then 1e9 when stamp > 1e14 then 1e6 when stamp > 1e11 then 1e3 else 1 end);
+
 -- The commonest form has 19 characters and no offset, and is spared the search.
+create macro is_bare_time(text) as text like '____-__-_____:__:__';
+
 create macro has_offset(text) as
-    strlen(text) <> 19 and regexp_matches(text, ':\d\d(\.\d+)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)$');
+    not is_bare_time(text) and regexp_matches(text, ':\d\d(\.\d+)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)$');
 
 create macro is_local_time(text) as contains(text, ':') and not has_offset(text);
 
 -- Epoch seconds from a time in ISO order or from an epoch. In an hour that the clock repeats, it is the later one.
--- The first case is only a short cut for the commonest form.
+-- readers/times.py brings other spellings to these. The cast alone would drop a PM or a zone's name.
 create macro instant(text, zone) as floor(case
-    when zone = 'UTC' and strlen(text) = 19 and contains(text, 'T') then epoch(try_cast(text as timestamp))
-    when text not like '____-%' and text not like '____/%' then number(text)
+    when zone = 'UTC' and is_bare_time(text) then epoch(try_cast(text as timestamp))
+    when not contains(text, '-') and not contains(text, '/') and not contains(text, '+')
+        then epoch_seconds(try_cast(text as double))
     when has_offset(text) then epoch(try_cast(text as timestamptz))
+    when not is_bare_time(text)
+        and not regexp_full_match(text, '\d{4}[/-]\d\d?[/-]\d\d?([T ]\d\d?:\d\d(:\d\d(\.\d+)?)?)?') then null
     when zone = 'UTC' then epoch(try_cast(text as timestamp))
     else epoch(try(timezone(zone, try_cast(text as timestamp))))
 end);
-
--- 2024-01-31 from 31.01.2024, 31/1/24 or, if the month comes first, 1-31-24.
-create macro iso_date(text, day_first) as strftime(case
-    when day_first then try_strptime(translate(text, '.-', '//'), ['%d/%m/%y', '%d/%m/%Y'])
-    else try_strptime(translate(text, '.-', '//'), ['%m/%d/%y', '%m/%d/%Y'])
-end, '%Y-%m-%d');
-
--- 20:05:00 from 8:05 PM, where an hour of 0 means 12. Any other time of day stays as it is.
-create macro iso_clock(text) as coalesce(
-    strftime(try_strptime(
-        regexp_replace(replace(text, ' ', ''), '^0?0:', '12:'), ['%I:%M%p', '%I:%M:%S%p', '%I:%M:%S.%f%p']
-    ), '%H:%M:%S'),
-    text
-);
 
 -- The first instant at which the clock showed the same time.
 create macro first_showing(moment, zone) as case
     when try(timezone(zone, to_timestamp(moment - 3600)) = timezone(zone, to_timestamp(moment))) then moment - 3600
     else moment
 end;
-
--- From epoch seconds, milliseconds or microseconds.
-create macro epoch_seconds(stamp) as
-    floor(stamp / case when stamp > 1e14 then 1e6 when stamp > 1e11 then 1e3 else 1 end);
 
 -- PBS and LSF also state how long a job ran, which leaves out suspension. A gap of up to five minutes is the
 -- prologue and epilogue, during which the job does hold its cores. A stated 0 means that it was not measured.

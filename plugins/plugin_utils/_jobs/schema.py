@@ -35,6 +35,7 @@ COLUMN_LIST = ", ".join(RUN_COLUMNS)
 READING_COLUMNS = {
     "skip_reason": "varchar",  # null for a run
     "problem": "varchar",  # why the record is malformed
+    "doubt": "varchar",  # why a value of a run was corrected, guessed or dropped
     "step": "varchar",
     "host": "varchar",
 }

@@ -2,13 +2,16 @@
 
 A reader gives chunks of a log with one record on each line, and a query that turns the table `lines (position, text)`
 into records. A format with a record on each line gives `source.chunks()`. Any other splits its records in Python,
-gives them to `as_pieces`, and starts its query from `named_fields`.
+gives them to `as_pieces`, and starts its query from `named_fields`. If people or their locale chose how times are
+spelled, the pieces pass through `times.with_plain_times`.
 
 The query gives `position` and any of these columns. Those that it leaves out are null.
 
     the columns of schema.RUN_COLUMNS, with every figure as a double
     skip_reason   null for a run, or else one of history.REASONS
     problem       why the record is malformed, without any of its text
+    doubt         for a run that is kept although a value was corrected, guessed or dropped: the cause and the cure,
+                  without any of its text. Each cause gives one notice. Join several with concat_ws(chr(31), ...)
     step, host    which step of its job a record is, and where a Grid Engine job or task ran
     local_times   true if its times were read in the source's time zone
 """

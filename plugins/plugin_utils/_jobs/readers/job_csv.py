@@ -9,8 +9,8 @@ from itertools import islice
 
 from ..._common.errors import InsightError
 from ..sources import MAX_LINE_CHARACTERS, Source
-from .base import Reading, ReadOptions, Record, Rejected, as_pieces, head_lines
-from .job_fields import FIELDS, REQUIRED, job_query, with_date_order
+from .base import Reading, ReadOptions, Record, Rejected, head_lines
+from .job_fields import FIELDS, REQUIRED, job_pieces, job_query
 
 # A line with three of these names is the header.
 _USUAL_NAMES = {
@@ -45,9 +45,9 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
     header = _find_header(head) or _Header(line=1, delimiter=",", cells=[], names=[])
     _check_header(source, header)
     columns = [name for name in header.names if name in FIELDS]
-    records = with_date_order(source, columns, lambda: _records(source, header), options.date_order)
+    pieces = job_pieces(source, columns, lambda: _records(source, header), options.date_order)
     query = job_query(columns, source.timezone, decimal_comma=header.delimiter == ";")
-    return Reading(query, as_pieces(records))
+    return Reading(query, pieces)
 
 
 def _find_header(head: str) -> _Header | None:

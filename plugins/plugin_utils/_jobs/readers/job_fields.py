@@ -1,12 +1,11 @@
 """What the fields of the HPC Cost Simulator's job record mean, whether they come from CSV or from JSON."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from ..._common.errors import InsightError
 from ..database import quoted
 from ..sources import Source
-from .base import Record, Rejected, named_fields
+from .base import Piece, Record, Rejected, as_pieces, named_fields
+from .times import TimeFields, with_plain_times
 
 REQUIRED = ("job_id", "num_cores", "start_time")
 _TEXTS = ("job_id", "cluster", "name", "user", "project", "queue", "state", "exit_status")
@@ -18,17 +17,13 @@ FIELDS = (*_TEXTS, *_NUMBERS, *_TIMES, *_DURATIONS, *_CPU_TIMES)
 
 _NO_FIGURE = "'', 'None', '-1', 'Unknown'"
 _NO_TIME = f"{_NO_FIGURE}, '0', '1970-01-01T00:00:00'"
-# A time such as 31.01.2024 or 1/31/24 8:00 PM. Python and DuckDB both use this pattern.
-_YEAR_LAST = re.compile(r"^\s*(\d\d?(?:/\d\d?/|\.\d\d?\.|-\d\d?-)(?:\d{4}|\d\d))(?:[ T,]+(.*?))?\s*$")
 
 
 def job_query(columns: Sequence[str], timezone: str, memory_unit: int = 2**30, decimal_comma: bool = False) -> str:
-    """Make the query for records with these columns, as `with_date_order` gives them."""
-    texts = named_fields([*columns, "date_order"], [*FIELDS, "date_order"])
-    iso_times = ", ".join(map(_in_iso_order, _TIMES))
+    """Make the query for records with these columns."""
     cleaned_fields = ", ".join(_cleaned(name, decimal_comma) for name in FIELDS)
     return f"""
-        with texts as (select * replace ({iso_times}) from ({texts})),
+        with texts as ({named_fields(columns, FIELDS)}),
         cleaned as (select position, {cleaned_fields} from texts),
         parsed as (select *, {_parsed_values(timezone)} from cleaned)
         select position, job_id as id, cluster, name, user, project, queue,
@@ -55,13 +50,6 @@ def job_query(columns: Sequence[str], timezone: str, memory_unit: int = 2**30, d
             {_problem()} as problem
         from parsed
     """
-
-
-def _in_iso_order(name: str) -> str:
-    date = f"regexp_extract({name}, '{_YEAR_LAST.pattern}', 1)"
-    clock = f"coalesce(nullif(regexp_extract({name}, '{_YEAR_LAST.pattern}', 2), ''), '00:00')"
-    rewritten = f"iso_date({date}, date_order = 'day_first') || ' ' || iso_clock({clock})"
-    return f"coalesce(case when date_order is not null then {rewritten} end, {name}) as {name}"
 
 
 def _cleaned(name: str, decimal_comma: bool) -> str:
@@ -102,54 +90,13 @@ def _problem() -> str:
     return f"case {' '.join(cases)} end"
 
 
-def with_date_order(
+def job_pieces(
     source: Source,
     columns: Sequence[str],
     read_records: Callable[[], Iterable[Record | Rejected]],
-    given_order: str | None,
-) -> Iterator[Record | Rejected]:
-    """From the first date that needs it on, add a last field that says whether the day or the month comes first."""
-    time_indexes = [index for index, name in enumerate(columns) if name in _TIMES]
-    order = ""
-    for record in read_records():
-        if isinstance(record, Record):
-            if not order:
-                date = next(_dates_with_year_last(record, time_indexes), None)
-                if date:
-                    order = given_order or _order_in_file(source, date[1], read_records(), time_indexes)
-            if order:
-                record.fields.append(order)
-        yield record
-
-
-def _dates_with_year_last(record: Record, time_indexes: Sequence[int]) -> Iterator[re.Match[str]]:
-    for index in time_indexes:
-        date = _YEAR_LAST.match(record.fields[index])
-        if date:
-            yield date
-
-
-def _order_in_file(
-    source: Source, first_date: str, records: Iterable[Record | Rejected], time_indexes: Sequence[int]
-) -> str:
-    """Dots mean that the day comes first. Otherwise it takes a number above 12, anywhere in the file."""
-    if "." in first_date:
-        return "day_first"
-    first_ambiguous = None
-    for record in records:
-        if isinstance(record, Rejected):
-            continue
-        for date in _dates_with_year_last(record, time_indexes):
-            first, second, _ = map(int, re.split("[/.-]", date[1]))
-            if first > 12:
-                return "day_first"
-            if second > 12:
-                return "month_first"
-            if first != second and not first_ambiguous:
-                first_ambiguous = f"{source}, line {record.line}: {date[0].strip()!r}"
-    if first_ambiguous:
-        raise InsightError(
-            f"{first_ambiguous} could have the day or the month first, and no date in the file settles it. "
-            "Set date_order to day_first or month_first, or save dates as 2024-01-31."
-        )
-    return "day_first"  # Every date reads the same both ways.
+    date_order: str | None,
+) -> Iterator[Piece]:
+    """Gather the records into pieces, with their times respelled."""
+    instants = [index for index, name in enumerate(columns) if name in _TIMES]
+    durations = [index for index, name in enumerate(columns) if name in (*_DURATIONS, *_CPU_TIMES)]
+    return with_plain_times(source, lambda: as_pieces(read_records()), TimeFields(instants, durations), date_order)

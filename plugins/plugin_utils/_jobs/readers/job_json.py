@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from ..._common.errors import InsightError
 from ..sources import Source
-from .base import Reading, ReadOptions, Record, Rejected, as_fields, as_pieces
+from .base import Reading, ReadOptions, Record, Rejected, as_fields
 from .field_map import EXAMPLE, FieldMap, load_field_map
-from .job_fields import FIELDS, REQUIRED, job_query, with_date_order
+from .job_fields import FIELDS, REQUIRED, job_pieces, job_query
 from .json_records import is_json, json_records
 
 # A wrong key for one of these changes the cost. For any other, it only loses a detail.
@@ -37,8 +37,8 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
         return _records(source, array_key, field_map, check_keys=bool(options.field_map))
 
     columns = list(field_map.keys)
-    records = with_date_order(source, columns, read_records, options.date_order)
-    return Reading(job_query(columns, source.timezone, field_map.memory_unit), as_pieces(records))
+    pieces = job_pieces(source, columns, read_records, options.date_order)
+    return Reading(job_query(columns, source.timezone, field_map.memory_unit), pieces)
 
 
 def _records(

@@ -1,0 +1,127 @@
+"""The one way to read instants and durations in any spelling.
+
+A reader passes its pieces through `with_plain_times`, and its query then uses the macros `instant` and `seconds`.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from ..._common.errors import InsightError
+from ..sources import SEPARATOR, Chunk, Source
+from .base import Piece, Rejected
+from .spellings import PLAIN_DURATION, PLAIN_INSTANT, date_orders, is_rounded_epoch, plain_duration, plain_instant
+
+_SAMPLE_BYTES = 2**15
+_ROUNDED = "a spreadsheet has rounded its times, as in 1.71E+09; use the file as it was before the spreadsheet saved it"
+_PLAIN_INSTANT = re.compile(PLAIN_INSTANT)
+_PLAIN_DURATION = re.compile(PLAIN_DURATION)
+
+
+@dataclass(frozen=True)
+class TimeFields:
+    """Which fields of a separated line, counted from 0, hold instants and durations.
+
+    With `sampled`, a chunk is respelled only if its first or last lines need it, which costs next to no time. An odd
+    line between them stays as it is, and the macros give null for it.
+    """
+
+    instants: Sequence[int]
+    durations: Sequence[int] = ()
+    sampled: bool = False
+
+
+def with_plain_times(
+    source: Source, read_pieces: Callable[[], Iterable[Piece]], fields: TimeFields, date_order: str | None
+) -> Iterator[Piece]:
+    """Give the pieces with their times respelled. `read_pieces` is called again if a date such as 01/02/2024 occurs.
+
+    `date_order` is day_first or month_first, or None to let the file's dates settle it.
+    """
+    respeller = _Respeller(source, read_pieces, fields, date_order)
+    odd_line = _odd_line_pattern(fields)
+    for piece in read_pieces():
+        if isinstance(piece, Chunk) and odd_line.search(_lines_to_test(piece.text, fields.sampled)):
+            yield from respeller.respelled(piece)
+        else:
+            yield piece
+
+
+def _odd_line_pattern(fields: TimeFields) -> re.Pattern[bytes]:
+    """It finds a line end that is followed by a line with a time that is not plain."""
+    forms = [r"[^\x1f\n]*+"] * (max([*fields.instants, *fields.durations], default=0) + 1)
+    for index in fields.instants:
+        forms[index] = f"(?:{PLAIN_INSTANT})"
+    for index in fields.durations:
+        forms[index] = f"(?:{PLAIN_DURATION})"
+    plain_line = r"\x1f".join(forms)
+    return re.compile(rf"\n(?!{plain_line}[\x1f\n]|\Z)".encode())
+
+
+def _lines_to_test(text: bytes, sampled: bool) -> bytes:
+    if sampled and len(text) > 2 * _SAMPLE_BYTES:
+        end_of_first_lines = text.find(b"\n", _SAMPLE_BYTES)
+        start_of_last_lines = text.rfind(b"\n", 0, -_SAMPLE_BYTES)
+        if end_of_first_lines < start_of_last_lines:
+            text = text[:end_of_first_lines] + text[start_of_last_lines:]
+    return b"\n" + text
+
+
+@dataclass
+class _Respeller:
+    source: Source
+    read_pieces: Callable[[], Iterable[Piece]]
+    fields: TimeFields
+    date_order: str | None
+
+    def respelled(self, chunk: Chunk) -> Iterator[Piece]:
+        lines = []
+        line_numbers = []
+        for line_number, line in chunk.numbered_lines():
+            values = line.decode().split(SEPARATOR.decode())
+            if self._respell(values):
+                lines.append(SEPARATOR.decode().join(values) + "\n")
+                line_numbers.append(line_number)
+            else:
+                yield Rejected(line_number, _ROUNDED, line)
+        if lines:
+            yield Chunk("".join(lines).encode(), line_numbers)
+
+    def _respell(self, values: list[str]) -> bool:
+        """Change the values in place. False means that an instant has lost its digits."""
+        for index in self.fields.instants:
+            if index >= len(values) or _PLAIN_INSTANT.fullmatch(values[index]):
+                continue
+            if is_rounded_epoch(values[index]):
+                return False
+            if self.date_order is None and date_orders(values[index]):
+                self.date_order = self._order_in_file()
+            values[index] = plain_instant(values[index], self.date_order)
+        for index in self.fields.durations:
+            if index < len(values) and not _PLAIN_DURATION.fullmatch(values[index]):
+                values[index] = plain_duration(values[index])
+        return True
+
+    def _order_in_file(self) -> str:
+        """The first date that can be read in only one way settles it."""
+        first_ambiguous = None
+        for line_number, text in self._instants():
+            orders = date_orders(text)
+            if len(orders) == 1:
+                return orders.pop()
+            if orders and not first_ambiguous:
+                first_ambiguous = f"{self.source}, line {line_number}: {text.strip()!r}"
+        raise InsightError(
+            f"{first_ambiguous} could have the day or the month first, and no date in the file settles it. "
+            "Set date_order to day_first or month_first, or save dates as 2024-01-31."
+        )
+
+    def _instants(self) -> Iterator[tuple[int, str]]:
+        for piece in self.read_pieces():
+            if isinstance(piece, Rejected):
+                continue
+            for line_number, line in piece.numbered_lines():
+                values = line.split(SEPARATOR)
+                for index in self.fields.instants:
+                    if index < len(values):
+                        yield line_number, values[index].decode()
