@@ -27,7 +27,7 @@ class ActionModule(InsightAction):
     def perform(self, options: dict[str, Any]) -> dict[str, Any]:
         """Print the report and write its files, and then fail if `fail_on` says so."""
         prices = prices_in(load_catalog(options["prices"] or None), options["region"])
-        dest = OutputFolder(options["dest"], self.check_mode) if options["dest"] else None
+        dest = OutputFolder.for_options(options, self.check_mode) if options["dest"] else None
         inventory = []
         if options["hosts"] is not None:
             inventory = self.task_vars.get("groups", {}).get("all", [])

@@ -33,7 +33,7 @@ class ActionModule(HostAction):
         check_options(options, hosts, len(watches), self.task_vars.get("ansible_forks", hosts))
         folder = None
         if options["dest"]:
-            folder = OutputFolder(options["dest"], self.check_mode)
+            folder = OutputFolder.for_options(options, self.check_mode)
             if missing_libraries("plotly"):
                 self.warn("daemon_top.html is not written, because the controller lacks Plotly: pip install plotly")
 

@@ -22,7 +22,7 @@ class ActionModule(HostAction):
         dest = None
         if options["dest"]:
             libraries.append("plotly")
-            dest = OutputFolder(options["dest"], self.check_mode)
+            dest = OutputFolder.for_options(options, self.check_mode)
         require("pilot_profile", *libraries)
         from ..plugin_utils._pilot.views.report import report
         from ..plugin_utils._pilot.views.terminal import terminal_lines

@@ -75,7 +75,8 @@ options:
     elements: str
   pseudonymize:
     description:
-      - Replaces user, project and job names with numbered ones in every output, so that a report can be sent outside.
+      - Replaces the names of users, projects, jobs and log files with numbered ones in every output file, so that a
+        report can be sent outside.
       - The O(store) keeps the real names.
     type: bool
     default: false

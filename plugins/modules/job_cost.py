@@ -167,7 +167,11 @@ notices:
   type: list
   elements: str
 added_to_store:
-  description: How many runs were new to the O(store). This alone is not in C(summary.json).
+  description: How many runs were new to the O(store). It is not in C(summary.json).
+  returned: success
+  type: int
+superseded_in_store:
+  description: How many stored runs the logs gave a new reading of. It is not in C(summary.json).
   returned: success
   type: int
 files:

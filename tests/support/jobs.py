@@ -50,7 +50,7 @@ def read(dest, *src, **options):
         counts = load_history(db, logs, OutputFolder(dest / "out"), print)
         selected = select_runs(db, Selection())
         runs = db.records(f"select * exclude (position) from {selected.table} order by position")
-        return History(counts.as_result(), usage_of(selected), runs, counts.warnings, counts.added_to_store)
+        return History(counts.as_result(), usage_of(selected), runs, counts.warnings, counts.store_change.added)
 
 
 def read_text(folder, text, **options):

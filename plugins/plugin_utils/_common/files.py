@@ -1,10 +1,13 @@
 """A folder of results, written atomically, that honours check mode and knows whether anything changed."""
 
 import json
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from ...module_utils._files import replace_file
+from .errors import InsightError
 
 
 class OutputFolder:
@@ -15,9 +18,42 @@ class OutputFolder:
         self.check_mode = check_mode
         self.files: list[str] = []
         self.changed = False
+        self._inputs: set[str] = set()
+
+    @classmethod
+    def for_options(cls, options: Mapping[str, Any], check_mode: bool) -> "OutputFolder":
+        """The folder `dest`. Every file that another option names is an input."""
+        folder = cls(options["dest"], check_mode)
+        for value in options.values():
+            items = value if isinstance(value, list) else [value]
+            folder.protect(item for item in items if isinstance(item, str) and os.path.isfile(os.path.expanduser(item)))
+        return folder
+
+    def protect(self, inputs: Iterable[str | Path]) -> None:
+        """Refuse from now on to replace or remove these files."""
+        for path in inputs:
+            self._inputs.add(os.path.realpath(os.path.expanduser(path)))
+
+    def subfolder(self, name: str) -> "OutputFolder":
+        """A folder inside this one, which keeps its own `files` and `changed`."""
+        folder = OutputFolder(self.path / name, self.check_mode)
+        folder.protect(self._inputs)
+        return folder
+
+    def remove(self, name: str) -> None:
+        """Remove a file that an earlier run wrote."""
+        self._refuse_input(name)
+        self.changed = True
+        if not self.check_mode:
+            (self.path / name).unlink()
+
+    def _refuse_input(self, name: str) -> None:
+        if os.path.realpath(self.path / name) in self._inputs:
+            raise InsightError(f"{self.path / name} is an input, and an output would replace it. Choose another dest.")
 
     def produce(self, name: str, write: Callable[[Path], object]) -> None:
         """Make the file `name` from what `write` puts in a temporary one."""
+        self._refuse_input(name)
         # A user who made the file a link wants it written where the link points.
         if replace_file((self.path / name).resolve(), write, self.check_mode):
             self.changed = True

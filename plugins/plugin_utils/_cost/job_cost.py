@@ -1,14 +1,14 @@
 """The whole of job_cost: from its options to its files and result."""
 
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
 from .._common.files import OutputFolder
 from .._jobs.database import open_database
-from .._jobs.history import load_history
+from .._jobs.history import selected_history
 from .._jobs.readers.base import OutsideFormat
 from .._jobs.request import logs_from_options
-from .._jobs.selection import select_runs, selection_from_options
 from .._prices.catalog import load_catalog
 from .analysis import analyse
 from .models import price_runs
@@ -26,24 +26,24 @@ def job_cost(
     fleet = None
     if options["census"]:
         fleet = read_fleet(options["census"], settings.scenario.prices)
-    output = OutputFolder(options["dest"], check_mode)
+    output = OutputFolder.for_options(options, check_mode)
     logs = logs_from_options(options, output.path, outside_format)
-    timezones = sorted({source.timezone for source in logs.sources})
     with open_database() as db:
-        selection = selection_from_options(db, options)
-        records = load_history(db, logs, output, lambda line: show([line]))
-        runs = select_runs(db, selection, logs.pseudonymize)
-        records.skipped["filtered"] = records.used - runs.count()
-        records.used -= records.skipped["filtered"]
-        baseline = price_runs(runs, settings.scenario)
-        analysis = analyse(baseline, settings, catalog, records, timezones, fleet)
-        job_files.write(baseline, output, options["job_csv"], options["hourly_files"])
+        history = selected_history(db, logs, options, output, lambda line: show([line]))
+        baseline = price_runs(history.runs, settings.scenario)
+        analysis = analyse(baseline, settings, catalog, history.records, history.timezones, fleet)
+        file_notices = job_files.write(baseline, output, options["job_csv"], options["hourly_files"])
     output.write_text("report.html", page.render(analysis))
     output.produce("cost.xlsx", lambda temp_path: workbook.write(analysis, temp_path))
     simulator_files.write(analysis, output)
     result = summary.summarise(analysis)
     result["files"] = sorted([*output.files, str(output.path / "summary.json")])
-    output.write_json("summary.json", result)
+    result["notices"] += file_notices
+    if logs.pseudonymize:  # A folder's name may be a user's.
+        output.write_json("summary.json", result | {"files": [Path(path).name for path in result["files"]]})
+    else:
+        output.write_json("summary.json", result)
     show(terminal.lines(analysis, output))
-    changed = output.changed or bool(records.added_to_store)
-    return result | {"changed": changed, "added_to_store": records.added_to_store}
+    change = history.records.store_change
+    changed = output.changed or bool(change.added or change.superseded)
+    return result | {"changed": changed, "added_to_store": change.added, "superseded_in_store": change.superseded}

@@ -38,7 +38,8 @@ def sync(place: Place, options: dict[str, Any], check_mode: bool) -> dict[str, A
         raise InsightError(f"{source_name}: there is no {' or '.join(patterns)} here. Check the path.")
 
     to_copy = [name for name in source if source[name] != target.get(name)]
-    to_copy.sort(key=lambda name: (name.count("/"), name))  # A store's manifest must arrive before the files under it.
+    # A store's first manifest must arrive before its parts, and a later one only after the parts that it lists.
+    to_copy.sort(key=lambda name: (name in target, name.count("/"), name))
     to_remove = []
     if options["prune"] and source:  # An empty source is more likely a wrong path than a wish to remove everything.
         to_remove = sorted(target.keys() - source.keys())

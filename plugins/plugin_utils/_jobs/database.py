@@ -90,10 +90,13 @@ class Database:
             return name
         raise InsightError(f"timezone {name!r} is not known. Give a name such as Europe/Berlin, or UTC.")
 
-    def save_parquet(self, sql: str, path: Path) -> None:
+    def save_parquet(self, sql: str, path: Path, metadata: Mapping[str, str] | None = None) -> None:
         """Write a query's rows to a Parquet file."""
         # The low limit gives up early on dictionaries of ids and times.
         options = "format parquet, dictionary_size_limit 2048, use_tmp_file false"
+        if metadata:
+            pairs = ", ".join(f"{key}: {quoted(text)}" for key, text in metadata.items())
+            options += f", kv_metadata {{{pairs}}}"
         self.run(f"copy ({sql}) to {quoted(path)} ({options})")
 
 

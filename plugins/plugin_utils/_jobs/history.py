@@ -2,19 +2,23 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from .._common.errors import InsightError
 from .._common.files import OutputFolder
 from .._common.formatting import counted
 from .database import Database
+from .gaps import Gap, find_gaps, gap_notice
 from .intake import load_records
 from .malformed import MalformedLog
 from .merging import drop_duplicates, fold_steps_into_runs
+from .pieces import join_pieces
 from .request import Logs
+from .selection import Runs, select_runs, selection_from_options
 from .sources import Source
-from .store import Store
+from .store import Store, StoreChange
 
 REASONS = ("step", "other_event", "never_started", "unfinished", "duplicate", "filtered", "malformed")
 MALFORMED_FILE = "malformed.csv"
@@ -30,13 +34,38 @@ class RecordCounts:
 
     used: int
     skipped: Counter[str]  # by reason
-    added_to_store: int = 0
+    store_change: StoreChange = field(default_factory=StoreChange)
     warnings: list[str] = field(default_factory=list)
 
     def as_result(self) -> dict[str, object]:
         """Give the counts as an action returns them."""
         skipped = {reason: self.skipped[reason] for reason in REASONS}
         return {"read": self.used + sum(skipped.values()), "used": self.used, "skipped": skipped}
+
+
+@dataclass(frozen=True)
+class History:
+    """The selected runs, and what is known of the logs that they came from."""
+
+    runs: Runs
+    records: RecordCounts
+    gaps: list[Gap]
+    timezones: list[str]  # in which times without a zone were read
+
+
+def selected_history(
+    db: Database, logs: Logs, options: Mapping[str, Any], output: OutputFolder, show: Callable[[str], None]
+) -> History:
+    """Load the logs and the store, and select runs by the options of the fragment job_logs."""
+    selection = selection_from_options(db, options)
+    records = load_history(db, logs, output, show)
+    runs = select_runs(db, selection, logs.pseudonymize)
+    records.skipped["filtered"] = records.used - runs.count()
+    records.used -= records.skipped["filtered"]
+    gaps = find_gaps(db, selection)
+    if gaps:
+        records.warnings.append(gap_notice(gaps))
+    return History(runs, records, gaps, sorted({source.timezone for source in logs.sources}))
 
 
 def load_history(db: Database, logs: Logs, output: OutputFolder, show: Callable[[str], None]) -> RecordCounts:
@@ -46,21 +75,26 @@ def load_history(db: Database, logs: Logs, output: OutputFolder, show: Callable[
     if logs.store and not logs.store.exists() and not logs.sources:
         raise InsightError(f"{logs.store.folder}: there is no job store here. Give src to start one.")
 
+    output.protect(source.path for source in logs.sources)
     counts = _read_logs(db, logs, output, show)
-    counts.skipped["duplicate"] = drop_duplicates(db)
+    counts.skipped["duplicate"] = join_pieces(db) + drop_duplicates(db)
     fold_steps_into_runs(db)
     for source in logs.sources:
         if source.is_store:
             counts.skipped["duplicate"] += Store(source.path).add_as_source(db, source.cluster)
     if logs.store:
-        counts.added_to_store = logs.store.merge(db, output.check_mode)
+        counts.store_change = logs.store.merge(db, output.check_mode)
+        if counts.store_change.notice:
+            counts.warnings.append(counts.store_change.notice)
+    if logs.store or any(source.is_store for source in logs.sources):
+        counts.skipped["duplicate"] += join_pieces(db)  # A store keeps each export's pieces as they came.
     counts.used = db.value("select count(*) from runs")
     return counts
 
 
 def _read_logs(db: Database, logs: Logs, output: OutputFolder, show: Callable[[str], None]) -> RecordCounts:
     with (db.scratch / MALFORMED_FILE).open("w", encoding="utf-8", newline="") as file:
-        malformed = MalformedLog(file, anonymous=logs.pseudonymize)
+        malformed = MalformedLog(file, logs.name_of, with_text=not logs.pseudonymize)
         skipped = load_records(db, logs, malformed, _progress_reporter(show))
         if logs.sources and all(source.is_empty for source in logs.sources):
             raise InsightError(logs.sources[0].warnings[0])
@@ -84,9 +118,7 @@ def _warnings_about_files(logs: Logs) -> list[str]:
     warnings = []
     for source in logs.sources:
         for warning in source.warnings:
-            if logs.pseudonymize:  # A folder's name may be a user's.
-                warning = warning.replace(str(source), source.path.name)
-            warnings.append(warning)
+            warnings.append(warning.replace(str(source), logs.name_of(source)))
     not_shown = len(warnings) - _WARNINGS_SHOWN
     if not_shown > 0:
         return [*warnings[:_WARNINGS_SHOWN], f"There are {not_shown:,} more warnings about single files."]

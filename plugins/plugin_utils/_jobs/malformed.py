@@ -2,6 +2,7 @@
 
 import csv
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
@@ -13,22 +14,21 @@ _SHOWN_BYTES = 500
 
 
 class MalformedLog:
-    """Writes the list as CSV. `anonymous` leaves out each record's text and its file's folder, which may hold names."""
+    """Writes the list as CSV. A record's text may hold names, so it can be left out."""
 
-    def __init__(self, file: IO[str], anonymous: bool = False) -> None:
+    def __init__(self, file: IO[str], name_of: Callable[[Source], str], with_text: bool) -> None:
         self.first: str | None = None
         self._file = file
-        self._anonymous = anonymous
+        self._name_of = name_of
+        self._with_text = with_text
         self._writer = csv.writer(file, lineterminator="\n")
         self._writer.writerow(["source", "line", "cause", "record"])
 
     def add(self, source: Source, record: Rejected) -> None:
         """List one more record."""
-        if self._anonymous:
-            name = source.path.name
-            text = ""
-        else:
-            name = str(source)
+        name = self._name_of(source)
+        text = ""
+        if self._with_text:
             text = record.text[:_SHOWN_BYTES].replace(SEPARATOR, b"|").decode(errors="replace")
         if self.first is None:
             self.first = f"{name}, line {record.line}: {record.cause}"

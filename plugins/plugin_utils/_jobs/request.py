@@ -4,6 +4,7 @@ import glob
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,16 @@ class Logs:
     max_malformed_share: float | None = None
     pseudonymize: bool = False
     outside_format: OutsideFormat | None = None
+
+    def name_of(self, source: Source) -> str:
+        """What outputs call a log. Its path may hold a user's name, so with pseudonyms it is numbered."""
+        if self.pseudonymize:
+            return f"file-{self._numbers[source.path]}"
+        return str(source)
+
+    @cached_property
+    def _numbers(self) -> dict[Path, int]:
+        return {source.path: number for number, source in enumerate(self.sources, start=1)}
 
 
 def logs_from_options(options: Mapping[str, Any], dest: Path, outside_format: OutsideFormat) -> Logs:

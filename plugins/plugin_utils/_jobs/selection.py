@@ -120,7 +120,7 @@ def select_runs(db: Database, selection: Selection, pseudonymize: bool = False) 
             end as seconds,
             case when submitted is not null then greatest(started - submitted, 0) end as wait,
             case when eligible is null then wait else greatest(started - eligible, 0) end as wait_from_eligible,
-            coalesce(state, '') not in ('REQUEUED', 'RESIZING') and position not in (from {_restarted(db)}) as ends_job
+            position not in (from {_restarted(db)}) as ends_job
         from runs where is_selected
         """,
     )
@@ -159,7 +159,7 @@ def _restarted(db: Database) -> str:
         "restarted",
         """
         select distinct earlier.position
-        from (from runs where state in ('NODE_FAIL', 'PREEMPTED', 'BOOT_FAIL')) earlier
+        from (from runs where state in ('REQUEUED', 'RESIZING', 'NODE_FAIL', 'PREEMPTED', 'BOOT_FAIL')) earlier
         join runs later on later.id = earlier.id and later.cluster is not distinct from earlier.cluster
             and later.started > earlier.started and coalesce(later.submitted, 0) <= earlier.ended + 86400
         """,

@@ -58,7 +58,7 @@ def _simulator_region(path: str | Path, region: str, content: Any) -> PriceList:
         with _explaining_faults(path, f"{name} in {region}"):
             if entry.get("pricing", {}).get("OnDemand"):  # The simulator also lists types that are not sold.
                 types.append(_checked(_simulator_type(name, entry)))
-    return PriceList(region, None, Path(path).name, types)
+    return PriceList(region, None, "the HPC Cost Simulator's price file", types)
 
 
 @contextmanager

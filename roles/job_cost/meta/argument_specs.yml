@@ -49,7 +49,9 @@ argument_specs:
         type: str
         choices: [auto, slurm, gridengine, pbs, lsf, htcondor, accelerator]
       job_cost_export_days:
-        description: Without O(job_cost_start), export only this many past days, as is enough to top up a store.
+        description:
+          - Without O(job_cost_start), export only this many past days, as is enough to top up a store.
+          - If the store ends earlier than that, the export starts a day before its end.
         type: float
       job_cost_export_become:
         description: Export as root.

@@ -7,6 +7,12 @@
       inventory. Give an inventory that has it, such as: -i head.example.org,
     quiet: true
 
+- name: Find where the job store ends
+  hpc.insight.job_store_info:
+    store: "{{ _job_cost_store }}"
+  register: _job_cost_stored
+  when: _job_cost_store | length > 0 and job_cost_export_days | default(0) | float > 0
+
 - name: Export the jobs of each head node
   ansible.builtin.include_tasks: export_host.yml
   loop: "{{ _job_cost_head_nodes | unique }}"

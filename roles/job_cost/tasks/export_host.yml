@@ -5,7 +5,10 @@
     _job_cost_host: "{{ hostvars[job_cost_head_node] }}"
     _job_cost_folder: "{{ job_cost_work_dir | expanduser | realpath }}/exports/{{ job_cost_head_node | replace('/', '_') }}"
     _job_cost_export_days: "{{ job_cost_export_days | default(0) }}"
-    _job_cost_export_start: "{{ (now().timestamp() - _job_cost_export_days | float * 86400) | int if _job_cost_export_days | float else '' }}"
+    _job_cost_recent: "{{ (now().timestamp() - _job_cost_export_days | float * 86400) | int }}"
+    # After nights without an export, it resumes a day before the store's last run.
+    _job_cost_resume: "{{ _job_cost_stored.last_end - 86400 if _job_cost_stored.last_end | default(0, true) else _job_cost_recent }}"
+    _job_cost_export_start: "{{ [_job_cost_recent | int, _job_cost_resume | int] | min if _job_cost_export_days | float else '' }}"
     # With become, fetch would pass the whole file through Ansible's JSON. Only a variable outranks the inventory's.
     ansible_become: false
   block:

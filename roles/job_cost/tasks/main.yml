@@ -3,13 +3,13 @@
   ansible.builtin.set_fact:
     job_cost_exports: []
 
-- name: Export the history from the head nodes
-  ansible.builtin.include_tasks: export.yml
-  when: _job_cost_head_nodes | length > 0
-
 - name: Fetch the job stores
   ansible.builtin.include_tasks: fetch_stores.yml
   when: job_cost_keep_at | length > 0 or _job_cost_stores_at | length > 0
+
+- name: Export the history from the head nodes
+  ansible.builtin.include_tasks: export.yml
+  when: _job_cost_head_nodes | length > 0
 
 - name: Refuse to go on with nothing to read
   ansible.builtin.fail:
@@ -37,12 +37,7 @@
         plan: "{{ job_cost_result.plan }}"
 
 - name: Keep the job store
-  ansible.builtin.include_role:
-    name: hpc.insight.delivery
-  vars:
-    delivery_folder: "{{ _job_cost_store }}"
-    delivery_place: "{{ job_cost_keep_at }}"
-    delivery_include: "{{ _job_cost_store_files }}"
+  ansible.builtin.include_tasks: keep_store.yml
   when: job_cost_keep_at | length > 0
 
 - name: Deliver the report
@@ -51,6 +46,6 @@
   vars:
     delivery_folder: "{{ job_cost_dest }}"
     delivery_place: "{{ job_cost_deliver_to }}"
-    delivery_include: "{{ job_cost_result.files | map('basename') | list }}"
+    delivery_include: "{{ job_cost_result.files | map('basename') | map('replace', 'hourly-files', 'hourly-files/hourly-*.csv') | list }}"
     delivery_prune: true
   when: job_cost_deliver_to | length > 0

@@ -8,4 +8,4 @@ _job_cost_stores_at: "{{ job_cost_stores_at.splitlines() | select | list if job_
 _job_cost_copies: "{{ job_cost_work_dir }}/stores/"
 _job_cost_store: "{{ job_cost_store or (_job_cost_copies ~ job_cost_keep_at | hash('sha256') if job_cost_keep_at else '') }}"
 _job_cost_other_stores: "{{ [_job_cost_copies] | product(_job_cost_stores_at | map('hash', 'sha256')) | map('join') | list }}"
-_job_cost_store_files: [store.json, runs/*.parquet]
+_job_cost_store_files: [store.json, runs/*.parquet, superseded/*.parquet]

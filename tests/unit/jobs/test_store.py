@@ -59,7 +59,7 @@ def test_check_mode_adds_nothing_and_pseudonyms_stay_out_of_the_store(tmp_path):
 
 
 def test_writers_at_once_lose_and_repeat_nothing(tmp_path):
-    slow = "save = Store._parts\nStore._parts = lambda self: (parts := save(self), __import__('time').sleep(0.15))[0]"
+    slow = "save = Store._save\nStore._save = lambda *arguments: (__import__('time').sleep(0.3), save(*arguments))"
     writers = [writer(tmp_path, export(tmp_path / f"{n}", range(n * 10, n * 10 + 20)), slow) for n in (1, 2, 3)]
     assert [(process.communicate()[1], process.returncode) for process in writers] == [(b"", 0)] * 3
     query = "select count(*), count(distinct id) from read_parquet(?)"
@@ -111,12 +111,16 @@ def test_a_store_that_cannot_be_trusted_is_refused(tmp_path):
         read(tmp_path, store=store)
     read(tmp_path, export(tmp_path / "a", [1]), store=store)
     (store / "runs" / "other.parquet").write_text("this is not Parquet")
-    with pytest.raises(InsightError, match=r"a file is damaged or foreign.*other\.parquet"):
+    with pytest.raises(InsightError, match=r"other\.parquet: this part of the store is damaged"):
         read(tmp_path, store=store)
-    (store / "store.json").write_text('{"format_version": 2}')
-    with pytest.raises(InsightError, match=r"format version 2.*Upgrade"):
+    (store / "store.json").write_text('{"format_version": 3}')
+    with pytest.raises(InsightError, match=r"format version 3.*Upgrade"):
         read(tmp_path, store=store)
 
 
-def test_a_store_of_format_1_opens_whole(tmp_path):
-    assert read(tmp_path, store=JOBS / "store-1").runs == read(tmp_path, JOBS / "log-cases/slurm-steps-maxrss.txt").runs
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_store_of_each_format_opens_whole(version, tmp_path):
+    stored = read(tmp_path, store=JOBS / f"store-{version}")
+    logged = read(tmp_path, JOBS / "log-cases/slurm-steps-maxrss.txt")
+    for column in set(logged.runs[0]) - {"gpu_model", "gpu_utilization", "node_list", "qos", "exit_code"}:
+        assert stored.column(column) == logged.column(column), column

@@ -2,11 +2,12 @@
 
 import csv
 import io
-import re
 from itertools import groupby
 from pathlib import Path
 
+from ..._common.documents import read_json
 from ..._common.files import OutputFolder
+from ..._common.formatting import counted
 from ..._jobs.database import Database, quoted
 from ..._jobs.schema import COLUMN_LIST
 from ..models import Outcome
@@ -16,14 +17,16 @@ _JOB_CSV_COLUMNS = (
     "requeue_time,wait_time,run_time,queue,project,licenses,exit_status,ru_inblock,ru_majflt,ru_maxrss,ru_minflt,"
     "ru_msgrcv,ru_msgsnd,ru_nswap,ru_oublock,ru_stime,ru_utime,resource_request"
 )
+_HOURLY_FOLDER = "hourly-files"
+_HOURLY_LIST = ".hourly-files.json"
 _HOURLY_HEADER = (
     "start_time,Job id,Num Hosts,Runtime (minutes),memory (GB),Wait time (minutes),Instance type,Instance Family,"
     "Spot,Hourly Rate,Total Cost\n"
 )
 
 
-def write(outcome: Outcome, output: OutputFolder, job_csv: bool, hourly_files: bool) -> None:
-    """Write jobs.parquet, and the other files if they are asked for."""
+def write(outcome: Outcome, output: OutputFolder, job_csv: bool, hourly_files: bool) -> list[str]:
+    """Write jobs.parquet, and the other files if they are asked for. Returns any notices."""
     db, placements = outcome.runs.db, outcome.placements
     runs = f"""
         select {COLUMN_LIST}, seconds as seconds_in_window, instance_type, instances, spot, rate as usd_per_hour, cost
@@ -33,7 +36,8 @@ def write(outcome: Outcome, output: OutputFolder, job_csv: bool, hourly_files: b
     if job_csv:
         output.produce("jobs.csv", lambda temp_path: _write_job_csv(db, placements, temp_path))
     if hourly_files:
-        _write_hourly_files(db, placements, output)
+        return _write_hourly_files(db, placements, output)
+    return []
 
 
 def _time(epoch: str) -> str:
@@ -75,25 +79,42 @@ def _write_job_csv(db: Database, placements: str, path: Path) -> None:
     db.run(f"copy ({runs}) to {quoted(path)} (format csv, header, use_tmp_file false)")
 
 
-def _write_hourly_files(db: Database, placements: str, output: OutputFolder) -> None:
+def _write_hourly_files(db: Database, placements: str, output: OutputFolder) -> list[str]:
     rows = db.stream(f"""
         select started // 3600, {_time("started")}, {_text("id")}, instances, round(run_seconds / 60, 4),
             coalesce(requested_memory_bytes, 0) / 2**30, round(wait_from_eligible / 60, 4), instance_type,
             split_part(instance_type, '.', 1), spot, rate, round(cost, 6)
         from {placements} where instance_type is not null order by started, position
     """)
-    folder = OutputFolder(output.path / "hourly-files", output.check_mode)
+    folder = output.subfolder(_HOURLY_FOLDER)
+    written_earlier = _hourly_files_written_earlier(output.path)
     for hour, runs in groupby(rows, lambda row: row[0]):
         text = io.StringIO()
         csv.writer(text, lineterminator="\n").writerows(row[1:] for row in runs)
         folder.write_text(f"hourly-{hour}.csv", _HOURLY_HEADER + text.getvalue())
-    # Files of an earlier analysis would be counted with these.
-    for stale in set(folder.path.glob("*")) - set(map(Path, folder.files)):
-        if re.fullmatch(r"hourly-\d+\.csv", stale.name):
-            folder.changed = True
-            if not output.check_mode:
-                stale.unlink()
+    written = {Path(path).name for path in folder.files}
+    others = {path.name for path in folder.path.glob("hourly-*.csv")} - written
+    for name in others & written_earlier:  # They would be counted with this analysis's.
+        folder.remove(name)
+    OutputFolder(output.path, output.check_mode).write_json(_HOURLY_LIST, sorted(written))
     if folder.changed:
         output.changed = True
-    if folder.files:
+    if written:
         output.files.append(str(folder.path))
+    foreign = others - written_earlier
+    if not foreign:
+        return []
+    return [
+        f"{_HOURLY_FOLDER} also holds {counted(len(foreign), 'file')} that job_cost did not write, such as "
+        f"{min(foreign)}. Leave those out of any sum, or choose another dest."
+    ]
+
+
+def _hourly_files_written_earlier(dest: Path) -> set[str]:
+    if (dest / _HOURLY_LIST).is_file():
+        return set(read_json(dest / _HOURLY_LIST))
+    # Version 1.0 kept no list, but left only its own files in the folder, and named the folder in its summary.
+    summary = dest / "summary.json"
+    if summary.is_file() and f'/{_HOURLY_FOLDER}"'.encode() in summary.read_bytes():
+        return {path.name for path in (dest / _HOURLY_FOLDER).glob("hourly-*.csv")}
+    return set()

@@ -1,0 +1,22 @@
+from typing import Any
+
+from ..modules.job_store_info import DOCUMENTATION
+from ..plugin_utils._ansible.action import InsightAction
+from ..plugin_utils._common.errors import require
+
+
+class ActionModule(InsightAction):
+    """The action job_store_info."""
+
+    documentation = DOCUMENTATION
+
+    def perform(self, options: dict[str, Any]) -> dict[str, Any]:
+        """Read the whole store, so that any damage shows."""
+        require("job_store_info", "duckdb")
+        from ..plugin_utils._jobs.database import open_database
+        from ..plugin_utils._jobs.schema import CREATE_TABLES
+        from ..plugin_utils._jobs.store import Store
+
+        with open_database() as db:
+            db.run(CREATE_TABLES)
+            return Store(options["store"]).describe(db) | {"changed": False}
