@@ -90,6 +90,8 @@ def _pairs(db: Database) -> str:
                 ({_IS_ANOTHER_CLUSTER_NAME}) or ({_ONE_START_IS_A_GUESS}) as is_same_run
             from new join (from old where position not in (select old_position from exact)) old
                 on new.id = old.id and {_SAME_JOB}
+                -- This follows from the rest, and keeps the join quick where thousands of runs share an id.
+                and new.run_seconds % 3600 = old.run_seconds % 3600
             where may_be_another_zone or is_same_run
         )
         from exact union all
