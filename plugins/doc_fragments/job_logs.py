@@ -38,13 +38,18 @@ options:
     default: MB
     choices: [KB, MB, GB, TB]
   lsf_memory_per_slot:
-    description: Whether C(rusage[mem=N]) is for each slot and not for the job.
+    description:
+      - With V(true), C(rusage[mem=N]) is for each task, and with V(false) it is for the whole job.
+      - If not set, it is for each host, as in LSF. A request that ends in C(/task), C(/host) or C(/job) is read so.
     type: bool
-    default: false
   gridengine_memory_per_slot:
     description: Whether a Grid Engine memory request is for each slot and not for the job.
     type: bool
     default: true
+  gridengine_gpus_per_slot:
+    description: Whether a Grid Engine GPU request is for each slot and not for the job.
+    type: bool
+    default: false
   max_malformed_share:
     description:
       - The task fails if more than this share of the records, from 0 to 1, is malformed.

@@ -60,6 +60,31 @@ def gridengine_json(jobs):
         yield json.dumps(record | request | {"failed": 0, "exit_status": 0, "usage": {"eusage": {"cpu": 1.5}}}) + "\n"
 
 
+def _ctime(epoch):
+    return time.asctime(time.gmtime(epoch))
+
+
+def qacct(jobs):
+    for job in jobs:
+        yield (
+            f"{'=' * 62}\nqname        all.q\nhostname     n1\nowner        u{job.id % 50}\njobname      {job.name}\n"
+            f"jobnumber    {job.id}\ntaskid       undefined\npe_taskid    NONE\nqsub_time    {_ctime(job.submit)}\n"
+            f"start_time   {_ctime(job.start)}\nend_time     {_ctime(job.end)}\ngranted_pe   smp\n"
+            f"slots        {job.cores}\nfailed       0\nexit_status  0\ncpu          1.500s\nmaxvmem      1.000MB\n"
+            f"category     -l h_vmem={job.mib_per_core}M\n"
+        )
+
+
+def qstat_json(jobs):
+    yield '{"timestamp": 1700000000, "pbs_version": "23.06.06", "Jobs": {\n'
+    for index, job in enumerate(jobs):
+        times = {"ctime": _ctime(job.submit), "stime": _ctime(job.start), "obittime": _ctime(job.end)}
+        attributes = {"Job_Name": job.name, "Job_Owner": f"u{job.id % 50}@login", "job_state": "F", "Exit_status": 0}
+        request = {"exec_host": f"n1/0*{job.cores}", "Resource_List": {"mem": f"{job.mib}mb"}}
+        yield f'{"," if index else ""}"{job.id}.server": {json.dumps(attributes | times | request)}\n'
+    yield "}}\n"
+
+
 def pbs(jobs):
     for job in jobs:
         yield (
@@ -145,5 +170,6 @@ WRITERS = {
     writer.__name__: writer
     for writer in (
         *(slurm, gridengine, gridengine_json, pbs, lsf, htcondor, htcondor_json, accelerator, swf, job_csv, job_json),
+        *(qacct, qstat_json),
     )
 }

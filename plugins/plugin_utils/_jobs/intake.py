@@ -17,7 +17,7 @@ from .readers import start_reading
 from .readers.base import Reading, Rejected, StepLines
 from .request import Logs
 from .schema import CREATE_TABLES, STEP_COLUMN_LIST
-from .sources import Source
+from .sources import Source, SourceGroup
 
 # Planning a batch's queries takes as long as parsing 4 MiB. Batches grow, so that DuckDB can start early.
 _FIRST_BATCH_BYTES = 7 * 2**20
@@ -107,7 +107,9 @@ def _batches(logs: Logs, scratch: Path) -> Iterator[_Batch]:
     batch = None
     chunk_number = 0
     bytes_written = 0
+    group = SourceGroup(logs.sources)
     for source in logs.sources:
+        source.group = group
         if source.is_store:
             continue
         reading = start_reading(source, logs.options, logs.outside_format)

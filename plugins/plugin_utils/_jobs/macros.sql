@@ -64,6 +64,12 @@ create macro without_suspension(start_to_end, stated) as case
     else start_to_end
 end;
 
+-- The value that follows a key such as ' user=' in a PBS record, without its quotes. An absent key gives null.
+create macro pbs_value(message, key) as case when contains(message, key) then case
+    when contains(message, key || '"') then split_part(split_part(message, key || '"', 2), '"', 1)
+    else split_part(split_part(message, key, 2), ' ', 1)
+end end;
+
 -- A sum in whole billionths, which does not depend on the order in which threads add.
 create macro total(figure) as
     (sum(floor(figure)::bigint) + sum(((figure - floor(figure)) * 1e9)::bigint) / 1e9)::double;

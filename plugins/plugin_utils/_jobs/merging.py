@@ -31,14 +31,15 @@ _STEP_IS_OF_RUN = """
 # time counts only if the job's own is missing.
 _ADD_USE_OF_STEPS = f"""
     update runs set
-        nodes = case when has_tasks then 1 + other_hosts else nodes end,
+        nodes = case when has_tasks then 1 + len(other_hosts) else nodes end,
+        node_list = case when has_tasks then array_to_string(list_sort([host] || other_hosts), ',') else node_list end,
         cpu_seconds = coalesce(round(cpu_seconds + added_seconds, 3), cpu_seconds, added_seconds),
         peak_memory_bytes = try_cast(peak_memory_bytes + case when has_tasks then added_bytes else 0 end as bigint)
     from (
         select position,
             total(cpu_seconds) as added_seconds,
             coalesce(sum(peak_memory_bytes), 0) as added_bytes,
-            count(distinct other_host) as other_hosts,
+            list_distinct(list(other_host)) as other_hosts,
             bool_or(is_task) as has_tasks
         from (
             -- Exports that overlap repeat their steps.

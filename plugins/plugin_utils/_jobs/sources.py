@@ -27,6 +27,13 @@ class Chunk:
         return zip(self.line_numbers, self.text.split(b"\n"), strict=False)
 
 
+@dataclass(frozen=True, eq=False)
+class SourceGroup:
+    """The logs that are read together, for a format in which one run's records may lie in several."""
+
+    sources: Sequence["Source"]
+
+
 @dataclass
 class Source:
     """A log, and how to read it. Reading fills in `is_empty` and `warnings`."""
@@ -39,6 +46,7 @@ class Source:
     is_store: bool = False
     is_file: bool = True  # Only an outside format has logs that are not.
     entry: Mapping[str, str] = field(default_factory=dict, repr=False)  # of `src`; it may hold a login
+    group: SourceGroup | None = field(default=None, repr=False, compare=False)
     is_empty: bool = False
     warnings: list[str] = field(default_factory=list)
 

@@ -120,6 +120,9 @@ argument_specs:
       job_cost_gridengine_memory_per_slot:
         description: See O(hpc.insight.job_cost#module:gridengine_memory_per_slot).
         type: bool
+      job_cost_gridengine_gpus_per_slot:
+        description: See O(hpc.insight.job_cost#module:gridengine_gpus_per_slot).
+        type: bool
       job_cost_max_malformed_share:
         description: See O(hpc.insight.job_cost#module:max_malformed_share).
         type: float

@@ -2,8 +2,12 @@
 
 from ..._common.errors import InsightError
 from ..sources import Source
-from . import accelerator, gridengine, htcondor, job_csv, job_json, lsf, pbs, swf
+from . import accelerator, htcondor, job_csv, job_json, lsf, swf
 from .base import OutsideFormat, Reader, Reading, ReadOptions
+from .gridengine import accounting as gridengine_accounting
+from .gridengine import qacct
+from .pbs import accounting as pbs_accounting
+from .pbs import qstat_json
 from .slurm import sacct_json, sacct_text
 
 # The first reader that recognises a file takes it, so the most particular come first. If a format is named and none
@@ -11,11 +15,13 @@ from .slurm import sacct_json, sacct_text
 READERS: list[tuple[str, Reader]] = [
     ("slurm", sacct_json),
     ("htcondor", htcondor),
-    ("gridengine", gridengine),
+    ("pbs", qstat_json),
+    ("gridengine", qacct),
+    ("gridengine", gridengine_accounting),
     ("json", job_json),
     ("csv", job_csv),
     ("lsf", lsf),
-    ("pbs", pbs),
+    ("pbs", pbs_accounting),
     ("slurm", sacct_text),
     ("swf", swf),
     ("accelerator", accelerator),

@@ -3,6 +3,7 @@
 import re
 
 from ..sources import Source
+from .banners import chunks_below_banner
 from .base import RECORD_LINES, Reading, ReadOptions, head_lines
 
 # The ten fields of a row, and the form of each. Tcl writes an empty value as {}.
@@ -16,10 +17,11 @@ _FIELDS = {
     "maxram": r"\S+",  # MiB
     "maxvm": r"\S+",
     "cputime": r"\S+",  # milliseconds
-    "susptime": r"\S+",
+    "susptime": r"\S+",  # seconds
 }
 _ROW = r"^\s*" + r"\s+".join(f"({form})" for form in _FIELDS.values()) + r"\s*$"
 _LONGEST_ROW = 10_000
+_RECORD_LIKE = r"\d\s+\d{9}"
 
 _QUERY = f"""
     with jobs as (select position, regexp_extract(text, '{_ROW}', {list(_FIELDS)}) as job from {RECORD_LINES})
@@ -27,6 +29,12 @@ _QUERY = f"""
         number(job.submittime) as submitted,
         number(job.starttime) as started,
         number(job.endtime) as ended,
+        case when number(job.susptime) between 0 and ended - started then number(job.susptime) end as suspended,
+        ended - started - coalesce(suspended, 0) as run_seconds,
+        case when number(job.susptime) > ended - started
+            then 'susptime is longer than the run, so it is ignored. Check that it is in seconds'
+        end as doubt,
+        case when number(job.exitstatus) >= 0 then number(job.exitstatus) end as exit_code,
         1 as nodes,
         coalesce(number(regexp_extract(job.resources, '(?:^|[ {{])CORES[/#]([0-9]+)', 1)), 1) as cores,
         number(regexp_extract(job.resources, '(?:^|[ {{])RAM[/#]([0-9]+)', 1)) * 1048576 as requested_memory_bytes,
@@ -49,4 +57,4 @@ def recognises(head: str) -> bool:
 
 def read(source: Source, head: str, options: ReadOptions) -> Reading:
     """Read a job from each line."""
-    return Reading(_QUERY, source.chunks())
+    return Reading(_QUERY, chunks_below_banner(source, head, _RECORD_LIKE))

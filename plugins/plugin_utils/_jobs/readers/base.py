@@ -36,8 +36,9 @@ class ReadOptions:
     field_map: Mapping[str, Any] | str | None = None
     date_order: str | None = None
     lsf_memory_unit: str = "MB"
-    lsf_memory_per_slot: bool = False
+    lsf_memory_per_slot: bool | None = None
     gridengine_memory_per_slot: bool = True
+    gridengine_gpus_per_slot: bool = False
 
 
 @dataclass(slots=True)

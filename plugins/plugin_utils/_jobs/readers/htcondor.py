@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from ..sources import Source
-from .base import Reading, ReadOptions, Record, Rejected, as_fields, as_pieces, named_fields
+from .banners import chunks_below_banner
+from .base import Reading, ReadOptions, Record, Rejected, as_pieces, named_fields
 from .json_records import is_json, json_records
 
 # HTCondor and DuckDB both ignore the case of names.
@@ -13,9 +14,15 @@ _ATTRIBUTES = """
     ExitBySignal QDate JobStartDate JobCurrentStartDate CompletionDate EnteredCurrentStatus RemoteWallClockTime
     NumJobStarts CpusProvisioned RequestCpus MaxHosts GPUsProvisioned RequestGPUs MemoryProvisioned RequestMemory
     MemoryUsage ResidentSetSize RemoteUserCpu RemoteSysCpu CumulativeRemoteUserCpu CumulativeRemoteSysCpu
+    CumulativeSuspensionTime ExitSignal LastRemoteHost AllRemoteHosts AssignedGPUs GPUsAverageUsage GPUs_DeviceName
+    MachineAttrGPUs_DeviceName0 MachineAttrCUDADeviceName0
 """.lower().split()
-_ATTRIBUTE_BY_BYTES = {name.encode(): name for name in _ATTRIBUTES}
+_PLACES = {name: place for place, name in enumerate(_ATTRIBUTES)}
+_PLACES_BY_BYTES = {name.encode(): place for name, place in _PLACES.items()}
+# Every ad of a history has these, and condor_history -long prints them near an ad's end.
+_LATE_PLACES = (_PLACES["remotewallclocktime"], _PLACES["requestcpus"], _PLACES["requestmemory"])
 _BANNER = b"***"
+_RECORD_LIKE = r"^\s*\w+ *= *\S"
 
 # An absent attribute is empty, and one that is an expression is no number.
 _QUERY = f"""
@@ -27,11 +34,33 @@ _QUERY = f"""
         number(QDate) as submitted,
         coalesce(positive(number(JobStartDate)), positive(number(JobCurrentStartDate))) as started,
         coalesce(positive(number(CompletionDate)), number(EnteredCurrentStatus)) as ended,
-        coalesce(number(RemoteWallClockTime), ended - number(JobCurrentStartDate)) as run_seconds,
+        coalesce(number(RemoteWallClockTime), ended - number(JobCurrentStartDate)) as held_seconds,
+        coalesce(positive(number(CumulativeSuspensionTime)), 0) as suspended_seconds,
+        held_seconds - case when suspended_seconds <= held_seconds then suspended_seconds else 0 end as run_seconds,
         -- In the parallel universe, 11, each host gets what the ad asks for.
         case when JobUniverse = '11' then coalesce(number(MaxHosts), 1) else 1 end as nodes,
         coalesce(number(CpusProvisioned), number(RequestCpus), case when RequestCpus = '' then 1 end) * nodes as cores,
-        coalesce(number(GPUsProvisioned), number(RequestGPUs)) * nodes as gpus,
+        coalesce(
+            number(GPUsProvisioned), len(string_split(nullif(AssignedGPUs, ''), ',')), number(RequestGPUs)
+        ) as gpus_per_node,
+        gpus_per_node * nodes as gpus,
+        -- An ad has the model only if the site or the user has HTCondor copy it from the machine's.
+        case when gpus > 0 then coalesce(
+            nullif(MachineAttrGPUs_DeviceName0, ''), nullif(MachineAttrCUDADeviceName0, ''), GPUs_DeviceName
+        ) end as gpu_model,
+        number(GPUsAverageUsage) / positive(gpus_per_node) as gpu_utilization,  -- Two busy GPUs have a usage of 2.
+        -- A slot's name is such as slot1_2@host.
+        array_to_string(list_sort(list_distinct([
+            split_part(slot, '@', -1)
+            for slot in string_split(coalesce(nullif(AllRemoteHosts, ''), LastRemoteHost), ',')
+        ])), ',') as node_list,
+        case when lower(ExitBySignal) = 'true' then 128 + number(ExitSignal) else number(ExitCode) end as exit_code,
+        case
+            when gpus is null and RequestGPUs <> ''
+                then 'RequestGPUs is an expression, so no GPU is counted. Export GPUsProvisioned or AssignedGPUs too'
+            when suspended_seconds > held_seconds
+                then 'CumulativeSuspensionTime is longer than the run, so it is ignored. Check the ad'
+        end as doubt,
         coalesce(number(MemoryProvisioned), number(RequestMemory)) * 1048576 * nodes as requested_memory_bytes,
         coalesce(number(MemoryUsage) * 1048576, number(ResidentSetSize) * 1024) * nodes as peak_memory_bytes,
         -- The wall time covers every attempt, so CPU time counts only if it does too.
@@ -74,42 +103,52 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
     """Read a job from each ad."""
     if is_json(head):
         return Reading(_QUERY, as_pieces(_json_ads(source)))
-    return Reading(_QUERY, as_pieces(_text_ads(source)))
+    return Reading(_QUERY, as_pieces(_text_ads(source, head)))
 
 
 def _json_ads(source: Source) -> Iterator[Record]:
-    for line_number, value in json_records(source):
-        ad = {}
-        if isinstance(value, dict):
-            ad = {name.lower(): item for name, item in value.items()}
-        yield Record(line_number, as_fields(ad, _ATTRIBUTES))
+    for line_number, ad in json_records(source):
+        fields = [""] * len(_ATTRIBUTES)
+        if isinstance(ad, dict):
+            for name, value in ad.items():
+                place = _PLACES.get(name.lower())
+                if place is not None and value is not None:
+                    fields[place] = str(value)
+        yield Record(line_number, fields)
 
 
-def _text_ads(source: Source) -> Iterator[Record | Rejected]:
+def _text_ads(source: Source, head: str) -> Iterator[Record | Rejected]:
     """A blank line or a banner ends an ad. Of a repeated name, the last counts."""
-    ad: dict[str, str] = {}
-    first_line = 0  # It is 0 between ads.
+    ad = None
+    previous_ad = None
     has_banners = False
-    for line_number, line in source.numbered_lines():
-        name, equals, value = line.partition(b"=")
-        is_banner = line.startswith(_BANNER)
-        if equals and not is_banner:
-            first_line = first_line or line_number
-            attribute = _ATTRIBUTE_BY_BYTES.get(name.strip().lower())
-            if attribute:
-                ad[attribute] = _unquoted(value)
-        elif is_banner or not line.strip():
-            if first_line:
-                has_banners = is_banner
-                yield Record(first_line, as_fields(ad, _ATTRIBUTES))
-            ad = {}
-            first_line = 0
-        elif not first_line and not line.startswith(b"#"):
-            yield Rejected(line_number, "it is not part of a job ad", line)
-    if first_line and has_banners:
-        yield Rejected(first_line, "the last ad is cut off before its banner", b"")
-    elif first_line:
-        yield Record(first_line, as_fields(ad, _ATTRIBUTES))
+    for chunk in chunks_below_banner(source, head, _RECORD_LIKE):
+        for line_number, line in chunk.numbered_lines():
+            name, equals, value = line.partition(b"=")
+            is_banner = line.startswith(_BANNER)
+            if equals and not is_banner:
+                ad = ad or Record(line_number, [""] * len(_ATTRIBUTES))
+                place = _PLACES_BY_BYTES.get(name.strip().lower())
+                if place is not None:
+                    ad.fields[place] = _unquoted(value)
+            elif is_banner or not line.strip():
+                if ad:
+                    has_banners = is_banner
+                    previous_ad = ad
+                    yield ad
+                ad = None
+            elif not ad and not line.startswith(b"#"):
+                yield Rejected(line_number, "it is not part of a job ad", line)
+    if ad and (has_banners or _lacks_its_end(ad, previous_ad)):
+        yield Rejected(ad.line, "the last ad is cut off", b"")
+    elif ad:
+        yield ad
+
+
+def _lacks_its_end(ad: Record, previous_ad: Record | None) -> bool:
+    if previous_ad is None:
+        return False
+    return any(previous_ad.fields[place] and not ad.fields[place] for place in _LATE_PLACES)
 
 
 def _unquoted(value: bytes) -> str:

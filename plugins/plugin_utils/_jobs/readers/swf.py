@@ -1,14 +1,28 @@
-"""The Standard Workload Format, version 2.2. In it -1 means unknown."""
+"""The Standard Workload Format, version 2.2. In it -1 means unknown.
+
+Published logs bend the format in ways that only their first rows show.
+"""
 
 import re
+from collections.abc import Iterable, Iterator
+from statistics import median_low
 
-from ..sources import Source
+from ..._common.errors import InsightError
+from ..sources import Chunk, Source
+from .banners import chunks_below_banner
 from .base import Reading, ReadOptions, head_lines
 
+_YEAR_1980 = 315532800
 _YEAR_2000 = 946684800
+_YEAR_SECONDS = 366 * 86400
+_FIELDS = 18
+_SUBMIT_TIME, _REQUESTED_MEMORY, _STATUS = 1, 9, 10  # places in a row, counted from 0
+_IMPOSSIBLE_KB_PER_PROCESSOR = 128 * 2**20
+_ROWS_THAT_CANNOT_ALL_FAIL = 500
 _HEADER_LINE = re.compile(r"^\s*; *(Version|UnixStartTime|MaxProcs):", re.MULTILINE)
-_START_TIME = re.compile(r"^\s*; *UnixStartTime: *(\d{9,10})\b", re.MULTILINE | re.IGNORECASE)
-_ROW = re.compile(r"\s*(-?[\d.]+\s+){17}-?[\d.]+\s*")
+_START_TIME = r"(?i:UnixStartTime):\s*(\d{9,10})\b"
+_ROW = re.compile(r"\s*(?:-?(?:\d+\.?\d*|\.\d+)\s+){17}-?[\d.]+(?!\S)")
+_RECORD_LIKE = r"^\s*(?:;|-?\d\S*\s+-?\d)"
 
 _NAMED_FIELDS = r"""
     with split as (
@@ -16,8 +30,8 @@ _NAMED_FIELDS = r"""
             list_filter(string_split(replace(text, chr(9), ' '), ' '), lambda field: field <> '') as fields
         from lines where not regexp_matches(text, '^\s*([;#]|$)')
     ),
-    parsed as (select *, try_cast(fields as double[]) as numbers from split)
-    select position,
+    parsed as (select *, try_cast(fields[:18] as double[]) as numbers from split)
+    select position, fields, numbers,
         fields[1] as job_number,
         numbers[2] as submit_time,  -- seconds from the start of the log
         numbers[3] as wait_time,
@@ -32,54 +46,121 @@ _NAMED_FIELDS = r"""
         case when numbers[12] >= 0 then fields[12] end as user_id,
         case when numbers[13] >= 0 then fields[13] end as group_id,
         case when numbers[14] >= 0 then fields[14] end as executable_number,
-        case when numbers[15] >= 0 then fields[15] end as queue_number,
-        len(fields) = 18 and list_count(numbers) = 18 as is_whole
+        case when numbers[15] >= 0 then fields[15] end as queue_number
     from parsed
+"""
+
+_STANDARD_USE = """
+    average_cpu_time * cores as cpu_seconds,
+    used_memory * 1024 * cores as peak_memory_bytes,
+    requested_memory * 1024 * cores as requested_memory_bytes
+"""
+_STATE = "case status when 1 then 'COMPLETED' when 0 then 'FAILED' when 5 then 'CANCELLED' end"
+# The logs of the Alea simulator add each processor's node, as in {7,7,8,8}, and then the queue's name.
+_ALEA_COLUMNS = """
+    case when fields[19] like '{%}' then list_sort(list_distinct(string_split(fields[19][2:-2], ','))) end as hosts,
+    len(hosts) as nodes,
+    array_to_string(hosts, ',') as node_list,
+    coalesce(case when hosts is not null then fields[20] end, queue_number) as queue
 """
 
 
 def recognises(head: str) -> bool:
-    """Look for the header, or for a line of 18 numbers."""
+    """Look for the header, or for a line that starts with 18 numbers."""
     if _HEADER_LINE.search(head):
         return True
-    return any(_ROW.fullmatch(line) for _, line in head_lines(head))
+    return any(_ROW.match(line) for _, line in head_lines(head))
 
 
 def read(source: Source, head: str, options: ReadOptions) -> Reading:
     """Read a job from each line."""
+    rows = [line.split() for line in head.split("\n", 2000)[:2000] if _ROW.match(line)]
+    placement = "queue_number as queue"
+    # In a log with no extra columns, a longer row is a damaged one.
+    has_usual_length = f"len(fields) = {_FIELDS}"
+    if rows and median_low(map(len, rows)) > _FIELDS:
+        placement = _ALEA_COLUMNS
+        has_usual_length = f"len(fields) < {median_low(map(len, rows)) + _FIELDS - 1}"
     query = f"""
-        select position, job_number as id, user_id as user, group_id as project,
-            executable_number as name, queue_number as queue,
-            {_start_of_log(source, head)} + submit_time as arrival,
+        select position, job_number as id, user_id as user, group_id as project, executable_number as name,
+            {placement},
+            {_start_of_log(source, head, rows)} + submit_time as arrival,
             -- With no wait, the job is taken to start as it arrives, and its wait stays unknown.
             case when wait_time >= 0 then floor(arrival) end as submitted,
             floor(arrival + greatest(wait_time, 0)) as started,
             run_time as run_seconds,
             coalesce(positive(allocated_processors), positive(requested_processors)) as cores,
             requested_time as requested_seconds,
-            average_cpu_time * cores as cpu_seconds,
-            used_memory * 1024 * cores as peak_memory_bytes,
-            requested_memory * 1024 * cores as requested_memory_bytes,
-            case status when 1 then 'COMPLETED' when 0 then 'FAILED' when 5 then 'CANCELLED' end as state,
+            {_use_columns(source, rows)},
+            {_state(source, rows)} as state,
             case
                 when status in (2, 3, 4) then 'step'  -- parts of a run that a summary row repeats
                 when run_time < 0 or cores is null then 'never_started'
             end as skip_reason,
             case
-                when not is_whole then 'it is not 18 numbers'
+                when list_count(numbers) < {_FIELDS} or not {has_usual_length} then 'it is not 18 numbers'
                 when submit_time < 0 then 'its submit time is unknown'
             end as problem
         from ({_NAMED_FIELDS})
     """
-    return Reading(query, source.chunks())
+    return Reading(query, _with_one_start(source, chunks_below_banner(source, head, _RECORD_LIKE)))
 
 
-def _start_of_log(source: Source, head: str) -> int:
-    stated = _START_TIME.search(head)
+def _column(rows: list[list[str]], place: int) -> list[float]:
+    """The known values of one field."""
+    values = [float(row[place]) for row in rows]
+    return [value for value in values if value >= 0]
+
+
+def _start_of_log(source: Source, head: str, rows: list[list[str]]) -> int:
+    stated = re.search(_START_TIME, head)
+    first_submit = min(_column(rows, _SUBMIT_TIME), default=0)
+    lowest_epoch = _YEAR_1980
+    if stated:
+        lowest_epoch = max(_YEAR_1980, int(stated[1]) - _YEAR_SECONDS)
+    if first_submit >= lowest_epoch:  # The submit times are epoch seconds already.
+        return 0
     if stated:
         return int(stated[1])
     source.warnings.append(
-        f"{source}: the header has no UnixStartTime, so the log is taken to begin on 2000-01-01. "
-        "Add a line such as '; UnixStartTime: 1717200000' to date it."
+        f"{source}: the header gives no date in UnixStartTime, so the log is taken to begin on 2000-01-01. "
+        "Write a line such as '; UnixStartTime: 1717200000' to date it."
     )
     return _YEAR_2000
+
+
+def _use_columns(source: Source, rows: list[list[str]]) -> str:
+    requests = [request for request in _column(rows, _REQUESTED_MEMORY) if request]
+    if not requests or median_low(requests) <= _IMPOSSIBLE_KB_PER_PROCESSOR:
+        return _STANDARD_USE
+    source.warnings.append(
+        f"{source}: read as KB for each processor, as the format says, most memory requests would be over 128 GiB "
+        "for each. They are taken as bytes for the whole job, and the CPU time and memory used as unknown. "
+        "If that is wrong, convert field 10 to KB for each processor."
+    )
+    return "requested_memory as requested_memory_bytes"
+
+
+def _state(source: Source, rows: list[list[str]]) -> str:
+    if len(rows) < _ROWS_THAT_CANNOT_ALL_FAIL or any(float(row[_STATUS]) for row in rows):
+        return _STATE
+    source.warnings.append(
+        f"{source}: the first {len(rows):,} jobs all have the status 0, so it is taken as unknown and not as failed."
+    )
+    return f"nullif({_STATE}, 'FAILED')"
+
+
+def _with_one_start(source: Source, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+    """Logs that were joined count from different starts."""
+    first_start = None
+    for chunk in chunks:
+        if b";" in chunk.text:
+            for stated in re.finditer(_START_TIME.encode(), chunk.text):
+                first_start = first_start or stated[1]
+                if stated[1] != first_start:
+                    line_number = chunk.line_numbers[chunk.text.count(b"\n", 0, stated.start())]
+                    raise InsightError(
+                        f"{source}, line {line_number}: a second UnixStartTime begins another log. "
+                        "Give each log as a file of its own."
+                    )
+        yield chunk

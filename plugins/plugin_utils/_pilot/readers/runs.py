@@ -16,10 +16,10 @@ from .recognition import is_session_folder
 
 _MANAGER_KEY = re.compile(r'"([put]mgr|pilotmanager|unitmanager)"\s*:')
 _STATES = {"DONE": "COMPLETED", "CANCELED": "CANCELLED"}
-_LABELS = ("skip_reason", "id", "cluster", "name", "project", "queue", "state")
-_COLUMNS = (*_LABELS, "submitted", "started", "stopped", "nodes", "cores", "gpus", "memory_mib")
+_LABELS = ("skip_reason", "id", "cluster", "name", "project", "queue", "state", "node_list")
+_COLUMNS = (*_LABELS, "submitted", "started", "stopped", "nodes", "cores", "gpus", "memory_mib", "exit_code")
 _QUERY = f"""
-    select position, id, cluster, name, project, queue, state,
+    select position, id, cluster, name, project, queue, state, node_list,
         nullif(skip_reason, '') as skip_reason,
         number(stopped) - number(started) as run_seconds,  -- Tasks may last under a second, so it keeps its fraction.
         floor(number(submitted)) as submitted,
@@ -28,6 +28,8 @@ _QUERY = f"""
         number(nodes) as nodes,
         number(cores) as cores,
         number(gpus) as gpus,
+        -- Python gives minus the number of a signal.
+        case when number(exit_code) < 0 then 128 - number(exit_code) else number(exit_code) end as exit_code,
         number(memory_mib) * 1048576 as requested_memory_bytes
     from ({named_fields(_COLUMNS, _COLUMNS)})
 """
@@ -118,6 +120,7 @@ def _values(session: Session, task: Task) -> dict[str, object]:
         "stopped": task.started and session.end_of(task),
         "cores": task.cores,
         "gpus": task.gpus,
+        "exit_code": task.exit_code,
         "memory_mib": _requested_mib(task),
     }
     pilot = session.pilots.get(task.pilot or "")
@@ -126,7 +129,9 @@ def _values(session: Session, task: Task) -> dict[str, object]:
         values["project"] = pilot.description.get("project")
         values["queue"] = pilot.description.get("queue")
     if task.locations:  # Each is a node and a core, with a colon between.
-        values["nodes"] = len({location.rpartition(":")[0] for location in task.locations})
+        hosts = {location.rpartition(":")[0] for location in task.locations}
+        values["nodes"] = len(hosts)
+        values["node_list"] = ",".join(sorted(hosts))
     return values
 
 

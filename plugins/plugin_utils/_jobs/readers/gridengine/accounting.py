@@ -3,13 +3,14 @@
 import json
 import re
 
-from ..sources import Source
-from .base import RECORD_LINES, Reading, ReadOptions, head_lines
+from ...sources import Source
+from ..banners import chunks_below_banner
+from ..base import RECORD_LINES, Reading, ReadOptions, head_lines
+from .columns import runs_query
 
 # From job_number to exit_status.
 _COLON_ROW = re.compile(r":\d+:[^:]*:-?\d+:(?:\d{9,16}|0):(?:\d{9,16}|0):(?:\d{9,16}|0):\d+:-?\d+:")
-# In order of preference: sites use different names for the memory that a job reserves.
-_MEMORY_COMPLEXES = ("h_vmem", "m_mem_free", "mem_free", "h_rss", "s_vmem", "virtual_free")
+_RECORD_LIKE = r'^\s*\{|":|(?::[^:]*){6}:'
 
 
 def _fits_after_name(colons: str) -> str:
@@ -66,13 +67,16 @@ _COLON_FIELDS = rf"""
         end as category,
         fields[pe_taskid_at] as pe_taskid,
         number(fields[pe_taskid_at + 1]) as peak_bytes,  -- This is maxvmem. The field `mem` is not a peak.
+        -- Only Univa has this time in the running state. Its form tells it from a part of submit_cmd before it.
+        case when fields[pe_taskid_at + 11] like '%.______' then number(fields[pe_taskid_at + 11]) end as wallclock,
+        false as local_times,
         case
             when fields[pe_taskid_at + 1] is null then 'it lacks some of the 43 fields of an accounting record'
         end as problem
     from past_category
 """
 
-_JSON_USAGE = dict.fromkeys(("cpu", "maxrss", "maxvmem"), "double")
+_JSON_USAGE = dict.fromkeys(("wallclock", "cpu", "maxrss", "maxvmem"), "double")
 _JSON_STRUCTURE = {
     **dict.fromkeys(("qname", "hostname", "owner", "job_name", "job_number", "task_number"), "varchar"),
     **dict.fromkeys(("project", "granted_pe", "category", "pe_taskid", "pe_task_id"), "varchar"),
@@ -88,6 +92,8 @@ _JSON_FIELDS = f"""
         job.project, job.granted_pe, job.category, job.slots,
         job.submission_time, job.start_time, job.end_time, job.failed, job.exit_status,
         coalesce(job.pe_taskid, job.pe_task_id, 'NONE') as pe_taskid,  -- The source and the manual differ.
+        false as local_times,
+        coalesce(job.usage.eusage.wallclock, job.usage.usage.wallclock) as wallclock,
         coalesce(job.usage.eusage.cpu, job.usage.usage.cpu) as cpu,
         coalesce(
             positive(job.usage.eusage.maxrss), positive(job.usage.usage.maxrss),
@@ -110,55 +116,8 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
     fields = _COLON_FIELDS
     if _is_json(head):
         fields = _JSON_FIELDS
-    return Reading(_query(fields, options.gridengine_memory_per_slot), source.chunks())
+    return Reading(runs_query(fields, options), chunks_below_banner(source, head, _RECORD_LIKE))
 
 
 def _is_json(head: str) -> bool:
     return any(line.startswith("{") and '"job_number"' in line and '"qname"' in line for _, line in head_lines(head))
-
-
-def _requested(name_pattern: str) -> str:
-    """Requests stand only in the category, such as -l h_vmem=2G,h_rt=3600 -pe smp 8."""
-    return f"nullif(regexp_extract(category, '[ ,](?:{name_pattern})=([^ ,]+)', 1), '')"
-
-
-def _query(fields: str, memory_per_slot: bool) -> str:
-    memory_requests = []
-    for name in _MEMORY_COMPLEXES:
-        memory_requests.append(f"case when contains(category, '{name}=') then {_requested(name)} end")
-    return f"""
-        with jobs as (select *, coalesce({", ".join(memory_requests)}) as memory from ({fields}))
-        select position, qname as queue, hostname as host, owner as user, job_name as name, problem,
-            nullif(project, 'NONE') as project,
-            nullif(pe_taskid, 'NONE') as step,
-            case when number(task_number) > 0 then job_number || '.' || task_number else job_number end as id,
-            epoch_seconds(submission_time) as submitted,
-            epoch_seconds(start_time) as started,
-            epoch_seconds(end_time) as ended,
-            slots as cores,
-            cpu as cpu_seconds,
-            peak_bytes as peak_memory_bytes,
-            -- The file does not say over how many hosts a parallel job ran, unless it has a row for each task.
-            case when slots = 1 or granted_pe in ('NONE', 'smp') then 1 end as nodes,
-            case when contains(category, 'gpu') then number({_requested("n?gpus?|gpu_card")}) end as gpus,
-            seconds({_requested("h_rt")}) as requested_seconds,
-            -- Lower-case units are powers of 1000. INFINITY is no request.
-            case
-                when upper(memory) = 'INFINITY' then null
-                when contains('kmgt', memory[-1]) then number(memory[:-2]) * 1000 ** instr('kmgt', memory[-1])
-                else bytes(memory, 1)
-            end * case when {memory_per_slot} then slots else 1 end as requested_memory_bytes,
-            case
-                when failed in (24, 25) then 'REQUEUED'
-                when failed = 37 then 'TIMEOUT'
-                when failed = 100 then 'CANCELLED'
-                when failed <> 0 or exit_status <> 0 then 'FAILED'
-                else 'COMPLETED'
-            end as state,
-            case
-                when pe_taskid <> 'NONE' then 'step'
-                when start_time = 0 or slots = 0 then 'never_started'
-                when end_time = 0 then 'unfinished'
-            end as skip_reason
-        from jobs
-    """

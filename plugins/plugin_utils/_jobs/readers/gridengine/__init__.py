@@ -1,0 +1,1 @@
+"""The logs of Grid Engine and its descendants."""

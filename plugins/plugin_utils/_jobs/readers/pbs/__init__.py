@@ -1,0 +1,1 @@
+"""The logs of PBS Pro, OpenPBS and Torque."""

@@ -1,0 +1,64 @@
+"""The accounting logs of PBS Pro, OpenPBS and Torque. A line is `time;type;id;key=value ...`."""
+
+import re
+
+from ...sources import Source
+from ..banners import chunks_below_banner
+from ..base import RECORD_LINES, Reading, ReadOptions, head_lines
+from .columns import ATTRIBUTES, runs_query
+from .requeues import STAMP, with_empty_requeues_filled
+
+# grep puts a file's name before each line when it joins several days.
+_RECORD = rf"^(?:[^\s;]+:)?{STAMP};([A-Za-z]);"
+_RECORD_LIKE = r";[A-Za-z];|\w=\S+ \S+="
+
+
+def _named_values() -> str:
+    columns = []
+    for key, name in ATTRIBUTES.items():
+        columns.append(f"pbs_value(message, ' {key}=') as {name}")
+    return ", ".join(columns)
+
+
+# A record of type E is a job's end, and one of type R is the end of a run that will be repeated.
+_QUERY = runs_query(f"""
+    with typed as (select *, regexp_extract(text, '{_RECORD}', 1) as type from {RECORD_LINES}),
+    messages as (
+        select position, type,
+            split_part(text, ';', 3) as job_id,
+            case when type in ('E', 'R') then replace(text, ';', ' ') end as message
+        from typed
+    ),
+    named as (
+        select position, type, job_id, {_named_values()},
+            used_walltime like '%:%' and used_walltime not like '%:%:_%' as is_walltime_cut
+        from messages
+    )
+    select * replace (case when not is_walltime_cut then used_walltime end as used_walltime),
+        type = 'R' as is_requeued,
+        number(ctime) as submitted,
+        number(etime) as eligible,
+        number(start_time) as started,
+        number(end_time) as ended,
+        false as local_times,
+        case when type not in ('E', 'R') then 'other_event' end as skip_reason,
+        case
+            when type = '' then 'it does not start with a time, a record type and an id'
+            when type = 'E' and end_time is null then 'it is an end record with no end time'
+        end as problem,
+        case when is_walltime_cut
+            then 'the walltime used is cut off, so the run lasts from its start to its end. Copy the log again'
+        end as doubt
+    from named
+""")
+
+
+def recognises(head: str) -> bool:
+    """Look for a line that starts with a time and a record type."""
+    return any(re.match(_RECORD, line) for _, line in head_lines(head))
+
+
+def read(source: Source, head: str, options: ReadOptions) -> Reading:
+    """Read a run from each E or R record."""
+    chunks = chunks_below_banner(source, head, _RECORD_LIKE)
+    return Reading(_QUERY, with_empty_requeues_filled(source, chunks))
