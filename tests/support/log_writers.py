@@ -42,6 +42,17 @@ def slurm(jobs):
         yield f"{job.id}|{job.name}|u{job.id % 50}|q|{times}|COMPLETED|1|{job.cores}|{job.mib_per_core}Mc|\n"
 
 
+def slurm_jobcomp(jobs):
+    for job in jobs:
+        yield (
+            f"JobId={job.id} UserId=u{job.id % 50}(1000) GroupId=g(1000) Name={job.name} JobState=COMPLETED "
+            f"Partition=q TimeLimit=UNLIMITED StartTime={_iso(job.start)} EndTime={_iso(job.end)} NodeList=n1 "
+            f"NodeCnt=1 ProcCnt={job.cores} WorkDir=/home/u ReservationName= Tres=cpu={job.cores},mem={job.mib}M "
+            f"Account=a QOS=normal WcKey= Cluster=unknown SubmitTime={_iso(job.submit)} EligibleTime=unknown "
+            "DerivedExitCode=0:0 ExitCode=0:0 \n"
+        )
+
+
 def gridengine(jobs):
     for job in jobs:
         yield (
@@ -170,6 +181,6 @@ WRITERS = {
     writer.__name__: writer
     for writer in (
         *(slurm, gridengine, gridengine_json, pbs, lsf, htcondor, htcondor_json, accelerator, swf, job_csv, job_json),
-        *(qacct, qstat_json),
+        *(slurm_jobcomp, qacct, qstat_json),
     )
 }

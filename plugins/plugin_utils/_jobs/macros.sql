@@ -57,6 +57,37 @@ create macro first_showing(moment, zone) as case
     else moment
 end;
 
+-- Slurm writes an exit code, a colon and a signal.
+create macro slurm_exit_code(text) as case
+    when text = '0:0' then 0
+    else coalesce(128 + positive(number(split_part(text, ':', 2))), number(split_part(text, ':', 1)))
+end;
+
+-- From Slurm's TRES, such as cpu=8,gres/gpu=2,gres/gpu:a100=2. The count without a model includes those with one.
+create macro tres_gpus(text) as case when contains(text, 'gres/gpu') then coalesce(
+    bytes(regexp_extract(text, '(?:^|,)gres/gpu=([^,]*)', 1), 1),
+    list_sum([bytes(count, 1) for count in regexp_extract_all(text, 'gres/gpu:[^=,]*=([^,]*)', 1)])
+) end;
+
+create macro tres_gpu_model(text) as case when contains(text, 'gres/gpu:')
+    then array_to_string(regexp_extract_all(text, 'gres/gpu:([^=,]*)=', 1), ',')
+end;
+
+-- From Slurm's GRES, such as gpu, gpu:2 or gpu:a100:2(IDX:0-1). Some versions write the name gpu as its id, 7696487.
+create macro gres_gpus(text) as list_sum([
+    coalesce(number(regexp_extract(entry, '[:=](\d+)(?:\(|$)', 1)), 1)
+    for entry in regexp_extract_all(text, '(?:^|,|gres[:/]|PER_[A-Z]+:)(?:gpu|7696487)\b([^,]*)', 1)
+]);
+
+create macro gres_gpu_model(text) as
+    nullif(array_to_string(regexp_extract_all(text, '\bgpu:([\w.-]*[A-Za-z][\w.-]*)', 1), ','), '');
+
+-- How many hosts a list such as a,n[01-04,07] names. A name with two pairs of brackets is not counted.
+create macro count_of_hosts(text) as case when not regexp_matches(text, '\][^,]*\[| ') then list_sum([
+    coalesce(number(regexp_extract(entry, '-(\d+)$', 1)) - number(regexp_extract(entry, '^(\d+)-', 1)) + 1, 1)
+    for entry in string_split(regexp_replace(nullif(text, ''), '[^,\[]*\[|\][^,]*', '', 'g'), ',')
+]) end;
+
 -- PBS and LSF also state how long a job ran, which leaves out suspension. A gap of up to five minutes is the
 -- prologue and epilogue, during which the job does hold its cores. A stated 0 means that it was not measured.
 create macro without_suspension(start_to_end, stated) as case

@@ -20,11 +20,11 @@ _DROP_DUPLICATES = """
     )
 """
 
-# A Slurm step may begin a moment after its job was cancelled.
+# A Slurm step may begin a moment after its job was cancelled. It has no start if its export has none.
 _STEP_IS_OF_RUN = """
     steps.id = runs.id
     and steps.cluster is not distinct from runs.cluster
-    and steps.started between runs.started and runs.ended + 1
+    and coalesce(steps.started, runs.started) between runs.started and runs.ended + 1
 """
 
 # A step with a host is a Grid Engine task, whose use adds to its job's own. Any other is a Slurm step, whose CPU
@@ -68,6 +68,24 @@ _TAKE_PEAK_OF_SLURM_STEPS = f"""
     where runs.position = peaks.position
 """
 
+# Slurm cannot measure a MIG slice, which has a model such as 1g.10gb.
+_TAKE_GPU_USE_OF_STEPS = rf"""
+    update runs set gpu_utilization = least(round(busy_seconds / (gpus * run_seconds), 6), 1)
+    from (
+        select position, sum(busy_gpu_seconds) as busy_seconds
+        from (
+            select position, max(steps.busy_gpu_seconds) as busy_gpu_seconds
+            from runs join steps on {_STEP_IS_OF_RUN}
+            where steps.busy_gpu_seconds >= 0 and gpus > 0 and run_seconds > 0
+                and not regexp_matches(coalesce(gpu_model, ''), '\dg\.\d+gb')
+            group by position, steps.step, steps.started  -- Exports that overlap repeat their steps.
+        )
+        group by position
+        having isfinite(busy_seconds)
+    ) used
+    where runs.position = used.position
+"""
+
 
 def drop_duplicates(db: Database) -> int:
     """Keep the first run of each job and start, and count the others. A run with no cluster may be of any."""
@@ -81,6 +99,7 @@ def fold_steps_into_runs(db: Database) -> None:
     """
     db.run(_ADD_USE_OF_STEPS)
     db.run(_TAKE_PEAK_OF_SLURM_STEPS)
+    db.run(_TAKE_GPU_USE_OF_STEPS)
     db.run("drop table steps")
     for name in READING_COLUMNS:
         db.run(f"alter table runs drop column {name}")

@@ -38,6 +38,7 @@ READING_COLUMNS = {
     "doubt": "varchar",  # why a value of a run was corrected, guessed or dropped
     "step": "varchar",
     "host": "varchar",
+    "busy_gpu_seconds": "double",  # of a step
 }
 
 STEP_COLUMNS = {
@@ -48,6 +49,7 @@ STEP_COLUMNS = {
     "started": "bigint",
     "cpu_seconds": "double",
     "peak_memory_bytes": "bigint",
+    "busy_gpu_seconds": "double",  # infinite if GPUs were used, but their use cannot be totalled
 }
 STEP_COLUMN_LIST = ", ".join(STEP_COLUMNS)
 

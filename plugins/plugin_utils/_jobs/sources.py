@@ -48,10 +48,16 @@ class Source:
     entry: Mapping[str, str] = field(default_factory=dict, repr=False)  # of `src`; it may hold a login
     group: SourceGroup | None = field(default=None, repr=False, compare=False)
     is_empty: bool = False
+    lacks_last_line_end: bool = False  # It is known once the last chunk has been given.
     warnings: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
         return str(self.path)
+
+    def warn(self, warning: str) -> None:
+        """Add a warning, unless the log has it already."""
+        if warning not in self.warnings:
+            self.warnings.append(warning)
 
     def head(self) -> str:
         """Give the start of the text, from which to recognise it."""
@@ -70,10 +76,12 @@ class Source:
     def chunks(self) -> Iterator[Chunk]:
         """Give the text in pieces of whole lines."""
         line_number = 1
+        self.lacks_last_line_end = False
         for block in self.blocks():
             text = block.encode(errors="replace")
             if not text.endswith(b"\n"):
                 text += b"\n"
+                self.lacks_last_line_end = True
             next_line_number = line_number + text.count(b"\n")
             last_line_start = block.rfind("\n", 0, -1) + 1
             if len(block) - last_line_start >= MAX_LINE_CHARACTERS:

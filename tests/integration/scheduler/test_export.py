@@ -6,7 +6,7 @@ import time
 import pytest
 
 from tests.support.awx import launch_of, templates
-from tests.support.jobs import costed_runs
+from tests.support.jobs import costed_runs, iso, read, read_text
 from tests.support.playbook import example_tasks, run_playbook
 from tests.support.schedulers.head import TIMEZONE, write_inventory
 from tests.support.schedulers.tasks import results_of
@@ -78,6 +78,35 @@ def test_a_period_without_jobs_gives_no_file(exports):
 
 def test_a_user_who_would_see_only_their_own_jobs_is_refused(exports):
     assert exports["private"]["failed"] and "PrivateData=jobs" in exports["private"]["msg"]
+
+
+def test_the_export_has_what_every_column_of_a_run_needs(slurm, exports, tmp_path):
+    history = read_text(tmp_path, slurm.run(f"zcat {exports['whole']['files'][0]}"))
+    runs = {run["name"]: run for run in history.runs}
+    assert (runs["gpus"]["gpu_model"], runs["gpus"]["qos"], runs["gpus"]["exit_code"]) == ("a100", "normal", 0)
+    assert (runs["steps"]["node_list"], runs["a|b 9|c"]["exit_code"], history.warnings) == ("node[01-02]", 3, [])
+
+
+def test_the_job_completion_log_agrees_with_sacct(slurm, exports, tmp_path):
+    def facts(history):
+        columns = ["id", "submitted", "started", "ended", "nodes", "cores", "gpus", "node_list", "qos", "exit_code"]
+        columns.append("requested_memory_bytes")
+        runs = [run for run in history.runs if run["name"] in ("steps", "gpus", "array")]
+        return sorted([run[column] for column in columns] for run in runs)
+
+    exported = facts(read_text(tmp_path, slurm.run(f"zcat {exports['whole']['files'][0]}")))
+    assert facts(read_text(tmp_path, slurm.run("cat /srv/slurm/jobcomp.log"), timezone=TIMEZONE)) == exported
+    assert len(exported) == 5
+
+
+def test_a_running_job_that_truncate_cut_in_two_is_one_run(slurm, slurm_jobs, tmp_path):
+    sacct = "SLURM_TIME_FORMAT=%s TZ=UTC sacct -aXP --name running -o JobID,Submit,Start,End,Elapsed,State,NCPUS"
+    start = int(slurm.run(f"{sacct} -S now-1hour").splitlines()[1].split("|")[2])
+    time.sleep(max(start + 4 - time.time(), 0))
+    for name, since, until in (("first", start - 60, start + 1), ("second", start + 1, start + 3)):
+        (tmp_path / name).write_text(slurm.run(f"{sacct} --truncate -S {iso(since)} -E {iso(until)}"))
+    (run,) = read(tmp_path, tmp_path / "first", tmp_path / "second").runs
+    assert (run["started"], run["run_seconds"], run["state"]) == (start, 3, "RUNNING")
 
 
 def through_the_role(folder, head, **variables):

@@ -48,9 +48,11 @@ SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 ReturnToService=2
 GresTypes=gpu
+JobCompType=jobcomp/filetxt
+JobCompLoc=$state/jobcomp.log
 AccountingStorageType=accounting_storage/slurmdbd
 AccountingStorageHost=head
-AccountingStorageTRES=gres/gpu
+AccountingStorageTRES=gres/gpu,gres/gpu:a100
 NodeName=node01 NodeAddr=192.0.2.11 Port=17001 CPUs=4 RealMemory=4000 Features=fast
 NodeName=node02 NodeAddr=192.0.2.12 Port=17002 CPUs=8 RealMemory=8000 Features=fast,bigmem Gres=gpu:a100:2
 NodeName=node03 NodeAddr=192.0.2.13 Port=17003 CPUs=4 RealMemory=4000

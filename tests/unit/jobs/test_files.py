@@ -156,7 +156,7 @@ def test_an_endless_line_is_refused_in_little_memory(tmp_path):
 def test_malformed_records_are_listed_and_fail_past_a_share(tmp_path):
     text = SACCT.replace("\n7|", "\n=cmd()\n7|").replace("|COMPLETED|1|2|", "|COMPLETED|1|many|", 1)
     result = read_text(tmp_path, text)
-    assert result.skipped == {"malformed": 2} and "2 of 41 records could not be read" in result.warnings[0]
+    assert result.skipped == {"malformed": 2} and "2 of 41 records could not be read" in result.warnings[-1]
     rows = list(csv.DictReader((tmp_path / "out" / "malformed.csv").read_text().splitlines()))
     assert [(row["source"], row["line"]) for row in rows] == [(str(tmp_path / "log"), line) for line in ("2", "8")]
     assert "cores" in rows[0]["cause"] and rows[1]["record"] == "'=cmd()"

@@ -8,12 +8,13 @@ from .gridengine import accounting as gridengine_accounting
 from .gridengine import qacct
 from .pbs import accounting as pbs_accounting
 from .pbs import qstat_json
-from .slurm import sacct_json, sacct_text
+from .slurm import jobcomp, sacct_json, sacct_text
 
 # The first reader that recognises a file takes it, so the most particular come first. If a format is named and none
 # of its readers recognises the file, the last of them takes it.
 READERS: list[tuple[str, Reader]] = [
     ("slurm", sacct_json),
+    ("slurm", jobcomp),
     ("htcondor", htcondor),
     ("pbs", qstat_json),
     ("gridengine", qacct),

@@ -1,1 +1,1 @@
-"""What sacct exports, as text or as JSON."""
+"""What sacct exports, as text or as JSON, and Slurm's job completion log."""

@@ -1,22 +1,23 @@
 """Splits sacct's delimited lines. sacct escapes nothing, so free text may hold the delimiter or a line break."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from ...sources import SEPARATOR, Chunk, Source
+from ...sources import SEPARATOR, Chunk
 from ..base import Piece, Rejected
 from .alignment import FREE_TEXT_COLUMNS, aligned
 from .layout import Layout
+from .sections import as_chunk
 
 _MOST_LINES_IN_A_RECORD = 100
 _ALL_BUT_SEPARATOR_AND_LF = bytes(set(range(256)) - set(SEPARATOR + b"\n"))
 _BLANK = b" \t" + SEPARATOR
 
 
-def delimited_pieces(source: Source, layout: Layout) -> Iterator[Piece]:
+def delimited_pieces(chunks: Iterable[Chunk], layout: Layout) -> Iterator[Piece]:
     """Give lines with exactly one field for each column, and reject the rest."""
     splitter = _Splitter(layout)
-    for chunk in source.chunks():
+    for chunk in chunks:
         yield from splitter.split(chunk)
     yield from splitter.reject_broken_record()
 
@@ -25,13 +26,11 @@ class _Splitter:
     def __init__(self, layout: Layout) -> None:
         self.columns = layout.columns
         self.delimiter = layout.delimiter.encode()
-        self.header_line = layout.header_line
-        self.header = self._separated(layout.header.encode())  # Exports that were joined repeat it.
         self.may_be_quoted = layout.delimiter in (",", ";", "\t") or '"' in layout.header  # by a spreadsheet
-        self.is_padded = b" " in self.header
+        self.is_padded = f" {layout.delimiter}" in layout.header or f"{layout.delimiter} " in layout.header
         self.may_have_comments = self.columns[0] not in FREE_TEXT_COLUMNS
         # An editor may trim the delimiter that ends a line, and the simulator's layout may lack Partition.
-        self.may_lack_last_field = self.columns[-1] == "" or (not self.header and self.columns[-1] == "partition")
+        self.may_lack_last_field = self.columns[-1] == "" or (not layout.header and self.columns[-1] == "partition")
         # The lines so far, by number, of a record that broke off in free text.
         self.broken_record: dict[int, bytes] = {}
 
@@ -42,14 +41,14 @@ class _Splitter:
             return
         records: dict[int, bytes] = {}  # by line number
         for line_number, line in chunk.numbered_lines():
-            if self._is_no_record(line_number, line):
+            if self._is_no_record(line):
                 continue
             if self._is_plain(line):
                 records[line_number] = line
             else:
                 yield from self._repair(line_number, line, records)
         if records:
-            yield Chunk(b"\n".join(records.values()) + b"\n", list(records))
+            yield as_chunk(records)
 
     def reject_broken_record(self) -> Iterator[Rejected]:
         for line_number, line in self.broken_record.items():
@@ -64,19 +63,19 @@ class _Splitter:
     def _needs_no_repair(self, chunk: Chunk) -> bool:
         """Most chunks need none, and a look at each of their lines would double the time of the whole read."""
         text = chunk.text
-        if self.broken_record or self.is_padded or chunk.line_numbers[0] <= self.header_line:
-            return False
-        if self.header and self.header in text:
+        if self.broken_record or self.is_padded:
             return False
         if b"#" in text and (text.startswith(b"#") or b"\n#" in text):
             return False
         if self.may_be_quoted and b'"' in text:
             return False
         empty_row = SEPARATOR * (len(self.columns) - 1) + b"\n"
+        if text.startswith(empty_row) or b"\n" + empty_row in text:
+            return False
         return text.translate(None, _ALL_BUT_SEPARATOR_AND_LF) == empty_row * len(chunk.line_numbers)
 
-    def _is_no_record(self, line_number: int, line: bytes) -> bool:
-        if line_number <= self.header_line or line == self.header or not line.strip(_BLANK):
+    def _is_no_record(self, line: bytes) -> bool:
+        if not line.strip(_BLANK):
             return True
         return self.may_have_comments and line.startswith(b"#") and not self.broken_record
 

@@ -5,12 +5,17 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ..base import head_lines
+from .columns import with_stand_ins
 
 _LONGEST_HEADER = 10_000
 _USUAL_NAME = re.compile(
     r"\b(?:jobid|jobidraw|jobname|partition|account|user|state|submit|start|end|elapsed|elapsedraw|ncpus|alloccpus)\b",
     re.IGNORECASE,
 )
+# A data frame's index comes first, with no name or as "Unnamed: 0".
+_AFTER_FIRST_NAME = re.compile(r"(?:Unnamed: \d+|\w+|(?=[,;|\t]))(\W+?) *\w")
+# People add columns of their own, such as "wait (h)".
+_COLUMN_NAME = re.compile(r"(?:[^\W\d].*)?")
 _RULER = re.compile(r"(?:-+ +)+-+ *")
 _TIME = r"(?:\d{4}-\d\d-\d\d[T ][\d:]+|\d{9,10}|Unknown|None)"
 
@@ -56,7 +61,7 @@ def find_layout(head: str) -> Layout | None:
     """Give the layout that the first telling line shows, if there is one."""
     lines = [(number, line[:_LONGEST_HEADER]) for number, line in head_lines(head)]
     for (line_number, line), (_, next_line) in pairwise([*lines, (0, "")]):
-        layout = _layout_of_row(line) or _layout_of_header(line_number, line, next_line)
+        layout = _layout_of_row(line) or layout_of_header(line_number, line, next_line)
         if layout:
             return layout
     return None
@@ -75,22 +80,25 @@ def _layout_of_row(line: str) -> Layout | None:
     return Layout(_XDMOD_COLUMNS.format(qos=qos, tres=tres).split())
 
 
-def _layout_of_header(line_number: int, line: str, next_line: str) -> Layout | None:
-    if len(_USUAL_NAME.findall(line)) < 2:
+def layout_of_header(line_number: int, line: str, next_line: str) -> Layout | None:
+    """Give the layout that a line shows, if it is a header."""
+    if len(line) > _LONGEST_HEADER or len(_USUAL_NAME.findall(line)) < 2:
         return None
     if _RULER.fullmatch(next_line):
         names = [line[span].strip().lower() for span in column_spans(next_line)]
-        return Layout(names, " ", line_number, header=line, ruler=next_line)
+        return Layout(with_stand_ins(names), " ", line_number, header=line, ruler=next_line)
 
     unquoted = line.replace('"', "").strip(" ")
-    after_first_name = re.match(r"\w+(\W+?) *\w", unquoted)
+    after_first_name = _AFTER_FIRST_NAME.match(unquoted)
     if not after_first_name:
         return None
     delimiter = after_first_name[1].strip(" ") or after_first_name[1]
     names = [name.strip().lower() for name in unquoted.split(delimiter)]
-    if delimiter == " " or not all(re.fullmatch(r"\w*", name) for name in names):
+    if delimiter == " " or sum(1 for name in names if _USUAL_NAME.fullmatch(name)) < 2:
         return None  # It is a sentence.
-    return Layout(names, delimiter, line_number, header=line)
+    if not all(map(_COLUMN_NAME.fullmatch, names)):
+        return None  # It is a record.
+    return Layout(with_stand_ins(names), delimiter, line_number, header=line)
 
 
 def column_spans(ruler: str) -> list[slice]:

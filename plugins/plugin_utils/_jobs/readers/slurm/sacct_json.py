@@ -7,11 +7,11 @@ from typing import Any
 from ...sources import Source
 from ..base import Reading, ReadOptions, Record, Rejected, as_fields, as_pieces
 from ..json_records import is_json, json_records
-from .columns import sacct_reading
+from .queries import sacct_reading
 
 _COLUMNS = """
-    JobID Cluster JobName User Account Partition State Submit Eligible Start End Elapsed NNodes NTasks NodeList
-    AllocTRES TimelimitRaw TotalCPU TRESUsageInTot
+    JobID Cluster JobName User Account Partition QOS State ExitCode Submit Eligible Start End Elapsed NNodes NTasks
+    NodeList AllocTRES TimelimitRaw TotalCPU TRESUsageInTot
 """.lower().split()
 _NO_VAL = 0xFFFFFFFE  # Slurm's mark for a number that is not set
 _JOB_OR_PLUGIN = re.compile(r'"allocation_nodes"\s*:|"type"\s*:\s*"(openapi\\?/|data_parser)')
@@ -52,7 +52,9 @@ def _job_row(job: dict[str, Any]) -> dict[str, object]:
         "user": job.get("user"),
         "account": job.get("account"),
         "partition": job.get("partition"),
+        "qos": job.get("qos"),
         "state": state,
+        "exitcode": _exit_code(job.get("exit_code") or {}, state),
         "submit": _number(time["submission"]),
         "eligible": _number(time.get("eligible")),
         "start": _number(time["start"]),
@@ -68,16 +70,33 @@ def _job_row(job: dict[str, Any]) -> dict[str, object]:
 
 def _step_row(job: dict[str, Any], index: int, step: dict[str, Any]) -> dict[str, object]:
     # What a step used stands under "requested". CPU time is in milliseconds, and memory in bytes.
-    used = {tres["type"]: tres["count"] or 0 for tres in step["tres"]["requested"]["total"]}
+    used = {tres.get("name") or tres["type"]: tres["count"] or 0 for tres in step["tres"]["requested"]["total"]}
+    usage = f"cpu={used.get('cpu', 0) / 1000},mem={used.get('mem', 0)}"
+    if "gpuutil" in used:
+        usage += f",gres/gpuutil={used['gpuutil']}"
     return {
         "jobid": f"{_job_id(job)}.{index}",
         "cluster": job.get("cluster"),
         "start": _number(step["time"]["start"]),
+        "elapsed": step["time"].get("elapsed"),
         "nnodes": step["nodes"]["count"],
         "ntasks": step["tasks"]["count"],
         "totalcpu": _cpu_seconds(step["time"]),
-        "tresusageintot": f"cpu={used.get('cpu', 0) / 1000},mem={used.get('mem', 0)}",
+        "tresusageintot": usage,
     }
+
+
+def _exit_code(ending: dict[str, Any], state: str) -> str | None:
+    """As sacct prints it: the code, a colon and the signal."""
+    signal = ending.get("signal") or {}
+    signal_number = _number(signal.get("id", signal.get("signal_id")))
+    code = _number(ending.get("return_code"))
+    if signal_number:
+        return f"0:{signal_number}"
+    is_old_version = not isinstance(ending.get("return_code"), dict)
+    if code is None or (code == 0 and is_old_version and state != "COMPLETED"):  # 22.05 gives 0 for every job.
+        return None
+    return f"{code}:0"
 
 
 def _tres_text(tres: dict[str, Any]) -> str:

@@ -1,23 +1,33 @@
 """sacct's text, delimited or of fixed width."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
 
 from ...._common.errors import InsightError
-from ...sources import Source
-from ..base import Reading, ReadOptions, Record, Rejected, as_fields, as_pieces
-from .columns import sacct_reading
-from .delimited import delimited_pieces
-from .layout import Layout, column_spans, find_layout
-
-_HOW_TO_EXPORT = (
-    "Export with hpc.insight.job_export, or with: sacct --allusers --duplicates --parsable2 -S <from> -E <to> -o "
-    "JobID,Cluster,Partition,Account,User,Submit,Eligible,Start,End,Elapsed,State,NNodes,NCPUS,NTasks,ReqMem,"
-    "AllocTRES,Timelimit,TotalCPU,MaxRSS,TRESUsageInTot,NodeList,JobName"
+from ...sources import SEPARATOR, Chunk, Source
+from ..base import Piece, Reading, ReadOptions, Rejected, as_pieces
+from ..times import TimeFields, with_plain_times
+from .columns import (
+    DURATION_COLUMNS,
+    HOW_TO_EXPORT,
+    INSTANT_COLUMNS,
+    JOB_ONLY_COLUMNS,
+    USED_COLUMNS,
+    check_header,
+    notices_of_missing_columns,
 )
-# The column that serves for each, in an export that lacks it.
-_STAND_INS = {"jobid": "jobidraw", "elapsed": "elapsedraw", "nnodes": "allocnodes", "ncpus": "alloccpus"}
-_WARN_IF_CUT = {"alloctres", "user", "account", "partition", "cluster"}
+from .delimited import delimited_pieces
+from .fixed_width import fixed_width_records
+from .last_line import cut_off_line
+from .layout import Layout, find_layout
+from .queries import sacct_reading
+from .sections import Section, as_chunk, headers_in, rearranged, sections
+from .spreadsheet import with_spreadsheet_undone
+
+# The query is made for these, so every header of a file must agree on them.
+_DECISIVE_COLUMNS = {"jobid", "start", "end", "ncpus"}
 
 
 def recognises(head: str) -> bool:
@@ -30,78 +40,106 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
     layout = find_layout(head)
     if layout is None:
         raise InsightError(
-            f"{source}, line 1: there is no sacct header, and the layout is not a known one. {_HOW_TO_EXPORT}"
+            f"{source}, line 1: there is no sacct header, and the layout is not a known one. {HOW_TO_EXPORT}"
         )
-    layout = _with_stand_ins(layout)
-    _check_columns(source, layout)
-    if layout.ruler:
-        return sacct_reading(layout.columns, source.timezone, as_pieces(_fixed_width_records(source, layout)))
-    return sacct_reading(layout.columns, source.timezone, delimited_pieces(source, layout))
-
-
-def _with_stand_ins(layout: Layout) -> Layout:
-    columns = list(layout.columns)
-    for name, stand_in in _STAND_INS.items():
-        if name not in columns and stand_in in columns:
-            columns[columns.index(stand_in)] = name
-    return replace(layout, columns=columns)
-
-
-def _check_columns(source: Source, layout: Layout) -> None:
-    columns = layout.columns
-    has_whole_tres = "alloctres" in columns and not layout.ruler  # A fixed width cuts it short.
+    _check_layout(source, layout)
+    columns = _columns_of_all_headers(head, layout)
+    columns_with_id = columns
     if "jobid" not in columns:
-        fault = "no JobID column, so jobs cannot be told from their steps"
-    elif "start" not in columns:
-        fault = "no Start column, so jobs cannot be placed in time"
-    elif "elapsed" not in columns and "end" not in columns:
-        fault = "no Elapsed or End column, so run times are unknown"
-    elif "ncpus" not in columns and not has_whole_tres:
-        fault = "no NCPUS column, so job sizes are unknown"
-    else:
-        return
-    raise InsightError(f"{source}, line {layout.header_line}: the header has {fault}. {_HOW_TO_EXPORT}")
+        columns_with_id = [*columns, "jobid"]
+
+    def read_pieces() -> Iterator[Piece]:
+        pieces = _separated_pieces(source, layout, columns)
+        if "jobid" not in columns:
+            pieces = _with_made_ids(pieces, columns)
+        return with_spreadsheet_undone(source, pieces, columns_with_id, layout.delimiter)
+
+    times = TimeFields(_indexes(columns, INSTANT_COLUMNS), _indexes(columns, DURATION_COLUMNS), sampled=True)
+    pieces = with_plain_times(source, read_pieces, times, options.date_order)
+    return sacct_reading(columns_with_id, source.timezone, pieces)
 
 
-def _fixed_width_records(source: Source, layout: Layout) -> Iterator[Record | Rejected]:
-    """sacct pads by bytes, and ends a value that it had to cut with a plus."""
-    spans = column_spans(layout.ruler)
-    not_records = {layout.header.encode().strip(), layout.ruler.encode().strip(), b""}
-    columns_to_warn_of: set[str] = set()
-    for line_number, line in source.numbered_lines():
-        if line_number <= layout.header_line or line.strip() in not_records or line.startswith(b"#"):
-            continue
-        if any(line[span.stop : span.stop + 1].strip() for span in spans):
-            yield Rejected(line_number, "its values do not line up with the header", line)
-            continue
-        row = {}
-        for name, span in zip(layout.columns, spans, strict=True):
-            row[name] = line[span].decode(errors="replace").strip()
-        cut_columns = {name for name, value in row.items() if value.endswith("+")}
-        _mend_cut_values(row, cut_columns)
-        if _has_cut_job_id(row):
-            yield Rejected(line_number, "its JobID is cut short; export with --parsable2", line)
-            continue
-        columns_to_warn_of |= cut_columns & _WARN_IF_CUT
-        yield Record(line_number, as_fields(row, layout.columns))
-    if columns_to_warn_of:
-        source.warnings.append(
-            f"{source}: sacct cut values short in {', '.join(sorted(columns_to_warn_of))}, so names may be merged and "
-            "GPUs missed. Export with --parsable2."
+def _indexes(columns: Sequence[str], names: Sequence[str]) -> list[int]:
+    return [index for index, name in enumerate(columns) if name in names]
+
+
+def _check_layout(source: Source, layout: Layout) -> None:
+    columns = set(layout.columns)
+    if layout.ruler:  # A fixed width cuts these short, so cores must stand elsewhere.
+        columns -= {"alloctres", "reqtres"}
+    check_header(source, layout.header_line, columns)
+    for notice in notices_of_missing_columns(layout.columns):
+        source.warn(f"{source}: {notice}")
+
+
+def _columns_of_all_headers(head: str, first_layout: Layout) -> list[str]:
+    """The first header's columns, and then those that other headers in the head add."""
+    columns = list(first_layout.columns)
+    whole_lines = head[: head.rfind("\n") + 1].encode(errors="replace")
+    for layout in headers_in(Chunk(whole_lines, [1]), first_layout).values():
+        for name in layout.columns:
+            if name in USED_COLUMNS and name not in columns and name not in _DECISIVE_COLUMNS:
+                columns.append(name)
+    return columns
+
+
+def _separated_pieces(source: Source, first_layout: Layout, columns: Sequence[str]) -> Iterator[Piece]:
+    for layout, its_sections in groupby(sections(source, first_layout), key=attrgetter("layout")):
+        if layout is not first_layout:
+            _check_later_header(source, layout, columns)
+        cut_off: list[Rejected] = []
+        chunks = _whole_lines(source, its_sections, cut_off)
+        if layout.ruler:
+            pieces = as_pieces(fixed_width_records(source, chunks, layout))
+        else:
+            pieces = delimited_pieces(chunks, layout)
+        for piece in pieces:
+            yield rearranged(piece, layout.columns, columns)
+        yield from cut_off
+
+
+def _check_later_header(source: Source, layout: Layout, columns: Sequence[str]) -> None:
+    _check_layout(source, layout)
+    added = set(layout.columns).intersection(USED_COLUMNS).difference(columns)
+    missing = _DECISIVE_COLUMNS.intersection(columns).difference(layout.columns)
+    if added or missing:
+        raise InsightError(
+            f"{source}, line {layout.header_line}: this header differs from the first in the columns "
+            f"{', '.join(sorted(added | missing))}. Split the file at this line, and give both parts."
         )
 
 
-def _has_cut_job_id(row: dict[str, str]) -> bool:
-    """A step's id that is cut after its dot still shows its job."""
-    return row["jobid"].endswith("+") and "." not in row["jobid"]
+def _whole_lines(source: Source, its_sections: Iterable[Section], cut_off: list[Rejected]) -> Iterator[Chunk]:
+    """A last line that is seen to be cut off goes to `cut_off`."""
+    for section in its_sections:
+        chunk = section.chunk
+        rejected = None
+        if section.has_unended_line:
+            rejected = cut_off_line(source, section.layout, chunk)
+        if rejected:
+            cut_off.append(rejected)
+            chunk = Chunk(chunk.text.removesuffix(rejected.text + b"\n"), chunk.line_numbers[:-1])
+        if chunk.text:
+            yield chunk
 
 
-def _mend_cut_values(row: dict[str, str], cut_columns: set[str]) -> None:
-    if _has_cut_job_id(row) and "jobidraw" in row and "jobidraw" not in cut_columns:
-        row["jobid"] = row["jobidraw"]
-    if "state" in cut_columns:
-        row["state"] = row["state"].rstrip("+")
-        if row["state"].startswith("OUT_OF"):
-            row["state"] = "OUT_OF_MEMORY"
-    for name in cut_columns & {"alloctres", "tresusageintot"}:
-        row[name] = ""  # Its last number may have lost digits.
+def _with_made_ids(pieces: Iterable[Piece], columns: Sequence[str]) -> Iterator[Piece]:
+    """Add a last field with an id made from the job's line. Steps follow their job, and lack its own columns."""
+    job_only_indexes = _indexes(columns, JOB_ONLY_COLUMNS)
+    job_id = b""
+    for piece in pieces:
+        if isinstance(piece, Rejected):
+            yield piece
+            continue
+        lines = {}
+        for line_number, line in piece.numbered_lines():
+            fields = line.split(SEPARATOR)
+            if any(fields[index] for index in job_only_indexes):
+                job_id = b"%d_%d" % (zlib.crc32(line), line_number)
+                lines[line_number] = line + SEPARATOR + job_id
+            elif job_id:
+                lines[line_number] = line + SEPARATOR + b"%s.%d" % (job_id, line_number)
+            else:
+                yield Rejected(line_number, "it has no JobID, and nothing else shows that it is a job", line)
+        if lines:
+            yield as_chunk(lines)
