@@ -53,8 +53,9 @@ def test_exit_code_and_qos(tmp_path):
 
 
 def test_a_walltime_that_is_cut_off_is_not_taken_for_a_short_run(tmp_path):
-    history = read_text(tmp_path, ended("R.ncpus=1 resources_used.walltime=02:0"))
-    assert history.column("run_seconds") == [7200]
+    use = "R.ncpus=1 resources_used.cput=00:00:01 resources_used.walltime="
+    history = read_text(tmp_path, ended(f"{use}02:0", f"{use}02"))
+    assert history.column("run_seconds") == [7200, 7200]
     assert "the walltime used is cut off" in history.warnings[0]
 
 

@@ -17,44 +17,45 @@ _GPU_MODEL_COMPLEXES = ("gpu_type", "gpu_model", "gputype", "gpu_name")
 _SOFT = "-soft(?: -q [^ ]+)?(?: -l [^ ]+)+"
 _MASTER = "(?:-scope master(?: -hard)?(?: -q [^ ]+)? -l|-masterl) ([^ ]+)"
 _SLAVE = "-scope slave(?: -hard)?(?: -q [^ ]+)? -l ([^ ]+)"
-_SCOPES = f"""case
-    when contains(hard, '-scope') or contains(hard, '-masterl') then [
-        regexp_replace(hard, '{_MASTER}|{_SLAVE}', '', 'g'),
-        regexp_extract(hard, '{_MASTER}', 1),
-        regexp_extract(hard, '{_SLAVE}', 1)
-    ]
-    else [hard]
-end"""
+_SCOPES = f"""
+    contains(hard, '-scope') or contains(hard, '-masterl') as has_scopes,
+    case when has_scopes then regexp_replace(hard, '{_MASTER}|{_SLAVE}', '', 'g') else hard end as global_request,
+    case when has_scopes then [regexp_extract(hard, '{_MASTER}', 1), regexp_extract(hard, '{_SLAVE}', 1)] end
+        as task_requests
+"""
 
-# Lower-case units are powers of 1000. INFINITY is no request.
+# Lower-case units are powers of 1000.
 _BYTES = """case
-    when upper(value) = 'INFINITY' then null
-    when contains('kmgt', value[-1]) then number(value[:-2]) * 1000 ** instr('kmgt', value[-1])
-    else positive(bytes(value, 1))
+    when contains('kmgt', {text}[-1]) then number({text}[:-2]) * 1000 ** instr('kmgt', {text}[-1])
+    when {text} not ilike 'inf%' then positive(bytes({text}, 1))
 end"""
 # A resource map may say which ones it wants, as in 2(V100).
-_COUNT = "case when lower(value) = 'true' then 1 else number(split_part(value, '(', 1)) end"
+_COUNT = "case when lower({text}) = 'true' then 1 else number(split_part({text}, '(', 1)) end"
 
 
 def runs_query(fields: str, options: ReadOptions) -> str:
     """Make runs from a query that gives fields of accounting(5), with `peak_bytes`, `local_times` and `problem`."""
-    memory = _first_requested("request", _MEMORY_COMPLEXES, _BYTES)
-    gpus = _first_requested("request", _GPU_COMPLEXES, _COUNT)
     return f"""
         with records as (
             select *, case
                 when contains(category, '-soft') then regexp_replace(category, '{_SOFT}', '', 'g') else category
-            end as hard
+            end as hard,
+            lower(category) as names
             from ({fields})
         ),
-        scoped as (select *, {_SCOPES} as requests, contains(lower(hard), 'gpu') or hard ilike '%cuda%' as names_gpus
-            from records
+        scoped as (select *, {_SCOPES} from records),
+        requested as (
+            select *,
+                {_in_each_scope("memory", _MEMORY_COMPLEXES)},
+                {_in_each_scope("gpu", _GPU_COMPLEXES)},
+                {_first_requested("hard", ("h_rt", "s_rt"))} as time_limit
+            from scoped
         ),
         jobs as (
             select *,
-                [{memory} for request in requests] as memory_by_scope,
-                case when names_gpus then [{gpus} for request in requests] end as gpus_by_scope
-            from scoped
+                {_amounts("memory", _BYTES)},
+                {_amounts("gpu", _COUNT)}
+            from requested
         )
         select position, qname as queue, hostname as host, owner as user, job_name as name, problem, local_times,
             hostname as node_list,
@@ -70,11 +71,11 @@ def runs_query(fields: str, options: ReadOptions) -> str:
             peak_bytes as peak_memory_bytes,
             -- The file does not say over how many hosts a parallel job ran, unless it has a row for each task.
             case when slots = 1 or granted_pe in ('NONE', 'smp') then 1 end as nodes,
-            {_total("memory_by_scope", options.gridengine_memory_per_slot)} as requested_memory_bytes,
+            {_total("memory", options.gridengine_memory_per_slot)} as requested_memory_bytes,
             -- Seven slots of 0.142858 GPUs are one GPU.
-            round({_total("gpus_by_scope", options.gridengine_gpus_per_slot)}, 2) as gpus,
-            case when gpus > 0 then {_first_requested("hard", _GPU_MODEL_COMPLEXES, "value")} end as gpu_model,
-            {_first_requested("hard", ("h_rt", "s_rt"), "seconds(value)")} as requested_seconds,
+            round({_total("gpu", options.gridengine_gpus_per_slot)}, 2) as gpus,
+            case when gpus > 0 then {_first_requested("hard", _GPU_MODEL_COMPLEXES)} end as gpu_model,
+            seconds(time_limit) as requested_seconds,
             case
                 when failed in (24, 25) then 'REQUEUED'
                 when failed in (37, 44) then 'TIMEOUT'  -- 44 and 46 are Univa's.
@@ -97,20 +98,33 @@ def runs_query(fields: str, options: ReadOptions) -> str:
     """
 
 
-def _first_requested(request: str, names: tuple[str, ...], parsed_value: str) -> str:
-    """The value of the first of these complexes that the request has, in any letter case."""
+def _first_requested(request: str, names: tuple[str, ...]) -> str:
+    """The text of the first of these complexes that the request has, in any letter case."""
     values = []
     for name in names:
         value = f"regexp_extract({request}, '(?i)(?:^|[ ,]){name}=([^ ,]+)', 1)"
-        is_named = f"contains(lower({request}), '{name}=')"
-        values.append(f"case when {is_named} then nullif(nullif({value}, ''), 'INFINITY') end")
-    return f"[{parsed_value} for value in [coalesce({', '.join(values)})]][1]"
+        values.append(f"case when contains(names, '{name}=') then nullif(nullif({value}, ''), 'INFINITY') end")
+    return f"coalesce({', '.join(values)})"
 
 
-def _total(by_scope: str, per_slot: bool) -> str:
-    """`by_scope` lists the amounts of the global, the master and the slave scope."""
-    first_task = f"coalesce({by_scope}[2], {by_scope}[1])"
-    other_task = f"{by_scope}[3]"
+def _in_each_scope(resource: str, names: tuple[str, ...]) -> str:
+    """Two columns: the text of the global scope, and a list of those of the master and the slave."""
+    return f"""
+        {_first_requested("global_request", names)} as global_{resource}_text,
+        [{_first_requested("request", names)} for request in task_requests] as task_{resource}_texts
+    """
+
+
+def _amounts(resource: str, parser: str) -> str:
+    return f"""
+        {parser.format(text=f"global_{resource}_text")} as global_{resource},
+        [{parser.format(text="text")} for text in task_{resource}_texts] as task_{resource}
+    """
+
+
+def _total(resource: str, per_slot: bool) -> str:
+    first_task = f"coalesce(task_{resource}[1], global_{resource}, 0)"
+    other_task = f"coalesce(task_{resource}[2], 0)"
     if per_slot:
-        other_task = f"coalesce({by_scope}[3], {by_scope}[1])"
-    return f"coalesce({first_task}, 0) + (slots - 1) * coalesce({other_task}, 0)"
+        other_task = f"coalesce(task_{resource}[2], global_{resource}, 0)"
+    return f"{first_task} + (slots - 1) * {other_task}"

@@ -31,10 +31,13 @@ _QUERY = runs_query(f"""
     ),
     named as (
         select position, type, job_id, {_named_values()},
-            used_walltime like '%:%' and used_walltime not like '%:%:_%' as is_walltime_cut
+            case
+                when contains(used_walltime, ':') then used_walltime not like '%:%:_%'
+                else strlen(used_walltime) <= 3 and contains(used_cput, ':')  -- Only its hours are left.
+            end as is_walltime_cut
         from messages
     )
-    select * replace (case when not is_walltime_cut then used_walltime end as used_walltime),
+    select * replace (case when is_walltime_cut is not true then used_walltime end as used_walltime),
         type = 'R' as is_requeued,
         number(ctime) as submitted,
         number(etime) as eligible,
