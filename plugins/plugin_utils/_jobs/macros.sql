@@ -101,6 +101,10 @@ create macro pbs_value(message, key) as case when contains(message, key) then ca
     else split_part(split_part(message, key, 2), ' ', 1)
 end end;
 
+-- The value of a key such as ' h_rt=', in any letter case, among Grid Engine's requests.
+create macro complex_value(words, key) as
+    split_part(substr(words, nullif(strpos(lower(words), key), 0) + len(key)), ' ', 1);
+
 -- A sum in whole billionths, which does not depend on the order in which threads add.
 create macro total(figure) as
     (sum(floor(figure)::bigint) + sum(((figure - floor(figure)) * 1e9)::bigint) / 1e9)::double;

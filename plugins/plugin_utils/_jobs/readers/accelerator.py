@@ -3,8 +3,8 @@
 import re
 
 from ..sources import Source
-from .banners import chunks_below_banner
 from .base import RECORD_LINES, Reading, ReadOptions, head_lines
+from .log_ends import record_chunks
 
 # The ten fields of a row, and the form of each. Tcl writes an empty value as {}.
 _FIELDS = {
@@ -57,4 +57,4 @@ def recognises(head: str) -> bool:
 
 def read(source: Source, head: str, options: ReadOptions) -> Reading:
     """Read a job from each line."""
-    return Reading(_QUERY, chunks_below_banner(source, head, _RECORD_LIKE))
+    return Reading(_QUERY, record_chunks(source, head, _RECORD_LIKE))

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from ..sources import Source
-from .banners import chunks_below_banner
 from .base import Reading, ReadOptions, Record, Rejected, as_pieces, named_fields
 from .json_records import is_json, json_records
+from .log_ends import record_chunks
 
 # HTCondor and DuckDB both ignore the case of names.
 _ATTRIBUTES = """
@@ -122,7 +122,7 @@ def _text_ads(source: Source, head: str) -> Iterator[Record | Rejected]:
     ad = None
     previous_ad = None
     has_banners = False
-    for chunk in chunks_below_banner(source, head, _RECORD_LIKE):
+    for chunk in record_chunks(source, head, _RECORD_LIKE):
         for line_number, line in chunk.numbered_lines():
             name, equals, value = line.partition(b"=")
             is_banner = line.startswith(_BANNER)

@@ -3,8 +3,8 @@
 import re
 
 from ..sources import Source
-from .banners import chunks_below_banner
 from .base import RECORD_LINES, Reading, ReadOptions, head_lines
+from .log_ends import record_chunks
 
 UNITS = {"KB": 2**10, "MB": 2**20, "GB": 2**30, "TB": 2**40}
 _RECORD_LIKE = r'^\s*"|" "'
@@ -161,7 +161,7 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
             end as problem
         from ({_SIZED})
     """
-    return Reading(query, chunks_below_banner(source, head, _RECORD_LIKE))
+    return Reading(query, record_chunks(source, head, _RECORD_LIKE))
 
 
 def _reserved(request: str, pattern: str, unit: int, default_scope: str) -> str:

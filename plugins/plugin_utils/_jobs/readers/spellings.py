@@ -29,6 +29,8 @@ _NAMED_MONTH_DATES = (
     re.compile(r"(?P<year>\d{4})[ /-](?P<month>[a-z]{3,9})[ /-](?P<day>\d\d?)"),
 )
 _COMPACT = re.compile(r"^((?:19|20)\d\d)(\d\d)(\d\d)[t _-]?(\d\d)(\d\d)(\d\d)(?!\d)")
+_CTIME = re.compile(r"[A-Z][a-z]{2} ([A-Z][a-z]{2}) +(\d\d?) (\d\d:\d\d:\d\d) (\d{4})")
+_MONTH_NUMBERS = {month[:3].title(): number for number, month in enumerate(_MONTHS, start=1)}
 _SCIENTIFIC = re.compile(r"[1-9](?:[.,](\d+))?e\+?(?:0?9|1[2358])")
 
 _DAYS_AND_CLOCK = re.compile(r"(\d+)(?: ?days?,? |d ?|[+:])(\d\d?:\d\d:\d\d(?:\.\d+)?)")
@@ -42,6 +44,9 @@ _WITH_UNITS = re.compile(
 
 def plain_instant(text: str, date_order: str | None = None) -> str:
     """Give 2024-01-31T20:05:00, with its offset if it has one. A date such as 01/02/2024 needs `date_order`."""
+    ctime = _CTIME.fullmatch(text)
+    if ctime and ctime[1] in _MONTH_NUMBERS:  # This is only a short cut for what qacct and qstat print.
+        return f"{ctime[4]}-{_MONTH_NUMBERS[ctime[1]]:02}-{ctime[2]:0>2}T{ctime[3]}"
     words = _COMPACT.sub(r"\1-\2-\3 \4:\5:\6", _in_plain_words(text))
     if _SCIENTIFIC.fullmatch(words) and not is_rounded_epoch(text):
         return f"{float(words.replace(',', '.')):.0f}"

@@ -9,8 +9,8 @@ from statistics import median_low
 
 from ..._common.errors import InsightError
 from ..sources import Chunk, Source
-from .banners import chunks_below_banner
 from .base import Reading, ReadOptions, head_lines
+from .log_ends import record_chunks
 
 _YEAR_1980 = 315532800
 _YEAR_2000 = 946684800
@@ -103,7 +103,7 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
             end as problem
         from ({_NAMED_FIELDS})
     """
-    return Reading(query, _with_one_start(source, chunks_below_banner(source, head, _RECORD_LIKE)))
+    return Reading(query, _with_one_start(source, record_chunks(source, head, _RECORD_LIKE)))
 
 
 def _column(rows: list[list[str]], place: int) -> list[float]:

@@ -4,8 +4,8 @@ import json
 import re
 
 from ...sources import Source
-from ..banners import chunks_below_banner
 from ..base import RECORD_LINES, Reading, ReadOptions, head_lines
+from ..log_ends import record_chunks
 from .columns import runs_query
 
 # From job_number to exit_status.
@@ -116,7 +116,7 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
     fields = _COLON_FIELDS
     if _is_json(head):
         fields = _JSON_FIELDS
-    return Reading(runs_query(fields, options), chunks_below_banner(source, head, _RECORD_LIKE))
+    return Reading(runs_query(fields, options), record_chunks(source, head, _RECORD_LIKE))
 
 
 def _is_json(head: str) -> bool:

@@ -27,7 +27,7 @@ _SCOPES = f"""
 # Lower-case units are powers of 1000.
 _BYTES = """case
     when contains('kmgt', {text}[-1]) then number({text}[:-2]) * 1000 ** instr('kmgt', {text}[-1])
-    when {text} not ilike 'inf%' then positive(bytes({text}, 1))
+    else bytes({text}, 1)
 end"""
 # A resource map may say which ones it wants, as in 2(V100).
 _COUNT = "case when lower({text}) = 'true' then 1 else number(split_part({text}, '(', 1)) end"
@@ -40,7 +40,7 @@ def runs_query(fields: str, options: ReadOptions) -> str:
             select *, case
                 when contains(category, '-soft') then regexp_replace(category, '{_SOFT}', '', 'g') else category
             end as hard,
-            lower(category) as names
+            ' ' || lower(replace(category, ',', ' ')) as names
             from ({fields})
         ),
         scoped as (select *, {_SCOPES} from records),
@@ -99,11 +99,11 @@ def runs_query(fields: str, options: ReadOptions) -> str:
 
 
 def _first_requested(request: str, names: tuple[str, ...]) -> str:
-    """The text of the first of these complexes that the request has, in any letter case."""
+    """The text of the first of these complexes that the request has, in any letter case. INFINITY is no request."""
     values = []
     for name in names:
-        value = f"regexp_extract({request}, '(?i)(?:^|[ ,]){name}=([^ ,]+)', 1)"
-        values.append(f"case when contains(names, '{name}=') then nullif(nullif({value}, ''), 'INFINITY') end")
+        value = f"complex_value(' ' || replace({request}, ',', ' '), ' {name}=')"
+        values.append(f"case when contains(names, ' {name}=') and not contains(names, ' {name}=inf') then {value} end")
     return f"coalesce({', '.join(values)})"
 
 

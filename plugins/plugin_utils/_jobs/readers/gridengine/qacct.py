@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from ...database import quoted
 from ...sources import Source
 from ..base import Piece, Reading, ReadOptions, Record, Rejected, as_fields, as_pieces, named_fields
+from ..log_ends import warn_if_cut
 from ..times import TimeFields, with_plain_times
 from .columns import runs_query
 
@@ -99,6 +100,7 @@ def _records(source: Source) -> Iterator[Record | Rejected]:
             if _NO_TIME.fullmatch(values.get(key, "")):
                 values[key] = "0"
         yield Record(block.line, as_fields(values, _KEYS))
+    warn_if_cut(source)
 
 
 def _submissions_of_parallel_jobs(source: Source) -> dict[int, str | None]:

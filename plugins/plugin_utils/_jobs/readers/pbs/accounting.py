@@ -3,8 +3,8 @@
 import re
 
 from ...sources import Source
-from ..banners import chunks_below_banner
 from ..base import RECORD_LINES, Reading, ReadOptions, head_lines
+from ..log_ends import record_chunks
 from .columns import ATTRIBUTES, runs_query
 from .requeues import STAMP, with_empty_requeues_filled
 
@@ -63,5 +63,5 @@ def recognises(head: str) -> bool:
 
 def read(source: Source, head: str, options: ReadOptions) -> Reading:
     """Read a run from each E or R record."""
-    chunks = chunks_below_banner(source, head, _RECORD_LIKE)
+    chunks = record_chunks(source, head, _RECORD_LIKE)
     return Reading(_QUERY, with_empty_requeues_filled(source, chunks))

@@ -1,4 +1,4 @@
-"""Leaves out the login banner above a log that was captured over ssh."""
+"""The two ends of a scheduler's log: a login banner above it, and a last line that may be cut off."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from ..sources import Chunk, Source
 from .base import head_lines
 
 
-def chunks_below_banner(source: Source, head: str, record_like: str) -> Iterator[Chunk]:
+def record_chunks(source: Source, head: str, record_like: str) -> Iterator[Chunk]:
     """Give the text from the first line in which the pattern is found.
 
     The pattern should be loose, so that a damaged first record is reported and is not taken for a banner.
@@ -20,6 +20,17 @@ def chunks_below_banner(source: Source, head: str, record_like: str) -> Iterator
         elif banner_lines < len(chunk.line_numbers):
             text = chunk.text.split(b"\n", banner_lines)[-1]
             yield Chunk(text, chunk.line_numbers[banner_lines:])
+    warn_if_cut(source)
+
+
+def warn_if_cut(source: Source) -> None:
+    """Call this once a log has been read. A scheduler ends every line, and a cut value can look like a whole one."""
+    warning = (
+        f"{source}: the last line has no line end, so the file may be cut off and its last job misread. "
+        "Copy or export it again."
+    )
+    if source.lacks_last_line_end and warning not in source.warnings:
+        source.warnings.append(warning)
 
 
 def _first_record_line(head: str, record_like: str) -> int:
