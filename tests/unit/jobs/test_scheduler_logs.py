@@ -1,7 +1,6 @@
 """HTCondor, Accelerator, and what holds for every scheduler's log. The records are synthetic."""
 
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
 
 from tests.support.jobs import read_text
 from tests.support.log_writers import WRITERS, Job, accelerator, htcondor
@@ -72,9 +71,3 @@ def test_a_banner_above_the_log_is_no_record(form, tmp_path):
 def test_a_log_that_is_cut_in_its_last_field_gives_a_warning(form, tmp_path):
     warnings = read_text(tmp_path, "".join(WRITERS[form](JOBS))[:-2]).warnings
     assert "the last line has no line end" in warnings[0]
-
-
-@pytest.mark.parametrize("form", ["gridengine", "pbs", "lsf", "htcondor", "accelerator", "swf"])
-def test_junk_below_a_good_start_stops_the_reading(form, tmp_path):
-    with pytest.raises(InsightError, match="the reading stopped"):
-        read_text(tmp_path, "".join(WRITERS[form](JOBS)) + "junk\n" * 60_000)

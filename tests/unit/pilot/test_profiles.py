@@ -210,4 +210,6 @@ def test_job_cost_prices_the_tasks(copy, tmp_path, saved, options):
     assert result["usage"]["core_seconds"] == pytest.approx(ran, abs=0.05)
     runs = costed_runs(tmp_path)
     assert [run["cores"] for run in runs] == [plan["cores"] for plan in PLAN]
+    for run, task in zip(runs, saved["tasks"], strict=True):
+        assert (run["exit_code"], run["node_list"]) == (task["exit_code"], task["locations"][0].partition(":")[0])
     assert result["cost"]["total"] == pytest.approx(sum(run["cost"] for run in runs)) and runs[0]["cost"] > 0

@@ -111,7 +111,8 @@ def _in_each_scope(resource: str, names: tuple[str, ...]) -> str:
     """Two columns: the text of the global scope, and a list of those of the master and the slave."""
     return f"""
         {_first_requested("global_request", names)} as global_{resource}_text,
-        [{_first_requested("request", names)} for request in task_requests] as task_{resource}_texts
+        case when has_scopes then [{_first_requested("request", names)} for request in task_requests] end
+            as task_{resource}_texts
     """
 
 
