@@ -111,6 +111,12 @@ def test_json_gives_gpu_model_use_and_signal(tmp_path):
     assert pairs(history, "gpus", "gpu_model", "gpu_utilization", "exit_code")[0] == (2, "h100", 0.75, 137)
 
 
+def test_json_with_every_number_as_a_float_gives_the_same_runs(tmp_path):
+    path = JOBS / "slurm-24.11/sacct.json"
+    floats = json.dumps(json.loads(path.read_text(), parse_int=float))
+    assert read_text(tmp_path, floats).runs == read(tmp_path, path).runs
+
+
 def test_memory_and_cpu_time_from_other_columns(tmp_path):
     history = jobs(tmp_path, {"ReqTRES": "cpu=4,mem=256G", "UserCPU": "01:50:00", "SystemCPU": "10:00.000"})
     assert pairs(history, "requested_memory_bytes", "cpu_seconds") == [(256 * GIB, 7200)]

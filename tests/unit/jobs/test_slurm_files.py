@@ -51,6 +51,7 @@ SAVED_AGAIN = {
     "first day": respelled(",", {"00:20:30": "1899-12-30 00:20:30", "06:30:00": "1/0/1900 6:30:00 AM"}),
     "share of a day": respelled(";", {"06:30:00": "0,2708333", "00:20:30": "0,0142361"}),
     "commas": respelled(";", {"7.50G": "7,50G", "59:10.500": "59:10,5", "102.1": "102,1", "2048": "2.048"}),
+    "stray blanks": respelled("|", {"FAILED": " FAILED", "p": "p ", "gpu:1": " gpu:1", "101": " 101"}),
     "thousands": respelled(",", {"2048": "2,048"}),
     "American dates": re.sub(r"(\d{4})-(\d\d)-(\d\d)T", r"\2/\3/\1 ", CLEAN),
     "month names": re.sub(r"(\d{4})-03-(\d\d)T", r"\2 Mar \1 ", CLEAN),

@@ -70,8 +70,6 @@ class _Splitter:
         if self.may_be_quoted and b'"' in text:
             return False
         empty_row = SEPARATOR * (len(self.columns) - 1) + b"\n"
-        if text.startswith(empty_row) or b"\n" + empty_row in text:
-            return False
         return text.translate(None, _ALL_BUT_SEPARATOR_AND_LF) == empty_row * len(chunk.line_numbers)
 
     def _is_no_record(self, line: bytes) -> bool:

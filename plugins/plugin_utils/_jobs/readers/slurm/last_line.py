@@ -25,6 +25,8 @@ def cut_off_line(source: Source, layout: Layout, chunk: Chunk) -> Rejected | Non
     if column not in USED_COLUMNS or column == "jobname":
         return None
     *earlier_lines, last_line = chunk.text[:-1].rsplit(b"\n", _LINES_COMPARED)[-_LINES_COMPARED:]
+    if not layout.ruler and last_line.count(layout.delimiter.encode()) + 1 < len(layout.columns):
+        return None  # Whole fields are missing, which the splitter reports.
     value = _last_value(last_line, layout)
     whole_form = _WHOLE_FORM_OF_COLUMN.get(column)
     if whole_form:

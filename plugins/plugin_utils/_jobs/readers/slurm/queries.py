@@ -50,7 +50,8 @@ class _Queries:
             with parsed as (
                 select *,
                     -- State may read CANCELLED by 1000.
-                    upper(case when contains(State, ' ') then split_part(State, ' ', 1) else State end) as bare_state,
+                    upper(case when contains(State, ' ') then split_part(trim(State), ' ', 1) else State end)
+                        as bare_state,
                     stated_end - stated_start - suspended_seconds as unsuspended_seconds,
                     -- A spreadsheet may save 06:30:00 as 6:30, which would be minutes and seconds.
                     Elapsed like '%:%' and Elapsed not like '%:%:%' and unsuspended_seconds > elapsed_seconds + 2

@@ -33,7 +33,7 @@ def _records(source: Source) -> Iterator[Record | Rejected]:
             rows = [_job_row(job)]
             for index, step in enumerate(job.get("steps") or ()):
                 rows.append(_step_row(job, index, step))
-        except (AttributeError, IndexError, KeyError, TypeError):
+        except (AttributeError, IndexError, KeyError, OverflowError, TypeError, ValueError):
             yield Rejected(line_number, "it is not a job as sacct --json writes it", str(job).encode(errors="replace"))
             continue
         for row in rows:
@@ -109,11 +109,11 @@ def _job_id(job: dict[str, Any]) -> str:
     """As sacct prints it: 12_3 for a task of an array, and 12+1 for a part of a heterogeneous job."""
     array = job.get("array") or {}
     if array.get("job_id") and _number(array.get("task_id")) is not None:
-        return f"{array['job_id']}_{_number(array['task_id'])}"
+        return f"{int(array['job_id'])}_{int(_number(array['task_id']))}"
     het = job.get("het") or {}
     if het.get("job_id") and _number(het.get("job_offset")) is not None:
-        return f"{het['job_id']}+{_number(het['job_offset'])}"
-    return str(job["job_id"])
+        return f"{int(het['job_id'])}+{int(_number(het['job_offset']))}"
+    return str(int(job["job_id"]))  # As 12.0, it would pass for a step.
 
 
 def _number(value: Any) -> Any:

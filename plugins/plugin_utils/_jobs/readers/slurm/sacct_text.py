@@ -134,6 +134,8 @@ def _with_made_ids(pieces: Iterable[Piece], columns: Sequence[str]) -> Iterator[
         lines = {}
         for line_number, line in piece.numbered_lines():
             fields = line.split(SEPARATOR)
+            if not any(fields):
+                continue
             if any(fields[index] for index in job_only_indexes):
                 job_id = b"%d_%d" % (zlib.crc32(line), line_number)
                 lines[line_number] = line + SEPARATOR + job_id

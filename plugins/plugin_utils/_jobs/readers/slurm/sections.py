@@ -43,10 +43,12 @@ def sections(source: Source, first_layout: Layout) -> Iterator[Section]:
 def headers_in(chunk: Chunk, first_layout: Layout) -> dict[int, Layout]:
     """Give the layout of each header by its line. For speed, only lines with one telling name are looked at."""
     telling_name = next(name for name in ("jobid", *JOB_ONLY_COLUMNS) if name in first_layout.columns).encode()
-    text = chunk.text.lower()
     headers: dict[int, Layout] = {}
-    if telling_name not in text:
+    # A search in any letter case would slow a long export by a tenth.
+    is_as_sacct_spells_it = "JobID" in first_layout.header or not first_layout.header
+    if chunk.line_numbers[0] > 1 and is_as_sacct_spells_it and b"JobID" not in chunk.text:
         return headers
+    text = chunk.text.lower()
     line_number = chunk.line_numbers[0]
     line_start = 0
     for found in re.finditer(telling_name + rb"(?:raw)?\b[^\n]*\n(?=(?P<next_line>[^\n]*))", text):

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from ...sources import SEPARATOR, Chunk, Source
 from ..base import Piece, Rejected
 from ..spellings import plain_duration
-from .columns import DURATION_COLUMNS, JOB_ONLY_COLUMNS
+from .columns import DURATION_COLUMNS, JOB_ONLY_COLUMNS, USED_COLUMNS
 from .sections import as_chunk
 
 _SAMPLE_BYTES = 2**15
 _COUNT_COLUMNS = ("ncpus", "reqcpus", "nnodes", "reqnodes", "ntasks", "timelimitraw")
 _SIZE_COLUMNS = ("reqmem", "maxrss")
+_TRIMMED_COLUMNS = set(USED_COLUMNS) - {"jobname"}
 _GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}(?:([.,' \xa0\u202f])\d{3})(?:\1\d{3})*")
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 _SHARE_OF_A_DAY = re.compile(r"0\.\d+|\d\.\d+E-\d+", re.IGNORECASE)
@@ -50,15 +51,16 @@ def _mark_of_steps(columns: Sequence[str]) -> str | None:
 def _changed_line_pattern(columns: Sequence[str]) -> re.Pattern[bytes]:
     """It finds a line end that is followed by a line that is neither a job's nor a step's as sacct writes them."""
     any_value = r"[^\x1f\n]*+"
-    forms = dict.fromkeys(_COUNT_COLUMNS, r"\d*+|[\d.]+K|[A-Za-z_]+")
+    forms = dict.fromkeys(_TRIMMED_COLUMNS, rf"(?! ){any_value}(?<! )")
+    forms |= dict.fromkeys(_COUNT_COLUMNS, r"\d*+|[\d.]+K|[A-Za-z_]+")
     forms |= dict.fromkeys(_SIZE_COLUMNS, r"\d*+(?:\.\d+)?[KMGTP]?[cn?]?")
     forms |= dict.fromkeys(DURATION_COLUMNS, r"[\d-]++:\d\d[:.][\d.]++|\w*+")
     forms["exitcode"] = r"(?:0|[1-9]\d*):(?:0|[1-9]\d*)|"
-    job_forms = forms | {"jobid": r"[^\x1f\n., ]*+"}
+    job_forms = forms | {"jobid": r"[^\x1f\n., ]++"}
     step_forms = forms | {"jobid": r"[\d_+]++\.\w++"}
     mark = _mark_of_steps(columns)
     if mark in JOB_ONLY_COLUMNS:
-        job_forms[mark] = r"[^\x1f\n]++"
+        job_forms[mark] = rf"(?![\x1f\n])(?:{forms[mark]})"
         step_forms[mark] = ""
     elif mark:
         job_forms[mark] = ""
@@ -79,6 +81,10 @@ class _Mender:
         lines = {}
         for line_number, line in chunk.numbered_lines():
             row = dict(zip(self.columns, line.decode().split(SEPARATOR.decode()), strict=True))
+            for name in row.keys() & _TRIMMED_COLUMNS:
+                row[name] = row[name].strip()
+            if not any(row.values()):
+                continue
             if _ROUNDED_ID.fullmatch(row["jobid"]):
                 yield Rejected(line_number, "a spreadsheet has rounded its JobID; use the file that sacct wrote", line)
                 continue
