@@ -20,16 +20,18 @@ options:
     description: The logs' format. V(auto) recognises each file from its content.
     type: str
     default: auto
-    choices: [auto, slurm, gridengine, pbs, lsf, htcondor, accelerator, swf, csv, json, pilot]
+    choices: [auto, slurm, gridengine, pbs, lsf, htcondor, accelerator, swf, csv, json, parquet, xlsx, pilot]
   timezone:
     description: The zone of times that carry none, in the logs and in O(start) and O(end), such as V(Europe/Berlin).
     type: str
     default: UTC
   field_map:
-    description: For JSON input, the JSON key of each job field. A dictionary, or the path of a file that holds one.
+    description:
+      - For a table of jobs as CSV, JSON, Parquet or .xlsx, the column or key of each job field, and maybe its unit.
+      - A dictionary, or the path of a file that holds one.
     type: raw
   date_order:
-    description: How to read a date such as 01/02/2024 in CSV or JSON. Needed only if no date in the file settles it.
+    description: How to read a date such as 01/02/2024. Needed only if no date in the file settles it.
     type: str
     choices: [day_first, month_first]
   lsf_memory_unit:

@@ -108,7 +108,7 @@ def job_csv(folder, *jobs, name="jobs.csv"):
     """Each job is a dictionary of job CSV fields, with `start` in seconds since New Year."""
     rows = []
     for number, job in enumerate(jobs, start=1):
-        row = {"job_id": number, "num_cores": 1, "max_mem_gb": 1, "num_hosts": 1, "run_time": 7200, **job}
+        row = {"job_id": number, "num_cores": 1, "max_mem_gb": 1, "num_hosts": 1, "num_gpus": 0, "run_time": 7200} | job
         rows.append(row | {"start_time": iso(NEW_YEAR + row.pop("start", 0))})
     columns = list(dict.fromkeys(column for row in rows for column in row if column != "start"))
     cells = [columns, *([row.get(column, "") for column in columns] for row in rows)]

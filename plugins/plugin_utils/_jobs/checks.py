@@ -1,5 +1,6 @@
 """What every reader's records must satisfy. An impossible run is malformed; an impossible detail becomes unknown."""
 
+from .cross_checks import cross_checked
 from .database import quoted
 from .schema import READING_COLUMNS, RUN_COLUMNS, UNKNOWN_PEAK
 
@@ -11,16 +12,16 @@ _MOST_BYTES = 2**56
 _COMPLETED = f"""
     select * replace (
         round(coalesce(run_seconds, ended - started), 3) as run_seconds,
-        case when ended >= started then ended else started + floor(run_seconds) end as ended,
         case when submitted {_YEARS_1980_TO_2099} then submitted end as submitted,
         case when eligible {_YEARS_1980_TO_2099} then eligible end as eligible,
         case when nodes = 0 then 1 else nodes end as nodes,
         coalesce(gpus, 0) as gpus,
         positive(requested_memory_bytes) as requested_memory_bytes,
         case when requested_seconds between 1 and {_FIVE_YEARS} then requested_seconds end as requested_seconds,
-        case when cpu_seconds between 0.001 and 1e15 then round(cpu_seconds, 3) end as cpu_seconds,
+        case when cpu_seconds >= 0.001 then round(cpu_seconds, 3) end as cpu_seconds,
         case
             when peak_memory_bytes between 1 and {_MOST_BYTES} then peak_memory_bytes
+            when peak_memory_bytes > {_MOST_BYTES} and skip_reason is null then peak_memory_bytes  -- It gets a notice.
             when peak_memory_bytes = {UNKNOWN_PEAK} and skip_reason = 'step' then peak_memory_bytes
         end as peak_memory_bytes
     )
@@ -41,19 +42,27 @@ _PROBLEM = f"""
         when not (nodes between 1 and 1e6 and nodes = floor(nodes))
             then 'its nodes are not a whole number up to 1,000,000'
         when not (gpus between 0 and 1e7) then 'its GPUs are not a number up to 10,000,000'
-        when requested_memory_bytes > {_MOST_BYTES} then 'its memory request is over 64 PiB'
     end
 """
 
 
-def checked_records(query: str, timezone: str, cluster: str | None) -> str:
+def checked_records(query: str, timezone: str, cluster: str | None, only_steps: bool = False) -> str:
     """Wrap a reader's query so that it gives every column, typed, and marks impossible runs as malformed."""
+    reconciled = cross_checked("completed")
+    if only_steps:  # They are many, and are checked once they have been added up.
+        reconciled = "from completed"
     return f"""
         with parsed as ({_with_every_column(query)}),
         placed as ({_with_repeated_hour_settled(timezone)}),
         completed as ({_COMPLETED}),
+        reconciled as ({reconciled}),
         judged as (
-            select * replace (coalesce(problem, {_PROBLEM}) as problem, ceil(gpus) as gpus) from completed
+            select * replace (
+                coalesce(problem, {_PROBLEM}) as problem,
+                case when ended >= started then ended else started + floor(run_seconds) end as ended,
+                ceil(gpus) as gpus
+            )
+            from reconciled
         )
         select * replace (
             case when problem is null then skip_reason else 'malformed' end as skip_reason,

@@ -9,6 +9,7 @@ from typing import Any
 from .._common.errors import InsightError
 from .._common.files import OutputFolder
 from .._common.formatting import counted
+from .cross_checks import check_use_of_steps
 from .database import Database
 from .gaps import Gap, find_gaps, gap_notice
 from .intake import load_records
@@ -79,6 +80,7 @@ def load_history(db: Database, logs: Logs, output: OutputFolder, show: Callable[
     counts = _read_logs(db, logs, output, show)
     counts.skipped["duplicate"] = join_pieces(db) + drop_duplicates(db)
     fold_steps_into_runs(db)
+    counts.warnings += check_use_of_steps(db)
     for source in logs.sources:
         if source.is_store:
             counts.skipped["duplicate"] += Store(source.path).add_as_source(db, source.cluster)

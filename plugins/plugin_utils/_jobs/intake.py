@@ -9,6 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .._common.errors import InsightError
 from .checks import checked_records
 from .database import Database, quoted
 from .doubts import Doubt, Doubts
@@ -17,13 +18,18 @@ from .readers import start_reading
 from .readers.base import Reading, Rejected, StepLines
 from .request import Logs
 from .schema import CREATE_TABLES, STEP_COLUMN_LIST
+from .shared_ids import TableRange, separate_shared_ids
 from .sources import Source, SourceGroup
 
 # Planning a batch's queries takes as long as parsing 4 MiB. Batches grow, so that DuckDB can start early.
 _FIRST_BATCH_BYTES = 7 * 2**20
 _MOST_BATCH_BYTES = 96 * 2**20
 _MOST_BATCH_CHUNKS = 500
+_MOST_BATCH_LINES = 1_000_000
 _MOST_BATCH_REJECTS = 50_000
+# A batch with so many malformed records, and so few others, stops the reading. The rest might be gigabytes of junk.
+_JUNK_RECORDS = 50_000
+_JUNK_SHARE = 0.5
 _BATCHES_AT_ONCE = 2
 # A record's position is its chunk's number times this, plus its place in the chunk.
 _POSITIONS_PER_CHUNK = 2**32
@@ -49,6 +55,7 @@ class _Batch:
     queries: _Queries
     capacity: int
     size: int = 0
+    lines: int = 0
     chunks: dict[int, _ChunkFile] = field(default_factory=dict)  # by number
     rejected: list[tuple[Source, Rejected]] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
@@ -58,6 +65,7 @@ class _Batch:
     def is_full(self) -> bool:
         return (
             self.size >= self.capacity
+            or self.lines >= _MOST_BATCH_LINES
             or len(self.chunks) >= _MOST_BATCH_CHUNKS
             or len(self.rejected) >= _MOST_BATCH_REJECTS
         )
@@ -70,6 +78,7 @@ def load_records(
     db.run(CREATE_TABLES)
     skipped: Counter[str] = Counter()
     doubts = Doubts()
+    tables: list[TableRange] = []
     records_seen = 0
     loading: deque[Future[_Batch]] = deque()
 
@@ -83,18 +92,19 @@ def load_records(
 
     # While DuckDB parses one batch and plans another, Python reads the next.
     with ThreadPoolExecutor(_BATCHES_AT_ONCE) as executor:
-        for batch in _batches(logs, db.scratch):
+        for batch in _batches(logs, db.scratch, tables):
             if len(loading) >= _BATCHES_AT_ONCE:
                 finish_oldest()
             for chunk in batch.chunks.values():
                 report_progress(records_seen, chunk.source)
                 records_seen += len(chunk.line_numbers)
-            loading.append(executor.submit(_load, db, batch))
+            loading.append(executor.submit(_load, db, batch, logs))
         while loading:
             finish_oldest()
     doubts.warn()
     db.run(f"insert into steps select {STEP_COLUMN_LIST} from runs where skip_reason = 'step'")
     db.run("delete from runs where skip_reason is not null")
+    separate_shared_ids(db, tables)
     return skipped
 
 
@@ -103,7 +113,8 @@ def _place_in_logs(rejected: tuple[Source, Rejected]) -> tuple[Path, int]:
     return source.path, record.line
 
 
-def _batches(logs: Logs, scratch: Path) -> Iterator[_Batch]:
+def _batches(logs: Logs, scratch: Path, tables: list[TableRange]) -> Iterator[_Batch]:
+    """It also adds to `tables` each log whose rows may share ids."""
     batch = None
     chunk_number = 0
     bytes_written = 0
@@ -114,6 +125,7 @@ def _batches(logs: Logs, scratch: Path) -> Iterator[_Batch]:
             continue
         reading = start_reading(source, logs.options, logs.outside_format)
         queries = _checked_queries(reading, source)
+        first_position = (chunk_number + 1) * _POSITIONS_PER_CHUNK
         for piece in reading.pieces:
             if batch and (batch.is_full or batch.queries != queries):
                 yield batch
@@ -129,7 +141,11 @@ def _batches(logs: Logs, scratch: Path) -> Iterator[_Batch]:
             path.write_bytes(piece.text)
             batch.chunks[chunk_number] = _ChunkFile(path, source, piece.line_numbers)
             batch.size += len(piece.text)
+            batch.lines += len(piece.line_numbers)
             bytes_written += len(piece.text)
+        last_position = (chunk_number + 1) * _POSITIONS_PER_CHUNK - 1
+        if reading.may_share_ids and last_position > first_position:
+            tables.append(TableRange(source, first_position, last_position))
     if batch:
         yield batch
 
@@ -138,14 +154,15 @@ def _checked_queries(reading: Reading, source: Source) -> _Queries:
     records = checked_records(reading.query, source.timezone, source.cluster)
     if reading.steps is None:
         return _Queries(records, None)
-    steps = checked_records(reading.steps.query, source.timezone, source.cluster)
+    steps = checked_records(reading.steps.query, source.timezone, source.cluster, only_steps=True)
     return _Queries(records, StepLines(reading.steps.condition, steps))
 
 
-def _load(shared_db: Database, batch: _Batch) -> _Batch:
+def _load(shared_db: Database, batch: _Batch, logs: Logs) -> _Batch:
     """Insert a batch's records, and note in the batch those that were skipped."""
     batch.skipped["malformed"] = len(batch.rejected)
     if not batch.chunks:
+        _refuse_junk(batch, logs, [])
         return batch
     first_position = min(batch.chunks) * _POSITIONS_PER_CHUNK
     last_position = (max(batch.chunks) + 1) * _POSITIONS_PER_CHUNK - 1
@@ -155,7 +172,10 @@ def _load(shared_db: Database, batch: _Batch) -> _Batch:
         _insert(db, batch)
         for reason, count in db.rows(f"select skip_reason, count(*) from {skipped_records} group by 1"):
             batch.skipped[reason] += count
-        problems = db.rows(f"select position, problem from {skipped_records} and problem is not null order by 1")
+        problems_query = f"select position, problem from {skipped_records} and problem is not null order by 1"
+        if batch.skipped["malformed"] >= _JUNK_RECORDS:
+            _refuse_junk(batch, logs, db.rows(f"{problems_query} limit 1"))
+        problems = db.rows(problems_query)
         batch.doubts = _doubts(db, records, batch)
     batch.rejected += _with_their_lines(problems, batch)
     for chunk in batch.chunks.values():
@@ -163,13 +183,25 @@ def _load(shared_db: Database, batch: _Batch) -> _Batch:
     return batch
 
 
+def _refuse_junk(batch: _Batch, logs: Logs, first_problems: list[tuple[int, str]]) -> None:
+    malformed = batch.skipped["malformed"]
+    is_junk = malformed >= max(_JUNK_RECORDS, _JUNK_SHARE * (batch.lines + len(batch.rejected)))
+    if not is_junk or (logs.max_malformed_share or 0) >= _JUNK_SHARE:
+        return
+    source, record = min([*batch.rejected, *_with_their_lines(first_problems, batch)], key=_place_in_logs)
+    raise InsightError(
+        f"{logs.name_of(source)}, line {record.line}: {record.cause}. From there on most records are malformed, so the "
+        f"reading stopped after {malformed:,} of them. Mend or export the log again, or set max_malformed_share to "
+        f"{_JUNK_SHARE} or more to read on."
+    )
+
+
 def _doubts(db: Database, records: str, batch: _Batch) -> list[Doubt]:
     doubted = f"{records} and doubt is not null and skip_reason is null"
     causes = f"select position, unnest(split_fields(doubt)) as cause from {doubted}"
+    counts = f"select cause, count(*), min(position) from ({causes}) group by 1 order by 3, 1"
     doubts = []
-    for cause, count, first in db.rows(
-        f"select cause, count(*), min(position) from ({causes}) group by 1 order by 3, 1"
-    ):
+    for cause, count, first in db.rows(counts):
         chunk_number, index = divmod(first, _POSITIONS_PER_CHUNK)
         chunk = batch.chunks[chunk_number]
         doubts.append(Doubt(cause, count, chunk.source, chunk.line_numbers[index]))

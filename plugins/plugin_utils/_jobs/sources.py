@@ -12,6 +12,8 @@ from .._common.text import open_text
 BLOCK_CHARACTERS = 4 * 2**20
 MAX_LINE_CHARACTERS = 8 * 2**20
 _HEAD_CHARACTERS = 2**20
+PARQUET_MAGIC = "PAR1"
+ZIP_MAGIC = "PK\x03\x04"
 SEPARATOR = b"\x1f"  # It stands between fields, once a reader has split a record.
 
 
@@ -60,7 +62,11 @@ class Source:
             self.warnings.append(warning)
 
     def head(self) -> str:
-        """Give the start of the text, from which to recognise it."""
+        """Give the start of the text, from which to recognise it. Of Parquet or a zip archive, it is only the mark."""
+        with self.path.open("rb") as binary_file:
+            mark = binary_file.read(4).decode("latin-1")
+        if mark in (PARQUET_MAGIC, ZIP_MAGIC):
+            return mark
         with open_text(self.path, self.encoding, self._newline) as file:
             return _cleaned(file.read(_HEAD_CHARACTERS))
 

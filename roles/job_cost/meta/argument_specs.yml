@@ -99,7 +99,7 @@ argument_specs:
       job_cost_format:
         description: See O(hpc.insight.job_cost#module:format).
         type: str
-        choices: [auto, slurm, gridengine, pbs, lsf, htcondor, accelerator, swf, csv, json, pilot]
+        choices: [auto, slurm, gridengine, pbs, lsf, htcondor, accelerator, swf, csv, json, parquet, xlsx, pilot]
       job_cost_timezone:
         description: See O(hpc.insight.job_cost#module:timezone).
         type: str

@@ -15,7 +15,7 @@ ALSO = {
     "03": lambda result, runs: runs[0]["requested_memory_bytes"] == 256 * 2**30,
     "08": lambda result, runs: result["records"]["skipped"]["unfinished"] == 1,
     "09": lambda result, runs: "846_0" in [run["id"] for run in runs],
-    "11": lambda result, runs: result["cost"]["unpriced_jobs"] == 1 and "Not priced: 1 job" in result["notices"][0],
+    "11": lambda result, runs: result["cost"]["unpriced_jobs"] == 1 and "Not priced: 1 job" in str(result["notices"]),
     "15": lambda result, runs: result["plan"]["compute_plan"] == {"years": 1, "payment": "No Upfront"},
     "19": lambda result, runs: result["cost"]["instance_hours"] == 1 and result["cost"]["on_demand"] == 0,
     "21": lambda result, runs: {run["instance_type"].partition(".")[0] for run in runs} <= {"c5", "c6a", "c6i", "m6a"},

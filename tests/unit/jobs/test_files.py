@@ -115,7 +115,7 @@ def test_folders_and_globs(tmp_path):
     [
         ("", "the file is empty. Check that its export"),
         ("Dear admin,\nhello\n", "line 1: this is not a job log of a known format"),
-        (b"PK\x03\x04....", "zip archive, or a workbook. Unpack it, or save it as CSV"),
+        (b"PK\x03\x04....", "zip archive, but no whole .xlsx workbook. Unpack it"),
         (
             (JOBS / "slurm-24.11/sacct.default.txt").read_text(),
             "line 1: the header has no Start column.*sacct --allusers",

@@ -80,7 +80,8 @@ def test_gpu_use_is_the_tasks_total_over_the_gpus_weighted_by_each_steps_time(tm
 
 def test_nodes_qos_and_exit_code(tmp_path):
     codes = ("0:0", "3:0", "0:9", "")
-    history = jobs(tmp_path, *({"ExitCode": code, "QOS": "long", "NodeList": "a,n[01-04,07]"} for code in codes))
+    hosts = {"QOS": "long", "NodeList": "a,n[01-04,07]"}
+    history = jobs(tmp_path, *({"ExitCode": code, "NCPUS": 6, **hosts} for code in codes))
     assert history.column("exit_code") == [0, 3, 137, None]
     assert set(pairs(history, "qos", "node_list", "nodes")) == {("long", "a,n[01-04,07]", 6)}
 

@@ -1,18 +1,22 @@
 """The log formats, and how a file's format is recognised."""
 
 from ..._common.errors import InsightError
-from ..sources import Source
-from . import accelerator, htcondor, job_csv, job_json, lsf, swf
+from ..sources import PARQUET_MAGIC, ZIP_MAGIC, Source
+from . import accelerator, htcondor, lsf, swf
 from .base import OutsideFormat, Reader, Reading, ReadOptions
 from .gridengine import accounting as gridengine_accounting
 from .gridengine import qacct
+from .json_records import is_json
 from .pbs import accounting as pbs_accounting
 from .pbs import qstat_json
 from .slurm import jobcomp, sacct_json, sacct_text
+from .tables import job_csv, job_json, job_parquet, job_xlsx
 
 # The first reader that recognises a file takes it, so the most particular come first. If a format is named and none
 # of its readers recognises the file, the last of them takes it.
 READERS: list[tuple[str, Reader]] = [
+    ("parquet", job_parquet),
+    ("xlsx", job_xlsx),
     ("slurm", sacct_json),
     ("slurm", jobcomp),
     ("htcondor", htcondor),
@@ -43,7 +47,7 @@ def start_reading(source: Source, options: ReadOptions, outside_format: OutsideF
         source.is_empty = True
         source.warnings.append(f"{source}: the file is empty. Check that its export covered a period with jobs.")
         return Reading(query="", pieces=[])
-    return _reader_of(source, head, outside_format).read(source, head, options)
+    return _reader_of(source, head, options, outside_format).read(source, head, options)
 
 
 def _all_readers(outside_format: OutsideFormat | None) -> list[tuple[str, Reader]]:
@@ -52,18 +56,23 @@ def _all_readers(outside_format: OutsideFormat | None) -> list[tuple[str, Reader
     return [(outside_format.name, outside_format), *READERS]
 
 
-def _reader_of(source: Source, head: str, outside_format: OutsideFormat | None) -> Reader:
+def _reader_of(source: Source, head: str, options: ReadOptions, outside_format: OutsideFormat | None) -> Reader:
+    if source.format == "auto" and job_csv.is_mapped(head, options):
+        return job_csv
     candidates = [reader for name, reader in _all_readers(outside_format) if source.format in (name, "auto")]
     for reader in candidates:
         if reader.recognises(head):
             return reader
     if source.format != "auto":
         return candidates[-1]
-    is_zip = head.startswith("PK\x03\x04")
-    is_tar = "ustar" in head[:270]
-    if is_zip or is_tar:
-        raise InsightError(f"{source}: this is a tar or zip archive, or a workbook. Unpack it, or save it as CSV.")
+    if is_json(head):  # It lies below a banner.
+        return job_json
+    if job_csv.is_partly_mapped(head, options):
+        return job_csv
+    if head.startswith((PARQUET_MAGIC, ZIP_MAGIC)) or "ustar" in head[:270]:
+        raise InsightError(f"{source}: this is a tar archive, or a compressed workbook or Parquet file. Unpack it.")
     raise InsightError(
         f"{source}, line 1: this is not a job log of a known format ({', '.join(format_names(outside_format))}). "
-        "Leave it out of src, export it again with hpc.insight.job_export, or name its format."
+        "Leave it out of src, export it again with hpc.insight.job_export, or name its format. "
+        "For a table of jobs, name its columns in field_map."
     )

@@ -76,6 +76,7 @@ class Reading:
     query: str
     pieces: Iterable[Piece]
     steps: StepLines | None = None
+    may_share_ids: bool = False  # In a table, the tasks of an array may all have its id.
 
 
 class Reader(Protocol):

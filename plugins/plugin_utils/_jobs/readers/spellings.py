@@ -7,7 +7,7 @@ import calendar
 import re
 
 # What needs no respelling.
-PLAIN_INSTANT = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)?|-?\d{1,13}(?:\.\d+)?|Unknown|None|"
+PLAIN_INSTANT = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d(?::\d\d)?)?|-?\d{1,13}(?:\.\d+)?|[A-Za-z]*"
 PLAIN_DURATION = r"(?:\d+-)?\d+(?::\d\d){0,2}(?:\.\d+)?|-1|[A-Za-z_]*"
 MOST_CHARACTERS = 80
 
@@ -84,7 +84,7 @@ def date_orders(text: str) -> set[str]:
 
 
 def plain_duration(text: str) -> str:
-    """Give seconds or [D-]H:MM:SS, from such as 1 day, 2:00:00 or 1h 30m, or from a spreadsheet's 12:20:30 AM."""
+    """Give [D-]H:MM:SS, from such as 1 day, 2:00:00 or 1h 30m, or from a spreadsheet's 12:20:30 AM."""
     words = _in_plain_words(text)
     days_and_clock = _DAYS_AND_CLOCK.fullmatch(words)
     if days_and_clock:
@@ -95,7 +95,8 @@ def plain_duration(text: str) -> str:
     amounts = _WITH_UNITS.fullmatch(words)
     if amounts and any(amounts.groups()):
         days, hours, minutes, seconds = map(float, amounts.groups("0"))
-        return f"{days * 86400 + hours * 3600 + minutes * 60 + seconds:.3f}"
+        minutes, seconds = divmod(round(days * 86400 + hours * 3600 + minutes * 60 + seconds, 3), 60)
+        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
     return text.strip()
 
 

@@ -4,7 +4,7 @@ A reader passes its pieces through `with_plain_times`, and its query then uses t
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..._common.errors import InsightError
@@ -31,6 +31,15 @@ class TimeFields:
     sampled: bool = False
 
 
+@dataclass(slots=True)
+class FieldValue:
+    """One field of one line."""
+
+    line: int
+    index: int
+    text: str
+
+
 def with_plain_times(
     source: Source, read_pieces: Callable[[], Iterable[Piece]], fields: TimeFields, date_order: str | None
 ) -> Iterator[Piece]:
@@ -39,7 +48,8 @@ def with_plain_times(
     `date_order` is day_first or month_first, or None to let the file's dates settle it.
     """
     respeller = _Respeller(source, read_pieces, fields, date_order)
-    odd_line = _odd_line_pattern(fields)
+    forms = dict.fromkeys(fields.instants, PLAIN_INSTANT) | dict.fromkeys(fields.durations, PLAIN_DURATION)
+    odd_line = odd_line_pattern(forms)
     for piece in read_pieces():
         if isinstance(piece, Chunk) and odd_line.search(_lines_to_test(piece.text, fields.sampled)):
             yield from respeller.respelled(piece)
@@ -47,15 +57,25 @@ def with_plain_times(
             yield piece
 
 
-def _odd_line_pattern(fields: TimeFields) -> re.Pattern[bytes]:
-    """It finds a line end that is followed by a line with a time that is not plain."""
-    forms = [r"[^\x1f\n]*+"] * (max([*fields.instants, *fields.durations], default=0) + 1)
-    for index in fields.instants:
-        forms[index] = f"(?:{PLAIN_INSTANT})"
-    for index in fields.durations:
-        forms[index] = f"(?:{PLAIN_DURATION})"
-    plain_line = r"\x1f".join(forms)
+def odd_line_pattern(forms: Mapping[int, str]) -> re.Pattern[bytes]:
+    """Make a pattern that finds a line end, if a field of the line after it does not have the form for its index."""
+    fields = []
+    for index in range(max(forms, default=0) + 1):
+        fields.append(forms.get(index, r"[^\x1f\n]*+"))
+    plain_line = r"\x1f".join(f"(?:{form})" for form in fields)
     return re.compile(rf"\n(?!{plain_line}[\x1f\n]|\Z)".encode())
+
+
+def field_values(pieces: Iterable[Piece], indexes: Sequence[int]) -> Iterator[FieldValue]:
+    """Give those fields of each line that are not empty."""
+    for piece in pieces:
+        if isinstance(piece, Rejected):
+            continue
+        for line_number, line in piece.numbered_lines():
+            values = line.split(SEPARATOR)
+            for index in indexes:
+                if index < len(values) and values[index]:
+                    yield FieldValue(line_number, index, values[index].decode())
 
 
 def _lines_to_test(text: bytes, sampled: bool) -> bytes:
@@ -105,23 +125,13 @@ class _Respeller:
     def _order_in_file(self) -> str:
         """The first date that can be read in only one way settles it."""
         first_ambiguous = None
-        for line_number, text in self._instants():
-            orders = date_orders(text)
+        for value in field_values(self.read_pieces(), self.fields.instants):
+            orders = date_orders(value.text)
             if len(orders) == 1:
                 return orders.pop()
             if orders and not first_ambiguous:
-                first_ambiguous = f"{self.source}, line {line_number}: {text.strip()!r}"
+                first_ambiguous = f"{self.source}, line {value.line}: {value.text.strip()!r}"
         raise InsightError(
             f"{first_ambiguous} could have the day or the month first, and no date in the file settles it. "
             "Set date_order to day_first or month_first, or save dates as 2024-01-31."
         )
-
-    def _instants(self) -> Iterator[tuple[int, str]]:
-        for piece in self.read_pieces():
-            if isinstance(piece, Rejected):
-                continue
-            for line_number, line in piece.numbered_lines():
-                values = line.split(SEPARATOR)
-                for index in self.fields.instants:
-                    if index < len(values):
-                        yield line_number, values[index].decode()

@@ -1,0 +1,1 @@
+"""Any table of jobs, as CSV, JSON, Parquet or a workbook."""
