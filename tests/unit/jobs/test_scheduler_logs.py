@@ -71,3 +71,18 @@ def test_a_banner_above_the_log_is_no_record(form, tmp_path):
 def test_a_log_that_is_cut_in_its_last_field_gives_a_warning(form, tmp_path):
     warnings = read_text(tmp_path, "".join(WRITERS[form](JOBS))[:-2]).warnings
     assert "the last line has no line end" in warnings[0]
+
+
+@pytest.mark.parametrize(("form", "size"), [("gridengine", "=1024M"), ("pbs", "=4096mb"), ("lsf", "=4096")])
+def test_a_memory_request_in_an_unknown_unit_gives_a_warning(form, size, tmp_path):
+    text = "".join(WRITERS[form](JOBS)).replace(size, "=4zz").replace(":mem=4194304kb", "")
+    history = read_text(tmp_path, text)
+    assert history.column("requested_memory_bytes") == [None] * 3
+    assert "a unit that is not known" in history.warnings[0]
+
+
+def test_htcondor_json_that_another_program_saved(tmp_path):
+    text = "".join(WRITERS["htcondor_json"](JOBS[:1]))
+    expected = read_text(tmp_path, text).runs
+    text = text.replace('"JobStatus": 4', '"JobStatus": 4.0').replace("1700000060", "1700000060000")
+    assert expected and read_text(tmp_path, text).runs == expected

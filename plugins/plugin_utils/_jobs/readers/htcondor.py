@@ -31,10 +31,11 @@ _QUERY = f"""
         ClusterId || '.' || ProcId as id,
         split_part(GlobalJobId, '#', 1) as cluster,  -- the access point
         coalesce(nullif(JobBatchName, ''), split_part(Cmd, '/', -1)) as name,
-        number(QDate) as submitted,
-        coalesce(positive(number(JobStartDate)), positive(number(JobCurrentStartDate))) as started,
-        coalesce(positive(number(CompletionDate)), number(EnteredCurrentStatus)) as ended,
-        coalesce(number(RemoteWallClockTime), ended - number(JobCurrentStartDate)) as held_seconds,
+        epoch_seconds(number(QDate)) as submitted,
+        epoch_seconds(positive(number(JobCurrentStartDate))) as last_started,
+        coalesce(epoch_seconds(positive(number(JobStartDate))), last_started) as started,
+        epoch_seconds(coalesce(positive(number(CompletionDate)), number(EnteredCurrentStatus))) as ended,
+        coalesce(number(RemoteWallClockTime), ended - last_started) as held_seconds,
         coalesce(positive(number(CumulativeSuspensionTime)), 0) as suspended_seconds,
         held_seconds - case when suspended_seconds <= held_seconds then suspended_seconds else 0 end as run_seconds,
         -- In the parallel universe, 11, each host gets what the ad asks for.
@@ -113,8 +114,15 @@ def _json_ads(source: Source) -> Iterator[Record]:
             for name, value in ad.items():
                 place = _PLACES.get(name.lower())
                 if place is not None and value is not None:
-                    fields[place] = str(value)
+                    fields[place] = _as_text(value)
         yield Record(line_number, fields)
+
+
+def _as_text(value: object) -> str:
+    """A program that saved the ads again may have written 4 as 4.0."""
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
+    return str(value)
 
 
 def _text_ads(source: Source, head: str) -> Iterator[Record | Rejected]:

@@ -2,8 +2,9 @@
 
 import re
 
+from ..database import quoted
 from ..sources import Source
-from .base import RECORD_LINES, Reading, ReadOptions, head_lines
+from .base import RECORD_LINES, UNKNOWN_MEMORY_UNIT, Reading, ReadOptions, head_lines
 from .log_ends import record_chunks
 
 UNITS = {"KB": 2**10, "MB": 2**20, "GB": 2**30, "TB": 2**40}
@@ -86,7 +87,7 @@ _NAMED_FIELDS = f"""
 """
 
 # Each finds an amount, its unit, and what it is for. Of a request in phases, such as mem=(50 20), it finds the first.
-_AMOUNT = r"=\(?([0-9.]+) ?([KMGTkmgt]?)[Bb]?(?:[0-9. KMGTB]*\))?(?:/(job|host|task))?"
+_AMOUNT = r"=\(?([0-9.]+)([A-Za-z]*)(?:[\w. ]*\))?(?:/(job|host|task))?"
 _MEMORY = r"rusage ?\[(?:[^\]]*?[:, ])?mem" + _AMOUNT
 _GPUS = r"rusage ?\[(?:[^\]]*?[:, ])?ngpus(?:_physical|_excl_[pt]|_shared)?" + _AMOUNT
 # bsub -gpu gmodel=M becomes a condition such as gpu_model0=='M'.
@@ -139,6 +140,9 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
             number(run.runLimit) as requested_seconds,
             array_to_string(hosts, ',') as node_list,
             case when contains(memory_request, 'mem=') then {memory} end as requested_memory_bytes,
+            case when requested_memory_bytes is null and regexp_matches(memory_request, '{_MEMORY}')
+                then {quoted(UNKNOWN_MEMORY_UNIT)}
+            end as doubt,
             case when contains(gpu_request, 'ngpus') then {_reserved("gpu_request", _GPUS, 1, "host")} end as gpus,
             case when gpus > 0 then regexp_extract(concat(gpu_request, ' ', resReq), '{_GPU_MODEL}', 1) end
                 as gpu_model,
@@ -169,7 +173,8 @@ def _reserved(request: str, pattern: str, unit: int, default_scope: str) -> str:
 
     def total(text: str, tasks: str, nodes: str) -> str:
         return f"""[
-            bytes(found.size || upper(found.unit), {unit}) * case coalesce(nullif(found.scope, ''), '{default_scope}')
+            bytes(found.size || rtrim(upper(found.unit), 'B'), {unit})
+            * case coalesce(nullif(found.scope, ''), '{default_scope}')
                 when 'task' then {tasks} when 'host' then {nodes} else 1
             end
             for found in [regexp_extract({text}, '{pattern}', ['size', 'unit', 'scope'])]

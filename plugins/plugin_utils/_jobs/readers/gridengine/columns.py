@@ -1,6 +1,7 @@
 """From the fields of a Grid Engine record, which the accounting file and qacct share, to the columns of a run."""
 
-from ..base import ReadOptions
+from ...database import quoted
+from ..base import UNKNOWN_MEMORY_UNIT, ReadOptions
 
 # In order of preference: sites use different names for the memory that a job reserves. Those that ask with h_data
 # set h_vmem to the whole job's limit.
@@ -47,7 +48,8 @@ def runs_query(fields: str, options: ReadOptions) -> str:
         requested as (
             select *,
                 {_in_each_scope("memory", _MEMORY_COMPLEXES)},
-                {_in_each_scope("gpu", _GPU_COMPLEXES)},
+                {_in_each_scope("gpu", _GPU_COMPLEXES, "contains(names, 'gpu') or contains(names, 'cuda')")},
+                case when contains(names, 'gpu') then {_first_requested("hard", _GPU_MODEL_COMPLEXES)} end as gpu_type,
                 {_first_requested("hard", ("h_rt", "s_rt"))} as time_limit
             from scoped
         ),
@@ -74,7 +76,7 @@ def runs_query(fields: str, options: ReadOptions) -> str:
             {_total("memory", options.gridengine_memory_per_slot)} as requested_memory_bytes,
             -- Seven slots of 0.142858 GPUs are one GPU.
             round({_total("gpu", options.gridengine_gpus_per_slot)}, 2) as gpus,
-            case when gpus > 0 then {_first_requested("hard", _GPU_MODEL_COMPLEXES)} end as gpu_model,
+            case when gpus > 0 then gpu_type end as gpu_model,
             seconds(time_limit) as requested_seconds,
             case
                 when failed in (24, 25) then 'REQUEUED'
@@ -85,9 +87,11 @@ def runs_query(fields: str, options: ReadOptions) -> str:
                 else 'COMPLETED'
             end as state,
             case when exit_status > 0 or (exit_status = 0 and failed = 0) then exit_status end as exit_code,
-            case when gpus <> floor(gpus) and slots > 1 and not {options.gridengine_gpus_per_slot}
-                then 'a job of several slots asks for a part of a GPU, which is taken to be for the whole job. '
-                    || 'If it is for each slot, set gridengine_gpus_per_slot'
+            case
+                when global_memory_text <> '' and global_memory is null then {quoted(UNKNOWN_MEMORY_UNIT)}
+                when gpus <> floor(gpus) and slots > 1 and not {options.gridengine_gpus_per_slot}
+                    then 'a job of several slots asks for a part of a GPU, which is taken to be for the whole job. '
+                        || 'If it is for each slot, set gridengine_gpus_per_slot'
             end as doubt,
             case
                 when pe_taskid <> 'NONE' then 'step'
@@ -107,10 +111,10 @@ def _first_requested(request: str, names: tuple[str, ...]) -> str:
     return f"coalesce({', '.join(values)})"
 
 
-def _in_each_scope(resource: str, names: tuple[str, ...]) -> str:
+def _in_each_scope(resource: str, names: tuple[str, ...], may_be_named: str = "true") -> str:
     """Two columns: the text of the global scope, and a list of those of the master and the slave."""
     return f"""
-        {_first_requested("global_request", names)} as global_{resource}_text,
+        case when {may_be_named} then {_first_requested("global_request", names)} end as global_{resource}_text,
         case when has_scopes then [{_first_requested("request", names)} for request in task_requests] end
             as task_{resource}_texts
     """

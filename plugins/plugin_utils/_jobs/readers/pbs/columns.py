@@ -1,5 +1,8 @@
 """From the attributes of a PBS or Torque job, which accounting logs and qstat share, to the columns of a run."""
 
+from ...database import quoted
+from ..base import UNKNOWN_MEMORY_UNIT
+
 # The name that each attribute has in the query.
 ATTRIBUTES = {
     "user": "user",
@@ -120,7 +123,7 @@ def runs_query(attributes: str) -> str:
                 try_cast(exit_status as integer) as status
             from ({attributes})
         )
-        select position, jobname as name, user, queue, cores, asked_qos as qos, problem, doubt,
+        select position, jobname as name, user, queue, cores, asked_qos as qos, problem,
             submitted, eligible, started, ended, local_times,
             split_part(job_id, '.', 1) as id,  -- The whole is such as 12.server or 12[3].server.
             split_part(job_id, '.', 2) as cluster,
@@ -134,6 +137,12 @@ def runs_query(attributes: str) -> str:
                 asked_gpu_type, asked_gpu_model, regexp_extract(chunks, 'gpu_?(?:type|model|name)=([^:+]+)', 1)
             ) end as gpu_model,
             {_MEMORY} as requested_memory_bytes,
+            case
+                when doubt is not null then doubt
+                when requested_memory_bytes is null
+                    and regexp_matches(concat(asked_mem, asked_pmem, asked_vmem, asked_pvmem), '[1-9]')
+                    then {quoted(UNKNOWN_MEMORY_UNIT)}
+            end as doubt,
             seconds(asked_walltime) as requested_seconds,
             seconds(used_cput) as cpu_seconds,
             {_size("used_mem")} as peak_memory_bytes,

@@ -48,8 +48,11 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
                 when job_state is null then 'it has no job_state'
                 when end_time is not null and ended is null then 'its obittime is not a time'
             end as problem,
-            case when number(run_count) > 1
-                then 'the job ran more than once, and qstat shows only its last run. The accounting log has them all'
+            case
+                when number(run_count) > 1
+                    then 'the job ran more than once, and qstat shows only its last run. The accounting log has all'
+                when ctime is not null and submitted is null
+                    then 'its ctime is not a time, so the wait is left out. Export again with LC_ALL=C'
             end as doubt
         from (select position, {values} from ({named_fields(_COLUMNS, _COLUMNS)}))
     """)
