@@ -90,6 +90,7 @@ def load_history(db: Database, logs: Logs, output: OutputFolder, show: Callable[
             counts.warnings.append(counts.store_change.notice)
     if logs.store or any(source.is_store for source in logs.sources):
         counts.skipped["duplicate"] += join_pieces(db)  # A store keeps each export's pieces as they came.
+    counts.skipped["unfinished"] += db.value("delete from runs where state = 'RUNNING'")  # Its last piece is to come.
     counts.used = db.value("select count(*) from runs")
     return counts
 

@@ -99,14 +99,13 @@ def test_the_job_completion_log_agrees_with_sacct(slurm, exports, tmp_path):
     assert len(exported) == 5
 
 
-def test_a_running_job_that_truncate_cut_in_two_is_one_run(slurm, slurm_jobs, tmp_path):
+def test_a_running_job_that_truncate_cut_in_two_is_one_unfinished_run(slurm, slurm_jobs, tmp_path):
     sacct = "SLURM_TIME_FORMAT=%s TZ=UTC sacct -aXP --name running -o JobID,Submit,Start,End,Elapsed,State,NCPUS"
     start = int(slurm.run(f"{sacct} -S now-1hour").splitlines()[1].split("|")[2])
     time.sleep(max(start + 4 - time.time(), 0))
     for name, since, until in (("first", start - 60, start + 1), ("second", start + 1, start + 3)):
         (tmp_path / name).write_text(slurm.run(f"{sacct} --truncate -S {iso(since)} -E {iso(until)}"))
-    (run,) = read(tmp_path, tmp_path / "first", tmp_path / "second").runs
-    assert (run["started"], run["run_seconds"], run["state"]) == (start, 3, "RUNNING")
+    assert read(tmp_path, tmp_path / "first", tmp_path / "second").skipped == {"duplicate": 1, "unfinished": 1}
 
 
 def through_the_role(folder, head, **variables):

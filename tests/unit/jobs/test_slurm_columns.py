@@ -172,10 +172,10 @@ def test_a_header_that_holds_too_little_is_refused(header, fault, tmp_path):
         read_text(tmp_path, header + "\n")
 
 
-def test_a_running_job_counts_only_up_to_an_end_that_truncate_gave_it(tmp_path):
+def test_a_running_job_is_unfinished_also_if_truncate_gave_it_an_end(tmp_path):
     running = {"State": "RUNNING", "Elapsed": "02:00:00"}
     history = jobs(tmp_path, running, running | {"End": "Unknown"}, running | {"End": iso(START + 86400)})
-    assert (history.column("id"), history.skipped) == (["1"], {"unfinished": 2})
+    assert (history.column("id"), history.skipped) == ([], {"unfinished": 3})
 
 
 def jobcomp(job_id, state="COMPLETED", name="a", nodes="n[1-2]", tail=""):

@@ -44,7 +44,7 @@ def test_overlapping_logs_add_each_run_once(tmp_path):
 
 def test_a_running_job_is_picked_up_once_it_ends(tmp_path):
     ended = export(tmp_path / "ended", [1, 2])
-    (tmp_path / "running").write_text(ended.read_text().replace("COMPLETED", "COMPLETING", 1))
+    (tmp_path / "running").write_text(ended.read_text().replace("COMPLETED", "RUNNING", 1))
     assert read(tmp_path, tmp_path / "running", store=tmp_path / "store").column("id") == ["2"]
     assert read(tmp_path, ended, store=tmp_path / "store").column("id") == ["2", "1"]
     query = "select sum(cores * run_seconds) from read_parquet(?)"

@@ -42,6 +42,13 @@ def test_a_run_that_truncate_cut_is_one_run_also_in_a_store(tmp_path):
     assert counts(history) == [1, 1, 24 * HOUR, HOUR]
 
 
+def test_a_store_keeps_the_first_piece_of_a_running_job_until_its_end_comes(tmp_path):
+    first = read(tmp_path, sacct(tmp_path / "a", ("RUNNING", 19, 20, 24)), store=tmp_path / "store")
+    assert (first.runs, first.skipped) == ([], {"unfinished": 1})
+    later = read(tmp_path, sacct(tmp_path / "b", ("FAILED", 19, 24, 26)), store=tmp_path / "store")
+    assert counts(later) == [1, 1, 24 * HOUR, HOUR] and later.column("state") == ["FAILED"]
+
+
 @given(st.integers(1, DAY), st.integers(1, 9 * DAY), st.integers(1, 3), st.randoms())
 def test_pieces_from_any_windows_give_the_whole_run(start, seconds, window_days, random):
     started, ended = NEW_YEAR + start, NEW_YEAR + start + seconds
