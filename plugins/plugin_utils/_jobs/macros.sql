@@ -3,6 +3,13 @@
 -- The fields of a line that Python has split.
 create macro split_fields(text) as string_split(text, chr(31));
 
+-- The words of a line with any blanks and tabs between them. Most lines have single blanks, and need no filter.
+create macro split_words(text) as case
+    when contains(text, '  ') or contains(text, chr(9))
+        then list_filter(string_split(replace(text, chr(9), ' '), ' '), lambda word: word <> '')
+    else string_split(trim(text), ' ')
+end;
+
 create macro number(text) as try_cast(text as double);
 
 create macro positive(figure) as case when figure > 0 then figure end;
@@ -94,16 +101,6 @@ create macro without_suspension(start_to_end, stated) as case
     when stated > 0 and stated < start_to_end - 300 then stated
     else start_to_end
 end;
-
--- The value that follows a key such as ' user=' in a PBS record, without its quotes. An absent key gives null.
-create macro pbs_value(message, key) as case when contains(message, key) then case
-    when contains(message, key || '"') then split_part(split_part(message, key || '"', 2), '"', 1)
-    else split_part(split_part(message, key, 2), ' ', 1)
-end end;
-
--- The value of a key such as ' h_rt=', in any letter case, among Grid Engine's requests.
-create macro complex_value(words, key) as
-    split_part(substr(words, nullif(strpos(lower(words), key), 0) + len(key)), ' ', 1);
 
 -- A sum in whole billionths, which does not depend on the order in which threads add.
 create macro total(figure) as

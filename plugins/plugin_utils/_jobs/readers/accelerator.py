@@ -19,33 +19,43 @@ _FIELDS = {
     "cputime": r"\S+",  # milliseconds
     "susptime": r"\S+",  # seconds
 }
-_ROW = r"^\s*" + r"\s+".join(f"({form})" for form in _FIELDS.values()) + r"\s*$"
+_ROW = r"^\s*" + r"\s+".join(f"(?:{form})" for form in _FIELDS.values()) + r"\s*$"
 _LONGEST_ROW = 10_000
 _RECORD_LIKE = r"\d\s+\d{9}"
 
 _QUERY = f"""
-    with jobs as (select position, regexp_extract(text, '{_ROW}', {list(_FIELDS)}) as job from {RECORD_LINES})
-    select position, job.id,
-        number(job.submittime) as submitted,
-        number(job.starttime) as started,
-        number(job.endtime) as ended,
-        case when number(job.susptime) between 0 and ended - started then number(job.susptime) end as suspended,
-        ended - started - coalesce(suspended, 0) as run_seconds,
-        case when number(job.susptime) > ended - started
+    with split as (
+        select *, split_words(text) as words, regexp_matches(text, '{_ROW}') as is_whole from {RECORD_LINES}
+    ),
+    jobs as (
+        select position, text, is_whole,
+            words[1] as id,
+            number(words[2]) as submitted,
+            number(words[3]) as started,
+            number(words[4]) as ended,
+            number(words[-5]) as exitstatus,
+            number(words[-4]) as maxram,
+            number(words[-2]) as cputime,
+            number(words[-1]) as susptime
+        from split
+    )
+    select position, id, submitted, started, ended,
+        ended - started - case when susptime between 0 and ended - started then susptime else 0 end as run_seconds,
+        case when susptime > ended - started
             then 'susptime is longer than the run, so it is ignored. Check that it is in seconds'
         end as doubt,
-        case when number(job.exitstatus) >= 0 then number(job.exitstatus) end as exit_code,
+        case when exitstatus >= 0 then exitstatus end as exit_code,
         1 as nodes,
-        coalesce(number(regexp_extract(job.resources, '(?:^|[ {{])CORES[/#]([0-9]+)', 1)), 1) as cores,
-        number(regexp_extract(job.resources, '(?:^|[ {{])RAM[/#]([0-9]+)', 1)) * 1048576 as requested_memory_bytes,
-        number(job.maxram) * 1048576 as peak_memory_bytes,
-        number(job.cputime) / 1000 as cpu_seconds,
-        case when job.exitstatus = '0' then 'COMPLETED' else 'FAILED' end as state,
+        coalesce(number(regexp_extract(text, '[ \t{{]CORES[/#]([0-9]+)', 1)), 1) as cores,
+        number(regexp_extract(text, '[ \t{{]RAM[/#]([0-9]+)', 1)) * 1048576 as requested_memory_bytes,
+        maxram * 1048576 as peak_memory_bytes,
+        cputime / 1000 as cpu_seconds,
+        case when exitstatus = 0 then 'COMPLETED' else 'FAILED' end as state,
         case
             when positive(started) is null then 'never_started'
             when positive(ended) is null then 'unfinished'
         end as skip_reason,
-        case when job.id = '' then 'it does not have the ten fields of an Accelerator job' end as problem
+        case when not is_whole then 'it does not have the ten fields of an Accelerator job' end as problem
     from jobs
 """
 

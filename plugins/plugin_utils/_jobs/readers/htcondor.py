@@ -113,16 +113,12 @@ def _json_ads(source: Source) -> Iterator[Record]:
         if isinstance(ad, dict):
             for name, value in ad.items():
                 place = _PLACES.get(name.lower())
-                if place is not None and value is not None:
-                    fields[place] = _as_text(value)
+                if place is None or value is None:
+                    continue
+                fields[place] = str(value)
+                if type(value) is float:  # A program that saved the ads again may have written 4 as 4.0.
+                    fields[place] = fields[place].removesuffix(".0")
         yield Record(line_number, fields)
-
-
-def _as_text(value: object) -> str:
-    """A program that saved the ads again may have written 4 as 4.0."""
-    if isinstance(value, float):
-        return str(value).removesuffix(".0")
-    return str(value)
 
 
 def _text_ads(source: Source, head: str) -> Iterator[Record | Rejected]:

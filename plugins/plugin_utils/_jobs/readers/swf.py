@@ -26,8 +26,7 @@ _RECORD_LIKE = r"^\s*(?:;|-?\d\S*\s+-?\d)"
 
 _NAMED_FIELDS = r"""
     with split as (
-        select position,
-            list_filter(string_split(replace(text, chr(9), ' '), ' '), lambda field: field <> '') as fields
+        select position, split_words(text) as fields
         from lines where not regexp_matches(text, '^\s*([;#]|$)')
     ),
     parsed as (select *, try_cast(fields[:18] as double[]) as numbers from split)

@@ -106,7 +106,7 @@ def _first_requested(request: str, names: tuple[str, ...]) -> str:
     """The text of the first of these complexes that the request has, in any letter case. INFINITY is no request."""
     values = []
     for name in names:
-        value = f"complex_value(' ' || replace({request}, ',', ' '), ' {name}=')"
+        value = f"nullif(regexp_extract({request}, '(?i)(?:^|[ ,]){name}=([^ ,]+)', 1), '')"
         values.append(f"case when contains(names, ' {name}=') and not contains(names, ' {name}=inf') then {value} end")
     return f"coalesce({', '.join(values)})"
 

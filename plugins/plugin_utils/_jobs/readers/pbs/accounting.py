@@ -14,11 +14,19 @@ _RECORD_LIKE = r";[A-Za-z];|\w=\S+ \S+="
 
 
 def _named_values() -> str:
+    """The value of each key, without its quotes. An absent key gives null, and an empty value ''."""
     columns = []
     for key, name in ATTRIBUTES.items():
-        columns.append(f"pbs_value(message, ' {key}=') as {name}")
+        columns.append(f"pairs[list_position(keys, '{key}=')][{len(key) + 2}:] as {name}")
     return ", ".join(columns)
 
+
+# A quoted value may hold blanks.
+_PAIRS = """case
+    when contains(message, '"')
+        then [replace(pair, '"', '') for pair in regexp_extract_all(message, '[^ =]+="[^"]*"|[^ ]+')]
+    else string_split(message, ' ')
+end"""
 
 # A record of type E is a job's end, and one of type R is the end of a run that will be repeated.
 _QUERY = runs_query(f"""
@@ -29,13 +37,15 @@ _QUERY = runs_query(f"""
             case when type in ('E', 'R') then replace(text, ';', ' ') end as message
         from typed
     ),
+    paired as (select *, {_PAIRS} as pairs from messages),
+    keyed as (select *, [pair[:strpos(pair, '=')] for pair in pairs] as keys from paired),
     named as (
         select position, type, job_id, {_named_values()},
             case
                 when contains(used_walltime, ':') then used_walltime not like '%:%:_%'
                 else strlen(used_walltime) <= 3 and contains(used_cput, ':')  -- Only its hours are left.
             end as is_walltime_cut
-        from messages
+        from keyed
     )
     select * replace (case when is_walltime_cut is not true then used_walltime end as used_walltime),
         type = 'R' as is_requeued,
