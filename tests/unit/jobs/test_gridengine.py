@@ -1,5 +1,8 @@
 """Grid Engine's requests, and the text of qacct. The records are synthetic, but for one live capture."""
 
+import pytest
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
+
 from tests.support.jobs import read, read_text
 from tests.support.shared import DATA
 
@@ -99,3 +102,8 @@ def test_a_qacct_block_that_is_cut_off_or_has_an_unknown_zone_is_malformed(tmp_p
     unknown_zone = UNIVA_BLOCK.replace("18:00:00.705", "18:00:00 XYZ")
     history = read_text(tmp_path, UNIVA_BLOCK + unknown_zone + UNIVA_BLOCK.partition("wallclock")[0])
     assert (len(history.runs), history.skipped) == (1, {"malformed": 2})
+
+
+def test_junk_below_qacct_is_refused(tmp_path):
+    with pytest.raises(InsightError, match="not part of a block of qacct"):
+        read_text(tmp_path, UNIVA_BLOCK + "junk\n" * 1000)

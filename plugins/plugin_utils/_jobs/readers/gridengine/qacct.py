@@ -22,6 +22,7 @@ _KEY_BY_BYTES = {key.encode(): key for key in _KEYS} | {b"submit_cmd_line": "sub
 _TIMES = TimeFields(instants=range(len(_INSTANTS)))
 # What qacct prints for the time 0, in any zone.
 _NO_TIME = re.compile(r"-/-|undefined|.*\b19(?:69|70)\b.*")
+_MOST_OTHER_LINES = 250  # in a row: a banner, or the names that are not needed
 _RESCHEDULED = ("19", "21", "24", "25")  # values of `failed`
 
 
@@ -87,6 +88,9 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
 def _records(source: Source) -> Iterator[Record | Rejected]:
     job_submissions = None
     for block in _blocks(source):
+        if isinstance(block, Rejected):
+            yield block
+            continue
         values = block.values
         if block.is_cut or not all(key in values for key in _NEEDED):
             yield Rejected(block.line, f"the block is cut off, or lacks one of {', '.join(_NEEDED)}", b"")
@@ -107,15 +111,16 @@ def _submissions_of_parallel_jobs(source: Source) -> dict[int, str | None]:
     """A job's own block comes after those of its tasks, each of which repeats its slots but has another qsub_time."""
     submissions = {}
     for block in _blocks(source):
-        if block.may_be_a_task:
+        if isinstance(block, _Block) and block.may_be_a_task:
             submissions[block.job] = block.values.get("qsub_time")
     return submissions
 
 
-def _blocks(source: Source) -> Iterator[_Block]:
-    """A name that comes again begins a block, as a rule of equals signs does. Other text around them is no record."""
+def _blocks(source: Source) -> Iterator[_Block | Rejected]:
+    """A name that comes again begins a block, as a rule of equals signs does."""
     block = _Block(0)
     previous = block
+    last_known_line = 0
     for line_number, line in source.numbered_lines():
         words = line.split(maxsplit=1)
         key = _KEY_BY_BYTES.get(words[0]) if words else None
@@ -126,6 +131,9 @@ def _blocks(source: Source) -> Iterator[_Block]:
         if key:
             block.line = block.line or line_number
             block.values[key] = b"".join(words[1:]).strip().decode()
+            last_known_line = line_number
+        elif words and line_number - last_known_line > _MOST_OTHER_LINES:
+            yield Rejected(line_number, "it is not part of a block of qacct -j", line)
     if block.values:
         block.is_cut = block.values.keys() < previous.values.keys()
         yield block
