@@ -91,7 +91,9 @@ def cross_checked(table: str) -> str:
         causes.append(f"case when fails_{number} then {quoted(check.doubt)} end")
         for name, value in check.replacements.items():
             columns.append(f"case when fails_{number} then {value} else {name} end as {name}")
-    columns.append(f"concat_ws(chr(31), nullif(doubt, ''), {', '.join(causes)}) as doubt")
+    fails_any = " or ".join(f"fails_{number}" for number in range(len(_CHECKS)))
+    all_causes = f"concat_ws(chr(31), nullif(doubt, ''), {', '.join(causes)})"
+    columns.append(f"case when {fails_any} then {all_causes} else doubt end as doubt")
     return f"select * replace ({', '.join(columns)}) from (select *, {', '.join(flags)} from {table})"
 
 

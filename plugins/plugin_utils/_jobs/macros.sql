@@ -12,6 +12,9 @@ end;
 
 create macro number(text) as try_cast(text as double);
 
+-- trim is slow, and few texts need it.
+create macro trimmed(text) as case when prefix(text, ' ') or suffix(text, ' ') then trim(text) else text end;
+
 create macro positive(figure) as case when figure > 0 then figure end;
 
 -- Plain seconds, or [D-][HH:]MM:SS[.fff] with any number of hours.

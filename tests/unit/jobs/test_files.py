@@ -127,7 +127,7 @@ def test_folders_and_globs(tmp_path):
             '[{"job_id": 1, "num_cores": 1, "start_time": 1700000000, "run_time": 1},\n{"job_id"',
             "line 2: the JSON is cut",
         ),
-        ('[{"job_id": 1, "num_cores": 1, "start_time": ' + "[" * 100_000, "nested too deeply"),
+        ('[{"job_id": 1, "num_cores": 1, "run_time": 1, "start_time": ' + "[" * 100_000, "nested too deeply"),
     ],
     ids=range(9),
 )

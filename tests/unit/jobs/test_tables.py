@@ -225,6 +225,12 @@ def test_json_lines_keep_their_numbers_below_a_banner_and_a_cut_line_is_no_banne
         read_text(tmp_path, f"{job[5:]}\n{job}\n")
 
 
+def test_a_json_key_that_first_occurs_far_down_is_read(tmp_path):
+    job = {"job_id": 1, "num_cores": 1, "start_time": NEW_YEAR, "run_time": 60}
+    lines = [json.dumps(job | {"note": "x" * 5 * 2**20}), json.dumps(job | {"job_id": 2, "num_gpus": 4})]
+    assert read_text(tmp_path, "\n".join(lines)).column("gpus") == [0, 4]
+
+
 def test_eagle(tmp_path):
     path = public_data("replay/eagle-sample.csv")
     field_map = {"num_cores": "processors_req", "num_hosts": "nodes_req", "num_gpus": "gpus_req"}

@@ -78,9 +78,10 @@ def _whole_object(line: str) -> dict[str, Any] | None:
     if not line.startswith("{"):
         return None
     try:
-        return dict(json.loads(line))
+        record: dict[str, Any] = json.loads(line)
     except (ValueError, RecursionError):
         return None  # The stream will read it, or say what is wrong.
+    return record
 
 
 def _streamed_records(stream: JsonStream, array_key: str | None) -> Iterator[tuple[int, Any]]:

@@ -18,8 +18,7 @@ _NEEDED_FOR_COST = (
     *("job_id", "num_cores", "cores_per_host", "core_time", "max_mem_gb", "num_hosts"),
     *("start_time", "finish_time", "run_time"),
 )
-# These decide how the others are read, so they count only if they occur near the start. Any other may be rare.
-_DECIDING_FIELDS = ("job_id", "num_cores", "cores_per_host", "core_time", "num_hosts", "start_time", "wait_time")
+_KEYS_OF_CORES = frozenset(("num_cores", "cores_per_host", "core_time", "cores"))
 
 
 def recognises(head: str) -> bool:
@@ -30,13 +29,12 @@ def recognises(head: str) -> bool:
 def read(source: Source, head: str, options: ReadOptions) -> Reading:
     """Read a job from each object."""
     given_map = load_field_map(options.field_map)
-    is_of_runs = not given_map.columns and all(_has_key(head, name) for name in NAMES_OF_RUNS)
-    if is_of_runs:
-        field_map = map_of_runs(list(RUN_COLUMNS))
-    elif lacking_fields(set(given_map.columns)):
-        field_map = FieldMap(_own_keys(source, head, given_map) | given_map.columns, given_map.units)
-    else:
-        field_map = given_map
+    field_map = given_map
+    is_of_runs = False
+    if lacking_fields(set(given_map.columns)):
+        keys_in_file = _keys_in_file(source, given_map)
+        is_of_runs = keys_in_file >= NAMES_OF_RUNS
+        field_map = _with_own_keys(source, given_map, keys_in_file)
     keys = dict(field_map.columns)
     for name in needless_fields(set(keys)):
         keys.pop(name, None)
@@ -48,22 +46,34 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
     return table_reading(source, header, lambda: _records(source, array_key, keys, given_map), options)
 
 
-def _has_key(head: str, name: str) -> bool:
-    return f'"{name}"' in head
+def _keys_in_file(source: Source, given_map: FieldMap) -> set[str]:
+    """Which job fields and columns of runs occur as keys. One such as num_gpus may first do so far down."""
+    seen: set[str] = set()
+    for block in source.blocks():
+        key = _any_key_but(seen).search(block)
+        while key:
+            seen.add(key[1])
+            key = _any_key_but(seen).search(block, key.end())
+        if _KEYS_OF_CORES.isdisjoint([*seen, *given_map.columns]):
+            break  # It is no table of jobs, and may be huge.
+    return seen
 
 
-def _own_keys(source: Source, head: str, given_map: FieldMap) -> dict[str, str]:
-    """The fields that are under their own names."""
-    seen_fields = {name for name in FIELDS if _has_key(head, name)}
-    if "start_time" in seen_fields:  # The first jobs may not have ended.
-        seen_fields.add("finish_time")
-    if not given_map.columns and lacking_fields(seen_fields):
+def _any_key_but(seen: set[str]) -> re.Pattern[str]:
+    names = "|".join(sorted({*FIELDS, *RUN_COLUMNS} - seen))
+    return re.compile(rf'"({names})(?<!")"\s*:')  # With no names left, it matches nothing.
+
+
+def _with_own_keys(source: Source, given_map: FieldMap, keys_in_file: set[str]) -> FieldMap:
+    """Add to the map the fields that are under their own names."""
+    if keys_in_file >= NAMES_OF_RUNS:
+        return map_of_runs(list(keys_in_file))
+    keys = {name: name for name in FIELDS if name in keys_in_file and name not in given_map.columns.values()}
+    if not given_map.columns and lacking_fields(set(keys)):
         raise InsightError(f"{source}, line 1: this JSON is not from a known scheduler. Give field_map, {EXAMPLE}")
-    refuse_lacking_fields(f"{source}: field_map", seen_fields.union(given_map.columns))
-    fields = seen_fields
-    if "start_time" in seen_fields:
-        fields = seen_fields.union(FIELDS).difference(set(_DECIDING_FIELDS) - seen_fields)
-    return {name: name for name in FIELDS if name in fields and name not in given_map.columns.values()}
+    keys |= given_map.columns
+    refuse_lacking_fields(f"{source}: field_map", set(keys))
+    return FieldMap(keys, given_map.units)
 
 
 def _records(
@@ -71,20 +81,20 @@ def _records(
 ) -> Iterator[Record | Rejected]:
     wanted_keys = list(keys.values())
     id_key = keys.get("job_id")
-    seen_keys: set[str] = set()
+    unseen_keys = set(wanted_keys)
     for line_number, job in json_records(source, array_key):
         if not isinstance(job, dict) or (id_key and id_key not in job):
             yield Rejected(line_number, "it is not an object with the job id's key", str(job).encode(errors="replace"))
             continue
-        if not seen_keys.issuperset(job):
-            seen_keys.update(job.keys() & wanted_keys)
+        if unseen_keys:
+            unseen_keys.difference_update(job)
         yield Record(line_number, as_fields(job, wanted_keys))
 
     for name, key in given_map.columns.items():
-        if key in seen_keys or name not in keys:
+        if key not in unseen_keys or name not in keys:
             continue
         message = f"{source}: no job has the key {key!r}, which field_map gives for {name}. Correct field_map."
         if name in _NEEDED_FOR_COST:
             raise InsightError(message)
         source.warn(message)
-    warn_of_absent_fields(source, [name for name, key in keys.items() if key in seen_keys])
+    warn_of_absent_fields(source, [name for name, key in keys.items() if key not in unseen_keys])

@@ -5,7 +5,7 @@ from ..base import named_fields
 from .header import Header
 from .job_fields import COUNTS, DURATION_UNITS, DURATIONS, INSTANTS, SHARE_UNITS, SIZE_UNITS, SIZES, TEXTS
 
-_NO_FIGURE = r"'', 'None', '-1', '-1.0', 'Unknown', 'NA', 'N/A', 'NaN', 'nan', 'NaT', 'NULL', 'null', '\N'"
+_NO_FIGURE = r"'', 'None', '-1', '-1.0', 'Unknown', 'NA', 'N/A', 'n/a', 'NaN', 'nan', 'NaT', 'NULL', 'null', '\N'"
 _NO_TIME = f"{_NO_FIGURE}, '0', '0.0', '1970-01-01T00:00:00', '1970-01-01 00:00:00'"
 # If one of these is unreadable, the job is malformed. Any other is only left out.
 _FORMS = (
@@ -77,11 +77,11 @@ def job_query(header: Header, timezone: str) -> str:
 def _cleaned(name: str) -> str:
     """The field's text, or null if it stands for nothing."""
     if name in TEXTS:
-        return f"nullif(trim({name}), '') as {name}"
+        return f"nullif(trimmed({name}), '') as {name}"
     absent = _NO_FIGURE
     if name in INSTANTS:
         absent = _NO_TIME
-    return f"case when trim({name}) not in ({absent}) then trim({name}) end as {name}"
+    return f"case when not list_contains([{absent}], trimmed({name})) then trimmed({name}) end as {name}"
 
 
 def _parsed(name: str, unit: str | None, timezone: str) -> str:
