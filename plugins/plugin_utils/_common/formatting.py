@@ -46,6 +46,20 @@ def dollars(value: float | None) -> str:
     return f"{sign}${abs(value):,.2f}"
 
 
+def about_dollars(value: float | None) -> str:
+    """An estimate in USD, to three figures at most. Only a sum under $10 keeps its cents."""
+    if value is None:
+        return UNKNOWN
+    if 0 < value < 0.005:
+        return "under $0.01"
+    if round(value, 2) == 0:
+        return "$0"
+    if abs(value) < 9.995:
+        return dollars(value)
+    sign = "-" if value < 0 else ""
+    return f"{sign}${abs(float(f'{value:.3g}')):,.0f}"
+
+
 def percent(share: float | None, decimals: int = 0) -> str:
     """A share from 0 to 1, as a percentage."""
     if share is None:
@@ -71,6 +85,13 @@ def duration(seconds: float | None) -> str:
         if abs(seconds) >= 2 * length:
             return f"{seconds / length:,.1f} {unit}"
     return f"{seconds:.3g} s"
+
+
+def hours_text(hours: float | None) -> str:
+    """A count of hours, with decimals only while it is small."""
+    if not hours or hours >= 10:
+        return number(hours)
+    return number(hours, 2)
 
 
 def instant(epoch: float | None) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._jobs.history import RecordCounts
-from .._prices.model import HOURS_PER_MONTH, Catalog, PriceList
+from .._prices.model import HOURS_PER_MONTH, HOURS_PER_YEAR, Catalog, PriceList
 from .._usage.histogram import Histogram, histogram_of
 from .._usage.totals import usage_of
 from .breakdowns import Breakdowns, break_down
@@ -49,6 +49,12 @@ class Analysis:
     def months(self) -> float:
         """The length of the period."""
         return self.hourly.period_hours / HOURS_PER_MONTH
+
+    def per_year(self, total: float | None) -> float | None:
+        """A cost over the period, for a year at the same pace."""
+        if total is None or not self.hourly.period_hours:
+            return None
+        return total * HOURS_PER_YEAR / self.hourly.period_hours
 
     def total_with(self, plan: Plan, use: float = 1) -> float:
         """The cost of the period under a plan, spot included, if use is that many times what it was."""

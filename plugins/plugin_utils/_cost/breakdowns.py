@@ -31,7 +31,8 @@ class Breakdowns:
     """The sums of all runs, and of the runs that share a user, a month and so on."""
 
     overall: Row
-    by: dict[str, list[Row]]  # Each row has its `name`, which is None where the log gives none.
+    # A row's `name` is None where the log gives none, and its `cost` where none of its runs is priced.
+    by: dict[str, list[Row]]
     wasteful_names: list[Row]
 
 
@@ -43,7 +44,7 @@ def break_down(outcome: Outcome) -> Breakdowns:
     by = {}
     for column in _NAMED_COLUMNS:
         sums = f"select {column} as name, {_SUMS_OF_GROUPS} from {groups} group by 1"
-        by[column] = db.records(f"from ({sums}) order by cost desc, name")
+        by[column] = db.records(f"from ({sums}) order by cost desc nulls last, name")
     by["cores"] = _by_cores(db, groups)
     by["month"] = _by_month(db, outcome.placements)
     for rows in by.values():
@@ -64,7 +65,7 @@ def _group_like_runs(db: Database, placements: str) -> str:
             total(cores * seconds) as core_seconds,
             total(gpus * seconds) as gpu_seconds,
             sum(wait) as wait_seconds,
-            total(coalesce(cost, 0)) as cost,
+            total(cost) as cost,
             total(waste) as waste,
             total(case when waste is not null then cost end) as measured_cost,
             total(cpu_seconds / nullif(run_seconds, 0) * seconds) as used_cpu,
@@ -136,7 +137,7 @@ def _by_month(db: Database, placements: str) -> list[Row]:
                 case when first_month <> last_month then seconds end as lasts,
                 count(*) as runs, sum(wait) as wait, sum(cores) as cores, sum(gpus) as gpus,
                 total(cores * seconds) as core_seconds, total(gpus * seconds) as gpu_seconds,
-                total(coalesce(cost, 0)) as cost
+                total(cost) as cost
             from spans group by 1, 2, 3, 4
         ),
         parts as (

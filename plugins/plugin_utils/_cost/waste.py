@@ -7,14 +7,14 @@ from .models.requests import MEASURABLE_SECONDS
 
 
 def placements_with_waste(outcome: Outcome) -> str:
-    """A view of the outcome's placements, each with its `waste` in USD, which is null if its use was not measured."""
+    """A view of the outcome's placements, each with its `waste` in USD, which is null unless measured and priced."""
     right_sized = PerJobOutcome(outcome.runs, replace(outcome.scenario, right_sized=True))
     return outcome.runs.db.new_view(
         "placements_with_waste",
         f"""
         select run.*,
             case when run_seconds >= {MEASURABLE_SECONDS} and coalesce(cpu_seconds, peak_memory_bytes) is not null
-                then coalesce(cost * greatest(1 - offer.instances * offer.rate / own_rate, 0), 0)
+                then cost * greatest(1 - offer.instances * offer.rate / own_rate, 0)
             end as waste
         from {outcome.placements} run {right_sized.join_offers}
         """,

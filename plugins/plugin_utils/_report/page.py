@@ -3,6 +3,7 @@
 import html
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,28 @@ from typing import Any
 import jinja2
 
 from .._common.errors import require
+from .table import Level, Table
 
 # Okabe and Ito's colours stay apart for colour-blind readers; paler ones follow.
 COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c6bb1", "#b8b032", "#7f8c99"]
 _LABEL_KEYS = ("name", "x", "y", "text", "hovertext", "labels", "customdata")
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a page opens with: a sentence or two, a few figures as (value, label), and what those leave out."""
+
+    sentence: str
+    figures: Sequence[tuple[str, str]]
+    left_out: str
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something that the reader must not miss. Its level shows in a word and a shape."""
+
+    text: str
+    level: Level = "warning"
 
 
 @dataclass(frozen=True)
@@ -28,7 +47,7 @@ class Paragraph:
     """Some sentences."""
 
     text: str
-    style: str = ""  # "lead", "note" or "warning"
+    style: str = ""  # "note" makes them small
 
 
 @dataclass(frozen=True)
@@ -39,25 +58,25 @@ class Bullets:
 
 
 @dataclass(frozen=True)
+class Code:
+    """Lines to copy, such as a scheduler's settings."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Tiles:
-    """Headline figures, each as (value, label)."""
+    """A section's main figures, each as (value, label)."""
 
     figures: Sequence[tuple[str, str]]
 
 
 @dataclass(frozen=True)
-class Table:
-    """The first `text_columns` align left, and the figures after them right."""
-
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    text_columns: int = 1
-    caption: str = ""
-
-
-@dataclass(frozen=True)
 class Chart:
-    """A Plotly chart. Users' text may go in the traces' labels, never in `layout` or a hovertemplate."""
+    """A Plotly chart. Users' text may go in the traces' labels, never in `layout` or a hovertemplate.
+
+    A chart of a single sample is left out, so its figure must stand elsewhere on the page too.
+    """
 
     title: str
     traces: Sequence[Mapping[str, Any]]
@@ -73,6 +92,11 @@ class Chart:
                 trace[key] = _as_text(trace[key])
         return {"data": traces, "layout": dict(self.layout)}
 
+    @property
+    def has_several_samples(self) -> bool:
+        """Whether there is anything to draw."""
+        return any(len(trace.get(axis, ())) > 1 for trace in self.traces for axis in ("x", "y"))
+
 
 @dataclass(frozen=True)
 class Widget:
@@ -82,28 +106,45 @@ class Widget:
     data: object
 
 
-Block = Heading | Paragraph | Bullets | Tiles | Table | Chart | Widget
+Block = Answer | Notice | Heading | Paragraph | Bullets | Code | Tiles | Table | Chart | Widget
 
 
-def render_page(title: str, subtitle: str, blocks: Iterable[Block]) -> str:
-    """Only a page with a Chart needs Plotly."""
-    blocks = list(blocks)
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    template = environment.from_string(Path(__file__).with_name("page.html.j2").read_text(encoding="utf-8"))
-    return template.render(
+def render_page(title: str, subtitle: str, blocks: Iterable[Block], scripts: bool = True) -> str:
+    """Only a page with a Chart needs Plotly. One without `scripts` suits mail, and shows a table's first page."""
+    shown = [block for block in blocks if not isinstance(block, Chart) or block.has_several_samples]
+    has_charts = any(isinstance(block, Chart) for block in shown)
+    return _template().render(
         title=title,
         subtitle=subtitle,
-        blocks=[(type(block).__name__, block) for block in blocks],
+        blocks=[(type(block).__name__, block) for block in shown],
+        link_kinds=list(dict.fromkeys(block.link for block in shown if isinstance(block, Table) and block.link)),
         colours=COLOURS,
-        plotly=_plotly_script() if any(isinstance(block, Chart) for block in blocks) else "",
+        asset=asset,
+        scripts=scripts,
+        plotly=_plotly_script() if has_charts else "",
     )
+
+
+@cache
+def asset(name: str) -> str:
+    """The text of one of the page's own scripts, styles or templates."""
+    return (Path(__file__).parent / "assets" / name).read_text(encoding="utf-8")
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment.from_string(asset("page.html.j2"))
 
 
 def _as_text(label: object) -> object:
     """Plotly reads tags and links in its labels."""
     if isinstance(label, str):
         return html.escape(label, quote=False)
-    return [_as_text(item) for item in label] if isinstance(label, list | tuple) else label
+    if isinstance(label, list | tuple):
+        return list(map(_as_text, label))
+    return label
 
 
 def _plotly_script() -> str:

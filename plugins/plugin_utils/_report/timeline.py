@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
-from .page import Widget
+from .page import Widget, asset
 from .trace import Span
 
 _TICKS_PER_SECOND = 10_000
@@ -60,7 +59,7 @@ def timeline(
         "fit": fit,
         "spans": ";".join(rows),
     }
-    return Widget(Path(__file__).with_name("timeline.js").read_text(encoding="utf-8"), data)
+    return Widget(asset("timeline.js"), data)
 
 
 def _detail_cell(span: Span, detail: Detail) -> str:

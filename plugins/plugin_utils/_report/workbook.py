@@ -13,12 +13,15 @@ from xlsxwriter.exceptions import FileCreateError
 COUNT = "#,##0"
 DECIMAL = "#,##0.00"
 USD = "$#,##0.00"
+WHOLE_USD = "$#,##0"
 RATE = "$0.0000"
 SHARE = "0.0%"
 HOUR = "yyyy-mm-dd hh:mm"
 _FIGURE_WIDTH = 14
 _HOUR_WIDTH = 17
 _MAX_WIDTH = 70
+_SUMMARY_WIDTHS = (46, 16, 50)
+_LINE_HEIGHT = 15
 
 
 class Formula(NamedTuple):
@@ -38,6 +41,15 @@ class Column(NamedTuple):
     format: str
     values: Sequence[float]
     array_formula: str = ""
+
+
+class SummaryLine(NamedTuple):
+    """A figure with its name and a remark. With neither a value nor a remark, it is a heading."""
+
+    label: str
+    value: Cell = None
+    format: str = "General"
+    remark: str = ""
 
 
 class Workbook:
@@ -61,6 +73,45 @@ class Workbook:
         sheet.fit_to_pages(1, 0)
         return sheet
 
+    def add_summary(
+        self, title: str, subtitle: str, answer: str, lines: Iterable[SummaryLine], notes: Iterable[str]
+    ) -> Any:
+        """The sheet that a workbook opens on, so add it first: a title, the answer, figures in words, and notes."""
+        sheet = self.add_sheet("Summary")
+        sheet.set_portrait()
+        sheet.hide_gridlines(2)
+        for column, width in enumerate(_SUMMARY_WIDTHS):
+            sheet.set_column(column, column, width)
+        write_cell(sheet, 0, 0, title, self.style(bold=True, font_size=18))
+        self._write_across(sheet, 1, subtitle, font_color="#566270")
+        self._write_across(sheet, 3, answer, bold=True)
+        row = 4
+        for line in lines:
+            if line.value is None and not line.remark:
+                row += 1
+                self._write_across(sheet, row, line.label, bold=True, bg_color="#E4ECF4")
+            else:
+                self._write_summary_line(sheet, row, line)
+            row += 1
+        for note in notes:
+            row += 1
+            self._write_across(sheet, row, note, font_color="#566270")
+        return sheet
+
+    def _write_summary_line(self, sheet: Any, row: int, line: SummaryLine) -> None:
+        wrapped = {"text_wrap": True, "valign": "top"}
+        write_cell(sheet, row, 0, line.label, self.style(**wrapped))
+        write_cell(sheet, row, 1, line.value, self.style(num_format=line.format, valign="top", align="right"))
+        write_cell(sheet, row, 2, line.remark or None, self.style(font_color="#566270", indent=1, **wrapped))
+        lines_of_text = max(_lines(line.label, _SUMMARY_WIDTHS[0]), _lines(line.remark, _SUMMARY_WIDTHS[2]))
+        sheet.set_row(row, _LINE_HEIGHT * lines_of_text)
+
+    def _write_across(self, sheet: Any, row: int, text: str, **properties: object) -> None:
+        style = self.style(text_wrap=True, valign="top", **properties)
+        sheet.merge_range(row, 0, row, len(_SUMMARY_WIDTHS) - 1, "", style)
+        write_cell(sheet, row, 0, text, style)
+        sheet.set_row(row, _LINE_HEIGHT * _lines(text, sum(_SUMMARY_WIDTHS)))
+
     def add_table(
         self, name: str, header: Sequence[str], rows: Iterable[Sequence[Cell]], formats: Sequence[str] = ()
     ) -> Any:
@@ -82,8 +133,8 @@ class Workbook:
         header_lines = 1
         for column, width in enumerate(widths):
             sheet.set_column(column, column, width)
-            header_lines = max(header_lines, len(textwrap.wrap(header[column], int(width * 0.85))))
-        sheet.set_row(0, 15 * header_lines)
+            header_lines = max(header_lines, _lines(header[column], width))
+        sheet.set_row(0, _LINE_HEIGHT * header_lines)
         sheet.freeze_panes(1, 1)
         sheet.repeat_rows(0)
         return sheet
@@ -106,6 +157,11 @@ class Workbook:
         style = self.style(bold=True, bg_color="#E4ECF4", text_wrap=True, valign="top", align="center")
         for column, title in enumerate(header):
             sheet.write_string(row, column, title, style)
+
+
+def _lines(text: str, column_width: int) -> int:
+    """How many lines a text wraps to. A spreadsheet does not work out the height of a merged row."""
+    return max(len(textwrap.wrap(text, int(column_width * 0.85))), 1)
 
 
 def write_cell(sheet: Any, row: int, column: int, cell: Cell, style: Any = None) -> None:

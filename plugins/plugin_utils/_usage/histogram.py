@@ -11,27 +11,35 @@ Grid = list[list[float]]
 
 @dataclass(frozen=True)
 class Bins:
-    """Upper edges, inclusive. `lowest` and `highest` only label the outer bins."""
+    """Upper edges, inclusive. `lowest` and `highest` only label the outer bins in the simulator's summary.csv."""
 
     memory_gib: Sequence[float]
     runtime_minutes: Sequence[float]
     lowest: float
     highest: float
 
-    def labels(self, edges: Sequence[float]) -> list[str]:
-        """Such as 0-1, 1-5 and so on."""
-        return [f"{low:.10g}-{high:.10g}" for low, high in pairwise([self.lowest, *edges, self.highest])]
-
 
 @dataclass(frozen=True)
 class Histogram:
-    """Each grid has a row for each bin of memory per node, and a column for each bin of run time."""
+    """Each grid has a column for each bin of run time.
 
-    memory_labels: list[str]
-    runtime_labels: list[str]
+    It has a row for each bin of memory per node, and a last one for the runs that asked for no memory.
+    """
+
+    bins: Bins
     runs: Grid
     minutes: Grid
     wait_minutes: Grid  # from the eligible time
+
+    @property
+    def memory_labels(self) -> list[str]:
+        """The name of each row."""
+        return [*_labels(self.bins.memory_gib, "GiB"), "not given"]
+
+    @property
+    def runtime_labels(self) -> list[str]:
+        """The name of each column."""
+        return _labels(self.bins.runtime_minutes, "min")
 
     def grids(self) -> tuple[Grid, Grid, Grid]:
         """The runs, their minutes and their minutes of wait."""
@@ -45,19 +53,26 @@ class Histogram:
         return figures
 
 
+def _labels(edges: Sequence[float], unit: str) -> list[str]:
+    if not edges:
+        return ["any"]
+    inner = [f"{low:,.10g} to {high:,.10g} {unit}" for low, high in pairwise(edges)]
+    return [f"up to {edges[0]:,.10g} {unit}", *inner, f"over {edges[-1]:,.10g} {unit}"]
+
+
 def histogram_of(runs: Runs, bins: Bins) -> Histogram:
-    """Of whole runs, also where the window cuts them. A run with no memory request is in the first row."""
-    memory_labels = bins.labels(bins.memory_gib)
-    runtime_labels = bins.labels(bins.runtime_minutes)
+    """Of whole runs, also where the window cuts them."""
+    not_given = len(bins.memory_gib) + 1
 
     def empty_grid() -> Grid:
-        return [[0.0] * len(runtime_labels) for _ in memory_labels]
+        return [[0] * (len(bins.runtime_minutes) + 1) for _ in range(not_given + 1)]
 
-    histogram = Histogram(memory_labels, runtime_labels, empty_grid(), empty_grid(), empty_grid())
+    histogram = Histogram(bins, empty_grid(), empty_grid(), empty_grid())
     cells = runs.db.rows(f"""
-        select {_bin_of("node_memory", bins.memory_gib, 2**30)}, {_bin_of("run_seconds", bins.runtime_minutes, 60)},
+        select case when node_memory is null then {not_given} else {_bin_of("node_memory", bins.memory_gib, 2**30)} end,
+            {_bin_of("run_seconds", bins.runtime_minutes, 60)},
             count(*), total(run_seconds) / 60, coalesce(sum(wait_from_eligible), 0) / 60
-        from (select *, coalesce(requested_memory_bytes, 0) / coalesce(nodes, 1) as node_memory from {runs.table})
+        from (select *, requested_memory_bytes / coalesce(nodes, 1) as node_memory from {runs.table})
         group by 1, 2
     """)
     for row, column, count, minutes, wait_minutes in cells:

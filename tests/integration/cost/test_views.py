@@ -4,6 +4,7 @@ import json
 
 import openpyxl
 import pytest
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.formatting import about_dollars
 
 from tests.support.jobs import cost, job_csv, make_sacct
 from tests.support.office import recalculated
@@ -33,7 +34,8 @@ def labelled(book):
 def test_the_page_opens_with_the_answer_and_draws_its_charts_offline(out, open_page):
     page, summary = open_page(out / "report.html"), summary_of(out)
     lead = page.inner_text(".lead")
-    assert f"${summary['cost']['total']:,.2f}" in lead and f"${summary['plan']['total']:,.2f} (estimated)" in lead
+    years = summary["cost"]["period_hours"] / 8760
+    assert all(f"{about_dollars(summary[key]['total'] / years)} a year" in lead for key in ("cost", "plan"))
     headings = page.locator("h2").all_inner_texts()
     assert headings[:2] == ["Ways to spend less", "Demand and the commitment"] and "Account of records" in headings
     page.wait_for_function("document.querySelectorAll('.js-plotly-plot .main-svg').length >= 4")

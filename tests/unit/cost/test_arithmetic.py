@@ -52,7 +52,7 @@ def test_every_view_adds_up_to_one_total(model, jobs, window):
         sums = [
             hourly.all_on_demand.sum() + hourly.spot.sum(),
             runs.db.value(f"select coalesce(sum(cost), 0) from {outcome.placements}"),
-            *(sum(row["cost"] for row in rows) for rows in breakdowns),
+            *(sum(row["cost"] or 0 for row in rows) for rows in breakdowns),
         ]
         assert sums == pytest.approx([outcome.total] * len(sums), abs=1e-4)
         assert {sum(row["core_seconds"] for row in rows) for rows in breakdowns} == {usage_of(runs)["core_seconds"]}

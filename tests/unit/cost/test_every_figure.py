@@ -64,7 +64,7 @@ BREAKDOWNS = {
         row("1", 1, JOB_5, 0, 0, 0.01),
         row("2", 2, 6 + 1, 3, 3600 + 60, 15.3),
         row("3-4", 2, 40 + 12, 0, 600 + 1200, 26, 10, CPU_EFFICIENCY, 2 / 8),
-        row("33-64", 1, 64, 0, 120, 0),
+        row("33-64", 1, 64, 0, 120, None),
     ],
     "month": [
         row("2024-01", 4, 5 * 4 + 12 + 2 * 2 + 64, 2, 5520, 5 * 2 + 6 + 2 * 5),
@@ -198,26 +198,28 @@ def test_breakdowns(summary):
 
 
 def test_the_pages_sentences_and_tiles(page):
-    assert page.paragraphs[:3] == [
-        "6 jobs used 123 core-hours in 10.0 h. On EC2 in us-east-1 that would cost $41.31 with no commitment. "
-        "That leaves out 1 job with 64 core-hours, too big for any allowed instance. Committing $2.000 an hour to "
-        "Savings Plans (3yr All Upfront) would bring it to $29.31, 29% less. On premises the same period costs $50.00.",
-        "Not priced: 1 job with 64.0 core-hours, which no allowed instance type holds. "
+    # A year is 876 times the ten hours.
+    assert page.paragraphs[:4] == [
+        "On EC2 in us-east-1, this work would cost about $36,200 a year with no commitment. Savings Plans of $2.00 an "
+        "hour (3 years, all upfront) would bring it to about $25,700 a year, 29% less.",
+        "6 jobs used 123 core-hours in 10.0 h, which would cost $41. That leaves out 1 job with 64 core-hours, too big "
+        "for any allowed instance. Left out, except as far as your fixed monthly costs cover them: shared file "
+        "systems, data transfer, head and login nodes, software licences, support, tax, and jobs that had not finished.",
+        "Warning: Not priced: 1 job with 64.0 core-hours, which no allowed instance type holds. "
         "Allow larger or GPU families in instance_prefixes.",
-        "The history covers 10.0 h, which is too short to commit on. Use 90 days or more.",
+        "Warning: The history covers 10.0 h, which is too short to commit on. Use 90 days or more.",
     ]
     assert "Jobs hold 91% of the core-hours that are rented." in page.paragraphs
     assert page.tiles == {
-        "with no commitment": "$41.31",
-        "of that on demand": "$41.00",
-        "of that on spot": "$0.31",
-        "with the best commitment": "$29.31",
+        "a year with no commitment": "$36,200",
+        "a year with Savings Plans": "$25,700",
+        "an hour to commit": "$2.00",
         "jobs": "6",
         "core-hours": "123",
         "GPU-hours": "3.00",
-        "wait, percentile 50": "2.0 min",
-        "wait, percentile 90": "60.0 min",
-        "wait, percentile 99": "60.0 min",
+        "or less is the wait of half of the runs": "2.0 min",
+        "or less is the wait of 9 in 10 runs": "60.0 min",
+        "or less is the wait of 99 in 100 runs": "60.0 min",
         "of the cores held were used": "42%",
         "of the memory asked for was used": "25%",
         "of runs failed": "33.3%",
@@ -226,71 +228,71 @@ def test_the_pages_sentences_and_tiles(page):
 
 
 PAGE_TABLES = """
-Lever | Cost | Difference | Change
-Baseline | $41.31 | $0.00 | +0.0%
-All on demand | $41.52 | $0.21 | +0.5%
-Spot for short jobs, with interruptions | $41.37 | $0.06 | +0.2%
-Spot for all jobs, with interruptions | $29.89 | -$11.42 | -27.6%
-The best commitment | $29.31 | -$12.00 | -29.0%
-Right-sizing to measured use | $31.31 | -$10.00 | -24.2%
-Graviton | $39.47 | -$1.84 | -4.5%
-Cheapest other region, us-west-2 | $43.94 | $2.63 | +6.4%
+Lever | A year | Change
+Baseline | $36,200 | +0.0%
+All on demand | $36,400 | +0.5%
+Spot for short jobs, with interruptions | $36,200 | +0.2%
+Spot for all jobs, with interruptions | $26,200 | -27.6%
+The best commitment | $25,700 | -29.0%
+Right-sizing to measured use | $27,400 | -24.2%
+Graviton | $34,600 | -4.5%
+Cheapest other region, us-west-2 | $38,500 | +6.4%
 
-With other costs: Cost | For the period | A month
-Instances, with the best commitment | $29.31 | $2,139.63
-EBS, 730 GiB for each instance | $1.56 | $113.98
-Fixed monthly costs | $2.00 | $146.00
-All on AWS | $32.87 | $2,399.61
-On premises | $50.00 | $3,650.00
+With other costs: Cost | A year
+Instances, with the best commitment | $25,700
+EBS, 730 GiB for each instance | $1,370
+Fixed monthly costs | $1,750
+All on AWS | $28,800
+On premises | $43,800
 
-The best commitment:  | No commitment | 1yr All Upfront | 3yr All Upfront
-EC2 Instance Savings Plan for c7a, an hour |  | $1.400 | $0.900
-Compute Savings Plan, an hour |  | $0.000 | $1.100
-Owed over the whole term |  | $12,264.00 | $52,560.00
-Cost for this period | $41.31 | $35.31 | $29.31
-If use falls a quarter | $30.98 | $28.48 | $25.48
-If use rises a quarter | $51.64 | $45.64 | $37.64
+The best commitment:  | No commitment | 1 year, all upfront | 3 years, all upfront
+EC2 Instance Savings Plan for c7a, an hour |  | $1.40 | $0.900
+Compute Savings Plan, an hour |  | $0.00 | $1.10
+Owed over the whole term |  | $12,300 | $52,600
+Cost a year | $36,200 | $30,900 | $25,700
+If use falls a quarter | $27,100 | $25,000 | $22,300
+If use rises a quarter | $45,200 | $40,000 | $33,000
 
-Type | Bought | Cores | Memory | An hour | Hours | Cost
-c7a.xlarge | on demand | 4 | 8.0 GiB | $2.000 | 10 | $20.00
-g6.xlarge | on demand | 4 | 16.0 GiB | $5.000 | 3 | $15.00
-c7a.large | on demand | 2 | 4.0 GiB | $1.000 | 6 | $6.00
-c7a.large | spot | 2 | 4.0 GiB | $0.600 | 1 | $0.31
+What is rented over the period: Type | Bought | Cores | Memory | An hour | Hours | Cost
+c7a.xlarge | on demand | 4 | 8.0 GiB | $2.00 | 10 | $20
+g6.xlarge | on demand | 4 | 16.0 GiB | $5.00 | 3.00 | $15
+c7a.large | on demand | 2 | 4.0 GiB | $1.00 | 6.00 | $6.00
+c7a.large | spot | 2 | 4.0 GiB | $0.600 | 0.52 | $0.31
 
 By user: User | Runs | Core-hours | GPU-hours | Wait hours | CPU used | Memory used | Cost | Wasted
-ann | 1 | 40 | 0 | 0.17 | 25% | 25% | $20.00 | $10.00
-cat | 2 | 70 | 3.00 | 1.03 | - | - | $15.00 | -
-bob | 3 | 13 | 0 | 0.35 | 100% | - | $6.31 | $0.00
+ann | 1 | 40 | 0 | 0.17 | 25% | 25% | $20 | $10
+cat | 2 | 70 | 3.00 | 1.03 | - | - | $15 | -
+bob | 3 | 13 | 0 | 0.35 | 100% | - | $6.31 | $0
 
 By project: Project | Runs | Core-hours | GPU-hours | Wait hours | CPU used | Memory used | Cost | Wasted
-physics | 2 | 52 | 0 | 0.50 | 42% | 25% | $26.00 | $10.00
-biology | 4 | 71 | 3.00 | 1.05 | - | - | $15.31 | -
+physics | 2 | 52 | 0 | 0.50 | 42% | 25% | $26 | $10
+biology | 4 | 71 | 3.00 | 1.05 | - | - | $15 | -
 
 By queue: Queue | Runs | Core-hours | GPU-hours | Wait hours | CPU used | Memory used | Cost | Wasted
-long | 3 | 116 | 0 | 0.53 | 42% | 25% | $26.00 | $10.00
-gpu | 1 | 6.00 | 3.00 | 1.00 | - | - | $15.00 | -
+long | 3 | 116 | 0 | 0.53 | 42% | 25% | $26 | $10
+gpu | 1 | 6.00 | 3.00 | 1.00 | - | - | $15 | -
 short | 2 | 1.01 | 0 | 0.02 | - | - | $0.31 | -
 
 By month: Month | Runs | Core-hours | GPU-hours | Wait hours | Cost
-2024-01 | 4 | 100 | 2.00 | 1.53 | $26.00
-2024-02 | 2 | 23 | 1.00 | 0.02 | $15.31
+2024-01 | 4 | 100 | 2.00 | 1.53 | $26
+2024-02 | 2 | 23 | 1.00 | 0.02 | $15
 
 By cores: Cores | Runs | Core-hours | GPU-hours | Wait hours | CPU used | Memory used | Cost | Wasted
 1 | 1 | 0.01 | 0 | 0 | - | - | $0.01 | -
-2 | 2 | 7.00 | 3.00 | 1.02 | - | - | $15.30 | -
-3-4 | 2 | 52 | 0 | 0.50 | 42% | 25% | $26.00 | $10.00
-33-64 | 1 | 64 | 0 | 0.03 | - | - | $0.00 | -
+2 | 2 | 7.00 | 3.00 | 1.02 | - | - | $15 | -
+3-4 | 2 | 52 | 0 | 0.50 | 42% | 25% | $26 | $10
+33-64 | 1 | 64 | 0 | 0.03 | - | - | not priced | -
 
 The users who waste most: User | Runs | Core-hours | Wait hours | CPU used | Memory used | Cost | Wasted
-ann | 1 | 40 | 0.17 | 25% | 25% | $20.00 | $10.00
+ann | 1 | 40 | 0.17 | 25% | 25% | $20 | $10
 
 The job names that waste most: Job name | Runs | Cost | Wasted
-solve | 1 | $20.00 | $10.00
+solve | 1 | $20 | $10
 
 How runs ended: State | Runs | Core-hours | GPU-hours | Wait hours | CPU used | Memory used | Cost | Wasted
-COMPLETED | 3 | 105 | 0 | 0.22 | 25% | 25% | $20.30 | $10.00
-TIMEOUT | 1 | 6.00 | 3.00 | 1.00 | - | - | $15.00 | -
-FAILED | 2 | 12 | 0 | 0.33 | 100% | - | $6.01 | $0.00
+COMPLETED | 3 | 105 | 0 | 0.22 | 25% | 25% | $20 | $10
+TIMEOUT | 1 | 6.00 | 3.00 | 1.00 | - | - | $15 | -
+FAILED | 2 | 12 | 0 | 0.33 | 100% | - | $6.01 | $0
 
 Records | Count
 used | 6
@@ -325,11 +327,32 @@ def test_the_pages_charts(page):
     }
     labels = {
         "Runs by memory": ["1"] * 6,
-        "Their total run time": ["0.01 h", "0.50 h", "3.00 h", "10 h", "3.00 h", "1.00 h"],
-        "Their total wait": ["0.02 h", "0.25 h", "0.17 h", "1.00 h", "0.03 h"],
+        "Their hours of run time": ["0.01", "3.00", "10", "3.00", "1.00", "0.50"],
+        "Their hours of wait": ["0.25", "0.17", "1.00", "0.03", "0.02"],
     }
     for title, expected in labels.items():
         assert [label for cells in page.chart(title)[0]["text"] for label in cells if label] == expected
+
+
+def test_the_workbook_opens_on_a_summary_in_words(sheets):
+    name, rows = next(iter(sheets.items()))
+    assert (name, rows[0][0]) == ("Summary", "Job cost on EC2") and "SP" not in str(rows)
+    on_aws = LEVERS["commitment"] + EXTRAS["ebs"] + EXTRAS["fixed"]
+    assert {label: figure for label, figure, _ in rows if figure is not None} == close_to(
+        {
+            "With no commitment": TOTAL * 876,
+            "With the Savings Plans below": LEVERS["commitment"] * 876,
+            "EBS, 730 GiB for each instance": EXTRAS["ebs"] * 876,
+            "Fixed monthly costs": 146 * 12,
+            "All on AWS": on_aws * 876,
+            "On premises": 3650 * 12,
+            "EC2 Instance Savings Plan for c7a, an hour": 0.9,
+            "Compute Savings Plan, an hour": 1.1,
+            "Owed over the whole term": 2 * 3 * 8760,
+            "Jobs": 6,
+            "Core-hours": 123 + JOB_5,
+        }
+    )
 
 
 def test_the_workbooks_summary_and_levers(sheets):
@@ -397,12 +420,12 @@ def test_the_workbooks_breakdowns(column, sheets):
 def test_the_workbooks_histograms(sheets):
     # By GiB a node and minutes of run time: the runs, their minutes, and their minutes of wait.
     expected = {
-        ("0-1 GB", "0-1 Minutes"): [1, 0.5, 0],
-        ("0-1 GB", "20-60 Minutes"): [1, 30, 1],
-        ("2-4 GB", "60-240 Minutes"): [1, 180, 15],
-        ("4-8 GB", "240-1440 Minutes"): [1, 600, 10],
-        ("8-16 GB", "60-240 Minutes"): [1, 180, 60],
-        ("32-64 GB", "20-60 Minutes"): [1, 60, 2],
+        ("up to 1 GiB", "up to 1 min"): [1, 0.5, 0],
+        ("not given", "20 to 60 min"): [1, 30, 1],
+        ("2 to 4 GiB", "60 to 240 min"): [1, 180, 15],
+        ("4 to 8 GiB", "240 to 1,440 min"): [1, 600, 10],
+        ("8 to 16 GiB", "60 to 240 min"): [1, 180, 60],
+        ("32 to 64 GiB", "20 to 60 min"): [1, 60, 2],
     }
     for index, name in enumerate(("JobCounts", "JobDurations", "JobWaitTimes")):
         header, *rows = sheets[name]

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from ..._common.formatting import UNKNOWN, counted, dollars, number, printable, size
-from ..._report.page import Block, Heading, Paragraph, Table, Tiles, render_page
+from ..._report.page import Block, Heading, Notice, Paragraph, Tiles, render_page
+from ..._report.table import Table
 from ..analysis.summary import Summary
 from . import wording
 
@@ -20,7 +21,7 @@ def _blocks(summary: Summary) -> Iterator[Block]:
     yield _tiles(summary)
     yield Paragraph(wording.verdict(summary), "lead")
     for warning in wording.gaps_in_totals(summary) + summary["notes"]:
-        yield Paragraph(warning, "warning")
+        yield Notice(warning)
     yield Heading("Which nodes are sick")
     yield from _findings(summary, "health")
     yield Heading("Which nodes are not like their peers")

@@ -1,12 +1,14 @@
 """The report's charts."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ..._common.formatting import instant, number
+from ..._common.formatting import hours_text, instant, number
 from ..._report.page import Chart
+from ..._usage.histogram import Histogram
 from ..analysis import Analysis
 from ..models.hourly import DENSE_HOURS, Series
 from . import wording
@@ -61,41 +63,42 @@ def demand(analysis: Analysis) -> Chart:
 
 
 def histograms(analysis: Analysis) -> list[Chart]:
-    """Heat maps of the runs, their time and their waits."""
+    """Heat maps of the runs, their time and their waits. Runs that all share one cell need none."""
     histogram = analysis.histogram
-    used = [index for index, row in enumerate(histogram.runs) if any(row)]
-    rows = range(used[0], used[-1] + 1)
-
-    def heatmap(title: str, grid: list[list[float]], in_minutes: bool) -> Chart:
-        def label(figure: float) -> str:
-            if in_minutes and figure:
-                return f"{number(figure / 60, 0 if figure >= 600 else 2)} h"
-            return number(figure) if figure else ""
-
-        trace = {
-            "type": "heatmap",
-            "x": histogram.runtime_labels,
-            "y": [histogram.memory_labels[row] for row in rows],
-            "z": np.sqrt(grid)[rows].tolist(),  # One big cell should not hide the rest.
-            "text": [list(map(label, grid[row])) for row in rows],
-            "texttemplate": "%{text}",
-            "textfont": {"size": 12},
-            "hoverinfo": "x+y+text",
-            "colorscale": [[0, "#f7fafc"], [1, "#5aa9dc"]],
-            "zmin": 0,
-            "showscale": False,
-            "xgap": 2,
-            "ygap": 2,
-        }
-        layout = {
-            "xaxis": {"type": "category", "title": {"text": "Run time, minutes"}, "showgrid": False},
-            "yaxis": {"type": "category", "title": {"text": "GiB a node"}, "showgrid": False},
-            "margin": {"l": 60, "r": 20, "t": 10, "b": 40},
-        }
-        return Chart(title, [trace], layout, 90 + 22 * len(rows))
-
-    return [
-        heatmap("Runs by memory and run time", histogram.runs, in_minutes=False),
-        heatmap("Their total run time", histogram.minutes, in_minutes=True),
-        heatmap("Their total wait, from the time that they became eligible", histogram.wait_minutes, in_minutes=True),
+    if np.count_nonzero(histogram.runs) < 2:
+        return []
+    charts = [
+        _heat_map("Runs by memory and run time", histogram, np.array(histogram.runs), number),
+        _heat_map("Their hours of run time", histogram, np.array(histogram.minutes) / 60, hours_text),
     ]
+    if analysis.usage["wait_seconds_from_eligible"]:
+        title = "Their hours of wait, from the time that they became eligible"
+        charts.append(_heat_map(title, histogram, np.array(histogram.wait_minutes) / 60, hours_text))
+    return charts
+
+
+def _heat_map(title: str, histogram: Histogram, grid: Series, as_text: Callable[[float], str]) -> Chart:
+    rows = np.flatnonzero(np.sum(histogram.runs, axis=1))
+    texts = []
+    for figures in grid[rows].tolist():
+        texts.append([as_text(figure) if figure else "" for figure in figures])
+    trace = {
+        "type": "heatmap",
+        "x": histogram.runtime_labels,
+        "y": [histogram.memory_labels[row] for row in rows],
+        "z": np.sqrt(grid[rows]).round(3).tolist(),  # One big cell should not hide the rest.
+        "text": texts,
+        "texttemplate": "%{text}",  # Plotly fits the size to the cell.
+        "hoverinfo": "x+y+text",
+        "colorscale": [[0, "#f7fafc"], [1, "#5aa9dc"]],
+        "zmin": 0,
+        "showscale": False,
+        "xgap": 2,
+        "ygap": 2,
+    }
+    layout = {
+        "xaxis": {"type": "category", "title": {"text": "Run time"}, "showgrid": False},
+        "yaxis": {"type": "category", "title": {"text": "Memory a node"}, "showgrid": False, "dtick": 1},
+        "margin": {"l": 60, "r": 20, "t": 10, "b": 40},
+    }
+    return Chart(title, [trace], layout, 130 + 20 * len(rows))

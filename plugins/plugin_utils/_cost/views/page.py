@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from ..._common.formatting import dollars, number, percent, size
-from ..._report.page import Block, Bullets, Heading, Paragraph, Table, Tiles, render_page
+from ..._common.formatting import about_dollars, hours_text, number, percent, size
+from ..._report.page import Answer, Block, Bullets, Heading, Notice, Paragraph, render_page
+from ..._report.table import Cell, Figure, Table, figure
 from ..analysis import Analysis
 from ..levers import Lever
 from ..models.hourly import Rented
@@ -12,7 +13,6 @@ from . import charts, wording
 from .summary import USE_CHANGES
 from .usage_section import usage_section
 
-_TYPES_SHOWN = 15
 _REASONS = {
     "step": "Steps, tasks of parallel jobs and array parents: they add measured use, but no core time",
     "other_event": "Events other than the end of a run in an execution slot",
@@ -36,17 +36,20 @@ def render(analysis: Analysis) -> str:
 
 
 def _answer(analysis: Analysis) -> Iterator[Block]:
-    yield Paragraph(" ".join(wording.answer(analysis)), "lead")
-    yield Tiles(
-        [
-            (dollars(analysis.total), "with no commitment"),
-            (dollars(analysis.hourly.cost(spot=False)), "of that on demand"),
-            (dollars(analysis.hourly.cost(spot=True)), wording.estimated(analysis, "of that on spot")),
-            (dollars(analysis.total_with(analysis.plan)), wording.estimated(analysis, "with the best commitment")),
-        ]
-    )
+    tiles = []
+    if analysis.total:
+        tiles.append((_yearly(analysis, analysis.total).text, "a year with no commitment"))
+    if analysis.plan.per_hour:
+        with_plan = _yearly(analysis, analysis.total_with(analysis.plan)).text
+        tiles.append((with_plan, wording.estimated(analysis, "a year with Savings Plans")))
+        tiles.append((wording.rate(analysis.plan.per_hour), "an hour to commit"))
+    yield Answer(wording.answer(analysis), tiles, " ".join([*wording.basis(analysis), wording.left_out(analysis)]))
     for notice in notices_of(analysis):
-        yield Paragraph(notice, "warning")
+        yield Notice(notice)
+
+
+def _yearly(analysis: Analysis, total: float | None) -> Figure:
+    return figure(analysis.per_year(total), about_dollars)
 
 
 def _levers(analysis: Analysis) -> Iterator[Block]:
@@ -55,34 +58,35 @@ def _levers(analysis: Analysis) -> Iterator[Block]:
     yield _lever_table(analysis, "Lever", wording.all_levers(analysis))
     extras = wording.extra_costs(analysis)
     if extras:
-        costs = [[name, dollars(cost), dollars(cost / analysis.months)] for name, cost in extras]
-        yield Table(["Cost", "For the period", "A month"], costs, caption="With other costs")
+        rows: list[list[Cell]] = [[name, _yearly(analysis, cost)] for name, cost in extras]
+        yield Table(["Cost", "A year"], rows, caption="With other costs")
 
 
 def _lever_table(analysis: Analysis, first_title: str, levers: list[Lever]) -> Table:
-    rows = []
+    rows: list[list[Cell]] = []
     for _, title, total, assumption in levers:
-        difference = None if total is None else total - analysis.total
-        rows.append([title, assumption, dollars(total), dollars(difference), wording.change(analysis, total)])
-    return Table([first_title, "Assumption", "Cost", "Difference", "Change"], rows, text_columns=2)
+        share = None if total is None else total / analysis.total - 1
+        rows.append([title, assumption, _yearly(analysis, total), Figure(wording.change(analysis, total), share)])
+    return Table([first_title, "Assumption", "A year", "Change"], rows, text_columns=2, main_columns=(2, 3))
 
 
 def _commitment(analysis: Analysis) -> Iterator[Block]:
     yield Heading("Demand and the commitment")
-    yield charts.demand(analysis)
+    if analysis.hourly.period_hours > 1:
+        yield charts.demand(analysis)
     plans = analysis.plans.values()
-    rows = []
+    rows: list[list[Cell]] = []
     for family in sorted(set().union(*(plan.instance_plans for plan in plans))):
-        rates = [wording.rate(plan.instance_plans.get(family, 0)) for plan in plans]
+        rates = [figure(plan.instance_plans.get(family, 0), wording.rate) for plan in plans]
         rows.append([f"EC2 Instance Savings Plan for {family}, an hour", "", *rates])
-    rates = [wording.rate(plan.compute_plan) for plan in plans]
+    rates = [figure(plan.compute_plan, wording.rate) for plan in plans]
     rows.append(["Compute Savings Plan, an hour", "", *rates])
-    owed = [dollars(plan.owed(terms)) for terms, plan in analysis.plans.items()]
+    owed = [figure(plan.owed(terms), about_dollars) for terms, plan in analysis.plans.items()]
     rows.append(["Owed over the whole term", "", *owed])
-    for key, use in {"cost_for_this_period": 1, **USE_CHANGES}.items():
-        totals = [dollars(analysis.total_with(plan, use)) for plan in plans]
-        rows.append([key.replace("_", " ").capitalize(), dollars(analysis.total * use), *totals])
-    header = ["", "No commitment", *map(str, analysis.plans)]
+    for key, use in {"cost_a_year": 1, **USE_CHANGES}.items():
+        totals = [_yearly(analysis, analysis.total_with(plan, use)) for plan in plans]
+        rows.append([key.replace("_", " ").capitalize(), _yearly(analysis, analysis.total * use), *totals])
+    header = ["", "No commitment", *map(wording.in_words, analysis.plans)]
     yield Table(header, rows, caption=wording.estimated(analysis, "The best commitment"))
 
 
@@ -92,35 +96,34 @@ def _instances(analysis: Analysis) -> Iterator[Block]:
     yield _instance_table(analysis.hourly.rented)
     peaks = analysis.peak_vcpus
     if peaks:
-        rows = []
+        rows: list[list[Cell]] = []
         for family in sorted({*peaks["on_demand"], *peaks["spot"]}):
-            rows.append([family, number(peaks["on_demand"].get(family, 0)), number(peaks["spot"].get(family, 0))])
-        yield Table(["Family", "On demand", "Spot"], rows, caption="Peak vCPUs at once, for quota requests")
+            rows.append([family, *(figure(by_family.get(family, 0), number) for by_family in peaks.values())])
+        yield Table(
+            ["Family", "On demand", "Spot"], rows, caption="Peak vCPUs at once, for quota requests", main_columns=(1, 2)
+        )
     if len(analysis.regions) > 1:
         yield Heading("Other regions")
         yield _lever_table(analysis, "Region", analysis.regions)
 
 
 def _instance_table(rented: list[Rented]) -> Table:
-    rows = []
-    for offer, hours, cost in rented[:_TYPES_SHOWN]:
+    rows: list[list[Cell]] = []
+    for offer, hours, cost in rented:
         instance_type = offer.instance_type
-        sizes = [number(instance_type.cores), size(instance_type.memory_bytes)]
-        figures = [wording.rate(offer.rate), number(hours), dollars(cost)]
+        sizes = [figure(instance_type.cores, number), figure(instance_type.memory_bytes, size)]
+        figures = [figure(offer.rate, wording.rate), figure(hours, hours_text), figure(cost, about_dollars)]
         rows.append([instance_type.name, wording.bought(offer), *sizes, *figures])
-    rest = rented[_TYPES_SHOWN:]
-    if rest:
-        _, all_hours, costs = zip(*rest, strict=True)
-        rows.append([f"({len(rest)} others)", "", "", "", "", number(sum(all_hours)), dollars(sum(costs))])
-    return Table(["Type", "Bought", "Cores", "Memory", "An hour", "Hours", "Cost"], rows, text_columns=2)
+    header = ["Type", "Bought", "Cores", "Memory", "An hour", "Hours", "Cost"]
+    return Table(header, rows, text_columns=2, caption="What is rented over the period", main_columns=(1, -1))
 
 
 def _records(analysis: Analysis) -> Iterator[Block]:
     records = analysis.records
     yield Heading("Account of records")
-    rows = [["used", "Runs that were analysed", number(records.used)]]
-    rows += [[reason, meaning, number(records.skipped[reason])] for reason, meaning in _REASONS.items()]
-    rows += [["read", "All of the above", number(records.used + records.skipped.total())]]
+    rows: list[list[Cell]] = [["used", "Runs that were analysed", figure(records.used, number)]]
+    rows += [[reason, meaning, figure(records.skipped[reason], number)] for reason, meaning in _REASONS.items()]
+    rows += [["read", "All of the above", figure(records.used + records.skipped.total(), number)]]
     yield Table(["Records", "Meaning", "Count"], rows, text_columns=2)
     yield Heading("Assumptions")
-    yield Bullets([*wording.assumptions(analysis), wording.left_out(analysis)])
+    yield Bullets(list(wording.assumptions(analysis)))

@@ -1,6 +1,7 @@
 """The HPC Cost Simulator's three summary files, with its columns."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -51,11 +52,20 @@ def _summary_stats(analysis: Analysis) -> str:
 
 def _histogram(analysis: Analysis) -> str:
     histogram = analysis.histogram
+    bins = histogram.bins
+
+    def labels(edges: Sequence[float]) -> list[str]:
+        return [f"{low:.10g}-{high:.10g}" for low, high in pairwise([bins.lowest, *edges, bins.highest])]
+
+    runtimes = labels(bins.runtime_minutes)
     rows: list[Sequence[object]] = [
-        ["MemorySize", *(f"{label} Minutes,<--,<--" for label in histogram.runtime_labels)],
-        ["", *["Job count,Total duration,Total wait time"] * len(histogram.runtime_labels)],
+        ["MemorySize", *(f"{label} Minutes,<--,<--" for label in runtimes)],
+        ["", *["Job count,Total duration,Total wait time"] * len(runtimes)],
     ]
-    for row, label in enumerate(histogram.memory_labels):
-        rows.append([f"{label}GB", *(figure or 0 for figure in histogram.figures_of_row(row))])
+    for row, label in enumerate(labels(bins.memory_gib)):
+        figures = histogram.figures_of_row(row)
+        if row == 0:  # The simulator counts the runs that asked for no memory here.
+            figures = [given + other for given, other in zip(figures, histogram.figures_of_row(-1), strict=True)]
+        rows.append([f"{label}GB", *(figure or 0 for figure in figures)])
     note = "\nNote: All memory sizes are in GB, all times are in MINUTES (not hours)\n" + " " * 16 + "\n"
     return note + _csv(rows, ",\n")

@@ -1,64 +1,59 @@
 """The report's part on usage and waste."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
-from ..._common.formatting import dollars, duration, number, percent
-from ..._report.page import Block, Heading, Paragraph, Table, Tiles
+from ..._common.formatting import about_dollars, duration, hours_text, number, percent
+from ..._report.page import Block, Heading, Paragraph, Tiles
+from ..._report.table import Cell, Figure, Table, figure
 from ..analysis import Analysis
 from ..breakdowns import Row
 from . import charts
-from .summary import with_rest_summed
 
-_ROWS_SHOWN = 10
-
-
-def _hours(seconds: float | None) -> str:
-    if not seconds:
-        return number(seconds)
-    hours = seconds / 3600
-    return number(hours, decimals=0 if hours >= 10 else 2)
-
-
-_COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
-    "runs": ("Runs", number),
-    "core_seconds": ("Core-hours", _hours),
-    "gpu_seconds": ("GPU-hours", _hours),
-    "wait_seconds": ("Wait hours", _hours),
-    "cpu_efficiency": ("CPU used", percent),
-    "memory_efficiency": ("Memory used", percent),
-    "cost": ("Cost", dollars),
-    "waste": ("Wasted", dollars),
+_WASTEFUL_USERS_SHOWN = 10
+_TITLES = {
+    "runs": "Runs",
+    "core_seconds": "Core-hours",
+    "gpu_seconds": "GPU-hours",
+    "wait_seconds": "Wait hours",
+    "cpu_efficiency": "CPU used",
+    "memory_efficiency": "Memory used",
+    "cost": "Cost",
+    "waste": "Wasted",
 }
+_WAITS = {"p50": "half of the runs", "p90": "9 in 10 runs", "p99": "99 in 100 runs"}
 
 
 def usage_section(analysis: Analysis) -> Iterator[Block]:
     """Who used what, how long they waited, and what they wasted."""
-    usage, overall, by = analysis.usage, analysis.breakdowns.overall, analysis.breakdowns.by
+    usage, by = analysis.usage, analysis.breakdowns.by
     yield Heading("Usage")
-    yield Tiles(
-        [
-            (number(usage["jobs"]), "jobs"),
-            (_hours(usage["core_seconds"]), "core-hours"),
-            (_hours(usage["gpu_seconds"]), "GPU-hours"),
-        ]
-    )
-    yield Tiles([(duration(wait), f"wait, percentile {name[1:]}") for name, wait in usage["wait_percentiles"].items()])
-    for column in ("cluster", "user", "project", "queue"):
+    yield Paragraph("These figures are for the whole period, and costs are with no commitment.", "note")
+    tiles = [(number(usage["jobs"]), "jobs"), (hours_text(usage["core_seconds"] / 3600), "core-hours")]
+    if usage["gpu_seconds"]:
+        tiles.append((hours_text(usage["gpu_seconds"] / 3600), "GPU-hours"))
+    for name, wait in usage["wait_percentiles"].items():
+        if wait is not None:
+            tiles.append((duration(wait), f"or less is the wait of {_WAITS[name]}"))
+    yield Tiles(tiles)
+    for column in ("user", "project", "queue", "cluster"):
         if len(by[column]) > 1 or (by[column][0]["name"] and column != "cluster"):
-            yield _table(column.capitalize(), with_rest_summed(by[column], _ROWS_SHOWN))
+            yield _table(column.capitalize(), by[column], link=column)
     yield _table("Month", by["month"])
     yield _table("Cores", by["cores"])
     yield from charts.histograms(analysis)
+    yield from _waste(analysis)
+
+
+def _waste(analysis: Analysis) -> Iterator[Block]:
+    overall, by = analysis.breakdowns.overall, analysis.breakdowns.by
     yield Heading("Waste")
-    yield Tiles(
-        [
-            (percent(overall["cpu_efficiency"]), "of the cores held were used"),
-            (percent(overall["memory_efficiency"]), "of the memory asked for was used"),
-            (percent(overall["failed_share"], 1), "of runs failed"),
-            (percent(overall["timed_out_share"], 1), "of runs timed out"),
-        ]
-    )
+    shares = [
+        (overall["cpu_efficiency"], 0, "of the cores held were used"),
+        (overall["memory_efficiency"], 0, "of the memory asked for was used"),
+        (overall["failed_share"], 1, "of runs failed"),
+        (overall["timed_out_share"], 1, "of runs timed out"),
+    ]
+    yield Tiles([(percent(share, decimals), label) for share, decimals, label in shares if share is not None])
     yield Paragraph(
         "Wasted is what right-sizing to measured use would save: ask those users to request fewer cores or less "
         "memory. A dash means that the log did not measure it.",
@@ -67,21 +62,35 @@ def usage_section(analysis: Analysis) -> Iterator[Block]:
     users = [row for row in by["user"] if row["waste"] and row["name"]]
     users.sort(key=lambda row: -row["waste"])
     if users:
-        yield _table("User", users[:_ROWS_SHOWN], "The users who waste most")
-    names = analysis.breakdowns.wasteful_names
-    if names:
-        yield _table("Job name", names[:_ROWS_SHOWN], "The job names that waste most")
+        yield _table("User", users[:_WASTEFUL_USERS_SHOWN], "The users who waste most")
+    if analysis.breakdowns.wasteful_names:
+        yield _table("Job name", analysis.breakdowns.wasteful_names, "The job names that waste most")
     if any(row["name"] for row in by["state"]):
-        yield _table("State", with_rest_summed(by["state"], _ROWS_SHOWN), "How runs ended")
+        yield _table("State", by["state"], "How runs ended")
 
 
-def _table(title: str, rows: list[Row], caption: str = "") -> Table:
-    shown = {key: column for key, column in _COLUMNS.items() if key in rows[0]}
-    if not any(row.get("gpu_seconds") for row in rows):
-        shown.pop("gpu_seconds", None)
-    cells = []
+def _table(title: str, rows: list[Row], caption: str = "", link: str = "") -> Table:
+    """A column is left out if the log says nothing of it."""
+    keys = []
+    for key in _TITLES:
+        values = {row.get(key) for row in rows} - {None}
+        if key == "cost" or (values and not (key == "gpu_seconds" and values == {0})):
+            keys.append(key)
+    cells: list[list[Cell]] = []
     for row in rows:
-        name = (row["name"] or "(none)")[:200]
-        cells.append([name, *(as_text(row[key]) for key, (_, as_text) in shown.items())])
-    header = [title, *(heading for heading, _ in shown.values())]
-    return Table(header, cells, caption=caption or f"By {title.lower()}")
+        cells.append([row["name"] or "(not given)", *(_cell(key, row[key]) for key in keys)])
+    main_columns = [index for index, key in enumerate(keys, start=1) if key in ("cost", "waste")]
+    header = [title, *map(_TITLES.__getitem__, keys)]
+    return Table(header, cells, caption=caption or f"By {title.lower()}", main_columns=main_columns, link=link)
+
+
+def _cell(key: str, value: float | None) -> Figure:
+    if key.endswith("_seconds"):
+        return figure(value and value / 3600, hours_text)
+    if key.endswith("_efficiency"):
+        return figure(value, percent)
+    if key == "runs":
+        return figure(value, number)
+    if key == "cost" and value is None:
+        return Figure("not priced", None)
+    return figure(value, about_dollars)

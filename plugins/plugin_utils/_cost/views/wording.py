@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from ..._common.formatting import counted, dollars, duration, instant, number, percent
+from ..._common.formatting import about_dollars, counted, duration, instant, number, percent
 from ..._prices.matching import Offer
 from ..analysis import Analysis
+from ..commitments import Terms
 from ..levers import Lever
 
 
@@ -22,8 +23,9 @@ def estimated(analysis: Analysis, text: str) -> str:
 
 
 def rate(usd_per_hour: float) -> str:
-    """An hourly price, to a tenth of a cent."""
-    return f"${usd_per_hour:,.3f}"
+    """An hourly price, to a tenth of a cent if it is under a dollar."""
+    decimals = 3 if 0 < usd_per_hour < 1 else 2
+    return f"${usd_per_hour:,.{decimals}f}"
 
 
 def change(analysis: Analysis, total: float | None) -> str:
@@ -38,40 +40,48 @@ def bought(offer: Offer) -> str:
     return "spot" if offer.spot else "on demand"
 
 
-def answer(analysis: Analysis) -> Iterator[str]:
-    """The sentences that a report opens with."""
-    usage, plan, total = analysis.usage, analysis.plan, analysis.total
-    overall = analysis.breakdowns.overall
+def in_words(terms: Terms) -> str:
+    """Such as "3 years, all upfront"."""
+    instance, compute = (f"{counted(term.years, 'year')}, {term.payment.lower()}" for term in terms)
+    if instance == compute:
+        return compute
+    return f"{instance} for instance plans, and {compute} for the Compute plan"
+
+
+def answer(analysis: Analysis) -> str:
+    """What a year costs, and what to buy."""
+    if not analysis.total:
+        return "No job could be priced, so there is no cost to give."
+    without_plan = about_dollars(analysis.per_year(analysis.total))
+    text = f"On EC2 in {analysis.prices.region}, this work would cost about {without_plan} a year with no commitment."
+    plan = analysis.plan
+    if not plan.per_hour:
+        return f"{text} No Savings Plan would pay off."
+    total = analysis.total_with(plan)
+    return (
+        f"{text} Savings Plans of {rate(plan.per_hour)} an hour ({in_words(analysis.settings.terms)}) would bring it "
+        f"to about {about_dollars(analysis.per_year(total))} a year, {percent(1 - total / analysis.total)} less."
+    )
+
+
+def basis(analysis: Analysis) -> Iterator[str]:
+    """What the answer rests on, and what it can be compared with."""
+    usage, overall = analysis.usage, analysis.breakdowns.overall
     used = f"{counted(usage['jobs'], 'job')} used {number(usage['core_seconds'] / 3600)} core-hours"
-    if analysis.hourly.period_hours:
-        used += f" in {duration(analysis.hourly.period_hours * 3600)}"
+    if analysis.total:
+        used += f" in {duration(analysis.hourly.period_hours * 3600)}, which would cost {about_dollars(analysis.total)}"
     yield f"{used}."
-    cost = f"On EC2 in {analysis.prices.region} that would cost {dollars(total)} with no commitment"
-    if analysis.months > 1.5:
-        cost += f", or {dollars(total / analysis.months)} a month"
-    yield f"{cost}."
     if overall["unpriced_core_seconds"]:
         jobs = counted(overall["unpriced_jobs"], "job")
         core_hours = number(overall["unpriced_core_seconds"] / 3600)
         yield f"That leaves out {jobs} with {core_hours} core-hours, too big for any allowed instance."
-    if plan.per_hour:
-        best = analysis.total_with(plan)
-        yield (
-            f"Committing {rate(plan.per_hour)} an hour to Savings Plans ({analysis.settings.terms}) would bring it to "
-            f"{estimated(analysis, dollars(best))}, {percent(1 - best / total)} less."
-        )
-    elif total:
-        yield "No Savings Plan would pay off."
     census = analysis.census
     if census:
         yield (
             f"The jobs held {percent(census.utilization)} of the cores of the cluster's "
-            f"{counted(census.fleet.nodes, 'node')}. A like-for-like fleet, always on and on demand, would cost "
-            f"{dollars(census.total)}."
+            f"{counted(census.fleet.nodes, 'node')}. A like-for-like fleet, always on and on demand, would cost about "
+            f"{about_dollars(analysis.per_year(census.total))} a year."
         )
-    on_premises = analysis.extras["on_premises"]
-    if on_premises is not None:
-        yield f"On premises the same period costs {dollars(on_premises)}."
 
 
 def all_levers(analysis: Analysis) -> list[Lever]:

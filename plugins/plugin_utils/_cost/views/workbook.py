@@ -7,13 +7,15 @@ from ..analysis import Analysis
 from . import wording
 from .plan_sheets import PlanSheets
 from .summary import with_rest_summed
+from .summary_sheet import add_summary_sheet
 
-_MAX_ROWS = 50_000
+_MAX_ROWS = 1_000_000  # A sheet holds little more.
 
 
 def write(analysis: Analysis, path: Path) -> None:
     """Save the workbook at `path`."""
     with open_workbook(path) as book:
+        add_summary_sheet(analysis, book)
         plan_sheets = PlanSheets(analysis, book)
         plan_sheets.add_cost_summary()
         levers = [*wording.all_levers(analysis), *analysis.regions[1:]]
@@ -37,8 +39,7 @@ def write(analysis: Analysis, path: Path) -> None:
 
 def _add_histograms(analysis: Analysis, book: Workbook) -> None:
     histogram = analysis.histogram
-    memories = [f"{label} GB" for label in histogram.memory_labels]
-    runtimes = [f"{label} Minutes" for label in histogram.runtime_labels]
+    memories, runtimes = histogram.memory_labels, histogram.runtime_labels
     measures = {"JobCounts": "Job count", "JobDurations": "Total duration", "JobWaitTimes": "Total wait time"}
     book.add_table(
         "JobStats",

@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ..._common.formatting import counted, instant
-from ..._report.page import COLOURS, Block, Chart, Heading, Paragraph, Table, Tiles, render_page
+from ..._report.page import COLOURS, Block, Chart, Heading, Notice, Paragraph, Tiles, render_page
+from ..._report.table import Table
 from ..watch import Report
 from .columns import TABLES, columns_of, headline, sorted_rows
 
@@ -64,7 +65,7 @@ def _details(report: Report, sort: str, column_set: str, has_charts: bool) -> It
     yield Heading(report["label"])
     yield Tiles(headline(result))
     for note in result["notes"]:
-        yield Paragraph(note, "warning")
+        yield Notice(note)
     for table, heading in TABLES.items():
         if has_charts and table != "cycles":
             traces = _busiest_over_time(report, table)

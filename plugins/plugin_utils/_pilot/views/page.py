@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from ..._common.formatting import instant, number
-from ..._report.page import Block, Heading, Paragraph, Table, Tiles, render_page
+from ..._report.page import Block, Heading, Notice, Paragraph, Tiles, render_page
+from ..._report.table import Table
 from ..analysis.placement import Placement
 from ..analysis.summary import Summary
 from ..model import Session
@@ -33,7 +34,7 @@ def _blocks(session: Session, summary: Summary, placements: Sequence[Placement])
         ]
     )
     for note in summary["notes"]:
-        yield Paragraph(note, "warning")
+        yield Notice(note)
     yield from _table_section("Where the core time went", wording.allocation_table(summary))
     yield from timeline_section(session, placements)
     if summary["over_time"]:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import TextIO
 
 from ..._common.formatting import counted, duration, instant, size
-from ..._report.page import Block, Bullets, Heading, Paragraph, Table, Tiles, render_page
+from ..._report.page import Block, Bullets, Heading, Notice, Paragraph, Tiles, render_page
+from ..._report.table import Table
 from ..._report.timeline import Detail, timeline
 from ..analysis.advice import advise
 from ..analysis.summaries import TaskSummary, by_task, has_remote_figures
@@ -46,7 +47,7 @@ def _blocks(profile: Profile) -> Iterator[Block]:
     tasks = by_task(profile.results)
     hosts = host_lanes(profile)
     if not profile.complete:
-        yield Paragraph(interruption_note(profile), "warning")
+        yield Notice(interruption_note(profile))
     yield from _overview(profile, tasks, len(hosts))
     if hosts:
         yield Heading("Timeline")
