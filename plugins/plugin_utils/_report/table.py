@@ -43,11 +43,13 @@ class Row(NamedTuple):
     """A row that opens to show its `details`, each a label and a text. A search looks in those too.
 
     A link finds the row by its `name`, or else by its first cell.
+    A search also finds it by its `keywords`, which are not shown: the hosts of node[01-40], for example.
     """
 
     cells: Sequence[Cell]
     details: Iterable[tuple[str, str]] = ()
     name: str | None = None
+    keywords: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -80,13 +82,16 @@ class Table:
     def data(self) -> dict[str, Any]:
         """What table.js needs. Thousands of nodes share most of their details, so each text is stored once."""
         numbers: dict[str, int] = {}
-        rows = []
+        rows: list[object] = []
+        keywords = {}
         for given in self.rows:
             row = given if isinstance(given, Row) else Row(given)
             details = []
             for label, text in row.details:
                 details.append(numbers.setdefault(label, len(numbers)))
                 details.append(numbers.setdefault(text, len(numbers)))
+            if row.keywords:
+                keywords[len(rows)] = "\n".join(row.keywords)
             rows.append([list(map(_as_data, row.cells)), details, row.name])
         return {
             "header": list(self.header),
@@ -95,6 +100,7 @@ class Table:
             "pageRows": self.page_rows,
             "rows": rows,
             "texts": list(numbers),
+            "keywords": keywords,
         }
 
     @property

@@ -49,6 +49,7 @@ class DataTable {
     this.element = element;
     this.data = data;
     this.rows = data.rows.map(([cells, details, name]) => ({cells, details, name: name ?? textOf(cells[0])}));
+    for (const [index, keywords] of Object.entries(data.keywords)) this.rows[index].keywords = keywords;
     this.matches = this.rows;
     this.query = "";
     this.firstShown = 0;
@@ -108,6 +109,7 @@ class DataTable {
     const matches = this.rows.filter(
       (row) =>
         holdsQuery(row.name) ||
+        holdsQuery(row.keywords ?? "") ||
         row.cells.some((cell) => holdsQuery(textOf(cell))) ||
         row.details.some((number) => detailMatches[number]),
     );
@@ -239,7 +241,8 @@ function addFinder(element) {
   const box = make("input", {type: "search", placeholder: label, "aria-label": label});
   const found = make("span", {role: "status"});
   box.oninput = () => {
-    const tables = allTables.filter((table) => table.data.link || table.isPaged || table.data.texts.length);
+    const hidesText = (table) => table.data.texts.length || Object.keys(table.data.keywords).length;
+    const tables = allTables.filter((table) => table.data.link || table.isPaged || hidesText(table));
     for (const table of tables) table.search(box.value);
     const places = tables
       .filter((table) => table.query && table.matches.length)
