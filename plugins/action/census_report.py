@@ -41,13 +41,14 @@ class ActionModule(InsightAction):
             not_before=_oldest_allowed_time(options["max_age"]),
             encoding=options["encoding"],
         )
+        if dest:
+            self._warn_if_no_workbook()
         self.show(terminal_lines(summary))
 
         result = summary | {"changed": False, "files": []}
         if dest:
             result.update(changed=dest.changed, files=dest.files)
             self.show_report_path(dest.path)
-            self._warn_if_no_workbook()
         if _should_fail(summary, options["fail_on"]):
             result = {key: result[key] for key in _KEYS_ON_FAILURE}
             result.update(failed=True, msg=f"{verdict(summary)} The census is set to fail on {options['fail_on']}.")

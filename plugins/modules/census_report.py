@@ -107,7 +107,8 @@ kinds:
   elements: dict
 findings:
   description: Each finding's C(severity), C(category) (C(drift) or C(health)), C(check), C(subject), C(message)
-    and hosts, with the first host's C(detail). The most severe come first.
+    and hosts. C(details) maps each host that has a detail to its own, and C(detail) is the first host's.
+    The most severe come first.
   returned: success
   type: list
   elements: dict

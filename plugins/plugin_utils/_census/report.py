@@ -53,5 +53,5 @@ def _write_files(dest: OutputFolder, summary: Summary, nodes: list[Node], findin
         from .views.workbook import write_workbook
 
         dest.produce("census.xlsx", lambda temp_path: write_workbook(temp_path, summary, nodes, findings))
-    dest.write_text("report.html", census_page(summary))
+    dest.write_text("report.html", census_page(summary, nodes))
     dest.write_json(REPORT_JSON, summary)

@@ -115,6 +115,13 @@ def test_any_damaged_value_gives_a_report_or_a_plain_error(tmp_path, prices, dat
         assert "Census of 4 hosts" in next(terminal_lines(summary))
 
 
+def test_a_value_that_a_nodes_row_cannot_show_names_its_file(node, census, prices, tmp_path):
+    facts = node()
+    facts["fabric"][0] |= {"state": "active", "rate_gbps": "fast"}
+    with pytest.raises(InsightError, match=r"0\.json: the node's facts cannot be read"):
+        census_report([census({"n1": facts})], prices, OutputFolder(tmp_path))
+
+
 def test_of_a_hosts_several_files_the_latest_counts(node, census, prices):
     later = census({"node03": node(gib=512)})
     for folders in ([str(SAMPLE), later], [later, str(SAMPLE)]):

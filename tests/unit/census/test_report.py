@@ -165,7 +165,7 @@ def written(node, census, tmp_path):
 def test_the_page_shows_the_figures_and_keeps_text_as_text(written, open_page):
     text = open_page(written / "report.html").inner_text("body")
     for expected in (
-        "$37,230",
+        "$37,200",
         "n[0-4]",
         "Unreachable",
         "New in the census",
@@ -182,5 +182,7 @@ def test_the_workbook_recalculates_and_keeps_text_as_text(written, tmp_path):
     def add_a_node(workbook):
         workbook["Kinds"]["D2"] = 6
 
-    totals = [cell.value for cell in recalculated(written / "census.xlsx", tmp_path, add_a_node)["Kinds"][4]]
-    assert totals[3:] == [7, 7, 28, 56, 1661, 48, None, 61, 61 * 730]
+    changed = recalculated(written / "census.xlsx", tmp_path, add_a_node)
+    assert [cell.value for cell in changed["Kinds"][4]][3:] == [7, 7, 28, 56, 1661, 48, None, 61, 61 * 730]
+    figures = {row[0]: row[1] for row in changed["Summary"].values}
+    assert (figures["A month"], figures["A year"]) == (61 * 730, 61 * 8760)

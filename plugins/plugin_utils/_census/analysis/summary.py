@@ -117,7 +117,7 @@ def _price(node_kinds: Sequence[Summary], pricing: NodePricing) -> Summary:
 
 
 def _merged_findings(findings: list[Finding]) -> list[Summary]:
-    """One entry for the hosts that share a finding, with the first host's detail. The most severe come first."""
+    """One entry for the hosts that share a finding, with each host's detail. The most severe come first."""
 
     def shared_part(finding: Finding) -> tuple[str, ...]:
         return finding.severity, finding.category, finding.check, finding.subject, finding.message
@@ -126,8 +126,18 @@ def _merged_findings(findings: list[Finding]) -> list[Summary]:
     for alike in grouped(findings, shared_part).values():
         entry = asdict(min(alike, key=lambda finding: natural_order(finding.host)))
         del entry["host"]
+        entry["details"] = _details_by_host(alike)
         merged.append(entry | _host_set(finding.host for finding in alike))
     return sorted(merged, key=lambda entry: (SEVERITIES.index(entry["severity"]), entry["check"], entry["message"]))
+
+
+def _details_by_host(alike: list[Finding]) -> dict[str, str]:
+    """A host has a finding twice if, say, two dead mounts lie on the same mount point."""
+    details: dict[str, list[str]] = defaultdict(list)
+    for finding in alike:
+        if finding.detail and finding.detail not in details[finding.host]:
+            details[finding.host].append(finding.detail)
+    return {host: "; ".join(details[host]) for host in in_natural_order(details)}
 
 
 def _severity_counts(merged_findings: list[Summary]) -> dict[str, int]:

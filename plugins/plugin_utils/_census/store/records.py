@@ -7,6 +7,7 @@ from typing import Any
 
 from ....module_utils._node.gather import SUBSETS
 from ..._common.errors import InsightError
+from ..analysis.checks import CHECKS
 from ..analysis.health import Evidence, diagnose
 from ..analysis.traits import add_traits
 from ..model import FAILED, MISSING, REACHABLE, UNREACHABLE, Facts, Hardware, Node
@@ -86,7 +87,7 @@ def _node(record: Facts) -> Node:
     if node.status == REACHABLE:
         node.unreadable = _unreadable(facts)
         add_traits(node, facts)
-        _check_traits_can_be_counted(node)
+        _check_traits(node)
     node.health = diagnose(Evidence(node, facts, record.get("scheduler") or {}))
     return node
 
@@ -135,10 +136,11 @@ def _unreadable(facts: Facts) -> dict[str, str]:
     return reasons
 
 
-def _check_traits_can_be_counted(node: Node) -> None:
-    """A list in place of a value raises TypeError here, where the file can still be named."""
-    for values in node.traits.values():
-        hash(tuple(values.values()))
+def _check_traits(node: Node) -> None:
+    """A value that cannot be counted or shown raises an error here, where the file can still be named."""
+    for name, values in node.traits.items():
+        for value in set(values.values()):
+            CHECKS[name].show(value)
 
 
 def _count(value: Any, below: float = 2**63) -> Any:

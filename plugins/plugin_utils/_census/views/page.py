@@ -2,114 +2,151 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..._common.formatting import UNKNOWN, counted, dollars, number, printable, size
-from ..._report.page import Block, Heading, Notice, Paragraph, Tiles, render_page
-from ..._report.table import Table
+from ..._common.formatting import about_dollars, number, printable, size
+from ..._report.page import Answer, Block, Heading, Notice, Paragraph, render_page
+from ..._report.table import Cell, Figure, Link, Row, Table, figure
 from ..analysis.summary import Summary
-from . import wording
+from ..model import Node
+from . import answer, wording
+from .node_table import LINK, node_table, severity_badge
 
-_MOST_ROWS = 300
-_HOSTS_WIDTH = 400
+_HOSTS_WIDTH = 60
 
 
-def census_page(summary: Summary) -> str:
+def census_page(summary: Summary, nodes: list[Node]) -> str:
     """Return the text of report.html."""
-    return render_page("Cluster census", wording.coverage(summary), _blocks(summary))
+    return render_page("Cluster census", wording.coverage(summary), _blocks(summary, nodes))
 
 
-def _blocks(summary: Summary) -> Iterator[Block]:
-    yield _tiles(summary)
-    yield Paragraph(wording.verdict(summary), "lead")
-    for warning in wording.gaps_in_totals(summary) + summary["notes"]:
-        yield Notice(warning)
+def _blocks(summary: Summary, nodes: list[Node]) -> Iterator[Block]:
+    sentence = printable(" ".join(answer.sentences(summary)))
+    yield Answer(sentence, _tiles(summary), " ".join(answer.left_out(summary)))
+    for note in summary["notes"]:
+        yield Notice(printable(note))
     yield Heading("Which nodes are sick")
-    yield from _findings(summary, "health")
+    yield _findings(summary, "health", "Faults")
     yield Heading("Which nodes are not like their peers")
-    yield from _findings(summary, "drift")
+    yield _findings(summary, "drift", "Differences from peers")
     if summary["changes"] is not None:
         yield Heading("What changed since the earlier census")
-        yield from _changes(summary)
+        yield _changes(summary)
+    yield Heading("Every node")
+    yield _or_else(node_table(summary, nodes), "The census has no node.")
     yield Heading("Kinds of node")
-    yield from _kinds(summary)
+    yield Paragraph(wording.totals(summary))
+    yield _kinds(summary)
     yield Heading("The same fleet on EC2")
-    yield from _instances(summary)
+    yield Paragraph(printable(" ".join(wording.price(summary))))
+    yield _instances(summary)
+    yield Paragraph(wording.PRICE_METHOD, "note")
     yield Heading("What was not checked")
-    rows = wording.not_checked_rows(summary, _HOSTS_WIDTH)
-    yield from _table(wording.NOT_CHECKED_HEADER, rows, "Nothing on the reachable nodes.")
+    yield _not_checked(summary)
 
 
-def _tiles(summary: Summary) -> Tiles:
+def _tiles(summary: Summary) -> list[tuple[str, str]]:
     total = summary["totals"]
-    monthly_price = UNKNOWN
-    if summary["price"]["usd_per_month"] is not None:
-        monthly_price = f"${summary['price']['usd_per_month']:,.0f}"
-    return Tiles(
-        [
-            (number(total["nodes"]), "node" if total["nodes"] == 1 else "nodes"),
-            (number(total["cores"]), "cores"),
-            (size(total["memory_bytes"]), "memory"),
-            (number(total["gpus"]), "GPUs"),
-            (monthly_price, "a month on EC2"),
-        ]
-    )
+    tiles = [(number(total["nodes"]), "node gave its facts" if total["nodes"] == 1 else "nodes gave their facts")]
+    for key, label, as_text in (("cores", "cores", number), ("memory_bytes", "memory", size), ("gpus", "GPUs", number)):
+        tiles.append(("Unknown" if total[key] is None else as_text(total[key]), label))
+    if summary["price"]["usd_per_month"] is None:
+        tiles.append(("Not priced", "on EC2"))
+    else:
+        tiles.append((about_dollars(summary["price"]["usd_per_month"]), "a month on EC2"))
+    return tiles
 
 
-def _findings(summary: Summary, category: str) -> Iterator[Block]:
+def _findings(summary: Summary, category: str, caption: str) -> Block:
     rows = []
     for finding in summary["findings"]:
         if finding["category"] == category:
-            hosts = wording.hosts(finding, _HOSTS_WIDTH)
-            rows.append([finding["severity"], finding["message"], hosts, wording.detail(finding)])
-    yield from _table(["Severity", "Finding", "Hosts", "Detail"], rows, "None, in what could be checked.")
+            rows.append(_finding_row(finding))
+    header = ["Finding", "Severity", "Hosts", "Detail", "Nodes"]
+    table = Table(header, rows, text_columns=4, caption=caption, main_columns=(1, 2))
+    return _or_else(table, "None, in what could be checked.")
 
 
-def _changes(summary: Summary) -> Iterator[Block]:
-    rows = [[change["message"], wording.hosts(change, _HOSTS_WIDTH)] for change in summary["changes"]]
-    yield from _table(["Change", "Hosts"], rows, "Nothing.")
+def _finding_row(finding: Summary) -> Row:
+    details = []
+    if finding["count"] > 1:
+        for host, detail in finding["details"].items():
+            details.append((printable(host), printable(detail)))
+    cells = [
+        printable(finding["message"]),
+        severity_badge(finding["severity"]),
+        _hosts(finding),
+        printable(wording.detail(finding)),
+        figure(finding["count"], number),
+    ]
+    return _row(finding, cells, details)
 
 
-def _kinds(summary: Summary) -> Iterator[Block]:
+def _changes(summary: Summary) -> Block:
+    rows = []
+    for change in summary["changes"]:
+        rows.append(_row(change, [printable(change["message"]), _hosts(change), figure(change["count"], number)]))
+    table = Table(["Change", "Hosts", "Nodes"], rows, text_columns=2, caption="Changes", main_columns=(1,))
+    return _or_else(table, "Nothing.")
+
+
+def _kinds(summary: Summary) -> Block:
     rows = []
     for node_kind in summary["kinds"]:
         processors = node_kind["cpu"]
         if node_kind["gpu"]:
             processors += f", with {node_kind['gpu']}"
-        rows.append([wording.hosts(node_kind, _HOSTS_WIDTH), processors, *wording.kind_figures(node_kind)])
-    yield Paragraph(f"{wording.totals(summary)} The table's figures are for one node.")
-    yield from _table(["Hosts", "Processors", *wording.KIND_FIGURES], rows, "No node gave its facts.", text_columns=2)
+        cells = [_hosts(node_kind), printable(processors), *wording.kind_figures(node_kind)]
+        rows.append(_row(node_kind, cells))
+    header = ["Hosts", "Processors", *wording.KIND_FIGURES]
+    table = Table(header, rows, text_columns=2, caption="One node of each kind", main_columns=(2, 4, 6))
+    return _or_else(table, "No node gave its facts.")
 
 
-def _instances(summary: Summary) -> Iterator[Block]:
-    header = ["Hosts", "Instance type", "Instances", "Cores", "Memory", "GPUs", "Each, an hour", "All, a month"]
-    rows = [_instance_row(node_kind) for node_kind in summary["kinds"] if node_kind["ec2"]]
-    yield Paragraph(" ".join(wording.price(summary)))
-    yield from _table(header, rows, "No node could be priced.", text_columns=2)
-    yield Paragraph(
-        "Each node is priced as the cheapest recent instance with its physical cores, memory and GPUs. "
-        "The speed of a core is not compared, and storage and traffic are not priced.",
-        "note",
-    )
+def _instances(summary: Summary) -> Block:
+    header = ["Hosts", "Instance type", "Nodes", "Cores", "Memory", "GPUs", "Each, an hour", "All, a month"]
+    rows = list(map(_instance_row, summary["kinds"]))
+    return _or_else(Table(header, rows, text_columns=2, caption="Nearest instances"), "No node could be priced.")
 
 
-def _instance_row(node_kind: Summary) -> list[str]:
-    ec2 = node_kind["ec2"]
-    return [
-        wording.hosts(node_kind, 60),
-        wording.instance(node_kind),
-        number(node_kind["count"]),
-        number(ec2["cores"]),
-        size(ec2["memory_bytes"]),
-        number(ec2["gpus"]),
-        f"${ec2['usd_per_hour']:,.4f}",
-        dollars(ec2["usd_per_month"]),
+def _instance_row(node_kind: Summary) -> Row:
+    ec2 = node_kind["ec2"] or {}
+    prices = [Figure(wording.NOT_PRICED, None)] * 2
+    if ec2:
+        prices = [figure(ec2["usd_per_hour"], "${:,.4f}".format), figure(ec2["usd_per_month"], about_dollars)]
+    cells = [
+        _hosts(node_kind),
+        printable(wording.instance(node_kind)),
+        figure(node_kind["count"], number),
+        figure(ec2.get("cores"), number),
+        figure(ec2.get("memory_bytes"), size),
+        figure(ec2.get("gpus"), number),
+        *prices,
     ]
+    return _row(node_kind, cells)
 
 
-def _table(header: Sequence[str], rows: list[list[str]], if_empty: str, text_columns: int = 4) -> Iterator[Block]:
-    if not rows:
-        yield Paragraph(if_empty)
-        return
-    printable_rows = [list(map(printable, row)) for row in rows[:_MOST_ROWS]]
-    yield Table(header, printable_rows, text_columns)
-    if len(rows) > _MOST_ROWS:
-        yield Paragraph(f"The workbook and the JSON file have {counted(len(rows) - _MOST_ROWS, 'more row')}.", "note")
+def _not_checked(summary: Summary) -> Block:
+    rows = []
+    for gap in wording.not_checked(summary):
+        cells = [printable(gap["subset"]), printable(gap["reason"]), _hosts(gap), figure(gap["count"], number)]
+        rows.append(_row(gap, cells))
+    table = Table([*wording.NOT_CHECKED_HEADER, "Nodes"], rows, text_columns=3, caption="Not checked")
+    return _or_else(table, "Nothing on the reachable nodes.")
+
+
+def _hosts(host_set: Summary) -> Cell:
+    if host_set["count"] == 1:
+        return Link(printable(host_set["hosts"][0]), LINK)
+    names, separator, rest = wording.hosts(host_set, _HOSTS_WIDTH).partition(" and ")
+    # With spaces, a line breaks between two names and not inside one.
+    return printable(names.replace(",", ", ") + separator + rest)
+
+
+def _row(host_set: Summary, cells: Sequence[Cell], details: Sequence[tuple[str, str]] = ()) -> Row:
+    """A row that a search finds by any of its hosts, and that opens to their whole list, as a scheduler takes it."""
+    if host_set["count"] > 1:
+        details = [("Host list", printable(host_set["folded"])), *details]
+    return Row(cells, details, keywords=list(map(printable, host_set["hosts"])))
+
+
+def _or_else(table: Table, if_empty: str) -> Block:
+    return table if table.rows else Paragraph(if_empty)

@@ -5,35 +5,37 @@ from collections.abc import Iterator
 from ..._common.formatting import counted
 from ..._report.terminal import table
 from ..analysis.summary import Summary
-from . import wording
+from . import answer, wording
 
 _WIDTH = 120
 _INDENT = " " * 12  # to where a finding's message starts
+_KIND_HOSTS_WIDTH = 70
 _MOST_KINDS = 20
 _MOST_FINDINGS = 60
 _MOST_CHANGES = 20
 
 
 def terminal_lines(summary: Summary) -> Iterator[str]:
-    """Show the census in a few screens, however many nodes it has."""
+    """Show the census in a few screens, however many nodes it has. The answer comes last, where the eye rests."""
     yield f"Census of {wording.coverage(summary)}"
     if summary["kinds"]:
         yield ""
         yield from _kinds(summary["kinds"])
-        yield ""
-        yield wording.totals(summary)
-        yield from wording.gaps_in_totals(summary)
-        yield from wording.price(summary)
     yield ""
     yield wording.verdict(summary)
     yield from _findings(summary["findings"])
     if summary["changes"] is not None:
         yield ""
         yield from _changes(summary["changes"])
-    if summary["not_checked"] or summary["without_peers"]["count"]:
-        yield ""
-        yield from _not_checked(summary)
-    yield from map(_cut, summary["notes"])
+    yield from _not_checked(wording.not_checked(summary))
+    yield from summary["notes"]
+    yield ""
+    if summary["kinds"]:
+        yield wording.totals(summary)
+        yield from wording.gaps_in_totals(summary)
+        yield from wording.price(summary)
+    yield from answer.unchecked(summary)
+    yield from answer.sentences(summary)
 
 
 def _kinds(node_kinds: list[Summary]) -> Iterator[str]:
@@ -41,17 +43,18 @@ def _kinds(node_kinds: list[Summary]) -> Iterator[str]:
     shown, hidden = node_kinds[:_MOST_KINDS], node_kinds[_MOST_KINDS:]
     rows = []
     for node_kind in shown:
-        instance_type, _, _ = wording.instance(node_kind).partition(" ")
-        rows.append([_cut(node_kind["cpu"], 46), instance_type, *wording.kind_figures(node_kind)])
+        instance_type, _, _ = wording.instance(node_kind).partition(" (")
+        figures = [cell.text for cell in wording.kind_figures(node_kind)]
+        rows.append([_cut(node_kind["cpu"], 46), instance_type, *figures])
     header, rule, *lines = table(["CPU", "Nearest EC2", *wording.KIND_FIGURES], rows, text_columns=2)
     yield header
     yield rule
     for line, node_kind in zip(lines, shown, strict=True):
-        hosts_line = f"  {wording.hosts(node_kind, 70)}"
+        hosts_line = f"  {wording.hosts(node_kind, _KIND_HOSTS_WIDTH)}"
         if node_kind["gpu"]:
-            hosts_line += f"  with {node_kind['gpu']}"
+            hosts_line += _cut(f"  with {node_kind['gpu']}", _WIDTH - _KIND_HOSTS_WIDTH - 2)
         yield line
-        yield _cut(hosts_line)
+        yield hosts_line
     if hidden:
         node_count = sum(node_kind["count"] for node_kind in hidden)
         yield f"... and {counted(len(hidden), 'more kind')} with {counted(node_count, 'node')}, in the report's files"
@@ -59,15 +62,8 @@ def _kinds(node_kinds: list[Summary]) -> Iterator[str]:
 
 def _findings(findings: list[Summary]) -> Iterator[str]:
     for finding in findings[:_MOST_FINDINGS]:
-        message = f"  {finding['severity']:<8}  {finding['message']}"
-        hosts = "on " + wording.hosts(finding, _WIDTH - len(_INDENT) - len("on "))
-        one_line = f"{message}  {hosts}"
-        if len(one_line) <= _WIDTH:
-            yield one_line
-        else:
-            yield _cut(message)
-            yield _INDENT + hosts
-        if finding["detail"]:
+        yield from _on_hosts(f"  {finding['severity']:<8}  {finding['message']}", finding)
+        if finding["details"]:
             yield _cut(_INDENT + wording.detail(finding))
     yield from _remainder(len(findings) - _MOST_FINDINGS, "more finding")
 
@@ -76,17 +72,27 @@ def _changes(changes: list[Summary]) -> Iterator[str]:
     punctuation = ":" if changes else "."
     yield f"{counted(len(changes), 'change')} since the earlier census{punctuation}"
     for change in changes[:_MOST_CHANGES]:
-        message = _cut(f"  {change['message']}", 76)
-        yield f"{message}  on {wording.hosts(change, 39)}"
+        yield from _on_hosts(f"  {change['message']}", change)
     yield from _remainder(len(changes) - _MOST_CHANGES, "more change")
 
 
-def _not_checked(summary: Summary) -> Iterator[str]:
-    yield "Not checked:"
-    for gap in summary["not_checked"]:
-        yield _cut(f"  {gap['subset']} on {wording.hosts(gap, 36)}: {gap['reason']}")
-    if summary["without_peers"]["count"]:
-        yield f"  hardware drift on {wording.hosts(summary['without_peers'], 60)}: too few peers"
+def _not_checked(gaps: list[Summary]) -> Iterator[str]:
+    if gaps:
+        yield ""
+        yield "Not checked:"
+    for gap in gaps:
+        yield f"  {gap['subset']} on {wording.hosts(gap, 44)}: {_cut(gap['reason'], 52)}"
+
+
+def _on_hosts(message: str, host_set: Summary) -> Iterator[str]:
+    """The hosts get a line of their own if they do not fit beside the message."""
+    hosts = "on " + wording.hosts(host_set, _WIDTH - len(_INDENT) - len("on "))
+    one_line = f"{message}  {hosts}"
+    if len(one_line) <= _WIDTH:
+        yield one_line
+    else:
+        yield _cut(message)
+        yield _INDENT + hosts
 
 
 def _remainder(count: int, noun: str) -> Iterator[str]:

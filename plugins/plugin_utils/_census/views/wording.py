@@ -1,22 +1,32 @@
 """The sentences and cells that the terminal, the page and the workbook share."""
 
-from ..._common.formatting import UNKNOWN, counted, dollars, instant, number, size
+from bisect import bisect_right
+
+from ..._common.formatting import UNKNOWN, about_dollars, counted, instant, number, size
+from ..._common.hostnames import fold
+from ..._report.table import Figure, figure
 from ..analysis.summary import Summary
 from ..pricing import BY_CORES, HOLDS, HOURS_PER_MONTH
 
+NOT_PRICED = "not priced"
+PRICE_METHOD = (
+    "Each node is priced as the cheapest recent instance with its physical cores, memory and GPUs. "
+    "The speed of a core is not compared, and storage and traffic are not priced."
+)
+TOO_FEW_PEERS = "too few peers for a majority"
 KIND_FIGURES = ("Nodes", "Sockets", "Cores", "Threads", "Memory", "GPUs")
 NOT_CHECKED_HEADER = ("Subject", "Reason, on the first host", "Hosts")
 
 
-def kind_figures(node_kind: Summary) -> list[str]:
+def kind_figures(node_kind: Summary) -> list[Figure]:
     """The cells under KIND_FIGURES for one kind of node."""
     return [
-        number(node_kind["count"]),
-        number(node_kind["sockets"]),
-        number(node_kind["cores"]),
-        number(node_kind["logical"]),
-        size(node_kind["memory_bytes"]),
-        number(node_kind["gpus"]),
+        figure(node_kind["count"], number),
+        figure(node_kind["sockets"], number),
+        figure(node_kind["cores"], number),
+        figure(node_kind["logical"], number),
+        figure(node_kind["memory_bytes"], size),
+        figure(node_kind["gpus"], number),
     ]
 
 
@@ -24,39 +34,40 @@ def instance(node_kind: Summary) -> str:
     """The nearest instance type, with a remark unless it holds the node."""
     ec2 = node_kind["ec2"]
     if not ec2:
-        return UNKNOWN
+        return NOT_PRICED
     if ec2["fit"] == HOLDS:
         return str(ec2["instance_type"])
     return f"{ec2['instance_type']} ({ec2['fit']})"
 
 
 def hosts(host_set: Summary, width: int) -> str:
-    """The folded names. If they are too long, they are cut at a comma and followed by their count."""
-    folded: str = host_set["folded"]
-    if len(folded) <= width:
-        return folded
-    ending = f"... ({counted(host_set['count'], 'host')})"
-    start = folded[: width - len(ending)]
-    if "," in start:
-        start = start[: start.rindex(",") + 1]
-    return start + ending
+    """The folded names, or as many as fit and a count of the rest. No name is cut, since any part may tell it apart."""
+    names = host_set["hosts"]
+    if len(host_set["folded"]) <= width or len(names) == 1:
+        return str(host_set["folded"])
+    room = width - len(f" and {len(names):,} more")
+    fitting = bisect_right(range(1, len(names)), room, key=lambda count: len(fold(names[:count])))
+    shown = max(fitting, 1)
+    return f"{fold(names[:shown])} and {len(names) - shown:,} more"
 
 
 def detail(finding: Summary) -> str:
-    """A finding's detail. It is that of the first host, which is named if there are several."""
-    if finding["count"] > 1 and finding["detail"]:
-        return f"{finding['hosts'][0]}: {finding['detail']}"
-    return str(finding["detail"])
+    """A finding's detail in one line. If its hosts differ in that, it is the first one's, with its name."""
+    details = finding["details"]
+    if not details:
+        return ""
+    host, text = next(iter(details.items()))
+    if len(details) == finding["count"] and set(details.values()) == {text}:
+        return str(text)
+    return f"{host}: {text}"
 
 
-def not_checked_rows(summary: Summary, hosts_width: int) -> list[list[str]]:
-    """The rows under NOT_CHECKED_HEADER."""
-    rows = []
-    for gap in summary["not_checked"]:
-        rows.append([gap["subset"], gap["reason"], hosts(gap, hosts_width)])
+def not_checked(summary: Summary) -> list[Summary]:
+    """The sets of hosts on which something was not checked, each with its `subset` and `reason`."""
+    gaps = list(summary["not_checked"])
     if summary["without_peers"]["count"]:
-        rows.append(["hardware drift", "too few peers for a majority", hosts(summary["without_peers"], hosts_width)])
-    return rows
+        gaps.append(summary["without_peers"] | {"subset": "hardware drift", "reason": TOO_FEW_PEERS})
+    return gaps
 
 
 def coverage(summary: Summary) -> str:
@@ -95,11 +106,13 @@ def totals(summary: Summary) -> str:
 
 def gaps_in_totals(summary: Summary) -> list[str]:
     """Say what the totals leave out, if anything."""
-    unknown = summary["totals"]["unknown"]
+    total = summary["totals"]
     gaps = []
+    if total["hosts_without_facts"]:
+        gaps.append(f"{counted(total['hosts_without_facts'], 'node')} that gave no facts")
     for key, noun in (("cores", "cores"), ("memory_bytes", "memory"), ("gpus", "GPUs")):
-        if unknown[key]:
-            gaps.append(f"the {noun} of {counted(unknown[key], 'node')}")
+        if total["unknown"][key]:
+            gaps.append(f"the {noun} of {counted(total['unknown'][key], 'node')}")
     if not gaps:
         return []
     return [f"Unknown, and so not in the totals or the price: {', '.join(gaps)}."]
@@ -110,17 +123,21 @@ def price(summary: Summary) -> list[str]:
     figures = summary["price"]
     lines = []
     if figures["usd_per_month"] is not None:
-        date = "undated prices"
-        if figures["prices_as_of"]:
-            date = f"prices as of {figures['prices_as_of']}"
-        lines.append(
-            f"The same fleet on EC2: {dollars(figures['usd_per_month'])} a month "
-            f"(on demand, {HOURS_PER_MONTH} hours, {figures['region']}, {date})."
-        )
+        monthly_price = about_dollars(figures["usd_per_month"])
+        lines.append(f"The same fleet on EC2: about {monthly_price} a month ({price_basis(summary)}).")
     for caveat, node_count in _price_caveats(summary).items():
         if node_count:
             lines.append(f"{caveat}: {counted(node_count, 'node')}.")
     return lines
+
+
+def price_basis(summary: Summary) -> str:
+    """Say which prices were used."""
+    figures = summary["price"]
+    date = "undated prices"
+    if figures["prices_as_of"]:
+        date = f"prices as of {figures['prices_as_of']}"
+    return f"on demand, {HOURS_PER_MONTH} hours, {figures['region']}, {date}"
 
 
 def verdict(summary: Summary) -> str:

@@ -4,14 +4,25 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..._common.hostnames import natural_order
-from ..._report.workbook import COUNT, DECIMAL, RATE, USD, Cell, Formula, Workbook, open_workbook
+from ..._report.workbook import (
+    COUNT,
+    DECIMAL,
+    RATE,
+    USD,
+    WHOLE_USD,
+    Cell,
+    Formula,
+    SummaryLine,
+    Workbook,
+    open_workbook,
+)
 from ..analysis.checks import CHECKS
 from ..analysis.summary import Summary
 from ..model import SEVERITIES, Finding, Node
 from ..pricing import HOURS_PER_MONTH
-from . import wording
+from . import answer, wording
 
-_MOST_ROWS = 100_000  # census.json holds any more.
+_MOST_ROWS = 1_000_000  # Excel's limit is 1,048,576, and census.json holds any more.
 _CELL_CHARACTERS = 32_000  # Excel's limit is 32,767.
 _NODE_SETTINGS = ("product", "bios", "microcode", "os", "kernel", "governor", "gpu_driver")
 # The heading and the format of each column of the sheet Kinds. Its formulas name them by these letters.
@@ -34,13 +45,52 @@ _KIND_COLUMNS = {
 def write_workbook(path: Path, summary: Summary, nodes: list[Node], findings: list[Finding]) -> None:
     """Write census.xlsx."""
     with open_workbook(path) as book:
+        _add_summary(book, summary)
         _add_kinds(book, summary)
         _add_findings(book, findings)
-        _add_nodes(book, nodes)
+        _add_nodes(book, nodes, answer.worst_severities(summary))
         if summary["changes"] is not None:
             _add_changes(book, summary["changes"])
-        _add_list(book, "Not checked", wording.NOT_CHECKED_HEADER, wording.not_checked_rows(summary, _CELL_CHARACTERS))
+        _add_not_checked(book, summary)
         _add_notes(book, summary)
+
+
+def _add_summary(book: Workbook, summary: Summary) -> None:
+    total = summary["totals"]
+    hosts = answer.hosts_by_severity(summary)
+    lines = [
+        SummaryLine("Nodes, by their worst finding"),
+        SummaryLine("Critical", len(hosts["critical"]), COUNT, "The sheet Findings has each node's own detail."),
+        SummaryLine("Warning", len(hosts["warning"]), COUNT),
+        SummaryLine("For information", len(hosts["info"]), COUNT),
+        SummaryLine("What the cluster has"),
+        SummaryLine("Nodes that gave their facts", total["nodes"], COUNT, "The sheets Kinds and Nodes list them."),
+        SummaryLine("Nodes that gave none", total["hosts_without_facts"], COUNT),
+        SummaryLine("Cores", _or_unknown(total["cores"]), COUNT),
+        SummaryLine("Memory (GiB)", _or_unknown(_gib(total["memory_bytes"])), COUNT),
+        SummaryLine("GPUs", _or_unknown(total["gpus"]), COUNT),
+        SummaryLine("The same fleet, rented from Amazon EC2"),
+        *_price_lines(summary),
+    ]
+    notes = [*answer.left_out(summary), wording.PRICE_METHOD, *summary["notes"]]
+    book.add_summary("Cluster census", wording.coverage(summary), " ".join(answer.sentences(summary)), lines, notes)
+
+
+def _price_lines(summary: Summary) -> list[SummaryLine]:
+    """They follow the total of the sheet Kinds."""
+    monthly_price = summary["price"]["usd_per_month"]
+    if monthly_price is None:
+        return [SummaryLine("A month", wording.NOT_PRICED)]
+    total_cell = f"Kinds!L{len(summary['kinds']) + 2}"
+    remark = f"In US dollars: {wording.price_basis(summary)}."
+    return [
+        SummaryLine("A month", Formula(f"={total_cell}", monthly_price), WHOLE_USD, remark),
+        SummaryLine("A year", Formula(f"=12*{total_cell}", 12 * monthly_price), WHOLE_USD),
+    ]
+
+
+def _or_unknown(value: float | None) -> Cell:
+    return "unknown" if value is None else value
 
 
 def _add_kinds(book: Workbook, summary: Summary) -> None:
@@ -104,19 +154,22 @@ def _add_findings(book: Workbook, findings: list[Finding]) -> None:
     _add_list(book, "Findings", ["Host", "Severity", "Category", "Check", "Finding", "Detail"], rows)
 
 
-def _add_nodes(book: Workbook, nodes: list[Node]) -> None:
+def _add_nodes(book: Workbook, nodes: list[Node], worst_severities: dict[str, str]) -> None:
     header = ["Host", "Status", "CPU", "Sockets", "Cores", "Threads", "Memory (GiB)", "GPUs"]
     header += [CHECKS[name].label for name in _NODE_SETTINGS]
+    header += ["Worst finding", "Not checked"]
     formats = ["", "", "", COUNT, COUNT, COUNT, DECIMAL, COUNT]
-    _add_list(book, "Nodes", header, list(map(_node_row, nodes)), formats)
+    rows = [_node_row(node, worst_severities.get(node.host)) for node in nodes]
+    _add_list(book, "Nodes", header, rows, formats)
 
 
-def _node_row(node: Node) -> list[Cell]:
+def _node_row(node: Node, worst_severity: str | None) -> list[Cell]:
     hardware = node.hardware
     cpu = hardware.cpu if node.traits else None
     figures = [hardware.sockets, hardware.cores, hardware.logical, _gib(hardware.memory_bytes), hardware.gpus]
     settings = [node.traits.get(name, {}).get("") for name in _NODE_SETTINGS]
-    return [node.host, node.status, cpu, *figures, *settings]
+    not_checked = "; ".join(f"{subset}: {reason}" for subset, reason in node.unreadable.items())
+    return [node.host, node.status, cpu, *figures, *settings, worst_severity, not_checked or None]
 
 
 def _add_changes(book: Workbook, changes: list[Summary]) -> None:
@@ -125,6 +178,13 @@ def _add_changes(book: Workbook, changes: list[Summary]) -> None:
         for host in change["hosts"]:
             rows.append([host, change["check"], change["message"]])
     _add_list(book, "Changes", ["Host", "Check", "Change"], rows)
+
+
+def _add_not_checked(book: Workbook, summary: Summary) -> None:
+    rows = []
+    for gap in wording.not_checked(summary):
+        rows.append([gap["subset"], gap["reason"], wording.hosts(gap, _CELL_CHARACTERS)])
+    _add_list(book, "Not checked", wording.NOT_CHECKED_HEADER, rows)
 
 
 def _add_notes(book: Workbook, summary: Summary) -> None:
