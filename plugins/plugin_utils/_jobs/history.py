@@ -1,7 +1,7 @@
 """From logs and a store to the table `runs`, with a count of what became of every record."""
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -105,6 +105,10 @@ def _read_logs(db: Database, logs: Logs, output: OutputFolder, show: Callable[[s
 
     used = db.value("select count(*) from runs")
     warnings = _warnings_about_files(logs)
+    if not used + skipped.total() and any(not source.is_store for source in logs.sources):
+        warnings.append(
+            "The logs hold no record of a job. Check that src names job logs, and the period of their export."
+        )
     if skipped["malformed"]:
         read = used + skipped.total()
         finding = (
@@ -118,10 +122,18 @@ def _read_logs(db: Database, logs: Logs, output: OutputFolder, show: Callable[[s
 
 
 def _warnings_about_files(logs: Logs) -> list[str]:
-    warnings = []
+    """A year of daily files may share one warning, which must not push out the others."""
+    places_by_cause: dict[str, list[str]] = defaultdict(list)
     for source in logs.sources:
+        name = logs.name_of(source)
         for warning in source.warnings:
-            warnings.append(warning.replace(str(source), logs.name_of(source)))
+            cause = warning.replace(str(source), name).removeprefix(name)
+            places_by_cause[cause].append(name if warning.startswith(str(source)) else "")
+    warnings = []
+    for cause, (first, *others) in places_by_cause.items():
+        if others:
+            cause += f" The same holds for {counted(len(others), 'other file')}."
+        warnings.append(first + cause)
     not_shown = len(warnings) - _WARNINGS_SHOWN
     if not_shown > 0:
         return [*warnings[:_WARNINGS_SHOWN], f"There are {not_shown:,} more warnings about single files."]

@@ -204,7 +204,8 @@ def test_the_pages_sentences_and_tiles(page):
         "hour (3 years, all upfront) would bring it to about $25,700 a year, 29% less.",
         "6 jobs used 123 core-hours in 10.0 h, which would cost $41. That leaves out 1 job with 64 core-hours, too big "
         "for any allowed instance. Left out, except as far as your fixed monthly costs cover them: shared file "
-        "systems, data transfer, head and login nodes, software licences, support, tax, and jobs that had not finished.",
+        "systems, data transfer, head and login nodes, software licences, support, tax, and jobs that had not "
+        "finished.",
         "Warning: Not priced: 1 job with 64.0 core-hours, which no allowed instance type holds. "
         "Allow larger or GPU families in instance_prefixes.",
         "Warning: The history covers 10.0 h, which is too short to commit on. Use 90 days or more.",

@@ -167,3 +167,10 @@ def test_format_1_grows_into_format_2(tmp_path):
     assert read(tmp_path, sacct(tmp_path / "log", (99, 0, 1, 3)), store=store).runs[0] == old
     manifest = json.loads((store / "store.json").read_text())
     assert (manifest["format_version"], len(manifest["parts"])) == (2, 2)
+
+
+def test_the_old_readings_undo_a_correction(tmp_path):
+    log, store = sacct(tmp_path / "log", (1, 0, 1, 3), (2, 4, 5, 6)), tmp_path / "store"
+    first = read(tmp_path, log, store=store).runs
+    read(tmp_path, log, store=store, timezone="Asia/Tokyo")
+    assert read(tmp_path, max((store / "superseded").iterdir()), store=store).runs == first

@@ -137,3 +137,15 @@ def test_pseudonyms_hide_file_names(tmp_path):
     result = cost(home, log, home / "secret-empty.txt", pseudonymize=True, store=home / "secret-store")
     assert "file-1, line 3" in " ".join(result["notices"]) and "secret" not in json.dumps(result["notices"])
     assert [path.name for path in (home / "out").iterdir() if b"secret-" in path.read_bytes()] == []
+
+
+def test_a_warning_that_many_files_share_is_given_once(tmp_path):
+    logs = [sacct(tmp_path / f"day-{day:02}", ("COMPLETED", day, day, day + 0.1)) for day in range(12)]
+    (tmp_path / "empty").touch()
+    *shared, last = read(tmp_path, *logs, tmp_path / "empty").warnings
+    assert shared and all("day-00" in warning and "for 11 other files" in warning for warning in shared)
+    assert "the file is empty" in last
+
+
+def test_a_header_with_no_rows_is_said(tmp_path):
+    assert "The logs hold no record of a job" in read(tmp_path, sacct(tmp_path / "log")).warnings[-1]
