@@ -39,6 +39,13 @@ def figure(value: float | None, as_text: Callable[[Any], str]) -> Figure:
     return Figure(as_text(value), value)
 
 
+def text_of(cell: Cell) -> str:
+    """What a cell shows, for a terminal."""
+    if isinstance(cell, str):
+        return cell
+    return cell.text
+
+
 class Row(NamedTuple):
     """A row that opens to show its `details`, each a label and a text. A search looks in those too.
 
