@@ -1,5 +1,6 @@
 """Runs daemon_info on the host in rounds, and shows and writes the results on the controller."""
 
+import textwrap
 import time
 from functools import partial
 from typing import Any
@@ -17,7 +18,7 @@ from ..plugin_utils._daemons.board import post_reports
 from ..plugin_utils._daemons.limits import breaches, unchecked
 from ..plugin_utils._daemons.rounds import check_options, sample_in_rounds
 from ..plugin_utils._daemons.views import terminal
-from ..plugin_utils._daemons.views.files import write_files
+from ..plugin_utils._daemons.views.files import report_path, write_files
 from ..plugin_utils._daemons.watch import Watch, watches_of
 
 
@@ -40,11 +41,14 @@ class ActionModule(HostAction):
         self._watch(options, watches, folder)
         for warning in unchecked(watches, options):
             self.warn(warning)
+        reports = [watch.report for watch in watches]
+        self.show(terminal.answer_lines(reports, terminal.layout_of(options, terminal.screen_size())))
+        self.show(self._report_lines(folder))
 
         result: dict[str, Any] = {
             "changed": False,
             "files": [],
-            "daemons": [watch.report for watch in watches],
+            "daemons": reports,
             "summary": [watch.summary for watch in watches],
         }
         if folder:
@@ -54,6 +58,11 @@ class ActionModule(HostAction):
         if faults:
             result |= {"failed": True, "msg": printable(" ".join(faults))}
         return result
+
+    def _report_lines(self, folder: OutputFolder | None) -> list[str]:
+        if folder is None:
+            return []
+        return [f"{'Would write' if self.check_mode else 'Report:'} {report_path(folder)}"]
 
     def _watch(self, options: dict[str, Any], watches: list[Watch], folder: OutputFolder | None) -> None:
         daemon_info = partial(self.run_module, "daemon_info")
@@ -79,7 +88,9 @@ class ActionModule(HostAction):
             if folder:
                 write_files(folder, all_reports, layout)
             if screen and options["redraw"] and options["count"] != 1 and not self._task.no_log:
-                lines = terminal.screen_lines(all_reports, layout, screen.lines - 1)
+                # Ctrl-C leaves this screen as the last word, so it names the report too.
+                ending = textwrap.wrap("".join(self._report_lines(folder)), layout.width)
+                lines = terminal.screen_lines(all_reports, layout, max(1, screen.lines - 1 - len(ending))) + ending
                 Display().display(terminal.CLEAR_SCREEN + "\n".join(map(printable, lines)), screen_only=True)
             else:
                 self.show(terminal.log_lines(own_reports, layout))

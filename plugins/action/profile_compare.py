@@ -9,7 +9,7 @@ from ..plugin_utils._common.errors import InsightError
 from ..plugin_utils._profile.analysis.compare import QUANTITIES, compare
 from ..plugin_utils._profile.model import MIB
 from ..plugin_utils._profile.record.reading import read_profile
-from ..plugin_utils._profile.views.comparison import comparison_lines, comparison_result
+from ..plugin_utils._profile.views.comparison import answer_lines, comparison_lines, comparison_result
 
 
 class ActionModule(InsightAction):
@@ -24,7 +24,22 @@ class ActionModule(InsightAction):
         current = read_profile(Path(options["current"]))
         comparison = compare(baseline, current, _noise(options))
         self.show(comparison_lines(comparison, options["output_limit"]))
-        return comparison_result(comparison, _thresholds(options))
+        thresholds = _thresholds(options)
+        self.show(answer_lines(comparison, thresholds))
+        page = _page_of(Path(options["current"]))
+        if page:
+            self.show([f"Report of the current run: {page}"])
+        return comparison_result(comparison, thresholds)
+
+
+def _page_of(profile_path: Path) -> Path | None:
+    """A comparison writes no file, but profile_tasks wrote a page beside the profile."""
+    if profile_path.name == "profile.json":
+        profile_path = profile_path.parent
+    page = profile_path.absolute() / "profile.html"
+    if page.is_file():
+        return page
+    return None
 
 
 def _check_numbers(options: dict[str, Any]) -> None:

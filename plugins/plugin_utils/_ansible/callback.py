@@ -114,7 +114,14 @@ class RecordingCallback(CallbackBase, RunListener):
         with self._run.guard:
             key = compat.worker_key_of_result(result)
             status = _status_with_changed(result, status)
-            self._run.active_recorder().end_worker(key, status, ignored, compat.delegate_of(result))
+            excuse = self._run.take_excuse(key.host)
+            self._run.active_recorder().end_worker(
+                key,
+                status,
+                ignored=ignored or excuse == "ignored",
+                rescued=excuse == "rescued",
+                delegated_to=compat.delegate_of(result),
+            )
             for listener in self._run.listeners.values():
                 listener.result_came(status)
 

@@ -68,6 +68,7 @@ class ProfiledRun:
         self._in_playbook = False
         self._playbooks_left = compat.playbook_count()
         self._pid = os.getpid()
+        self._excuses: dict[str, str] = {}  # By host.
 
     def active_recorder(self) -> Recorder:
         """Return the recorder, after starting it and a playbook if need be."""
@@ -127,6 +128,15 @@ class ProfiledRun:
         with self.guard:
             if self._recorder:
                 self._recorder.worker_forked(key, pid, read_exit_code)
+
+    def recap_counted(self, host: str, column: str) -> None:
+        """Note that Ansible does not hold a host's next result against it."""
+        if column in ("ignored", "rescued"):
+            self._excuses[host] = column
+
+    def take_excuse(self, host: str) -> str | None:
+        """Return "ignored" or "rescued", if Ansible has just counted the host's result as that."""
+        return self._excuses.pop(host, None)
 
     def make_probe(self, key: WorkerKey) -> Probe | None:
         """Start measuring the worker that calls this."""

@@ -27,6 +27,9 @@ class WorkerObserver(Protocol):
     def make_probe(self, key: WorkerKey) -> Probe | None:
         """This is called in the worker."""
 
+    def recap_counted(self, host: str, column: str) -> None:
+        """This is called in the controller, just before the callbacks get the result that was counted."""
+
 
 _observer: WorkerObserver | None = None
 
@@ -35,10 +38,12 @@ def observe_workers(observer: WorkerObserver) -> None:
     """Have `observer` told of all workers from now on, in place of any earlier observer."""
     global _observer
     from ansible.executor.process.worker import WorkerProcess
+    from ansible.executor.stats import AggregateStats
 
     if _observer is None:
         _wrap(WorkerProcess, "start", _start_worker)
         _wrap(WorkerProcess, "run", _run_worker)
+        _wrap(AggregateStats, "increment", _count_in_recap)
     _observer = observer
 
 
@@ -60,6 +65,13 @@ def _start_worker(start: _Method, worker: Any, *arguments: Any, **keywords: Any)
         if _observer:
             _observer.worker_forked(worker_key(worker._host, worker._task), process.pid, lambda: process.returncode)
     return returned
+
+
+def _count_in_recap(increment: _Method, stats: Any, what: str, host: str, *arguments: Any, **keywords: Any) -> Any:
+    """Only the play recap is told that a failure was rescued, or that an unreachable host was ignored."""
+    if _observer:
+        _observer.recap_counted(host, what)
+    return increment(stats, what, host, *arguments, **keywords)
 
 
 def _run_worker(run: _Method, worker: Any, *arguments: Any, **keywords: Any) -> Any:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 MIB = 1 << 20
+FATAL_OUTCOMES = ("failed", "killed", "unreachable")
 PROCESS_METER = "process"  # The other meters are cgroup-v1 and cgroup-v2.
 
 
@@ -78,9 +79,19 @@ class Result:
     oom_kills: int | None = None
     retries: int = 0
     ignored: bool = False
+    rescued: bool = False
     delegated_to: str | None = None
     remote: RemoteUsage | None = None
     items: Sequence[LoopItem] = ()
+
+    @property
+    def outcome(self) -> str:
+        """The status, or "ignored" or "rescued" for a failure that the play went on from."""
+        if self.ignored:
+            return "ignored"
+        if self.rescued:
+            return "rescued"
+        return self.status
 
     @property
     def own_seconds(self) -> float:

@@ -1,16 +1,24 @@
 """A zoomable timeline of spans in lanes. It is drawn on a canvas, so it needs no library and bears 100,000s."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Literal
 
 from .page import Widget, asset
 from .trace import Span
 
 _TICKS_PER_SECOND = 10_000
-_DEFAULT_COLOUR = "#7f8c99"
+_SCRIPTS = ("timeline-labels.js", "timeline-view.js", "timeline.js")
 # A detail travels as a whole number of these steps.
 _STEP_OF_UNIT = {"seconds": 0.001, "bytes": 1024, "count": 1}
+
+
+@dataclass(frozen=True)
+class Style:
+    """How the spans of one kind are drawn. Whatever went wrong needs a mark, since colour does not reach everybody."""
+
+    colour: str
+    mark: str = ""  # One character.
 
 
 @dataclass(frozen=True)
@@ -26,11 +34,11 @@ def timeline(
     origin: float,
     lanes: Sequence[str],
     spans: Iterable[Span],
-    colours: Mapping[str, str],
+    styles: Mapping[str, Style],
     details: Sequence[Detail] = (),
     fit: bool = False,
 ) -> Widget:
-    """Make the widget. `colours` has one for each kind of span. Times count from `origin`, in epoch seconds.
+    """Make the widget. `styles` has one for each kind of span. Times count from `origin`, in epoch seconds.
 
     With `fit`, all lanes show at once, however thin that makes them, and no span is drawn as nested.
     """
@@ -53,13 +61,14 @@ def timeline(
     data = {
         "lanes": list(lanes),
         "names": list(name_numbers),
-        "kinds": [[kind, colours.get(kind, _DEFAULT_COLOUR)] for kind in kind_numbers],
+        "kinds": [{"name": kind, **asdict(styles[kind])} for kind in kind_numbers],
         "details": [[detail.label, detail.unit, _STEP_OF_UNIT[detail.unit]] for detail in details],
         "ticksPerSecond": _TICKS_PER_SECOND,
         "fit": fit,
         "spans": ";".join(rows),
     }
-    return Widget(asset("timeline.js"), data)
+    classes = "".join(map(asset, _SCRIPTS))
+    return Widget(f"function (element, data) {{\n{classes}new Timeline(element, data);\n}}", data)
 
 
 def _detail_cell(span: Span, detail: Detail) -> str:

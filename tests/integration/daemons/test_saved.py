@@ -31,6 +31,9 @@ def test_changed_check_mode_thresholds_and_bad_options(tmp_path):
     assert statuses == ["changed", "changed", "ok", "ok", "fatal", "fatal", "ok"]
     assert not (tmp_path / "unwritten").exists()
     assert "\nCommand_QMGMT_WRITE_CMD " in tasks["first"] and "\nTimer_StartJobHandler " in tasks["below"]
+    assert re.search(
+        r"\n\nschedd .* has time to spare.*\n(  .*\n)?Report: \S*/out/daemon_top.html\nchanged", tasks["first"]
+    )
     assert "reached 0.0352, above max_duty_cycle (0.03)" in tasks["above"]
     assert "no column 'size'" in tasks["unsortable"]
     assert "schedd" not in tasks["secret"]

@@ -6,6 +6,7 @@ import socket
 
 import pytest
 
+from tests.support.page_text import PageText
 from tests.support.playbook import ANSIBLE_BIN, run_playbook
 from tests.support.profiling import both_callbacks, profile_in, recap_rows
 from tests.support.shared import DATA, need_program
@@ -79,6 +80,20 @@ def test_statuses(run):
     assert not run.results("never")
 
 
+def test_the_page_says_first_what_failed_and_tells_excused_failures_apart(run):
+    assert [(r["task"], r["host"]) for r in run.profile["results"] if r["rescued"]] in (
+        [("fall", "a"), ("fall", "b")],
+        [("fall", "b"), ("fall", "a")],
+    )
+    assert (run.one("reach or not", "down")["ignored"], run.one("fail or not", "down")["ignored"]) == (True, False)
+    lead, left_out = PageText(run.folder / "out" / "profile.html").paragraphs[:2]
+    assert lead.startswith("The run failed on 3 of 4 hosts.")
+    assert '"fail or not" (second.yml:26) failed on b.' in lead
+    assert '"fail or not" (second.yml:26) could not reach down.' in lead
+    assert '"include a missing file" (second.yml:30) failed on a.' in lead
+    assert "2 rescued failures and 3 ignored failures" in left_out
+
+
 def test_a_task_is_named_as_written_and_located(run):
     loop = run.one("loop over {{ 1 + 2 }}")
     assert (loop["label"], loop["play"], loop["role"]) == ("loop over 3", "Awkward cases", None)
@@ -123,7 +138,15 @@ def test_retries_async_delegation_and_handlers(run):
 def test_a_task_is_one_row_across_batches_and_across_the_includes_of_free_hosts(run):
     first, second = ([name for name, _ in recap_rows(recap, "memory")] for recap in run.recaps)
     assert first[-4:] == ["in batches", "include twice", "included", "included"]
-    assert second[1:] == ["include", "included", "pinned", "fail or not", "go on", "include a missing file"]
+    assert second[1:] == [
+        "include",
+        "included",
+        "pinned",
+        "reach or not",
+        "fail or not",
+        "go on",
+        "include a missing file",
+    ]
     assert len(run.results("in batches")) == 3
     assert len(run.results("included")) == 3 * 2 + 3
 
@@ -171,6 +194,7 @@ def test_the_trace_has_a_lane_for_each_host(run):
 
 def test_the_page_zooms_and_explains_a_bar(run, open_page):
     page = open_page(run.folder / "out" / "profile.html")
+    page.get_by_label("Find a task or host").fill("onerror")
     assert "</script><img src=x" in page.inner_text("main")
     canvas, shown = page.locator(".timeline canvas"), page.locator(".timeline output")
     whole = shown.inner_text()

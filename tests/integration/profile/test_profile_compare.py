@@ -78,4 +78,7 @@ def test_in_check_mode_it_prints_its_tables_and_names_stay_text(tmp_path, paths)
 def test_the_documented_example(tmp_path):
     for name in ("main", "branch"):
         shutil.copytree(BASELINE.parent, tmp_path / "profiles" / name)
-    assert "ok=1" in run_tasks(tmp_path, example_tasks("profile_compare")).stdout
+    (tmp_path / "profiles/branch/profile.html").touch()
+    output = run_tasks(tmp_path, example_tasks("profile_compare")).stdout
+    page = tmp_path / "profiles/branch/profile.html"
+    assert f"slower or bigger.\nNo threshold was passed.\nReport of the current run: {page}\nok:" in output

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 
 import pytest
@@ -17,6 +18,7 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.watch import 
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.page_text import PageText
 from tests.support.shared import DATA, need_program
 
 SAVED = DATA / "daemons"
@@ -98,6 +100,32 @@ def test_the_page_has_the_trend_and_keeps_names_as_text(open_page, tmp_path):
     assert page.evaluate("document.querySelector('.js-plotly-plot').data[0].y") == [0.1, 0.5, 0.99]
     assert "It is down." in page.inner_text("main p")
     assert "<img src=x" in page.inner_text("main") and page.locator("img").count() == 0
+
+
+def test_every_probe_of_every_daemon_can_be_found_on_a_phone(open_page, tmp_path):
+    reports = [watch(SCHEDD, host="calm").report, watch(SCHEDD | {"duty_cycle": 0.97}).report]
+    (tmp_path / "page.html").write_text(page_html(reports, "interval_runtime", "default"))
+    page = open_page(tmp_path / "page.html")
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.inner_text(".lead").startswith("Of 2 daemons, 1 is saturated, 1 is ok. schedd on head is saturated")
+    assert page.get_by_text(f"1 to 15 of {len(SCHEDD['probes'])} rows").count() == 2
+    assert re.match(
+        r"Command_QMGMT_WRITE_CMD\s+0\.106\d$", page.locator("tr", has_text="QMGMT_WRITE").first.inner_text()
+    )
+    last = SCHEDD["probes"][-1]["name"]
+    for count, name in enumerate([last, f"{last} of {reports[0]['label']}"], 1):
+        page.evaluate("name => location.hash = `probe=${name}`", name)
+        page.locator("tr.open", has_text=last).nth(count - 1).wait_for()
+    assert page.evaluate("[...document.querySelectorAll('html, .scroll')].every(e => e.scrollWidth <= e.clientWidth)")
+
+
+def test_one_good_round_is_no_trend(tmp_path):
+    made = down()
+    made.add_result(SCHEDD)
+    (tmp_path / "page.html").write_text(page_html([made.report], "interval_runtime", "default"))
+    text = PageText(tmp_path / "page.html")
+    assert "<figure>" not in text.markup and "Trend" not in text.markup
+    assert (text.paragraphs[0], text.tiles["duty cycle"]) == (made.report["verdict"], "3.5%")
 
 
 def test_a_threshold_counts_in_any_round_and_never_passes_unmeasured():

@@ -1,6 +1,7 @@
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._profile.analysis.compare import TaskName, compare
 from ansible_collections.hpc.insight.plugins.plugin_utils._profile.model import RemoteUsage
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.views.comparison import answer_lines
 
 from tests.support.profiling import MIB, made_profile
 
@@ -26,6 +27,17 @@ def test_changes_above_the_noise_are_found_wherever_the_task_has_moved():
     assert (found.added, found.removed) == ([TaskName("play", None, "new")], [TaskName("play", None, "gone")])
     assert found.exceeding({"time": 20}) == []
     assert listed(found.exceeding({"time": 19.9})) == [("build", "seconds", 20)]
+
+
+def test_the_answer_gives_the_run_the_tasks_and_the_gate():
+    found = compare(BASELINE, made_profile(("build", "a", 0, 25, {"cpu_seconds": 9})), NOISE)
+    _, sentence, gate = answer_lines(found, {"time": 100})
+    assert sentence == "The run took 25.00s, against 20.00s in the baseline (+25%). 1 task got slower or bigger."
+    assert gate == "Past the threshold: build (time from 10.00s to 25.00s, +150%)"
+    cut_short = compare(BASELINE, made_profile(("build", "a", 0, 1), complete=False), NOISE)
+    assert (
+        list(answer_lines(cut_short, {}))[-1] == "The runs cannot be compared, because the current run was cut short."
+    )
 
 
 def test_a_profile_does_not_differ_from_itself():

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..._common.errors import InsightError
 from ..._common.formatting import UNKNOWN, duration, number, percent, size
+from ..._report.table import Figure
 
 # These are the tables of a result, each with the heading of its names.
 TABLES = {"probes": "Operation", "users": "User", "cycles": "Scheduler"}
@@ -20,11 +21,12 @@ class Column:
     decimals: int = 0
     scale: int = 1
 
-    def cell(self, row: dict[str, Any]) -> str:
-        """The text of this column in a row."""
+    def cell(self, row: dict[str, Any]) -> Figure:
+        """This column's figure in a row, in the unit of its heading."""
         if row[self.key] is None:
-            return UNKNOWN
-        return number(row[self.key] * self.scale, self.decimals)
+            return Figure(UNKNOWN, None)
+        value = row[self.key] * self.scale
+        return Figure(number(value, self.decimals), value)
 
 
 _COLUMNS = {

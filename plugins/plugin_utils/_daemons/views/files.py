@@ -1,5 +1,7 @@
 """Writes the files of daemon_top."""
 
+from pathlib import Path
+
 from ..._common.errors import missing_libraries
 from ..._common.files import OutputFolder
 from ..watch import Report
@@ -8,6 +10,13 @@ from .prometheus import metrics_text
 from .terminal import Layout
 
 FORMAT_VERSION = 1
+
+
+def report_path(folder: OutputFolder) -> Path:
+    """The file to point a reader to: the page, or without Plotly the JSON file."""
+    if missing_libraries("plotly"):
+        return folder.path / "daemon_top.json"
+    return folder.path / "daemon_top.html"
 
 
 def write_files(folder: OutputFolder, reports: list[Report], layout: Layout) -> None:

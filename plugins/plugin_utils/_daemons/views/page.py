@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from ..._common.formatting import counted, instant
-from ..._report.page import COLOURS, Block, Chart, Heading, Notice, Paragraph, Tiles, render_page
-from ..._report.table import Table
+from ..._common.formatting import counted, duration, instant, number, percent
+from ..._report.page import COLOURS, Answer, Block, Chart, Heading, Notice, Paragraph, Tiles, render_page
+from ..._report.table import Cell, Figure, Row, Table
 from ..watch import Report
+from .answer import BADGES, answer_sentence, count_by_level, worst_first
 from .columns import TABLES, columns_of, headline, sorted_rows
 
 # Each trend is a figure of the rounds, its title, and the settings of its axis.
@@ -17,24 +18,61 @@ _TRENDS: tuple[tuple[str, str, dict[str, str]], ...] = (
     ("rpc_load", "RPC load: seconds spent on RPCs in each second", {}),
     ("ops_per_second", "Operations a second", {}),
 )
-_LEVELS_WORST_FIRST = ("down", "saturated", "busy", "unknown", "ok")
 _DAEMONS_CHARTED = len(COLOURS)
 _NAMES_CHARTED = 6
-_MAX_ROWS = 15
+_MAIN_FIGURES = 4
+_LINKS = {"probes": "probe", "users": "user", "cycles": ""}
 
 
 def page_html(reports: list[Report], sort: str, columns: str) -> str:
     """Render the page, with the daemons that are worst off first."""
-    reports = sorted(reports, key=lambda report: _LEVELS_WORST_FIRST.index(report["level"]))
-    blocks: list[Block] = []
-    for report in reports:
-        style = "warning" if report["level"] in ("down", "saturated") else ""
-        blocks.append(Paragraph(report["verdict"], style))
+    reports = worst_first(reports)
+    blocks: list[Block] = [_answer(reports)]
+    if len(reports) > 1:
+        blocks += [Heading("Daemons"), _daemon_table(reports)]
     blocks += _trends(reports)
+    linked_names: set[tuple[str, str]] = set()
     for position, report in enumerate(reports):
         if report["latest"]:
-            blocks += _details(report, sort, columns, has_charts=position < _DAEMONS_CHARTED)
+            has_charts = position < _DAEMONS_CHARTED
+            blocks += _overview(report, is_alone=len(reports) == 1)
+            for table in TABLES:
+                if has_charts:
+                    blocks += _busiest_over_time(report, table)
+                if report["latest"][table]:
+                    blocks.append(_table(report, table, sort, columns, linked_names))
     return render_page("What the scheduler is busy with", _subtitle(reports), blocks)
+
+
+def _answer(reports: list[Report]) -> Answer:
+    sentence = answer_sentence(reports)
+    if len(reports) > 1:
+        counts = [(number(count), level) for level, count in count_by_level(reports).items()]
+        return Answer(sentence, counts, "The verdicts and tables are of each daemon's last round alone.")
+    result = reports[0]["latest"]
+    if not result:
+        return Answer(sentence, [], "")
+    left_out = f"The verdict and tables are of the last round alone, which took {duration(result['interval_seconds'])}."
+    return Answer(sentence, headline(result)[:_MAIN_FIGURES], left_out)
+
+
+def _daemon_table(reports: list[Report]) -> Table:
+    rows = []
+    for report in reports:
+        latest = report["latest"] or {}
+        duty_cycle = latest.get("duty_cycle")
+        rpc_load = latest.get("rpc_load")
+        operations = latest.get("ops_per_second")
+        cells = [
+            report["label"],
+            BADGES[report["level"]],
+            Figure(percent(duty_cycle, 1), duty_cycle),
+            Figure(number(rpc_load, 3), rpc_load),
+            Figure(number(operations, 1), operations),
+        ]
+        rows.append(Row(cells, [("Verdict", report["verdict"])]))
+    header = ["Daemon", "State", "Duty cycle", "RPC load", "Operations a second"]
+    return Table(header, rows, text_columns=2, main_columns=(1,), link="daemon")
 
 
 def _subtitle(reports: list[Report]) -> str:
@@ -47,53 +85,61 @@ def _subtitle(reports: list[Report]) -> str:
 
 
 def _trends(reports: list[Report]) -> Iterator[Block]:
-    yield Heading("Trend")
-    if len(reports) > _DAEMONS_CHARTED:
-        yield Paragraph(f"The charts show {_DAEMONS_CHARTED} of {len(reports)} daemons, the worst first.", "note")
+    charts = []
     for figure, title, y_axis in _TRENDS:
         traces = []
         for report, colour in zip(reports, COLOURS, strict=False):
             values = _values(report, figure)
-            if any(value is not None for value in values):
+            if _count_known(values):
                 traces.append(_line(report, report["label"], values) | {"marker": {"color": colour}})
-        if traces:
-            yield Chart(title, traces, _layout(y_axis), height=280)
+        if _shows_a_trend(traces):
+            charts.append(Chart(title, traces, _layout(y_axis), height=280))
+    if not charts:
+        return
+    yield Heading("Trend")
+    if len(reports) > _DAEMONS_CHARTED:
+        yield Paragraph(f"The charts show {_DAEMONS_CHARTED} of {len(reports)} daemons, the worst first.", "note")
+    yield from charts
 
 
-def _details(report: Report, sort: str, column_set: str, has_charts: bool) -> Iterator[Block]:
-    result = report["latest"]
+def _overview(report: Report, is_alone: bool) -> Iterator[Block]:
+    """A daemon that is alone has its verdict and main figures at the top of the page already."""
+    figures = headline(report["latest"])
     yield Heading(report["label"])
-    yield Tiles(headline(result))
-    for note in result["notes"]:
+    if is_alone:
+        figures = figures[_MAIN_FIGURES:]
+    else:
+        yield Paragraph(report["verdict"])
+    yield Tiles(figures)
+    for note in report["latest"]["notes"]:
         yield Notice(note)
-    for table, heading in TABLES.items():
-        if has_charts and table != "cycles":
-            traces = _busiest_over_time(report, table)
-            if traces:
-                yield Chart(f"Seconds spent in each second, by {heading.lower()}", traces, _layout({}), height=300)
-        rows = sorted_rows(result[table], sort)
-        if rows:
-            yield _table(heading, rows, sort, column_set)
 
 
-def _table(heading: str, all_rows: list[dict[str, Any]], sort: str, column_set: str) -> Table:
-    rows = all_rows[:_MAX_ROWS]
-    columns = columns_of(column_set, sort, rows)
-    header = [heading, *(column.heading for column in columns)]
-    cells = []
-    for row in rows:
-        cells.append([row["name"], *(column.cell(row) for column in columns)])
-    caption = "The last round"
-    if len(rows) < len(all_rows):
-        caption += f": {len(rows)} of {len(all_rows)}"
-    return Table(header, cells, caption=caption)
+def _table(report: Report, table: str, sort: str, column_set: str, linked_names: set[tuple[str, str]]) -> Table:
+    """List every row, those that have never run last. A name links to the first daemon that has it."""
+    all_rows = report["latest"][table]
+    used_rows = sorted_rows(all_rows, sort)
+    used_names = {row["name"] for row in used_rows}
+    unused_rows = [row for row in all_rows if row["name"] not in used_names]
+    columns = columns_of(column_set, sort, used_rows or all_rows)
+    rows = []
+    for row in used_rows + unused_rows:
+        name = row["name"]
+        cells: list[Cell] = [name, *(column.cell(row) for column in columns)]
+        if (table, name) in linked_names:
+            name = f"{name} of {report['label']}"
+        linked_names.add((table, name))
+        rows.append(Row(cells, name=name))
+    header = [TABLES[table], *(column.heading for column in columns)]
+    caption = f"{TABLES[table]}s of {report['label']}"
+    return Table(header, rows, caption=caption, main_columns=(1,), link=_LINKS[table])
 
 
-def _busiest_over_time(report: Report, table: str) -> list[dict[str, Any]]:
+def _busiest_over_time(report: Report, table: str) -> Iterator[Chart]:
     """These are lines, not a stack, since HTCondor's probes nest."""
     total_seconds: Counter[str] = Counter()
     for round_ in report["rounds"]:
-        total_seconds.update(round_[table])
+        total_seconds.update(round_.get(table, {}))
     traces = []
     for name, _ in total_seconds.most_common(_NAMES_CHARTED):
         shares = []
@@ -103,7 +149,17 @@ def _busiest_over_time(report: Report, table: str) -> list[dict[str, Any]]:
             else:
                 shares.append(None)  # The line has a gap where the name was not among the busiest.
         traces.append(_line(report, name, shares))
-    return traces
+    if _shows_a_trend(traces):
+        yield Chart(f"Seconds spent in each second, by {TABLES[table].lower()}", traces, _layout({}), height=300)
+
+
+def _shows_a_trend(traces: list[dict[str, Any]]) -> bool:
+    """A round that failed has no figures, so several rounds may still be a single sample."""
+    return any(_count_known(trace["y"]) > 1 for trace in traces)
+
+
+def _count_known(values: list[float | None]) -> int:
+    return len(values) - values.count(None)
 
 
 def _values(report: Report, figure: str) -> list[Any]:

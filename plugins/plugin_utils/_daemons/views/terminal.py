@@ -9,6 +9,7 @@ from typing import Any
 from ..._common.formatting import printable
 from ..._report.terminal import table
 from ..watch import Report
+from .answer import answer_sentence
 from .columns import TABLES, columns_of, headline, sort_key, sorted_rows
 
 CLEAR_SCREEN = "\x1b[H\x1b[2J"
@@ -86,6 +87,11 @@ def log_lines(reports: list[Report], layout: Layout) -> list[str]:
     return lines
 
 
+def answer_lines(reports: list[Report], layout: Layout) -> list[str]:
+    """Say what the output ends with."""
+    return ["", *_wrapped(answer_sentence(reports), layout)]
+
+
 def report_lines(report: Report, layout: Layout) -> list[str]:
     """Show one daemon's verdict, figures and tables."""
     result = report["latest"]
@@ -126,7 +132,7 @@ def _table(heading: str, all_rows: list[dict[str, Any]], layout: Layout) -> list
     names = [heading, *(printable(row["name"]) for row in rows)]
     columns = []
     for column in columns_of(layout.columns, layout.sort, rows):
-        columns.append([column.heading, *map(column.cell, rows)])
+        columns.append([column.heading, *(column.cell(row).text for row in rows)])
 
     wanted_room = min(_SHORTEST_NAME, max(map(len, names)))
     while len(columns) > 1 and _room_for_names(columns, layout) < wanted_room:

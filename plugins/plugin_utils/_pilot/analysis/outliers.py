@@ -14,7 +14,7 @@ Outlier = dict[str, Any]
 
 def failed_tasks(session: Session) -> list[Outlier]:
     """List the failed tasks, those that used most core time first."""
-    failed = [_outlier(session, task) for task in session.tasks.values() if task.state == "FAILED"]
+    failed = [outline_of(session, task) for task in session.tasks.values() if task.state == "FAILED"]
     return sorted(failed, key=core_seconds_of, reverse=True)
 
 
@@ -45,7 +45,7 @@ def _stragglers_among(session: Session, peers: list[Task]) -> list[Outlier]:
     found = []
     for task in peers:
         if _run_seconds(session, task) > limit:
-            found.append(_outlier(session, task) | {"median_seconds": median})
+            found.append(outline_of(session, task) | {"median_seconds": median})
     return found
 
 
@@ -53,7 +53,8 @@ def _run_seconds(session: Session, task: Task) -> float:
     return session.end_of(task) - (task.started or 0)
 
 
-def _outlier(session: Session, task: Task) -> Outlier:
+def outline_of(session: Session, task: Task) -> Outlier:
+    """Say what a task ran, where, for how long, and how it ended."""
     host = seconds = None
     if task.locations:
         host = task.locations[0].rpartition(":")[0] or task.locations[0]

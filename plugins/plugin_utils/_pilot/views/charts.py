@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..._report.page import Chart
-from .timeline import COLOURS
+from .timeline import STYLES
 
 _BINS_PER_BAR = 5
 _COLOUR_OF_PART = {
-    "running": COLOURS["done"],
-    "overhead": COLOURS["overhead"],
-    "bootstrap": COLOURS["bootstrap"],
+    "running": STYLES["done"].colour,
+    "overhead": STYLES["overhead"].colour,
+    "bootstrap": STYLES["bootstrap"].colour,
     "idle": "#d9dfe6",
 }
 _WAITING_COLOUR = "#7f8c99"
@@ -56,7 +56,7 @@ def _cores_chart(series: dict[str, Any], axis: _TimeAxis) -> Chart:
 
 
 def _tasks_chart(series: dict[str, Any], axis: _TimeAxis) -> Chart:
-    running = _line("running", series["running_tasks"], COLOURS["done"], axis)
+    running = _line("running", series["running_tasks"], STYLES["done"].colour, axis)
     waiting = _line("waiting", series["waiting_tasks"], _WAITING_COLOUR, axis) | {"yaxis": "y2"}
     left_axis = {"title": {"text": "running"}, "rangemode": "tozero"}
     right_axis = {
@@ -78,7 +78,7 @@ def _throughput_chart(series: dict[str, Any], axis: _TimeAxis) -> Chart:
     for first_bin in range(0, len(tasks_done), _BINS_PER_BAR):
         rates.append(sum(tasks_done[first_bin : first_bin + _BINS_PER_BAR]) / bar_width)
     bar_middles = axis.bin_middles[_BINS_PER_BAR // 2 :: _BINS_PER_BAR]
-    bars = {"type": "bar", "name": "done", "x": bar_middles, "y": rates, "marker": {"color": COLOURS["done"]}}
+    bars = {"type": "bar", "name": "done", "x": bar_middles, "y": rates, "marker": {"color": STYLES["done"].colour}}
     return _chart(f"Tasks done per {axis.unit}", [bars], axis)
 
 

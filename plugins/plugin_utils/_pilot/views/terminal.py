@@ -3,34 +3,33 @@
 from collections.abc import Iterator
 
 from ..._common.formatting import number
+from ..._report.table import Row, Table, text_of
 from ..._report.terminal import table
 from ..analysis.summary import Summary
-from . import wording
+from . import tables, wording
 
 _MAX_ROWS = 5
 
 
 def terminal_lines(summary: Summary) -> Iterator[str]:
-    """Yield the headline, the top of each table, and the notes."""
+    """Yield the headline, the top of each table, the notes, and last the answer."""
     totals = summary["totals"]
     yield f"{summary['session']['id']}: {wording.counts(summary)}"
     yield "; ".join(_headline_figures(summary))
-    yield summary["largest_loss"]
 
-    allocation = wording.allocation_table(summary)
-    if allocation.rows:
-        yield ""
-        yield from table(allocation.header, allocation.rows, allocation.text_columns)
+    yield from _table_lines(tables.allocation_table(summary))
     longest_states = sorted(summary["state_times"], key=lambda state: -state["total_seconds"])
-    yield from _first_rows(wording.pilot_table(summary), totals["pilots"])
-    yield from _first_rows(wording.state_table(longest_states), len(longest_states))
-    yield from _first_rows(wording.straggler_table(summary, _MAX_ROWS), totals["stragglers"])
-    yield from _first_rows(wording.failure_table(summary, _MAX_ROWS), totals["failed"])
+    yield from _first_rows(tables.pilot_table(summary), totals["pilots"])
+    yield from _first_rows(tables.state_table(longest_states), len(longest_states))
+    yield from _first_rows(tables.straggler_table(summary["stragglers"]), totals["stragglers"])
+    yield from _first_rows(tables.failure_table(summary["failed_tasks"]), totals["failed"])
 
     if summary["notes"]:
         yield ""
     for note in summary["notes"]:
         yield f"Note: {note}"
+    yield ""
+    yield wording.answer(summary)
 
 
 def _headline_figures(summary: Summary) -> Iterator[str]:
@@ -41,9 +40,17 @@ def _headline_figures(summary: Summary) -> Iterator[str]:
         yield f"tasks done: {wording.rate(summary['tasks_per_second'])}"
 
 
-def _first_rows(cells: wording.TextTable, total_rows: int) -> Iterator[str]:
-    if cells.rows:
-        yield ""
-        yield from table(cells.header, cells.rows[:_MAX_ROWS], cells.text_columns)
+def _first_rows(whole: Table, total_rows: int) -> Iterator[str]:
+    yield from _table_lines(whole, _MAX_ROWS)
     if total_rows > _MAX_ROWS:
         yield f"and {total_rows - _MAX_ROWS:,} more"
+
+
+def _table_lines(whole: Table, max_rows: int | None = None) -> Iterator[str]:
+    rows = []
+    for row in whole.rows[:max_rows]:
+        cells = row.cells if isinstance(row, Row) else row
+        rows.append(list(map(text_of, cells)))
+    if rows:
+        yield ""
+        yield from table(whole.header, rows, whole.text_columns)

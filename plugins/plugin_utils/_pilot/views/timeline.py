@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from ..._report.page import Block, Heading, Paragraph
-from ..._report.timeline import Detail, timeline
+from ..._report.timeline import Detail, Style, timeline
 from ..._report.trace import Span
 from ..analysis.placement import Placement
 from ..analysis.utilization import holding_interval
@@ -14,13 +14,13 @@ from .spans import lane_names, run_span
 
 MAX_LANES = 50_000
 MAX_TASKS_WITH_OVERHEAD = 20_000
-COLOURS = {
-    "done": "#00815e",
-    "failed": "#c44f00",
-    "canceled": "#b0548a",
-    "unfinished": "#56a0d3",
-    "bootstrap": "#0072b2",
-    "overhead": "#e69f00",
+STYLES = {
+    "done": Style("#00815e"),
+    "failed": Style("#c44f00", "\N{MULTIPLICATION SIGN}"),
+    "canceled": Style("#b0548a", "○"),
+    "unfinished": Style("#56a0d3", "?"),
+    "bootstrap": Style("#0072b2"),
+    "overhead": Style("#e69f00"),
 }
 _DETAILS = [Detail("cores", "Cores", "count"), Detail("waited_seconds", "Waited", "seconds")]
 
@@ -40,7 +40,7 @@ def timeline_section(session: Session, placements: Sequence[Placement]) -> list[
         spans.append(_task_spans(session, placement, lanes, cores_per_lane))
     return [
         Heading("Cores against time"),
-        timeline(_first_start(placements), all_lanes, chain(*spans), COLOURS, _DETAILS, fit=True),
+        timeline(_first_start(placements), all_lanes, chain(*spans), STYLES, _DETAILS, fit=True),
         Paragraph(" ".join(_notes(session, placements, cores_per_lane)), "note"),
     ]
 

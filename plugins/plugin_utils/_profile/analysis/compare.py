@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ..._common.formatting import counted
-from ..model import PROCESS_METER, Profile, Result
+from ..model import FATAL_OUTCOMES, PROCESS_METER, Profile, Result
 from .summaries import Usage, group_by, has_remote_figures, usage_of
 
 # Noise and thresholds are given for each quantity.
@@ -16,7 +16,6 @@ _QUANTITY_OF_FIGURE = {
     "remote_cpu_seconds": "cpu",
     "remote_peak_memory_bytes": "memory",
 }
-_FAILED_STATUSES = ("failed", "unreachable", "killed")
 
 
 @dataclass(frozen=True)
@@ -189,7 +188,7 @@ def _notes(baseline: Profile, current: Profile) -> list[str]:
 
 def _circumstances(profile: Profile) -> list[str]:
     hosts = {result.host for result in profile.results}
-    failures = [result for result in profile.results if result.status in _FAILED_STATUSES and not result.ignored]
+    failures = [result for result in profile.results if result.status in FATAL_OUTCOMES and not result.ignored]
     return [
         counted(len(hosts), "host"),
         f"{profile.controller.forks or 'unknown'} forks",

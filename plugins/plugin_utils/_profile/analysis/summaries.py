@@ -64,6 +64,11 @@ class TimedItem:
     position: int  # In the loop, from 1.
 
     @property
+    def name(self) -> str:
+        """The item's label, or its position where the label is hidden."""
+        return self.item.label or f"item {self.position}"
+
+    @property
     def seconds(self) -> float:
         """The item's wall time."""
         return self.item.end - self.item.start

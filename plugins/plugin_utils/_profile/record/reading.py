@@ -149,6 +149,7 @@ def _to_result(record: _Record, task: Task) -> Result:
         stage=_number(record, "stage") or 0,
         retries=_number(record, "retries") or 0,
         ignored=record.get("ignored") is True,
+        rescued=record.get("rescued") is True,
         delegated_to=_value(record, "delegated_to", str),
         remote=_to_remote_usage(_value(record, "remote", dict)),
         items=tuple(map(_to_loop_item, record.get("items") or ())),

@@ -100,7 +100,7 @@ class Recorder:
     def begin_worker(self, key: WorkerKey, describe_task: Callable[[], Task]) -> None:
         """Prepare for a worker that Ansible is about to fork."""
         if key in self._pending:  # The debugger's "redo" starts again, and the first try gets no result.
-            self.end_worker(key, "failed")
+            self.end_worker(key, "failed", ignored=True)
         task = self._catalog.identify(key.task_uuid, key.host, self._task_label, describe_task)
         now = clock.now()
         result = Result(task, key.host, "running", start=now, end=now, stage=self._stage)
@@ -134,7 +134,9 @@ class Recorder:
         if key in self._pending:
             self._pending[key].add_item_outcome(label, status)
 
-    def end_worker(self, key: WorkerKey, status: str, ignored: bool = False, delegated_to: str | None = None) -> None:
+    def end_worker(
+        self, key: WorkerKey, status: str, ignored: bool = False, rescued: bool = False, delegated_to: str | None = None
+    ) -> None:
         """Record the result that Ansible has announced."""
         self._read_reports()
         pending = self._pending.get(key)
@@ -144,6 +146,7 @@ class Recorder:
             return
         result = self._close_pending(key, status)
         result.ignored = ignored
+        result.rescued = rescued
         if not result.task.no_log:
             result.delegated_to = delegated_to
         self._store(result)

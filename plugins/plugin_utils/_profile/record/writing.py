@@ -50,6 +50,7 @@ def result_record(result: Result) -> dict[str, Any]:
         "items": [item._asdict() for item in result.items],
         "retries": result.retries,
         "ignored": result.ignored,
+        "rescued": result.rescued,
         "delegated_to": result.delegated_to,
         "label": task.label,
         "action": task.action,

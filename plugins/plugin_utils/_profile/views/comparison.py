@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from ..._common.formatting import printable, size
+from ..._common.formatting import counted, printable, size
 from ..._report.terminal import table
 from ..analysis.compare import Change, Comparison, TaskName
 from ..model import name_with_role
@@ -29,6 +29,24 @@ def comparison_lines(comparison: Comparison, limit: int) -> Iterator[str]:
         if names:
             yield f"{heading}: {first_few([_title(name) for name in names])}"
     yield from comparison.notes
+
+
+def answer_lines(comparison: Comparison, max_percent: Mapping[str, float]) -> Iterator[str]:
+    """Yield what the terminal ends with: how the run's time changed, how many tasks got worse, and the gate."""
+    [time] = [change for change in comparison.whole_run if change.figure == "seconds"]
+    _, _, baseline, current, growth = _cells(time)
+    sentence = f"The run took {current}, against {baseline} in the baseline ({growth})."
+    worse_tasks = {change.name for change in comparison.regressions if change.name}
+    if "time" in comparison.why_not_comparable:
+        sentence = f"The runs cannot be compared, because {comparison.why_not_comparable['time']}."
+    elif worse_tasks:
+        sentence += f" {counted(len(worse_tasks), 'task')} got slower or bigger."
+    else:
+        sentence += " No task got slower or bigger."
+    yield ""
+    yield sentence
+    if max_percent:
+        yield _failure_message(comparison, max_percent) or "No threshold was passed."
 
 
 def comparison_result(comparison: Comparison, max_percent: Mapping[str, float]) -> dict[str, Any]:

@@ -3,28 +3,30 @@
 from collections.abc import Iterator
 from typing import TextIO
 
-from ..._common.formatting import counted, duration, instant, size
-from ..._report.page import Block, Bullets, Heading, Notice, Paragraph, Tiles, render_page
+from ..._common.formatting import instant, size
+from ..._report.page import Block, Bullets, Heading, Paragraph, render_page
 from ..._report.table import Table
-from ..._report.timeline import Detail, timeline
+from ..._report.timeline import Detail, Style, timeline
 from ..analysis.advice import advise
-from ..analysis.summaries import TaskSummary, by_task, has_remote_figures
+from ..analysis.summaries import by_task
 from ..analysis.waits import find_waits
-from ..model import PROCESS_METER, Profile
-from .tables import TextTable, host_table, item_table, role_table, task_table
+from ..model import FATAL_OUTCOMES, PROCESS_METER, Profile
+from .answer import answer
+from .tables import failure_table, host_table, item_table, role_table, task_table
 from .trace import host_lanes, spans
-from .wording import interruption_note, seconds, wait_texts
+from .wording import seconds
 
-_TABLE_ROWS = 200
-_COLOURS = {
-    "ok": "#00815e",
-    "changed": "#0072b2",
-    "skipped": "#7f8c99",
-    "failed": "#c44f00",
-    "unreachable": "#b0548a",
-    "killed": "#8a1c1c",
-    "unfinished": "#a87400",
-    "loop item": "#1c2530",
+_STYLES = {
+    "ok": Style("#00815e"),
+    "changed": Style("#0072b2"),
+    "skipped": Style("#7f8c99"),
+    "failed": Style("#b3261e", "\N{MULTIPLICATION SIGN}"),
+    "unreachable": Style("#b0548a", "■"),
+    "killed": Style("#5c1010", "†"),
+    "rescued": Style("#a87400", "▲"),
+    "ignored": Style("#8c6bb1", "○"),
+    "unfinished": Style("#566270", "?"),
+    "loop item": Style("#1c2530"),
 }
 _TOOLTIP_DETAILS = [
     Detail("cpu_seconds", "CPU", "seconds"),
@@ -44,39 +46,39 @@ def write_page(profile: Profile, file: TextIO) -> None:
 
 
 def _blocks(profile: Profile) -> Iterator[Block]:
+    results = profile.all_results
     tasks = by_task(profile.results)
-    hosts = host_lanes(profile)
-    if not profile.complete:
-        yield Notice(interruption_note(profile))
-    yield from _overview(profile, tasks, len(hosts))
-    if hosts:
-        yield Heading("Timeline")
-        yield timeline(profile.start, hosts, spans(profile), _COLOURS, _TOOLTIP_DETAILS)
-    yield from _table_section("Slowest tasks", task_table(tasks, has_remote_figures(profile.results)))
-    yield from _table_section("Slowest loop items", item_table(profile.results))
+    waits = find_waits(profile)
+    yield answer(profile, tasks, waits)
+    yield from _table_section("Failures", failure_table(profile))
+    advice = advise(profile, tasks, waits)
+    if advice:
+        yield Heading("Advice")
+        yield Bullets(advice)
+    yield from _timeline_section(profile)
+    yield from _table_section("Tasks", task_table(results))
+    yield from _table_section("Loop items", item_table(results))
     if any(summary.task.roles for summary in tasks):
-        yield from _table_section("Roles", role_table(profile.results))
-    yield from _table_section("Hosts", host_table(profile.results))
+        yield from _table_section("Roles", role_table(results))
+    yield from _table_section("Hosts", host_table(results))
     yield Paragraph(_note_on_method(profile), "note")
 
 
-def _overview(profile: Profile, tasks: list[TaskSummary], host_count: int) -> Iterator[Block]:
-    waits = find_waits(profile)
-    tiles = [(duration(profile.seconds), f"{counted(len(tasks), 'task')} on {counted(host_count, 'host')}")]
-    for wait in wait_texts(profile, waits):
-        tiles.append((wait.share_of_run, f"{wait.cause}: {wait.time}"))
-    yield Tiles(tiles)
-    advice = advise(profile, tasks, waits)
-    if advice:
-        yield Bullets(advice)
+def _timeline_section(profile: Profile) -> Iterator[Block]:
+    results = profile.all_results
+    if sum(1 + len(result.items) for result in results) < 2:
+        return
+    # Only some dozens of lanes show at once, so those of the hosts that failed come first.
+    failed_hosts = {result.host for result in results if result.outcome in FATAL_OUTCOMES}
+    hosts = sorted(host_lanes(profile), key=lambda host: host not in failed_hosts)
+    yield Heading("Timeline")
+    yield timeline(profile.start, hosts, spans(profile, lambda result: result.outcome), _STYLES, _TOOLTIP_DETAILS)
 
 
-def _table_section(title: str, table: TextTable) -> Iterator[Block]:
+def _table_section(title: str, table: Table) -> Iterator[Block]:
     if table.rows:
         yield Heading(title)
-        yield Table(table.header, table.rows[:_TABLE_ROWS], table.text_columns)
-    if len(table.rows) > _TABLE_ROWS:
-        yield Paragraph(f"The slowest {_TABLE_ROWS} of {len(table.rows):,}. profile.json has them all.", "note")
+        yield table
 
 
 def _note_on_method(profile: Profile) -> str:

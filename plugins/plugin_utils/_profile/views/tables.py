@@ -1,82 +1,167 @@
-"""The tables of tasks, loop items, roles and hosts, as text for the terminal or the page."""
+"""The tables of failures, tasks, loop items, roles and hosts. Those of times have the slowest first."""
 
-import heapq
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterator
 
 from ..._common.formatting import UNKNOWN, number, size
-from ..analysis.summaries import TaskSummary, Usage, by_host, by_role, has_remote_figures, timed_items
-from ..model import Result
-from .wording import seconds
+from ..._report.table import Badge, Cell, Figure, Level, Link, Row, Table, figure
+from ..analysis.summaries import (
+    HostSummary,
+    TaskSummary,
+    Usage,
+    by_host,
+    by_role,
+    by_task,
+    group_by,
+    has_remote_figures,
+    timed_items,
+)
+from ..model import Profile, Result
+from .wording import first_few, seconds
 
-_ITEM_ROWS = 20
+_SLOWEST_TASKS_OF_HOST = 5
+# The outcomes that are not plain successes, the worst first.
+_LEVELS: dict[str, Level] = {
+    "failed": "critical",
+    "killed": "critical",
+    "unreachable": "critical",
+    "unfinished": "warning",
+    "rescued": "warning",
+    "ignored": "info",
+}
 
 
-@dataclass(frozen=True)
-class TextTable:
-    """A table whose rows are in order of time, slowest first."""
-
-    header: list[str]
-    rows: list[list[str]] = field(default_factory=list)
-    text_columns: int = 1  # The columns after these hold figures.
-
-
-def task_table(tasks: list[TaskSummary], with_remote: bool) -> TextTable:
-    """List all tasks."""
-    header = ["Task", "Slowest host", "Time", "Hosts", "Median", "Slowest", *_usage_header(with_remote)]
-    table = TextTable(header, text_columns=2)
-    for summary in sorted(tasks, key=lambda summary: summary.usage.seconds, reverse=True):
-        row = [
-            summary.task.label,
-            summary.slowest_host,
-            seconds(summary.usage.seconds),
-            number(summary.host_count),
-            seconds(summary.median_host_seconds),
-            seconds(summary.slowest_host_seconds),
+def failure_table(profile: Profile) -> Table:
+    """List each failure: those that stopped a host, then the rescued and the ignored, each in order of time."""
+    failures = [result for result in profile.results if result.outcome in _LEVELS]
+    failures.sort(key=lambda result: (result.ignored, result.rescued, result.end))
+    rows = []
+    for result in failures:
+        cells: list[Cell] = [
+            result.task.label,
+            Link(result.host, "host"),
+            _worst_outcome([result]),
+            result.task.path or UNKNOWN,
+            figure(result.end - profile.start, seconds),
         ]
-        table.rows.append(row + _usage_cells(summary.usage, with_remote))
-    return table
+        rows.append(Row(cells, list(_failure_details(result))))
+    return Table(["Failed task", "Host", "Outcome", "Source", "After"], rows, text_columns=4, main_columns=(1, 2))
 
 
-def item_table(results: list[Result]) -> TextTable:
-    """List the slowest items of all loops."""
-    table = TextTable(["Task", "Item", "Host", "Time"], text_columns=3)
-    for timed in heapq.nlargest(_ITEM_ROWS, timed_items(results), key=lambda timed: timed.seconds):
-        label = timed.item.label or f"item {timed.position}"
-        table.rows.append([timed.result.task.label, label, timed.result.host, seconds(timed.seconds)])
-    return table
+def _failure_details(result: Result) -> Iterator[tuple[str, str]]:
+    yield "Play", result.task.play
+    if result.status != result.outcome:
+        yield "Ansible's status", result.status
+    if result.delegated_to:
+        yield "Delegated to", result.delegated_to
+    items = [timed.name for timed in timed_items([result]) if timed.item.status == "failed"]
+    if items:
+        yield "Failed items", ", ".join(items)
 
 
-def role_table(results: list[Result]) -> TextTable:
+def task_table(results: list[Result]) -> Table:
+    """List all tasks."""
+    with_remote = has_remote_figures(results)
+    times_named: Counter[str] = Counter()
+    rows = []
+    for summary in sorted(by_task(results), key=lambda summary: summary.usage.seconds, reverse=True):
+        label = summary.task.label
+        cells: list[Cell] = [
+            label,
+            _worst_outcome(summary.results),
+            Link(summary.slowest_host, "host"),
+            figure(summary.usage.seconds, seconds),
+            figure(summary.host_count, number),
+            figure(summary.median_host_seconds, seconds),
+            figure(summary.slowest_host_seconds, seconds),
+            *_usage_figures(summary.usage, with_remote),
+        ]
+        times_named[label] += 1  # Tasks may share a name, but not a link.
+        name = label if times_named[label] == 1 else f"{label} ({times_named[label]})"
+        rows.append(Row(cells, list(_task_details(summary)), name))
+    header = ["Task", "Outcome", "Slowest host", "Time", "Hosts", "Median", "Slowest", *_usage_headings(with_remote)]
+    return Table(header, rows, text_columns=3, main_columns=(1, 3), link="task")
+
+
+def _task_details(summary: TaskSummary) -> Iterator[tuple[str, str]]:
+    yield "Source", summary.task.path or UNKNOWN
+    yield "Play", summary.task.play
+    yield "Action", summary.task.action or UNKNOWN
+    for outcome, results in group_by(summary.results, lambda result: result.outcome).items():
+        yield outcome.capitalize(), first_few([result.host for result in results])
+
+
+def item_table(results: list[Result]) -> Table:
+    """List the items of all loops."""
+    rows: list[list[Cell]] = []
+    for timed in sorted(timed_items(results), key=lambda timed: timed.seconds, reverse=True):
+        rows.append([timed.name, timed.result.task.label, timed.result.host, figure(timed.seconds, seconds)])
+    return Table(["Item", "Task", "Host", "Time"], rows, text_columns=3)
+
+
+def role_table(results: list[Result]) -> Table:
     """List all roles."""
     with_remote = has_remote_figures(results)
-    table = TextTable(["Role", "Time", "With nested roles", *_usage_header(with_remote)])
+    rows: list[list[Cell]] = []
     for summary in by_role(results):
-        row = [summary.role, seconds(summary.usage.seconds), seconds(summary.seconds_with_nested_roles)]
-        table.rows.append(row + _usage_cells(summary.usage, with_remote))
-    return table
+        times = [figure(summary.usage.seconds, seconds), figure(summary.seconds_with_nested_roles, seconds)]
+        rows.append([summary.role, *times, *_usage_figures(summary.usage, with_remote)])
+    return Table(["Role", "Time", "With nested roles", *_usage_headings(with_remote)], rows, main_columns=(1,))
 
 
-def host_table(results: list[Result]) -> TextTable:
+def host_table(results: list[Result]) -> Table:
     """List all hosts."""
     with_remote = has_remote_figures(results)
-    table = TextTable(["Host", "Time", "Tasks", *_usage_header(with_remote)])
+    results_of_host = group_by(results, lambda result: result.host)
+    rows = []
     for summary in by_host(results):
-        row = [summary.host, seconds(summary.usage.seconds), number(summary.result_count)]
-        table.rows.append(row + _usage_cells(summary.usage, with_remote))
-    return table
+        own_results = results_of_host[summary.host]
+        cells: list[Cell] = [summary.host, _worst_outcome(own_results), *host_figures(summary, with_remote)]
+        rows.append(Row(cells, list(_host_details(own_results))))
+    header = ["Host", "Outcome", *host_headings(with_remote)]
+    return Table(header, rows, text_columns=2, main_columns=(1, 2), link="host")
 
 
-def _usage_header(with_remote: bool) -> list[str]:
-    header = ["CPU", "Peak memory"]
+def _host_details(results: list[Result]) -> Iterator[tuple[str, str]]:
+    for result in results:
+        if result.outcome in _LEVELS:
+            yield result.outcome.capitalize(), f"{result.task.label} ({result.task.path or 'source unknown'})"
+    slowest = sorted(results, key=lambda result: result.own_seconds, reverse=True)[:_SLOWEST_TASKS_OF_HOST]
+    yield "Slowest tasks", "\n".join(f"{result.task.label}: {seconds(result.own_seconds)}" for result in slowest)
+
+
+def host_headings(with_remote: bool) -> list[str]:
+    """Name the figures of a host, which the page and the recap share."""
+    return ["Time", "Tasks", *_usage_headings(with_remote)]
+
+
+def host_figures(summary: HostSummary, with_remote: bool) -> list[Figure]:
+    """List the figures that `host_headings` names."""
+    usage = summary.usage
+    return [figure(usage.seconds, seconds), figure(summary.result_count, number), *_usage_figures(usage, with_remote)]
+
+
+def _worst_outcome(results: list[Result]) -> Badge:
+    outcomes = {result.outcome for result in results}
+    for outcome, level in _LEVELS.items():
+        if outcome in outcomes:
+            return Badge(outcome, level)
+    if outcomes == {"skipped"}:
+        return Badge("skipped", "ok")
+    return Badge("ok", "ok")
+
+
+def _usage_headings(with_remote: bool) -> list[str]:
+    headings = ["CPU", "Peak memory"]
     if with_remote:
-        header += ["Remote CPU", "Remote memory"]
-    return header
+        headings += ["Remote CPU", "Remote memory"]
+    return headings
 
 
-def _usage_cells(usage: Usage, with_remote: bool) -> list[str]:
-    cells = [seconds(usage.cpu_seconds), size(usage.peak_memory_bytes)]
+def _usage_figures(usage: Usage, with_remote: bool) -> list[Figure]:
+    figures = [figure(usage.cpu_seconds, seconds), figure(usage.peak_memory_bytes, size)]
     if usage.remote:
-        cells += [seconds(usage.remote.cpu_seconds), size(usage.remote.peak_memory_bytes)]
+        figures += [figure(usage.remote.cpu_seconds, seconds), figure(usage.remote.peak_memory_bytes, size)]
     elif with_remote:
-        cells += [UNKNOWN, UNKNOWN]
-    return cells
+        figures += [figure(None, seconds), figure(None, size)]
+    return figures

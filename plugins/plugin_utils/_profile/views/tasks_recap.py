@@ -7,10 +7,19 @@ from datetime import datetime
 from ..._common.formatting import counted, printable, size
 from ..._report.terminal import table
 from ..analysis.advice import advise
-from ..analysis.summaries import TaskSummary, busy_seconds, by_role, by_task, not_skipped, timed_items
+from ..analysis.summaries import (
+    TaskSummary,
+    busy_seconds,
+    by_host,
+    by_role,
+    by_task,
+    has_remote_figures,
+    not_skipped,
+    timed_items,
+)
 from ..analysis.waits import find_waits
 from ..model import Profile
-from .tables import host_table
+from .tables import host_figures, host_headings
 from .wording import interruption_note, seconds, wait_texts
 
 DEFAULT_COLUMNS = 79
@@ -111,9 +120,13 @@ def _role_lines(profile: Profile, layout: Layout) -> Iterator[str]:
 
 
 def _host_lines(profile: Profile, layout: Layout) -> Iterator[str]:
-    hosts = host_table(profile.results)
-    yield from table(hosts.header, hosts.rows[: layout.limit])
-    yield from _count_of_hidden_rows(len(hosts.rows), "faster host", layout)
+    hosts = by_host(profile.results)
+    with_remote = has_remote_figures(profile.results)
+    rows = []
+    for summary in hosts[: layout.limit]:
+        rows.append([summary.host, *(cell.text for cell in host_figures(summary, with_remote))])
+    yield from table(["Host", *host_headings(with_remote)], rows)
+    yield from _count_of_hidden_rows(len(hosts), "faster host", layout)
 
 
 def _playbook_lines(profile: Profile, tasks: list[TaskSummary]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """trace.json, and the lanes and spans that it shares with the page's timeline."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TextIO
 
 from ..._report import trace
@@ -10,7 +10,7 @@ from ..model import Profile, Result
 
 def write_trace(profile: Profile, file: TextIO) -> None:
     """Write a Chrome trace with a lane for each host."""
-    trace.write_trace(file, "Ansible", profile.start, host_lanes(profile), spans(profile))
+    trace.write_trace(file, "Ansible", profile.start, host_lanes(profile), spans(profile, lambda result: result.status))
 
 
 def host_lanes(profile: Profile) -> list[str]:
@@ -24,10 +24,10 @@ def _natural_order(host: str) -> tuple[str, str]:
     return with_padded_numbers, host
 
 
-def spans(profile: Profile) -> Iterator[trace.Span]:
+def spans(profile: Profile, kind_of: Callable[[Result], str]) -> Iterator[trace.Span]:
     """Yield a span for each result, followed by one for each item of its loop."""
     for result in profile.all_results:
-        yield trace.Span(result.host, result.task.label, result.status, result.start, result.end, _details(result))
+        yield trace.Span(result.host, result.task.label, kind_of(result), result.start, result.end, _details(result))
         for position, item in enumerate(result.items, 1):
             name = item.label or f"item {position}"
             yield trace.Span(result.host, name, "loop item", item.start, item.end, {"status": item.status})

@@ -1,294 +1,231 @@
-// Draws the data of timeline.py. Users' text goes only through fillText and textContent.
-function (element, data) {
-  const AXIS_HEIGHT = 24;
-  const MAX_HEIGHT = 560;
-  const LABEL_HEIGHT = 14;
-  const FONT = "12px system-ui, sans-serif";
-  const TICK_SECONDS = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600];
+// A timeline's buttons, search, tooltip, pointer and keys. Users' text goes only through textContent.
+// Nothing here scrolls by itself, so the wheel and a swipe always move the page.
+const PRINTED_WIDTH = 700;
+const FORMAT_OF_UNIT = {
+  seconds: formatSeconds,
+  bytes: value => `${(value / 2 ** 20).toFixed(1)} MiB`,
+  count: value => value.toLocaleString("en"),
+};
 
-  // Read the spans into their lanes. A span's name and kind are indices into data.names and data.kinds.
-  const lanes = data.lanes.map(name => ({name, spans: []}));
-  let totalSeconds = 0.001;
-  let mostRows = 1;
-  for (const row of data.spans ? data.spans.split(";") : []) {
-    const cells = row.split(",").map(cell => cell === "" ? null : Number(cell));
-    const [lane, name, kind, startTicks, lengthTicks, ...figures] = cells;
-    const start = startTicks / data.ticksPerSecond;
-    const end = (startTicks + lengthTicks) / data.ticksPerSecond;
-    const rows = figures[data.details.length] ?? 1;
-    lanes[lane].spans.push({name, kind, start, end, figures, rows});
-    mostRows = Math.max(mostRows, rows);
-    totalSeconds = Math.max(totalSeconds, end);
+function add(parent, tag, attributes = {}, text = "") {
+  const child = parent.appendChild(document.createElement(tag));
+  for (const [name, value] of Object.entries(attributes)) child.setAttribute(name, value);
+  child.textContent = text;
+  return child;
+}
+
+class Timeline {
+  constructor(element, data) {
+    this.element = element;
+    this.data = data;
+    element.className = "timeline";
+    const toolbar = add(element, "div", {class: "tools"});
+    this.addLegend();
+    this.canvas = add(element, "canvas", {tabindex: 0, role: "application", "aria-label": "Timeline"});
+    this.view = new TimelineView(this.canvas, data);
+    this.canvas.style.height = `${this.view.height}px`;
+    this.tooltip = add(element, "div", {role: "tooltip", hidden: ""});
+    this.spoken = add(element, "div", {class: "spoken", "aria-live": "polite"});
+    this.addButtons(toolbar);
+    this.addSearch(toolbar);
+    const footer = add(element, "div", {class: "tools"});
+    this.timesLabel = add(footer, "output");
+    this.lanesLabel = add(footer, "span", {class: "rows"});
+    const help = add(element, "p", {class: "note help", id: `${element.id}-help`},
+      "Drag to move, and double-click or turn the wheel with Ctrl held to zoom. " +
+      "On the keyboard, the arrows go from bar to bar, + and - zoom, and 0 shows all.");
+    this.canvas.setAttribute("aria-describedby", help.id);
+
+    this.followPointer();
+    this.canvas.onkeydown = event => this.handleKey(event);
+    this.canvas.onblur = () => { this.tooltip.hidden = true; };
+    addEventListener("beforeprint", () => this.view.paint(PRINTED_WIDTH, 2));
+    addEventListener("afterprint", () => this.draw());
+    new ResizeObserver(() => this.canvas.clientWidth === this.view.width || this.draw()).observe(this.canvas);
+    this.draw();
   }
-  for (const lane of lanes) {
-    lane.spans.sort((a, b) => a.start - b.start || b.end - a.end);
-    let latestEnd = -Infinity;
-    for (const span of lane.spans) {
-      span.nested = !data.fit && span.start < latestEnd && span.end <= latestEnd;
-      latestEnd = Math.max(latestEnd, span.end);
+
+  addLegend() {
+    const legend = add(this.element, "div", {class: "tools legend"});
+    for (const {name, colour, mark} of this.data.kinds) {
+      add(legend, "span", {}, `${mark} ${name}`.trim()).style.borderColor = colour;
     }
   }
 
-  function add(parent, tag, style, text = "") {
-    const child = parent.appendChild(document.createElement(tag));
-    child.style.cssText = style;
-    child.textContent = text;
-    return child;
-  }
-
-  function addButton(text, action) {
-    add(toolbar, "button", "font:inherit;padding:2px 10px", text).onclick = action;
-  }
-
-  // Build the toolbar, the canvas and the tooltip.
-  element.className = "timeline";
-  element.style.position = "relative";
-  const toolbar = add(element, "div", "display:flex;flex-wrap:wrap;gap:6px 10px;align-items:center;font-size:13px;margin:8px 0");
-  addButton("Zoom in", () => zoom(0.5));
-  addButton("Zoom out", () => zoom(2));
-  addButton("Show all", () => showRange(0, totalSeconds));
-  const roomPerLane = (MAX_HEIGHT - AXIS_HEIGHT) / lanes.length;
-  const readableHeight = Math.max(LABEL_HEIGHT, Math.min(28, Math.floor(roomPerLane)));
-  const fittedHeight = Math.min(readableHeight, roomPerLane);
-  if (data.fit && fittedHeight < readableHeight) {
-    addButton("Taller rows", () => stretchLanes(4));
-    addButton("Thinner rows", () => stretchLanes(0.25));
-  }
-  const search = add(toolbar, "input", "font:inherit;padding:2px 6px;width:12em");
-  search.type = "search";
-  search.placeholder = "Find by name";
-  search.setAttribute("aria-label", "Find by name");
-  for (const [kind, colour] of data.kinds) {
-    add(toolbar, "span", `border-left:12px solid ${colour};padding-left:4px;line-height:12px`, kind);
-  }
-  const rangeLabel = add(toolbar, "output", "margin-left:auto;color:#566270");
-
-  let laneHeight = data.fit ? fittedHeight : readableHeight;
-  const fullHeight = AXIS_HEIGHT + laneHeight * lanes.length;
-  const height = Math.min(MAX_HEIGHT, fullHeight);
-  // The canvas is only as tall as what shows. It stays in place while an empty box of the full height scrolls.
-  const scroller = add(element, "div", `height:${height}px;overflow:hidden auto;border:1px solid #d9dfe6`);
-  const scrolledBox = add(scroller, "div", `height:${fullHeight}px`);
-  const canvas = add(scrolledBox, "canvas", `display:block;position:sticky;top:0;width:100%;height:${height}px;cursor:grab;touch-action:pan-y`);
-  canvas.tabIndex = 0;
-  canvas.setAttribute("aria-label", "Timeline. Plus and minus zoom, and the arrow keys move.");
-  const tooltip = add(element, "div",
-    "position:absolute;pointer-events:none;white-space:pre-wrap;overflow-wrap:anywhere;width:max-content;" +
-    "max-width:340px;background:#1c2530;color:#fff;font-size:12px;padding:6px 9px;border-radius:4px;z-index:1");
-  tooltip.setAttribute("role", "tooltip");
-  tooltip.hidden = true;
-  add(element, "p", "", "Drag to move. To zoom, double-click, or turn the wheel with Ctrl held.").className = "note";
-
-  const context = canvas.getContext("2d");
-  context.font = FONT;
-  const widestLabel = lanes.reduce((widest, lane) => Math.max(widest, context.measureText(lane.name).width), 0);
-  // The view shows the seconds between these two.
-  let from = 0;
-  let to = totalSeconds;
-  let matchesSearch = null;
-  let isDrawPending = false;
-  const labelWidth = () => Math.min(widestLabel + 14, canvas.clientWidth / 4);
-  const pixelsPerSecond = () => (canvas.clientWidth - labelWidth() - 6) / (to - from);
-  const timeAt = x => from + (x - labelWidth()) / pixelsPerSecond();
-
-  function formatSeconds(value, decimals = value < 10 ? 3 : 1) {
-    if (value < 120) return `${value.toFixed(decimals)} s`;
-    const [whole, fraction] = value.toFixed(decimals).split(".");
-    const twoDigits = number => String(Math.floor(number)).padStart(2, "0");
-    const clock = `${Math.floor(whole / 3600)}:${twoDigits(whole / 60 % 60)}:${twoDigits(whole % 60)}`;
-    return fraction ? `${clock}.${fraction}` : clock;
-  }
-
-  const formatOfUnit = {
-    seconds: formatSeconds,
-    bytes: value => `${(value / 2 ** 20).toFixed(1)} MiB`,
-    count: value => value.toLocaleString("en"),
-  };
-
-  function drawClippedText(text, x, y, width, boxHeight) {
-    context.save();
-    context.beginPath();
-    context.rect(x, y, width, boxHeight);
-    context.clip();
-    context.fillText(text, x + 4, y + boxHeight / 2 + 1);
-    context.restore();
-  }
-
-  function drawLane(lane, top, left, scale, width) {
-    const gap = laneHeight >= 6 ? 1 : 0;
-    for (const span of lane.spans) {
-      const spanHeight = span.rows * laneHeight;
-      if (span.end < from || top + spanHeight < AXIS_HEIGHT) continue;
-      if (span.start > to) break;
-      const x = Math.max(left, left + (span.start - from) * scale);
-      const length = Math.min(width, left + (span.end - from) * scale) - x;
-      const drawnLength = length > 3 ? length - 1 : Math.max(1, length);
-      context.globalAlpha = matchesSearch && !matchesSearch[span.name] ? 0.15 : 1;
-      if (span.nested) {
-        context.fillStyle = "#1c2530";
-        context.fillRect(x, top + laneHeight * 0.75, drawnLength, laneHeight * 0.25 - 1);
-        continue;
-      }
-      context.fillStyle = data.kinds[span.kind][1];
-      context.fillRect(x, top + gap, drawnLength, Math.max(0.25, spanHeight - 2 * gap));
-      if (length > 30 && spanHeight >= LABEL_HEIGHT) {
-        context.fillStyle = "#fff";
-        drawClippedText(data.names[span.name], x, top, length - 3, spanHeight - (laneHeight > 20 ? 4 : 0));
-      }
-    }
-    context.globalAlpha = 1;
-  }
-
-  function drawLanes(left, scale, width) {
-    const firstShown = Math.floor(scroller.scrollTop / laneHeight);
-    const end = Math.min(lanes.length, firstShown + Math.ceil(height / laneHeight));
-    const lanesPerLabel = Math.ceil(LABEL_HEIGHT / laneHeight);
-    // A span of several rows may reach down from a lane that has scrolled away.
-    for (let index = Math.max(0, firstShown - mostRows + 1); index < end; index++) {
-      const top = AXIS_HEIGHT + index * laneHeight - scroller.scrollTop;
-      context.fillStyle = "#1c2530";
-      if (index % lanesPerLabel === 0) {
-        drawClippedText(lanes[index].name, 0, top, left - 4, Math.max(LABEL_HEIGHT, laneHeight));
-      }
-      drawLane(lanes[index], top, left, scale, width);
+  addButtons(toolbar) {
+    const {view} = this;
+    const addButton = (text, change) => {
+      add(toolbar, "button", {}, text).onclick = () => {
+        change();
+        this.drawSoon();
+      };
+    };
+    addButton("Zoom in", () => view.zoom(0.5));
+    addButton("Zoom out", () => view.zoom(2));
+    addButton("Show all", () => view.showAll());
+    if (view.fittedHeight < view.readableHeight) addButton("Taller rows", () => view.stretchLanes(4));
+    if (view.readableHeight * view.lanes.length > MOST_LANES_HEIGHT) {
+      addButton("Rows above", () => view.showLanesFrom(view.firstLane - view.lanesShown));
+      addButton("Rows below", () => view.showLanesFrom(view.firstLane + view.lanesShown));
     }
   }
 
-  // Ticks lie at round times, at least 90 pixels apart.
-  function axisTicks(left, scale) {
-    const step = TICK_SECONDS.find(seconds => seconds * scale >= 90) || 3600 * Math.ceil(90 / scale / 3600);
-    const decimals = Math.max(0, Math.ceil(-Math.log10(step) - 1e-9));
-    const ticks = [];
-    for (let count = Math.ceil(from / step); count * step <= to; count++) {
-      ticks.push({text: formatSeconds(count * step, decimals), x: left + (count * step - from) * scale});
-    }
-    return ticks;
+  addSearch(toolbar) {
+    const label = "Find in the timeline";
+    const box = add(toolbar, "input", {type: "search", placeholder: label, "aria-label": label});
+    const status = add(toolbar, "span", {role: "status"});
+    box.oninput = () => {
+      const wanted = box.value.trim().toLowerCase();
+      const matches = this.search(wanted);
+      status.textContent = wanted ? `Bars found: ${matches.length.toLocaleString("en")}` : "";
+    };
+    box.onkeydown = event => {
+      if (event.key !== "Enter") return;
+      this.canvas.focus();
+      this.describeSelected();
+    };
   }
 
-  function drawAxis(ticks, width) {
-    context.fillStyle = "#f2f6fa";
-    context.fillRect(0, 0, width, AXIS_HEIGHT);
-    context.fillStyle = "#566270";
-    for (const {text, x} of ticks) {
-      context.fillRect(x, AXIS_HEIGHT - 8, 1, 8);
-      if (x + 3 + context.measureText(text).width < width) context.fillText(text, x + 3, AXIS_HEIGHT / 2);
-    }
+  // Fades the bars whose name, lane and kind all lack the text, and goes to the best match.
+  search(wanted) {
+    const {view, data} = this;
+    const holdsWanted = name => name.toLowerCase().includes(wanted);
+    const names = data.names.map(holdsWanted);
+    const lanes = data.lanes.map(holdsWanted);
+    const kinds = data.kinds.map(kind => holdsWanted(kind.name));
+    view.isMatch = span => names[span.name] || lanes[span.lane] || kinds[span.kind];
+    view.selected = null;
+    const matches = wanted ? view.lanes.flatMap(lane => lane.spans.filter(view.isMatch)) : [];
+    const isExact = span => [data.names[span.name], data.lanes[span.lane]].some(name => name.toLowerCase() === wanted);
+    const exactMatches = matches.filter(isExact).sort((a, b) => (b.end - b.start) - (a.end - a.start));
+    // Of the bars of one task or host, the best is one that went wrong, or else the longest.
+    const best = exactMatches.find(span => data.kinds[span.kind].mark) ?? exactMatches[0] ?? matches[0];
+    if (best) view.select(best);
+    this.drawSoon();
+    return matches;
   }
 
-  function draw() {
-    isDrawPending = false;
-    const width = canvas.clientWidth;
-    const left = labelWidth();
-    const scale = pixelsPerSecond();
-    canvas.width = width * devicePixelRatio;
-    canvas.height = height * devicePixelRatio;
-    context.scale(devicePixelRatio, devicePixelRatio);
-    context.font = FONT;
-    context.textBaseline = "middle";
-    const ticks = axisTicks(left, scale);
-    context.fillStyle = "#e6ebf0";
-    for (const {x} of ticks) context.fillRect(x, AXIS_HEIGHT, 1, height);
-    drawLanes(left, scale, width);
-    drawAxis(ticks, width);
-    rangeLabel.textContent = `${formatSeconds(from)} to ${formatSeconds(to)}`;
+  draw() {
+    const {view} = this;
+    cancelAnimationFrame(this.pendingFrame);
+    if (!this.canvas.clientWidth) return;
+    view.paint(this.canvas.clientWidth, devicePixelRatio);
+    this.timesLabel.textContent = `${formatSeconds(view.from)} to ${formatSeconds(view.to)}`;
+    const [first, last, all] = [view.firstLane + 1, view.firstLane + view.lanesShown, view.lanes.length].map(FORMAT_OF_UNIT.count);
+    this.lanesLabel.textContent = view.lanesShown < view.lanes.length ? `Rows ${first} to ${last} of ${all}` : "";
   }
 
-  function redraw() {
-    tooltip.hidden = true;
-    if (!isDrawPending) requestAnimationFrame(draw);
-    isDrawPending = true;
+  drawSoon() {
+    this.tooltip.hidden = true;
+    cancelAnimationFrame(this.pendingFrame);
+    this.pendingFrame = requestAnimationFrame(() => this.draw());
   }
 
-  function showRange(start, wantedSeconds) {
-    const seconds = Math.min(totalSeconds, Math.max(0.001, wantedSeconds));
-    from = Math.max(0, Math.min(start, totalSeconds - seconds));
-    to = from + seconds;
-    redraw();
-  }
-
-  function zoom(factor, around = (from + to) / 2) {
-    showRange(around - (around - from) * factor, (to - from) * factor);
-  }
-
-  function stretchLanes(factor) {
-    const topLane = scroller.scrollTop / laneHeight;
-    laneHeight = Math.max(fittedHeight, Math.min(readableHeight, laneHeight * factor));
-    scrolledBox.style.height = `${AXIS_HEIGHT + laneHeight * lanes.length}px`;
-    scroller.scrollTop = topLane * laneHeight;
-    redraw();
-  }
-
-  // Lists the spans that cover a lane within `slack` seconds of a time, the outer ones first.
-  function spansAt(laneIndex, time, slack) {
-    const spans = [];
-    for (let index = Math.max(0, laneIndex - mostRows + 1); index <= laneIndex; index++) {
-      for (const span of lanes[index].spans) {
-        const reachesLane = index + span.rows > laneIndex;
-        if (reachesLane && span.start - slack <= time && time <= span.end + slack) spans.push(span);
-      }
-    }
-    return spans;
-  }
-
-  function tooltipText(span, lane) {
+  // Shows the tooltip of a span, below a point of the canvas.
+  describe(span, x, y) {
+    const {data, tooltip} = this;
     const lines = [
       data.names[span.name],
-      `${lane.name}: ${data.kinds[span.kind][0]}`,
+      `${data.lanes[span.lane]}: ${data.kinds[span.kind].name}`,
       `${formatSeconds(span.end - span.start)}, from ${formatSeconds(span.start)}`,
     ];
     data.details.forEach(([label, unit, step], index) => {
-      if (span.figures[index] !== null) lines.push(`${label}: ${formatOfUnit[unit](span.figures[index] * step)}`);
+      if (span.figures[index] !== null) lines.push(`${label}: ${FORMAT_OF_UNIT[unit](span.figures[index] * step)}`);
     });
-    return lines.join("\n");
-  }
-
-  function showTooltip(event) {
-    tooltip.hidden = true;
-    const y = event.offsetY - AXIS_HEIGHT + scroller.scrollTop;
-    const laneIndex = Math.floor(y / laneHeight);
-    if (event.offsetY <= AXIS_HEIGHT || event.offsetX < labelWidth() - 2 || !lanes[laneIndex]) return;
-    const time = timeAt(event.offsetX);
-    let spans = spansAt(laneIndex, time, 0);
-    if (!spans.length) spans = spansAt(laneIndex, time, 2 / pixelsPerSecond());  // A span may be under a pixel wide.
-    if (!spans.length) return;
-
-    const isOverNested = y % laneHeight > laneHeight * 0.65;  // Nested spans are drawn along the bottom of a lane.
-    tooltip.textContent = tooltipText(isOverNested ? spans.at(-1) : spans[0], lanes[laneIndex]);
+    tooltip.textContent = lines.join("\n");
     tooltip.hidden = false;
-    const box = element.getBoundingClientRect();
-    tooltip.style.left = `${Math.max(0, Math.min(event.clientX - box.left + 12, box.width - tooltip.offsetWidth))}px`;
-    tooltip.style.top = `${event.clientY - box.top + 16}px`;
+    tooltip.style.left = `${clamp(x + 12, 0, this.view.width - tooltip.offsetWidth)}px`;
+    tooltip.style.top = `${this.canvas.offsetTop + y + 16}px`;
   }
 
-  let draggedTime = null;
-  canvas.onpointerdown = event => {
-    draggedTime = timeAt(event.offsetX);
-    canvas.setPointerCapture(event.pointerId);
-  };
-  canvas.onpointerup = canvas.onpointercancel = () => { draggedTime = null; };
-  canvas.onpointermove = event => {
-    if (draggedTime === null) showTooltip(event);
-    else showRange(from + draggedTime - timeAt(event.offsetX), to - from);
-  };
-  canvas.onpointerleave = () => { tooltip.hidden = true; };
-  canvas.ondblclick = event => zoom(0.25, timeAt(event.offsetX));
-  canvas.onwheel = event => {
-    if (!event.ctrlKey && !event.metaKey) return;
-    event.preventDefault();
-    zoom(event.deltaY < 0 ? 0.8 : 1.25, timeAt(event.offsetX));
-  };
-  canvas.onkeydown = event => {
-    const shift = {ArrowLeft: -0.2, ArrowRight: 0.2}[event.key];
+  describeSelected() {
+    const {view} = this;
+    if (!view.selected) return;
+    this.draw();
+    const {x, y} = view.boxOf(view.selected);
+    this.describe(view.selected, x, y + view.laneHeight - 10);
+    this.spoken.textContent = this.tooltip.textContent;
+  }
+
+  describePoint({offsetX, offsetY}) {
+    const {view} = this;
+    this.tooltip.hidden = true;
+    const lane = view.laneAt(offsetY);
+    const laneIndex = Math.floor(lane);
+    if (offsetY <= AXIS_HEIGHT || offsetX < view.left - 2 || !view.lanes[laneIndex]) return;
+    const time = view.timeAt(offsetX);
+    let spans = view.spansAt(laneIndex, time, 0);
+    if (!spans.length) spans = view.spansAt(laneIndex, time, 4 / view.pixelsPerSecond);  // A span may be under a pixel wide.
+    if (!spans.length) return;
+    const isOverNested = lane % 1 > 0.65;  // Nested spans are drawn along the bottom of a lane.
+    this.describe(isOverNested ? spans.at(-1) : spans[0], offsetX, offsetY);
+  }
+
+  followPointer() {
+    const {canvas, view} = this;
+    let held = null;
+    canvas.onpointerdown = event => {
+      held = {time: view.timeAt(event.offsetX), lane: view.laneAt(event.offsetY)};
+      canvas.setPointerCapture(event.pointerId);
+    };
+    canvas.onpointerup = canvas.onpointercancel = () => { held = null; };
+    canvas.onpointermove = event => {
+      if (!held) return this.describePoint(event);
+      view.showTimes(view.from + held.time - view.timeAt(event.offsetX), view.to - view.from);
+      if (event.pointerType === "mouse") view.showLanesFrom(view.firstLane + held.lane - view.laneAt(event.offsetY));
+      this.drawSoon();
+    };
+    canvas.onclick = event => this.describePoint(event);  // A finger cannot hover.
+    canvas.onpointerleave = () => { this.tooltip.hidden = true; };
+    canvas.ondblclick = event => {
+      view.zoom(0.25, view.timeAt(event.offsetX));
+      this.drawSoon();
+    };
+    canvas.onwheel = event => {
+      if (!event.ctrlKey && !event.metaKey) return;
+      event.preventDefault();
+      view.zoom(event.deltaY < 0 ? 0.8 : 1.25, view.timeAt(event.offsetX));
+      this.drawSoon();
+    };
+  }
+
+  handleKey(event) {
+    const {view} = this;
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
     const factor = {"+": 0.5, "=": 0.5, "-": 2}[event.key];
-    if (shift) showRange(from + shift * (to - from), to - from);
-    if (factor) zoom(factor);
-  };
-  search.oninput = () => {
-    const wanted = search.value.toLowerCase();
-    matchesSearch = wanted ? data.names.map(name => name.toLowerCase().includes(wanted)) : null;
-    redraw();
-  };
-  scroller.onscroll = redraw;
-  new ResizeObserver(redraw).observe(scroller);
-  draw();
+    if (factor) view.zoom(factor, view.selected ? clamp(view.selected.start, view.from, view.to) : undefined);
+    else if (event.key === "0") view.showAll();
+    else if (event.key === "Escape") view.selected = null;
+    else if (event.key.startsWith("Arrow")) return this.followArrow(event);
+    else return;
+    this.drawSoon();
+  }
+
+  // Past the last bar, the key is left to the browser, which scrolls the page.
+  followArrow(event) {
+    const span = this.neighbour(event.key);
+    if (!span) return;
+    event.preventDefault();
+    this.view.select(span);
+    this.describeSelected();
+  }
+
+  neighbour(key) {
+    const {lanes, selected, firstLane, from} = this.view;
+    if (!selected) return this.nearestSpan(firstLane, 1, from);
+    if (key === "ArrowUp") return this.nearestSpan(selected.lane - 1, -1, selected.start);
+    if (key === "ArrowDown") return this.nearestSpan(selected.lane + 1, 1, selected.start);
+    const {spans} = lanes[selected.lane];
+    return spans[spans.indexOf(selected) + (key === "ArrowRight" ? 1 : -1)];
+  }
+
+  // Finds the span that starts nearest to a time, in the first lane that has any.
+  nearestSpan(firstLane, step, time) {
+    const {lanes} = this.view;
+    const nearer = (best, span) => Math.abs(span.start - time) < Math.abs(best.start - time) ? span : best;
+    for (let index = firstLane; lanes[index]; index += step) {
+      if (lanes[index].spans.length) return lanes[index].spans.reduce(nearer);
+    }
+    return null;
+  }
 }

@@ -20,6 +20,9 @@
   hosts: a,b,down
   gather_facts: false
   tasks:
+    - name: reach or not
+      raw: "true"
+      ignore_unreachable: true
     - name: fail or not
       raw: test {{ inventory_hostname }} = a
     - name: go on
