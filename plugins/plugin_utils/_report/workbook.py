@@ -102,7 +102,9 @@ class Workbook:
         wrapped = {"text_wrap": True, "valign": "top"}
         write_cell(sheet, row, 0, line.label, self.style(**wrapped))
         write_cell(sheet, row, 1, line.value, self.style(num_format=line.format, valign="top", align="right"))
-        write_cell(sheet, row, 2, line.remark or None, self.style(font_color="#566270", indent=1, **wrapped))
+        write_cell(
+            sheet, row, 2, line.remark or None, self.style(font_color="#566270", align="left", indent=1, **wrapped)
+        )
         lines_of_text = max(_lines(line.label, _SUMMARY_WIDTHS[0]), _lines(line.remark, _SUMMARY_WIDTHS[2]))
         sheet.set_row(row, _LINE_HEIGHT * lines_of_text)
 

@@ -121,6 +121,20 @@ def test_the_page_on_a_desk_and_on_a_phone(report):
     assert not errors
 
 
+def test_a_finding_of_hundreds_of_hosts_shows_the_one_searched_for(node, census, open_page, tmp_path):
+    fleet = {f"gpu{number:04d}": node() for number in range(1, 211)}
+    for count, facts in enumerate(fleet.values(), start=1):
+        facts["memory"]["edac"] = {"uncorrected": 0, "corrected": count}
+    census_report([census(fleet)], PRICING, OutputFolder(tmp_path))
+    page = open_page(tmp_path / "report.html")
+    details = table(page, "Faults").locator(".details dl:last-of-type dd")
+    page.fill("#finder input", "gpu0037")
+    assert details.all_inner_texts() == ["37 errors", "Clear the search to see them."]
+    page.fill("#finder input", "")
+    table(page, "Faults").locator("button.opens").click()
+    assert details.all_inner_texts()[-2:] == ["209 errors", "210 errors"]
+
+
 def test_the_files_keep_every_hosts_own_detail(report, summary):
     expected = {host: f"{count} errors" for host, count in ERRORS.items()}
     assert (summary["findings"][0]["detail"], summary["findings"][0]["details"]) == ("21 errors", expected)

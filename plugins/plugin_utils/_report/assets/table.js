@@ -4,6 +4,7 @@
 
 const MOST_PRINTED_ROWS = 500;
 const MOST_ROWS_OPENED_BY_SEARCH = 3;
+const MOST_DETAILS_BESIDE_A_MATCH = 200;
 const NARROW_SCREEN = matchMedia("screen and (max-width: 640px)");
 const IN_NATURAL_ORDER = new Intl.Collator("en", {numeric: true});
 const allTables = [];
@@ -222,7 +223,10 @@ class DataTable {
   matchingFirst(pairs) {
     if (pairs.length <= this.data.pageRows) return pairs;
     const matches = ([label]) => this.query && label.toLowerCase().includes(this.query);
-    return [...pairs.filter(matches), ...pairs.filter((pair) => !matches(pair))];
+    const found = pairs.filter(matches);
+    const others = pairs.filter((pair) => !matches(pair));
+    if (!found.length || others.length <= MOST_DETAILS_BESIDE_A_MATCH) return [...found, ...others];
+    return [...found, [counted(others.length, "other line"), "Clear the search to see them."]];
   }
 
   saveAsCsv() {
