@@ -82,7 +82,7 @@ def check_long_names_show_whole(page):
 
 
 def check_a_search_finds_a_folded_host(page):
-    page.fill("#finder input", "gpu0037")
+    page.locator("#finder input").press_sequentially("gpu0037")
     faults = table(page, "Faults")
     assert "gpu[0021, 0037, 0039]" in faults.inner_text() and "Unreachable" not in faults.inner_text()
     assert faults.locator("dt:text-is('Host list') + dd").inner_text() == "gpu[0021,0037,0039]"

@@ -254,7 +254,9 @@ function addFinder(element) {
     found.replaceChildren(...places);
     if (box.value.trim() && !places.length) found.append(" Nothing was found.");
   };
-  box.onkeydown = (event) => event.key === "Enter" && found.querySelector("a")?.click();
+  box.onkeydown = (event) => {
+    if (event.key === "Enter") found.querySelector("a")?.click();
+  };
   element.append(box, found);
 }
 
