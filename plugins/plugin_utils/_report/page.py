@@ -110,8 +110,10 @@ Block = Answer | Notice | Heading | Paragraph | Bullets | Code | Tiles | Table |
 
 
 def render_page(title: str, subtitle: str, blocks: Iterable[Block], scripts: bool = True) -> str:
-    """Only a page with a Chart needs Plotly. One without `scripts` suits mail, and shows a table's first page."""
+    """Only a page with a Chart needs Plotly. One without `scripts` suits mail: no charts, and tables' first rows."""
     shown = [block for block in blocks if not isinstance(block, Chart) or block.has_several_samples]
+    if not scripts:
+        shown = [block for block in shown if not isinstance(block, Chart | Widget)]
     has_charts = any(isinstance(block, Chart) for block in shown)
     return _template().render(
         title=title,

@@ -1,5 +1,6 @@
 """A page's table. Readers can search, sort and page over all its rows, open one, and save them as CSV."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -122,9 +123,18 @@ class Table:
 def _as_data(cell: Cell) -> object:
     """Text, or a list of the text, the value to sort by, and a badge's level or a link's kind."""
     if isinstance(cell, Figure):
-        return [cell.text, cell.value and round(cell.value, 6)]
+        return [cell.text, _short(cell.value)]
     if isinstance(cell, Badge):
         return [cell.text, _RANKS[cell.level], cell.level]
     if isinstance(cell, Link):
         return [cell.text, cell.text, None, cell.kind]
     return cell
+
+
+def _short(value: float | None) -> float | None:
+    """A float's last digits are noise, and would double the page's size. What is not a number is unknown."""
+    if not isinstance(value, float):
+        return value
+    if not math.isfinite(value):
+        return None
+    return float(f"{value:.12g}")

@@ -24,11 +24,20 @@ const valueOf = (cell) => (typeof cell === "string" ? cell || null : cell[1]);
 const addressOf = (kind, name) => `#${kind}=${encodeURIComponent(name.toWellFormed?.() ?? name)}`;
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
+function linkTo(kind, name, text) {
+  const href = addressOf(kind, name);
+  // A browser reports no change if the address is already this one.
+  const onclick = (event) => {
+    if (event.currentTarget.href === location.href) followAddress();
+  };
+  return make("a", {href, onclick}, text);
+}
+
 function cellContent(cell) {
   if (typeof cell === "string") return cell;
   const [text, , level, linkKind] = cell;
   if (level) return make("span", {class: `badge ${level}`}, text);
-  if (linkKind) return make("a", {href: addressOf(linkKind, text)}, text);
+  if (linkKind) return linkTo(linkKind, text, text);
   return text;
 }
 
@@ -82,9 +91,10 @@ class DataTable {
     this.status = make("span", {role: "status"});
     this.previous = make("button", {onclick: () => this.turnPage(-1)}, "Previous");
     this.next = make("button", {onclick: () => this.turnPage(1)}, "Next");
-    const save = make("button", {onclick: () => this.saveAsCsv()}, "Save as CSV");
+    this.save = make("button", {onclick: () => this.saveAsCsv()});
     const pager = this.isPaged ? [this.previous, this.next] : [];
-    this.element.append(make("div", {class: "tools"}, this.status, ...pager, save));
+    this.element.querySelector(".tools")?.remove(); // The note for a reader without scripts.
+    this.element.append(make("div", {class: "tools"}, this.status, ...pager, this.save));
   }
 
   detailsOf(row) {
@@ -99,6 +109,9 @@ class DataTable {
     this.query = query.trim().toLowerCase();
     if (this.searchBox) this.searchBox.value = query;
     this.findMatches();
+    // The row of exactly that name comes first: a search for user1 also finds user10 to user1999.
+    const isExact = (row) => row.name.toLowerCase() === this.query;
+    if (this.query) this.matches.sort((first, second) => isExact(second) - isExact(first));
     const opensMatches = this.query && this.matches.length <= MOST_ROWS_OPENED_BY_SEARCH;
     this.openRows = new Set(opensMatches ? this.matches : []);
     this.draw();
@@ -107,16 +120,13 @@ class DataTable {
   findMatches() {
     const holdsQuery = (text) => text.toLowerCase().includes(this.query);
     const detailMatches = this.data.texts.map(holdsQuery);
-    const matches = this.rows.filter(
+    this.matches = this.rows.filter(
       (row) =>
         holdsQuery(row.name) ||
         holdsQuery(row.keywords ?? "") ||
         row.cells.some((cell) => holdsQuery(textOf(cell))) ||
         row.details.some((number) => detailMatches[number]),
     );
-    // The row of exactly that name comes first: a search for user1 also finds user10 to user1999.
-    const isExact = (row) => this.query && row.name.toLowerCase() === this.query;
-    this.matches = [...matches.filter(isExact), ...matches.filter((row) => !isExact(row))];
     this.firstShown = 0;
   }
 
@@ -169,6 +179,7 @@ class DataTable {
     this.previous.setAttribute("aria-disabled", first === 0);
     this.next.setAttribute("aria-disabled", first + count >= this.matches.length);
     this.status.textContent = this.statusText(first, shown.length);
+    this.save.textContent = this.query ? "Save the matches as CSV" : "Save as CSV";
   }
 
   statusText(first, shown) {
@@ -264,8 +275,9 @@ function followAddress() {
   const [, kind, encodedName] = location.hash.match(/^#([^=]+)=(.*)$/s) ?? [];
   if (!kind) return;
   const name = new URLSearchParams(`name=${encodedName.replaceAll("+", "%2B").replaceAll("&", "%26")}`).get("name");
-  if (allTables.some((table) => table.data.link === kind && table.reveal(name))) return;
   const status = document.querySelector("#finder [role=status]");
+  if (!status?.querySelector("a")) status?.replaceChildren();
+  if (allTables.some((table) => table.data.link === kind && table.reveal(name))) return;
   status?.replaceChildren(` This page has no ${kind} named ${name}.`);
   status?.scrollIntoView({block: "center"});
 }
