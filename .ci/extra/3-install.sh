@@ -17,7 +17,8 @@ within() { # VENV COMMAND...: in a new, empty folder that is also the home
 
 demo_runs() { # VENV [VARIABLE=VALUE]...
     within "$1" env "${@:2}" ansible-playbook hpc.insight.demo >"$work/demo.log" &&
-        grep -q 'job_cost/report.html' "$work/demo.log" && grep -q 'CGROUP PERF RECAP' "$work/demo.log" ||
+        sed -n '/^ANSWERS/,$p' "$work/demo.log" | grep 'job_cost/report.html' >/dev/null &&
+        grep -q 'CGROUP PERF RECAP' "$work/demo.log" ||
         { cat "$work/demo.log"; return 1; }
 }
 

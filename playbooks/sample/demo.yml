@@ -1,4 +1,5 @@
 ---
+# A new part is one task in the block. The demo ends with the answer of each page that a task lists in its `files`.
 - name: Show what hpc.insight does
   hosts: localhost
   connection: local
@@ -6,7 +7,8 @@
   vars:
     ansible_python_interpreter: "{{ ansible_playbook_python }}"
     demo_dest: hpc-insight-output/demo
-    demo_history: "{{ demo_dest | expanduser | realpath }}/synthetic-sacct.txt"
+    demo_inputs: "{{ demo_dest | expanduser | realpath }}/synthetic"
+    demo_profile_dest: "{{ demo_dest }}/profile" # The callbacks beside this file read it.
   tasks:
     - name: Take a census of this machine
       ansible.builtin.import_role:
@@ -14,17 +16,35 @@
       vars:
         node_census_dest: "{{ demo_dest }}/node_census"
 
-    - name: Make a synthetic month of jobs
+    - name: Make a synthetic cluster, with a year of jobs
       ansible.builtin.command:
-        argv: ["{{ ansible_playbook_python }}", "{{ playbook_dir }}/make_history.py", "{{ demo_history }}"]
-        creates: "{{ demo_history }}"
+        argv: ["{{ ansible_playbook_python }}", -B, "{{ playbook_dir }}/synthetic", "{{ demo_inputs }}"]
+        creates: "{{ demo_inputs }}"
 
-    - name: Cost the synthetic month
-      ansible.builtin.import_role:
-        name: hpc.insight.job_cost
-      vars:
-        job_cost_src: ["{{ demo_history }}"]
-        job_cost_dest: "{{ demo_dest }}/job_cost"
-        job_cost_start: "2026-03-01"
-        job_cost_end: "2026-04-01"
-      when: demo_history is exists
+    - name: Report on the synthetic cluster
+      when: demo_inputs is exists # In check mode it may not.
+      block:
+        - name: Find the synthetic cluster's faulty nodes
+          hpc.insight.census_report:
+            src: "{{ demo_inputs }}/fleet"
+            dest: "{{ demo_dest }}/synthetic_fleet"
+
+        - name: Cost the synthetic year
+          ansible.builtin.import_role:
+            name: hpc.insight.job_cost
+          vars:
+            job_cost_src: ["{{ demo_inputs }}/sacct.txt"]
+            job_cost_census: "{{ demo_inputs }}/fleet"
+            job_cost_dest: "{{ demo_dest }}/job_cost"
+            job_cost_start: "2025-01-01"
+            job_cost_end: "2026-01-01"
+
+        - name: See what the synthetic scheduler is busy with
+          hpc.insight.daemon_top:
+            samples: ["{{ demo_inputs }}/sdiag.1.txt", "{{ demo_inputs }}/sdiag.2.txt"]
+            dest: "{{ demo_dest }}/daemon_top"
+
+        - name: Profile a synthetic pilot job
+          hpc.insight.pilot_profile:
+            src: "{{ demo_inputs }}/rp.session.synthetic"
+            dest: "{{ demo_dest }}/pilot_profile"

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Any
 
 from ..modules.job_cost import DOCUMENTATION
@@ -16,14 +17,24 @@ class ActionModule(RoleAction):
         return with_config(super().given_options(spec))
 
     def perform(self, options: dict[str, Any]) -> dict[str, Any]:
-        """Price the history, and warn of each notice."""
+        """Price the history, and print each notice and then the answer."""
         require(
             "job_cost", "charset_normalizer", "duckdb", "highspy", "ijson", "numpy", "plotly", "xlsxwriter", "xopen"
         )
         from ..plugin_utils._cost.job_cost import job_cost
         from ..plugin_utils._pilot.readers.runs import PilotFormat
 
-        result = job_cost(options, self.check_mode, self.show, PilotFormat())
+        summary: list[str] = []
+
+        def show_progress_and_keep_summary(lines: Iterable[str]) -> None:
+            given = list(lines)
+            if len(given) == 1:
+                self.show(given)
+            else:
+                summary.extend(given)
+
+        result = job_cost(options, self.check_mode, show_progress_and_keep_summary, PilotFormat())
         for notice in result["notices"]:
             self.warn(notice)
+        self.show(summary)
         return result

@@ -98,7 +98,9 @@ def _batch(workload: Workload, submitted: int, chance: random.Random) -> Iterato
     cores = chance.choice(workload.core_counts)
     node_count = math.ceil(cores / workload.partition.cores)
     for _ in range(workload.batch_size):
-        yield Record(0, submitted, node_count, cores // node_count, workload.limit_hours * 3600, workload=workload, user=user)
+        yield Record(
+            0, submitted, node_count, cores // node_count, workload.limit_hours * 3600, workload=workload, user=user
+        )
 
 
 def _launch(record: Record, chance: random.Random) -> int:

@@ -1,5 +1,6 @@
 """What every controller-side action shares: checked options, terminal output, failures without a traceback."""
 
+import contextvars
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from ansible.utils.display import Display
 from .._common.errors import InsightError
 from .._common.formatting import printable
 from .._report.terminal import in_pieces
+from .compat import hidden_statuses
 from .options import argument_spec, documented_options, without_blanks
 
 
@@ -21,6 +23,7 @@ class InsightAction(ActionBase):
 
     documentation: str
     _requires_connection = False
+    _has_printed = False
 
     def perform(self, options: dict[str, Any]) -> dict[str, Any]:
         """Do the work and return the task's result, or raise InsightError."""
@@ -63,17 +66,26 @@ class InsightAction(ActionBase):
     def show(self, lines: Iterable[str]) -> None:
         """Print at once, while the task is still running."""
         if not self._task.no_log:
+            self._show_banner_if_delayed()
             for piece in in_pieces(lines):
                 Display().display(piece)
 
     def show_report_path(self, folder: Path) -> None:
         """Say where the report is."""
-        self.show(["", f"{'Would write' if self.check_mode else 'Report:'} {folder / 'report.html'}"])
+        self.show([f"{'Would write' if self.check_mode else 'Report:'} {folder / 'report.html'}"])
 
     def warn(self, message: str) -> None:
-        """Print a warning, unless the task is under no_log."""
+        """Print a warning at once, unless the task is under no_log."""
         if not self._task.no_log:
-            Display().warning(printable(message))
+            self._show_banner_if_delayed()
+            # In the task's own context, ansible-core 2.19 would keep it until after the answer.
+            contextvars.Context().run(Display().warning, printable(message))
+
+    def _show_banner_if_delayed(self) -> None:
+        """If Ansible hides some results, it prints a task's banner only when the task has ended."""
+        if not self._has_printed and hidden_statuses():
+            Display().banner(printable(f"TASK [{self._task.get_name()}]"))
+        self._has_printed = True
 
 
 class RoleAction(InsightAction):

@@ -7,6 +7,7 @@ import contextlib
 from typing import Any
 
 from ansible import constants, context
+from ansible.template import Templar
 from ansible.utils.display import Display
 
 from .._profile.model import Task
@@ -40,11 +41,16 @@ def delegate_of(result: Any) -> str | None:
 
 def item_label(result: Any) -> object:
     """Return what Ansible shows for a loop item, or None under `no_log`."""
-    values = _result_attribute(result, "result")
+    values = values_of(result)
     if values.get("_ansible_no_log") or "censored" in values:
         return None
     loop_variable = values.get("ansible_loop_var", "item")
     return values.get("_ansible_item_label", values.get(loop_variable))
+
+
+def values_of(result: Any) -> Any:
+    """Return the dictionary that a task returned."""
+    return _result_attribute(result, "result")
 
 
 def _result_attribute(result: Any, name: str) -> Any:
@@ -86,6 +92,12 @@ def _role_names(task: Any) -> tuple[str, ...]:
 def is_lockstep(play: Any) -> bool:
     """Tell whether each task of a play waits for all hosts."""
     return str(play.strategy).endswith(_LOCKSTEP_STRATEGIES)
+
+
+def play_variable(play: Any, name: str) -> str:
+    """Return one of a play's variables, or the extra variable that overrides it."""
+    variables = play.get_variable_manager().get_vars(play=play)
+    return str(Templar(loader=play.get_loader(), variables=variables).template(variables[name]))
 
 
 def forks() -> int | None:

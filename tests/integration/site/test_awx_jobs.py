@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.aws import serving
 from tests.support.awx import launch_of, templates
+from tests.support.demo import check_demo
 from tests.support.jobs import cost, job_csv
 from tests.support.pilot import SESSION
 from tests.support.runner import AWX_EVENT_BYTES, Job
@@ -41,9 +42,8 @@ def assert_whole_in_awx(job, phrase):
 def test_the_demo(site):
     job = Job("playbooks/demo.yml").finish()
     assert job.stats["node_census"]["totals"]["nodes"] == 1 and job.stats["job_cost"]["cost"]["total"] > 1000
-    assert "Meter: process accounting" in job.log and job.log.count("WARNING") == job.log.count(
-        "too short to commit on"
-    )
+    assert "Meter: process accounting" in job.log and "WARNING" not in job.log
+    check_demo(job.project / "hpc-insight-output/demo", job.log)
     assert_whole_in_awx(job, "The best commitment")
 
 
