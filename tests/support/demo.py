@@ -18,15 +18,15 @@ def check_demo(folder, log):
     _check_nodes(runs, {path.stem for path in (folder / "synthetic/fleet/nodes").iterdir()})
     gpu_use = dict(runs.filter("gpus > 0").aggregate("name, avg(gpu_utilization)").fetchall())
     assert gpu_use["gpu-notebook"] < 0.05 and gpu_use["train-model"] > 0.8
-    assert runs.aggregate("count(distinct gpu_model), count(distinct qos)").fetchone() == (2, 3)
+    assert runs.aggregate("count(distinct gpu_model), count(distinct qos)").fetchall() == [(2, 3)]
     # Backfill lets a job start before one that was submitted earlier.
-    starts = [start for (start,) in runs.filter("queue = 'compute'").order("submitted, started").select("started").fetchall()]
+    starts = runs.filter("queue = 'compute'").order("submitted, started").select("started").fetchall()
     assert starts != sorted(starts)
 
 
 def _check_ending(folder, log):
     ending = log.partition("ANSWERS ***")[2].replace("\r", "")
-    parts = re.findall(r"\((\w+)\)\n((?:  .*\n)*?)  Report: (.*)", ending)
+    parts = re.findall(r"\((\w+)\)\n((?:  .*\n)+?)  Report: (.*)", ending)
     assert [name for name, _, _ in parts] == PARTS
     assert all((folder / name).samefile(path.rpartition("/")[0]) for name, _, path in parts)
     assert "RECAP" not in ending and ending.rstrip().endswith("profile.html")

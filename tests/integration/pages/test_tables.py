@@ -176,9 +176,10 @@ def test_a_phone_shows_the_other_columns_in_the_open_row(page, users):
 
 
 def test_a_link_opens_the_row_of_any_name(page, users, path):
-    for name in ["user3", *ODD_NAMES]:
-        page.goto("about:blank")
+    page.goto("about:blank")  # So the first link loads the page, and the others only change its address.
+    for name in [*ODD_NAMES, "user3"]:
         page.goto(f"{path.as_uri()}#user={quote(name, safe='')}")
+        users.locator("tr.open").get_by_role("button", name=name).wait_for()
         assert users.locator("tr.open td").first.text_content() == name and is_on_screen(users.locator("tr.open"))
         own_link = users.get_by_role("link", name="Link to this user").get_attribute("href")
         assert page.evaluate("decodeURIComponent", own_link) == f"#user={name}"
