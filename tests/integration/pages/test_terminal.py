@@ -17,7 +17,7 @@ VARIABLES = {
 # The task that reports, and words of its answer.
 ROLES = {
     "job_cost": ("Work out the cost", "a year"),
-    "node_census": ("Report the census", r"node|host"),
+    "node_census": ("Report the census", "needs attention"),
     "pilot_profile": ("Profile the session", "The largest loss"),
     "daemon_top": ("Watch the daemons", "slurmctld on localhost"),
 }
