@@ -1,4 +1,3 @@
-from collections.abc import Iterable
 from typing import Any
 
 from ..modules.job_cost import DOCUMENTATION
@@ -24,17 +23,4 @@ class ActionModule(RoleAction):
         from ..plugin_utils._cost.job_cost import job_cost
         from ..plugin_utils._pilot.readers.runs import PilotFormat
 
-        summary: list[str] = []
-
-        def show_progress_and_keep_summary(lines: Iterable[str]) -> None:
-            given = list(lines)
-            if len(given) == 1:
-                self.show(given)
-            else:
-                summary.extend(given)
-
-        result = job_cost(options, self.check_mode, show_progress_and_keep_summary, PilotFormat())
-        for notice in result["notices"]:
-            self.warn(notice)
-        self.show(summary)
-        return result
+        return job_cost(options, self.check_mode, self.show, self.warn, PilotFormat())

@@ -6,7 +6,8 @@ short_description: Work out what a scheduler's job history would cost on EC2
 version_added: 1.0.0
 author: hpc.insight contributors
 description:
-  - Reads job logs on the controller, prices every run on EC2, and finds the Savings Plan commitments that cost least.
+  - Reads job logs on the controller, prices every run on EC2, gives the yearly bill as a range, and recommends
+    what to commit to in Savings Plans.
   - Writes C(report.html), C(cost.xlsx), C(summary.json), C(jobs.parquet), C(malformed.csv) and the HPC Cost Simulator's
     C(hourly_stats.csv), C(summary.csv) and C(summary_stats.csv).
   - Needs no AWS account. Relative paths start at the folder in which Ansible was started.
@@ -31,12 +32,18 @@ options:
   on_premises_usd_per_month:
     description: What the present cluster costs, for comparison.
     type: float
-  census:
-    description:
-      - Folders of a census from the role P(hpc.insight.node_census#role).
-      - Adds the cluster's utilization, and the cost of a like-for-like fleet.
-    type: list
-    elements: path
+  commitment:
+    description: Savings Plans of your own choice, in USD an hour. RV(plan) then prices these, and not the cheapest.
+    type: dict
+    suboptions:
+      compute_plan_per_hour:
+        description: The commitment of the Compute Savings Plan.
+        type: float
+        default: 0
+      instance_plans_per_hour:
+        description: The commitment of each family's EC2 Instance Savings Plan, by family.
+        type: dict
+        default: {}
   memory_bins_gib:
     description: The histogram's upper edges of memory for each node.
     type: list
@@ -116,10 +123,36 @@ cost:
   type: dict
 plan:
   description:
-    - The best commitments, C(compute_plan_per_hour) and C(instance_plans_per_hour) by family, and the terms of each.
+    - The commitments that would have cost least over the period, C(compute_plan_per_hour) and
+      C(instance_plans_per_hour) by family, and the terms of each.
     - C(total) with them, spot included, and that total C(if_use_falls_a_quarter) and C(if_use_rises_a_quarter).
   returned: success
   type: dict
+compute_only_plan:
+  description: As RV(plan), for the cheapest Compute Savings Plan with no instance plans beside it.
+  returned: success
+  type: dict
+window:
+  description: The C(start), C(end) and C(days) of the complete part of the log, on which the yearly figures rest.
+  returned: success
+  type: dict
+recommendation:
+  description:
+    - The whole bill for a year as C(per_year), C(low_per_year) and C(high_per_year), and its likely C(parts).
+    - What to buy, as C(compute_plan_per_hour), C(instance_plans_per_hour), C(years) and C(upfront). All are 0 or empty
+      if no plan is recommended. C(text) says it in words.
+    - C(break_even_use) is the share of the likely use at which the plans save nothing.
+    - C(alternatives) has the same figures for other ways to buy, and C(left_out) names the costs that were not given.
+    - The yearly figures are null if no job could be priced.
+  returned: success
+  type: dict
+assumptions:
+  description:
+    - What is not known, the widest first, each with its C(name) and a C(text) that names the option that settles it.
+    - C(low_per_year) and C(high_per_year) are the cost of the recommendation if only that assumption is off.
+  returned: success
+  type: list
+  elements: dict
 plans_compared:
   description: As RV(plan), for one year, for three, and for the configured terms.
   returned: success
@@ -128,11 +161,11 @@ plans_compared:
 levers:
   description:
     - The C(total) and C(assumption) of C(all_on_demand), C(spot_with_interruptions), C(all_spot), C(commitment),
-      C(right_sizing) and C(graviton). A total that cannot be priced is null.
+      C(right_sizing), C(graviton) and C(combined). A total that cannot be priced is null.
   returned: success
   type: dict
 regions:
-  description: The C(total) and C(assumption) in each other region of the catalog.
+  description: The C(total), the total C(with_commitment) and the C(assumption) in each other region of the catalog.
   returned: success
   type: dict
 extras:

@@ -62,7 +62,9 @@ def read_text(folder, text, **options):
 def cost(folder, *src, check_mode=False, **options):
     """The outputs go to `folder`/out."""
     given = {"src": list(src), "dest": folder / "out", **options}
-    return job_cost(checked_options(DOCUMENTATION, given), check_mode, lambda lines: None, PilotFormat())
+    return job_cost(
+        checked_options(DOCUMENTATION, given), check_mode, lambda lines: None, lambda notice: None, PilotFormat()
+    )
 
 
 def checked_options(documentation, given):

@@ -29,6 +29,7 @@ from tests.support.jobs import JOBS, cost
 
 START = 1706727600
 OPTIONS = {
+    "rules": "simulator",
     "queues": ["-debug"],
     "minimum_cpu_ghz": 2.5,
     "spot_allowance": 0.2,

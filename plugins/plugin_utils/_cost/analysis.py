@@ -1,25 +1,52 @@
 """From the runs and the settings to everything that the views show."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from .._jobs.history import RecordCounts
-from .._prices.model import HOURS_PER_MONTH, HOURS_PER_YEAR, Catalog, PriceList
-from .._usage.histogram import Histogram, histogram_of
+from .._jobs.history import History, RecordCounts
+from .._prices.model import HOURS_PER_MONTH, Catalog, PriceList
+from .._usage.histogram import Bins, Histogram, histogram_of
 from .._usage.totals import usage_of
 from .breakdowns import Breakdowns, break_down
-from .commitments import Plan, Terms, best_plan, families_for
 from .levers import Lever, Levers
 from .like_for_like import LikeForLike, like_for_like
-from .models import Outcome
-from .models.hourly import Hourly
+from .models import Outcome, PerJobOutcome
+from .models.hourly import Hourly, Series
+from .models.outcome import Rented
 from .node_prices import Fleet
+from .notices import notices_of
+from .purchase.assumptions import assumptions_of
+from .purchase.bill import Commitment, Terms, Use, use_of
+from .purchase.cases import Cases
+from .purchase.optimum import cheapest_commitment
+from .purchase.recommendation import Recommendation, recommend
 from .settings import Settings
+from .window import Window, complete_window
+
+
+class Plan(NamedTuple):
+    """A commitment, and the use over the whole period that it is held against."""
+
+    commitment: Commitment
+    use: Use
+
+    def cost(self, use: float = 1) -> float:
+        """USD over the period, spot included, if use is that many times what it was."""
+        return self.use.times(use).cost(self.commitment)
+
+
+class Comparisons(NamedTuple):
+    """What job_cost's own options add to the report."""
+
+    bins: Bins
+    commitment: Commitment | None
+    fleet: Fleet | None
+    on_premises_usd_per_month: float | None
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """Plain figures: the views need no database."""
+    """Plain figures: the views need no database. Costs are over the whole period, but for the recommendation's."""
 
     settings: Settings
     records: RecordCounts
@@ -28,96 +55,121 @@ class Analysis:
     histogram: Histogram
     breakdowns: Breakdowns
     total: float  # with no commitment
+    spot_cost: float
     hourly: Hourly
-    plans: dict[Terms, Plan]  # for the configured terms, and for one and three years
+    hourly_core_hours: Series
+    rented: list[Rented]
+    plan: Plan  # the user's, or else the cheapest on the configured terms
+    plans: dict[Terms, Plan]  # the cheapest for the configured terms, and for one and three years
+    compute_only_plan: Plan
+    window: Window
+    recommendation: Recommendation | None  # None if nothing is priced
     peak_vcpus: dict[str, dict[str, int]] | None
     census: LikeForLike | None
+    on_premises_usd_per_month: float | None
     levers: list[Lever]
     regions: list[Lever]
+    notices: list[str]
 
     @property
     def prices(self) -> PriceList:
         """Those of the baseline."""
         return self.settings.scenario.prices
 
-    @property
-    def plan(self) -> Plan:
-        """The best plan on the configured terms."""
-        return self.plans[self.settings.terms]
-
-    @property
-    def months(self) -> float:
-        """The length of the period."""
-        return self.hourly.period_hours / HOURS_PER_MONTH
-
     def per_year(self, total: float | None) -> float | None:
-        """A cost over the period, for a year at the same pace."""
-        if total is None or not self.hourly.period_hours:
+        """A cost of compute over the period, for a year at the pace of the complete window."""
+        if total is None or not self.recommendation:
             return None
-        return total * HOURS_PER_YEAR / self.hourly.period_hours
+        return total / self.total * self.recommendation.compute_per_year
 
-    def total_with(self, plan: Plan, use: float = 1) -> float:
-        """The cost of the period under a plan, spot included, if use is that many times what it was."""
-        return plan.cost(use) + self.hourly.cost(spot=True) * use
+    def rented_hours(self, spot: bool) -> float:
+        """Instance-hours over the period, on spot or on demand."""
+        return sum((use.hours for use in self.rented if use.spot == spot), 0.0)
 
     @property
     def instance_utilization(self) -> float | None:
         """The share of the rented core-hours that jobs hold."""
         capacity = self.settings.scenario.rules.capacity
-        rented = sum(hours * capacity(offer.instance_type).cores for offer, hours, _ in self.hourly.rented)
+        rented = sum(use.hours * capacity(use.instance_type).cores for use in self.rented)
         if not rented:
             return None
-        held_seconds = self.usage["core_seconds"] - self.breakdowns.overall["unpriced_core_seconds"]
-        return float(held_seconds / 3600 / rented)
+        return float(self.breakdowns.overall["held_core_seconds"] / 3600 / rented)
 
     @property
     def extras(self) -> dict[str, float | None]:
-        """Costs over the period that are not in any total."""
-        settings = self.settings
-        instance_months = float(self.hourly.instance_hours.sum()) / HOURS_PER_MONTH
-        on_premises = None
-        if settings.on_premises_usd_per_month is not None:
-            on_premises = settings.on_premises_usd_per_month * self.months
+        """Costs over the period that are not in its totals."""
+        others = self.settings.other_costs
+        months = self.hourly.period_hours / HOURS_PER_MONTH
+        on_premises = self.on_premises_usd_per_month
         return {
-            "ebs": settings.ebs_gib * settings.ebs_usd_per_gib_month * instance_months,
-            "fixed": settings.fixed_usd_per_month * self.months,
-            "on_premises": on_premises,
+            "ebs": others.ebs(float(self.hourly.instance_hours.sum())),
+            "fixed": (others.fixed_usd_per_month or 0) * months,
+            "on_premises": on_premises and on_premises * months,
         }
 
 
 def analyse(
-    baseline: Outcome,
-    settings: Settings,
-    catalog: Catalog,
-    records: RecordCounts,
-    timezones: list[str],
-    fleet: Fleet | None,
+    history: History, baseline: Outcome, settings: Settings, catalog: Catalog, comparisons: Comparisons
 ) -> Analysis:
-    """Find the best commitments for the baseline, price the levers, and sum up the runs."""
-    hourly = baseline.hourly
-    usage = usage_of(baseline.runs)
+    """Find what to buy for the baseline, price the levers, and sum up the runs."""
+    per_job = baseline if isinstance(baseline, PerJobOutcome) else PerJobOutcome(history.runs, settings.scenario)
+    usage = usage_of(history.runs)
     breakdowns = break_down(baseline)
-    plans = {}
-    for terms in {settings.terms, settings.terms.lasting(1), settings.terms.lasting(3)}:
-        plans[terms] = best_plan(families_for(hourly, terms), hourly.period_hours)
-    levers = Levers(baseline)
+    plans = _cheapest_plans(baseline.hourly, settings.terms)
+    use = plans[settings.terms].use
+    plan = Plan(comparisons.commitment or plans[settings.terms].commitment, use)
+    window = complete_window(history.runs, history.gaps)
+    recommendation = _recommendation(baseline, per_job, settings, window, comparisons.commitment)
+    census = comparisons.fleet and like_for_like(comparisons.fleet, usage, baseline)
+    notices = [*history.records.warnings, *notices_of(per_job, breakdowns.overall, baseline.hourly, use, window)]
+    levers = Levers(baseline, per_job, catalog)
+    cheapest = plans[settings.terms]
+    in_hindsight = f"Savings Plans, {settings.terms}. Use stays as it was for the whole term."
     return Analysis(
         settings=settings,
-        records=records,
-        timezones=timezones,
+        records=history.records,
+        timezones=history.timezones,
         usage=usage,
-        histogram=histogram_of(baseline.runs, settings.bins),
+        histogram=histogram_of(history.runs, comparisons.bins),
         breakdowns=breakdowns,
         total=baseline.total,
-        hourly=hourly,
-        plans=dict(sorted(plans.items())),
+        spot_cost=baseline.spot_cost,
+        hourly=baseline.hourly,
+        hourly_core_hours=baseline.hourly_core_hours(),
+        rented=baseline.rented(),
+        plan=plan,
+        plans=plans,
+        compute_only_plan=Plan(cheapest_commitment(use, settings.terms, compute_only=True), use),
+        window=window,
+        recommendation=recommendation,
         peak_vcpus=baseline.peak_vcpus(),
-        census=fleet and like_for_like(fleet, usage, baseline),
+        census=census,
+        on_premises_usd_per_month=comparisons.on_premises_usd_per_month,
         levers=[
             *levers.purchase_options(settings.spot_allowance),
-            levers.commitment(plans[settings.terms], settings.terms),
+            Lever("commitment", "The best commitment in hindsight", cheapest.cost(), in_hindsight),
             levers.right_sizing(breakdowns.overall["waste"] or 0, breakdowns.overall["measured_share"]),
             levers.graviton(),
+            levers.combined(settings.spot_allowance),
         ],
-        regions=levers.regions(catalog),
+        regions=levers.regions(use, cheapest.commitment),
+        notices=[*notices, *(census.warnings() if census else ())],
     )
+
+
+def _cheapest_plans(hourly: Hourly, configured: Terms) -> dict[Terms, Plan]:
+    plans = {}
+    for terms in sorted({configured, configured.lasting(1), configured.lasting(3)}):
+        use = use_of(hourly, terms)
+        plans[terms] = Plan(cheapest_commitment(use, terms), use)
+    return plans
+
+
+def _recommendation(
+    baseline: Outcome, per_job: PerJobOutcome, settings: Settings, window: Window, named: Commitment | None
+) -> Recommendation | None:
+    if not baseline.total or not window.days:
+        return None
+    years = max(term.years for term in settings.terms)
+    cases = Cases(baseline, per_job, window, years, settings.growth_per_year, settings.other_costs)
+    return recommend(cases, list(assumptions_of(per_job, settings.given_options)), settings.terms, window, named)

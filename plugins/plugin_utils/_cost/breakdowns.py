@@ -74,6 +74,7 @@ def _group_like_runs(db: Database, placements: str) -> str:
             total(case when peak_memory_bytes > 0 then requested_memory_bytes / 1e9 * seconds end) as held_memory,
             count(*) filter (instance_type is null and ends_job) as unpriced_jobs,
             total(case when instance_type is null then cores * seconds end) as unpriced_core_seconds,
+            total(cores * seconds / speed) as held_core_seconds,
             count(*) filter (requested_memory_bytes is null) as runs_without_memory
         from {placements} group by {", ".join(_NAMED_COLUMNS)}, size
         """,
@@ -89,6 +90,7 @@ def _overall(db: Database, groups: str) -> Row:
             coalesce(sum(runs) filter (state = 'TIMEOUT'), 0) / {runs_with_state} as timed_out_share,
             coalesce(sum(unpriced_jobs), 0) as unpriced_jobs,
             coalesce(total(unpriced_core_seconds), 0) as unpriced_core_seconds,
+            coalesce(total(held_core_seconds), 0) as held_core_seconds,
             coalesce(sum(runs_without_memory), 0) as runs_without_memory
         from {groups}
     """)

@@ -4,34 +4,46 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+from .._census.model import Node
+from .._census.store.loading import load_nodes
 from .._common.files import OutputFolder
 from .._jobs.database import open_database
 from .._jobs.history import selected_history
 from .._jobs.readers.base import OutsideFormat
 from .._jobs.request import logs_from_options
 from .._prices.catalog import load_catalog
-from .analysis import analyse
+from .analysis import Comparisons, analyse
 from .models import price_runs
-from .node_prices import read_fleet
-from .settings import settings_from
+from .node_prices import fleet_of
+from .settings import bins_from, named_commitment, settings_from
 from .views import job_files, page, simulator_files, summary, terminal, workbook
 
 
 def job_cost(
-    options: dict[str, Any], check_mode: bool, show: Callable[[Iterable[str]], None], outside_format: OutsideFormat
+    options: dict[str, Any],
+    check_mode: bool,
+    show: Callable[[Iterable[str]], None],
+    warn: Callable[[str], None],
+    outside_format: OutsideFormat,
 ) -> dict[str, Any]:
     """Read the history, price it, write the outputs, and return the task's result."""
     catalog = load_catalog(options["prices"])
-    settings = settings_from(options, catalog)
-    fleet = None
+    nodes: list[Node] = []
     if options["census"]:
-        fleet = read_fleet(options["census"], settings.scenario.prices)
+        nodes, _ = load_nodes(options["census"])
+    settings = settings_from(options, catalog, nodes)
+    comparisons = Comparisons(
+        bins=bins_from(options),
+        commitment=named_commitment(options, settings),
+        fleet=fleet_of(nodes, settings.scenario.prices) if options["census"] else None,
+        on_premises_usd_per_month=options["on_premises_usd_per_month"],
+    )
     output = OutputFolder.for_options(options, check_mode)
     logs = logs_from_options(options, output.path, outside_format)
     with open_database() as db:
         history = selected_history(db, logs, options, output, lambda line: show([line]))
         baseline = price_runs(history.runs, settings.scenario)
-        analysis = analyse(baseline, settings, catalog, history.records, history.timezones, fleet)
+        analysis = analyse(history, baseline, settings, catalog, comparisons)
         file_notices = job_files.write(baseline, output, options["job_csv"], options["hourly_files"])
     output.write_text("report.html", page.render(analysis))
     output.produce("cost.xlsx", lambda temp_path: workbook.write(analysis, temp_path))
@@ -43,6 +55,8 @@ def job_cost(
         output.write_json("summary.json", result | {"files": [Path(path).name for path in result["files"]]})
     else:
         output.write_json("summary.json", result)
+    for notice in result["notices"]:
+        warn(notice)
     show(terminal.lines(analysis, output))
     change = history.records.store_change
     changed = output.changed or bool(change.added or change.superseded)

@@ -1,13 +1,17 @@
-"""What each way to spend less would cost, one at a time, beside the baseline."""
+"""What each way to spend less would cost over the period, beside the baseline."""
 
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from .._common.formatting import percent
+from .._prices.matching import usual_families
 from .._prices.model import Catalog
-from .commitments import Plan, Terms
 from .models import Outcome, PerJobOutcome
+from .models.hourly import Series
 from .models.requests import HEADROOM
+from .purchase.bill import Commitment, Use
 from .scenario import Scenario
 
 
@@ -18,6 +22,7 @@ class Lever(NamedTuple):
     title: str
     total: float | None  # None where it cannot be priced
     assumption: str
+    with_commitment: float | None = None  # for a region
 
 
 class Levers:
@@ -26,14 +31,16 @@ class Levers:
     A packed baseline changes in the same proportion as the per-job one, since packing again would be slow.
     """
 
-    def __init__(self, baseline: Outcome) -> None:
+    def __init__(self, baseline: Outcome, per_job: PerJobOutcome, catalog: Catalog) -> None:
         self._baseline = baseline
         self._scenario = baseline.scenario
-        self._per_job = PerJobOutcome(baseline.runs, baseline.scenario)
+        self._per_job = per_job
+        self._catalog = catalog
 
     def purchase_options(self, spot_allowance: float) -> list[Lever]:
         """No spot, spot with its interruptions, and spot for everything."""
-        rework = f"{percent(spot_allowance)} of spot time is lost to interruptions and run again"
+        rework = f"at least {percent(spot_allowance)} of spot time is lost to interruptions and run again"
+        more_rework = (1 + spot_allowance) / (1 + self._scenario.spot_rework) - 1
         on_demand = self._outcome(replace(self._scenario, spot_for="none"))
         all_spot = self._outcome(replace(self._scenario, spot_for="all", spot_rework=spot_allowance))
         return [
@@ -41,22 +48,16 @@ class Levers:
             Lever(
                 "spot_with_interruptions",
                 "Spot for short jobs, with interruptions",
-                self._baseline.total + self._baseline.hourly.cost(spot=True) * spot_allowance,
+                self._baseline.total + self._baseline.spot_cost * more_rework,
                 f"As the baseline, and {rework}.",
             ),
             Lever(
                 "all_spot",
                 "Spot for all jobs, with interruptions",
                 self._total(all_spot),
-                f"Spot capacity is always there, long jobs can restart from checkpoints, and {rework}.",
+                f"Spot capacity is always there, long jobs can be run again, and {rework}.",
             ),
         ]
-
-    def commitment(self, plan: Plan, terms: Terms) -> Lever:
-        """The baseline under a plan."""
-        total = plan.cost() + self._baseline.hourly.cost(spot=True)
-        assumption = f"Savings Plans, {terms}. Use stays as it was for the whole term."
-        return Lever("commitment", "The best commitment", total, assumption)
 
     def right_sizing(self, waste: float, measured_share: float) -> Lever:
         """The baseline without its waste."""
@@ -71,35 +72,95 @@ class Levers:
 
     def graviton(self) -> Lever:
         """The same jobs on AWS's own Arm processors."""
-        rules = replace(self._scenario.rules, architecture="arm64", prefixes=None)
-        assumption = "The software runs on Arm, and a Graviton core is as fast as the core that it replaces."
-        return self._moved("graviton", "Graviton", replace(self._scenario, rules=rules), assumption)
+        assumption = "The software runs on Arm. Where no CPU is known, a Graviton core is as fast as the old one."
+        return self._moved(
+            "graviton", "Graviton", self._outcome_if_any_type(self._on_architecture("arm64")), assumption
+        )
 
-    def regions(self, catalog: Catalog) -> list[Lever]:
-        """The same jobs in each other region of the catalog, cheapest first."""
+    def combined(self, spot_allowance: float) -> Lever:
+        """Spot for all, right-sizing and Graviton at once. Their savings do not add up."""
+        scenario = self._on_architecture("any")
+        if not scenario.types:
+            scenario = self._scenario
+        outcome = self._outcome(replace(scenario, spot_for="all", spot_rework=spot_allowance, right_sized=True))
+        after = self._baseline.runs.db.value(f"""
+            select total(least({outcome.cost_column}, run.cost))
+            from {self._per_job.placements} run {outcome.join_offers} where run.cost is not null
+        """)
+        total = self._baseline.total * (after or 0) / (self._per_job.total or 1)
+        return Lever("combined", "Spot, right-sizing and Graviton together", total, "All that those three assume.")
+
+    def _on_architecture(self, architecture: str) -> Scenario:
+        families = None
+        if self._scenario.is_realistic:
+            families = usual_families(self._catalog, self._scenario.prices.region)
+        rules = replace(self._scenario.rules, architecture=architecture, prefixes=None, families=families)
+        return replace(self._scenario, rules=rules)
+
+    def regions(self, use: Use, commitment: Commitment) -> list[Lever]:
+        """The same jobs in each other region of the catalog, cheapest after the commitment first."""
+        rules = self._scenario.rules
+        if self._scenario.is_realistic:
+            rules = replace(rules, families=frozenset(instance_type.family for instance_type in self._scenario.types))
+        unpaid = use.settle(commitment).unpaid.sum(axis=1) * use.prices
+        on_spot = float(unpaid[use.prices < 1].sum() + use.fixed_spot.sum())
+        home_bill = np.array([commitment.per_hour * use.hours, unpaid[use.prices == 1].sum(), on_spot])
+        home_levels = self._price_levels(self._per_job, commitment)
         levers = []
-        for region, prices in catalog.items():
-            if region != self._scenario.prices.region:
-                scenario = replace(self._scenario, list_prices=prices)
-                levers.append(self._moved(f"region:{region}", region, scenario, f"{prices.description}."))
-        return sorted(levers, key=lambda lever: (lever.total is None, lever.total, lever.key))
+        for region, prices in self._catalog.items():
+            if region == self._scenario.prices.region:
+                continue
+            outcome = self._outcome_if_any_type(replace(self._scenario, list_prices=prices, rules=rules))
+            lever = self._moved(f"region:{region}", region, outcome, f"{prices.description}.")
+            if outcome and lever.total is not None:
+                # Plans there cover the same work, so each part of the bill moves with that region's prices.
+                ratios = np.divide(
+                    self._price_levels(outcome, commitment), home_levels, np.ones(3), where=home_levels > 0
+                )
+                lever = lever._replace(with_commitment=float(home_bill @ ratios))
+            levers.append(lever)
+        return sorted(levers, key=lambda lever: (lever.total is None, lever.with_commitment, lever.key))
 
-    def _moved(self, key: str, title: str, scenario: Scenario, assumption: str) -> Lever:
-        outcome = self._outcome(scenario)
-        if not outcome.costs:
+    def _price_levels(self, outcome: PerJobOutcome, commitment: Commitment) -> Series:
+        """What the baseline's work on demand costs at plan rates and as it is, and what its work on spot costs."""
+        home = self._per_job
+        at_plan_rates = np.where(
+            outcome.offers.is_priced, _at_plan_rates(outcome, commitment), _at_plan_rates(home, commitment)
+        )
+        costs = self._costs(outcome)
+        is_spot = home.offers.spot
+        return np.array([at_plan_rates[home.offers.is_priced].sum(), costs[~is_spot].sum(), costs[is_spot].sum()])
+
+    def _moved(self, key: str, title: str, outcome: PerJobOutcome | None, assumption: str) -> Lever:
+        if outcome is None or not outcome.offers.is_priced.any():
             return Lever(key, title, None, "No instance type there holds these jobs.")
-        costs = self._per_job.costs
-        staying = sum(cost for request, cost in costs.items() if request not in outcome.costs)
+        staying = self._per_job.costs[~outcome.offers.is_priced].sum()
         if staying:
-            share = percent(staying / sum(costs.values()), 1)
+            share = percent(staying / self._per_job.total, 1)
             assumption += f" Jobs that fit no type there, {share} of the cost, keep their baseline price."
         return Lever(key, title, self._total(outcome), assumption)
 
     def _outcome(self, scenario: Scenario) -> PerJobOutcome:
         return PerJobOutcome(self._baseline.runs, scenario)
 
+    def _outcome_if_any_type(self, scenario: Scenario) -> PerJobOutcome | None:
+        return self._outcome(scenario) if scenario.types else None
+
+    def _costs(self, outcome: PerJobOutcome) -> Series:
+        """For the requests that the baseline prices. Those that the outcome cannot place keep their cost."""
+        return np.where(outcome.offers.is_priced & self._per_job.offers.is_priced, outcome.costs, self._per_job.costs)
+
     def _total(self, outcome: PerJobOutcome) -> float:
-        """Of the runs that the baseline prices. Those that the outcome cannot place keep their cost."""
-        before = sum(self._per_job.costs.values())
-        after = sum(outcome.costs.get(request, cost) for request, cost in self._per_job.costs.items())
-        return self._baseline.total * after / (before or 1)
+        return float(self._baseline.total * self._costs(outcome).sum() / (self._per_job.total or 1))
+
+
+def _at_plan_rates(outcome: PerJobOutcome, commitment: Commitment) -> Series:
+    """What each request's work would cost under a plan."""
+    offers = outcome.on_demand_offers or outcome.offers
+    rates = []
+    for instance_type in outcome.scenario.types:
+        own_rate = instance_type.instance_plan.get(str(commitment.terms.instance))
+        compute_rate = instance_type.compute_plan.get(str(commitment.terms.compute))
+        rates.append((commitment.instance_plans and own_rate) or compute_rate or instance_type.on_demand)
+    hours = offers.instances * outcome.requests.seconds / offers.speed / 3600
+    return np.asarray(np.array(rates)[offers.type_number] * hours)

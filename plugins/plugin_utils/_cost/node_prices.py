@@ -1,14 +1,12 @@
 """The nearest EC2 instance type for a node of a census, and the price of a like-for-like fleet."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 from .._census.analysis.groups import kinds
-from .._census.model import REACHABLE, Hardware
+from .._census.model import REACHABLE, Hardware, Node
 from .._census.pricing import BY_CORES, HOLDS, SMALLER, InstanceMatch, NodePricing
-from .._census.store.loading import load_nodes
 from .._prices.matching import Matcher, Rules, Shape
 from .._prices.model import InstanceType, PriceList
 
@@ -36,9 +34,8 @@ class Fleet(NamedTuple):
     unreachable_nodes: int  # In none of the other figures.
 
 
-def read_fleet(folders: Iterable[str | Path], prices: PriceList) -> Fleet:
-    """Count and price the nodes of these census folders."""
-    all_nodes, _ = load_nodes(folders)
+def fleet_of(all_nodes: Sequence[Node], prices: PriceList) -> Fleet:
+    """Count and price the nodes of a census."""
     nodes = [node for node in all_nodes if node.status == REACHABLE]
     pricing = node_pricing(prices)
     usd_per_hour = 0.0

@@ -1,52 +1,96 @@
 """What the reader of a cost must be warned of."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from .._common.formatting import counted, duration, number
-from .analysis import Analysis
+import numpy as np
 
-_HOURS_TO_COMMIT_ON = 90 * 24
-_WEEK = 7 * 24
+from .._common.formatting import counted, duration, instant, number, percent
+from .._prices.hardware import core_score, family_named, gpu_named
+from .breakdowns import Row
+from .models import PerJobOutcome
+from .models.hourly import Hourly
+from .purchase.bill import Use
+from .purchase.recommendation import LEAST_DAYS
+from .window import Window
+
+_NAMES_SHOWN = 4
+_LEAST_SHARE_LEFT_OUT = 0.05  # of the period. Less is only in the report's assumptions.
 
 
-def notices_of(analysis: Analysis) -> list[str]:
-    """Of the logs, the cost, the commitment and the census, in that order."""
-    notices = [*analysis.records.warnings, *_of_cost(analysis), *_of_commitment(analysis)]
-    if analysis.census:
-        notices += analysis.census.warnings()
-    return notices
-
-
-def _of_cost(analysis: Analysis) -> Iterator[str]:
-    overall = analysis.breakdowns.overall
-    if not analysis.usage["runs"]:
+def notices_of(outcome: PerJobOutcome, overall: Row, hourly: Hourly, use: Use, window: Window) -> Iterator[str]:
+    """Of the jobs that are not priced, the hardware, the catalog and the window, in that order."""
+    if not overall["runs"]:
         yield "No finished job is left to cost. See the account of records, the window and the filters."
     if overall["unpriced_jobs"] or overall["unpriced_core_seconds"]:
         yield (
             f"Not priced: {counted(overall['unpriced_jobs'], 'job')} with "
             f"{number(overall['unpriced_core_seconds'] / 3600, 1)} core-hours, which no allowed instance type "
-            "holds. Allow larger or GPU families in instance_prefixes."
+            "holds. Allow larger or GPU families in instance_prefixes, or choose a region that has them."
         )
-    lacking = [family.name for family in analysis.plan.families if not (family.instance_ratio and family.compute_ratio)]
+    yield from hardware_notices(outcome)
+    lacking = {tier.family for tier in use.tiers if not (tier.instance_ratio and tier.compute_ratio)}
     if lacking:
-        yield f"The catalog lacks Savings Plan rates for {', '.join(lacking)}, so a plan may save more than shown."
+        yield f"The catalog lacks Savings Plan rates for {_some(lacking)}, so a plan may save more than shown."
+    if not outcome.total:
+        return
+    if hourly.period_hours - 24 * window.days > max(_LEAST_SHARE_LEFT_OUT * hourly.period_hours, 24):
+        yield window_text(window, hourly)
+    if window.days < LEAST_DAYS:
+        yield (
+            f"The history covers {duration(window.days * 86400)}, which is too short to commit on. "
+            f"Use {LEAST_DAYS} days or more."
+        )
 
 
-def _of_commitment(analysis: Analysis) -> Iterator[str]:
-    if not analysis.plan.per_hour:
+def hardware_notices(outcome: PerJobOutcome) -> Iterator[str]:
+    """Of CPUs and GPUs that are not known, and of jobs that lack a fast network."""
+    requests, offers, types = outcome.requests, outcome.offers, outcome.scenario.types
+    cpus = {work.cpu_model for work in requests.works if work.cpu_model and not work.workload.speedup}
+    unknown_cpus = {cpu for cpu in cpus if not core_score(cpu)}
+    if unknown_cpus:
+        yield (
+            f"The speed of the CPU {_some(unknown_cpus)} is not known, so its jobs are taken to run as long as they "
+            "did. Set speedup in workloads, or name a similar cpu_model."
+        )
+    families = {types[index].family for index in np.unique(offers.type_number[offers.is_priced])}
+    unrated = {family for family in families if not family_named(family).core_score and family[0] not in "gp"}
+    if cpus - unknown_cpus and unrated:
+        yield f"The speed of {_some(unrated)} is not known, so jobs are taken to run there as long as they did."
+    if not outcome.scenario.is_realistic:
         return
-    hourly = analysis.hourly
-    period = hourly.period_hours
-    if period < _HOURS_TO_COMMIT_ON:
-        yield f"The history covers {duration(period * 3600)}, which is too short to commit on. Use 90 days or more."
-    # In whole weeks, so that a quiet weekend is not taken for a gap.
-    edge = max(period // 20 // _WEEK, 1) * _WEEK
-    if period < 4 * edge:
-        return
-    demand = hourly.all_on_demand
-    for side, is_in_edge in (("first", hourly.hours < edge), ("last", hourly.hours >= period - edge)):
-        if demand[is_in_edge].sum() / edge < demand.sum() / period / 2:
-            yield (
-                f"Use in the {side} {duration(edge * 3600)} is under half the average, so the history may be "
-                "incomplete there and the commitment too low. Set start and end to the part that is complete."
-            )
+    gpus = {requests.works[index].gpu_model for index in np.unique(requests.work[requests.gpus > 0])}
+    unknown_gpus = {gpu for gpu in gpus if gpu and not gpu_named(gpu)}
+    if unknown_gpus:
+        yield (
+            f"The GPU model {_some(unknown_gpus)} is not known, so its jobs get an {outcome.scenario.unknown_gpu} or "
+            "better. Name a similar gpu_model in workloads."
+        )
+    is_coupled = np.array([work.workload.tightly_coupled for work in requests.works], dtype=bool)[requests.work]
+    has_efa = np.array([instance_type.efa for instance_type in types])[offers.type_number]
+    without_efa = outcome.costs[is_coupled & (offers.instances > 1) & ~has_efa].sum()
+    if without_efa:
+        yield (
+            f"Multi-node jobs with {percent(without_efa / outcome.total)} of the cost are on instances without EFA, "
+            "since no allowed type that suits them has it. They may run slower. Allow more in instance_prefixes."
+        )
+
+
+def window_text(window: Window, hourly: Hourly) -> str:
+    """What the yearly figures rest on, and what they leave out."""
+    text = f"The yearly figures rest on {duration(window.days * 86400)} in which the log is complete."
+    left_out = window.left_out_of(hourly.first_hour, hourly.first_hour + hourly.period_hours)
+    if not left_out:
+        return text
+    longest = sorted(sorted(left_out, key=lambda stretch: stretch[0] - stretch[1])[:_NAMES_SHOWN])
+    places = [f"{instant(first * 3600)} to {instant(end * 3600)}" for first, end in longest]
+    if len(left_out) > len(longest):
+        places.append(f"and {len(left_out) - len(longest)} shorter stretches")
+    return (
+        f"{text} They leave out {', '.join(places)}, where it holds only some jobs or none, as with a lead-in of long "
+        "jobs, a stray date or a hole. Set start and end to choose for yourself."
+    )
+
+
+def _some(names: Iterable[str]) -> str:
+    first, rest = sorted(names)[:_NAMES_SHOWN], sorted(names)[_NAMES_SHOWN:]
+    return ", ".join(first) + (f" and {len(rest)} more" if rest else "")

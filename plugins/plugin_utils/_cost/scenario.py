@@ -4,26 +4,33 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from .._prices.matching import Matcher, Offer, Rules
-from .._prices.model import PriceList
+from .._prices.matching import Matcher, Rules
+from .._prices.model import InstanceType, PriceList
+from .workloads import Site
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scenario:
-    """The prices, the rules for matching runs to instances, and how instances are billed."""
+    """The prices, the rules for matching runs to instances, how fast and when runs go, and how they are billed."""
 
     model: Literal["per_job", "packed"]
+    is_realistic: bool  # or else it follows the HPC Cost Simulator's rules
     list_prices: PriceList
     discount: float
     rules: Rules
+    site: Site
+    starts: Literal["logged", "submitted"]
     default_memory_per_core_gib: float
     spot_below_minutes: float
+    spot_rework: float  # the least share of spot time that is run again after interruptions
     minimum_billed_seconds: float
     boot_seconds: float
     idle_seconds: float
-    spot_for: Literal["short", "none", "all"] = "short"  # the runs that may use spot
-    spot_rework: float = 0  # the share of spot time that is run again after interruptions
+    spot_for: Literal["short", "none", "all"] = "short"  # Restartable runs count as short.
     right_sized: bool = False  # whether runs ask for what they used, and not for what they asked for
+    unknown_speed: float = 1  # of work whose CPU is not known
+    benchmark_weight: float = 1  # Work whose CPU is known gains the benchmark's ratio to this power.
+    unknown_gpu: str = "L4"  # what GPU work of no known model needs
 
     @cached_property
     def prices(self) -> PriceList:
@@ -31,12 +38,11 @@ class Scenario:
         return self.list_prices.discounted(self.discount)
 
     @cached_property
-    def matcher(self) -> Matcher:
-        """Finds instances among those that the rules allow."""
-        return Matcher(self.prices.types, self.rules)
+    def types(self) -> list[InstanceType]:
+        """The instance types that the rules allow, by name."""
+        return sorted(self.rules.allowed(self.prices.types), key=lambda instance_type: instance_type.name)
 
-    def billed_rate(self, offer: Offer) -> float:
-        """USD for one instance and one hour of useful work."""
-        if offer.spot:
-            return offer.rate * (1 + self.spot_rework)
-        return offer.rate
+    @cached_property
+    def matcher(self) -> Matcher:
+        """Finds the cheapest of those types that holds a shape."""
+        return Matcher(self.prices.types, self.rules)

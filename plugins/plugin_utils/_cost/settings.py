@@ -1,24 +1,30 @@
 """The assumptions behind a cost, from the checked options."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
+from .._census.model import Node
 from .._common.errors import InsightError
 from .._prices.catalog import prices_in
-from .._prices.matching import Rules
+from .._prices.matching import Rules, usual_families
 from .._prices.model import GIB, Catalog, Term
 from .._usage.histogram import Bins
-from .commitments import Terms
+from .purchase.bill import Commitment, Terms
+from .purchase.other_costs import OtherCosts
 from .scenario import Scenario
+from .workloads import site_from
 
 Options = Mapping[str, Any]
+_USUAL_GIB_PER_CORE = 2
 _MAX_BINS = 100
 _DEFAULT_LIMIT = 1e12
 # A figure above its limit is far more likely a slip, such as 15 for 15%, than a wish.
 _LIMITS = {
     "discount": 0.95,
+    "growth_per_year": 3,
     "spot_allowance": 5,
     "max_malformed_share": 1,
     "boot_seconds": 86400,
@@ -30,41 +36,63 @@ _LIMITS = {
 
 @dataclass(frozen=True)
 class Settings:
-    """The baseline scenario, and what the report adds to it."""
+    """The likely scenario, and the rest of the options of the fragment job_prices."""
 
     scenario: Scenario
     terms: Terms
-    bins: Bins
     spot_allowance: float
-    ebs_gib: float
-    ebs_usd_per_gib_month: float
-    fixed_usd_per_month: float
-    on_premises_usd_per_month: float | None
+    growth_per_year: float
+    other_costs: OtherCosts
+    given_options: set[str]  # An option that is given settles its assumption.
 
 
-def settings_from(options: Options, catalog: Catalog) -> Settings:
-    """Any wrong option fails here, before a long read and not after it."""
-    _check_numbers(options)
-    bins = Bins(
+def settings_from(options: Options, catalog: Catalog, nodes: Iterable[Node] = ()) -> Settings:
+    """Any wrong option fails here, before a long read and not after it. `nodes` are those of a census."""
+    check_numbers(options)
+    return Settings(
+        scenario=_scenario_from(options, catalog, nodes),
+        terms=Terms(Term(**options["instance_plan"]), Term(**options["compute_plan"])),
+        spot_allowance=options["spot_allowance"],
+        growth_per_year=options["growth_per_year"] or 0,
+        other_costs=OtherCosts(*(options[option.name] for option in fields(OtherCosts))),
+        given_options={name for name, value in options.items() if value is not None},
+    )
+
+
+def bins_from(options: Options) -> Bins:
+    """The histogram's edges."""
+    return Bins(
         memory_gib=_edges(options, "memory_bins_gib"),
         runtime_minutes=_edges(options, "runtime_bins_minutes"),
         lowest=options["bins_lowest_label"],
         highest=options["bins_highest_label"],
     )
-    return Settings(
-        scenario=scenario_from(options, catalog),
-        terms=Terms(Term(**options["instance_plan"]), Term(**options["compute_plan"])),
-        bins=bins,
-        spot_allowance=options["spot_allowance"],
-        ebs_gib=options["ebs_gib"],
-        ebs_usd_per_gib_month=options["ebs_usd_per_gib_month"],
-        fixed_usd_per_month=options["fixed_usd_per_month"],
-        on_premises_usd_per_month=options["on_premises_usd_per_month"],
-    )
 
 
-def scenario_from(options: Options, catalog: Catalog) -> Scenario:
-    """The scenario that the options of the fragment job_prices describe."""
+def named_commitment(options: Options, settings: Settings) -> Commitment | None:
+    """The option `commitment`."""
+    given = options["commitment"]
+    if given is None:
+        return None
+    families = {instance_type.family for instance_type in settings.scenario.prices.types}
+    instance_plans = {}
+    for name, amount in given["instance_plans_per_hour"].items():
+        family = name.strip().lower()
+        if family not in families:
+            raise InsightError(f"commitment: {name!r} is not a family in the catalog. Write it as c7a.")
+        instance_plans[family] = _usd_per_hour(amount)
+    return Commitment(settings.terms, instance_plans, _usd_per_hour(given["compute_plan_per_hour"]))
+
+
+def _usd_per_hour(amount: object) -> float:
+    if not re.fullmatch(r"\d{1,9}(\.\d*)?(e-\d+)?|\.\d+", str(amount)):
+        raise InsightError(f"commitment: {amount!r} is not a sum of money. Give USD an hour, such as 12.5.")
+    return float(str(amount))
+
+
+def _scenario_from(options: Options, catalog: Catalog, nodes: Iterable[Node]) -> Scenario:
+    prices = prices_in(catalog, options["region"])
+    is_realistic = options["rules"] == "realistic" or not (options["rules"] or options["config"])
     rules = Rules(
         prefixes=options["instance_prefixes"] or None,
         architecture=options["architecture"],
@@ -72,18 +100,25 @@ def scenario_from(options: Options, catalog: Catalog) -> Scenario:
         minimum_ghz=options["minimum_cpu_ghz"],
         os_memory_bytes=int(options["os_memory_gib"] * GIB),
     )
+    if is_realistic and rules.prefixes is None:
+        rules = replace(rules, families=usual_families(catalog, prices.region))
+    default_memory = options["default_memory_per_core_gib"]
     scenario = Scenario(
         model=options["model"],
-        list_prices=prices_in(catalog, options["region"]),
+        is_realistic=is_realistic,
+        list_prices=prices,
         discount=options["discount"],
         rules=rules,
-        default_memory_per_core_gib=options["default_memory_per_core_gib"],
+        site=site_from(options["workloads"] or (), nodes if is_realistic else ()),
+        starts=options["starts"] or "logged",
+        default_memory_per_core_gib=_USUAL_GIB_PER_CORE if default_memory is None else default_memory,
         spot_below_minutes=options["spot_below_minutes"],
+        spot_rework=options["spot_allowance"] if is_realistic else 0,
         minimum_billed_seconds=options["minimum_billed_seconds"],
         boot_seconds=options["boot_seconds"],
         idle_seconds=options["idle_seconds"],
     )
-    if not scenario.matcher.types:
+    if not scenario.types:
         families = "a recent family"
         if rules.prefixes:
             families = f"a name that starts with {', '.join(rules.prefixes)}"
@@ -94,13 +129,15 @@ def scenario_from(options: Options, catalog: Catalog) -> Scenario:
     return scenario
 
 
-def _check_numbers(options: Options) -> None:
+def check_numbers(options: Options) -> None:
+    """Refuse a number that cannot be meant."""
     for name, value in options.items():
         limit = _LIMITS.get(name, _DEFAULT_LIMIT)
+        least = -0.5 if name == "growth_per_year" else 0
         figures = value if isinstance(value, list) else [value]
         for figure in figures:
-            if isinstance(figure, int | float) and not (math.isfinite(figure) and 0 <= figure <= limit):
-                raise InsightError(f"{name} is {figure:g}. Give a number from 0 to {limit:,.10g}.")
+            if isinstance(figure, int | float) and not (math.isfinite(figure) and least <= figure <= limit):
+                raise InsightError(f"{name} is {figure:g}. Give a number from {least} to {limit:,.10g}.")
 
 
 def _edges(options: Options, name: str) -> list[float]:

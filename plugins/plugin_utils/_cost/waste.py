@@ -14,7 +14,7 @@ def placements_with_waste(outcome: Outcome) -> str:
         f"""
         select run.*,
             case when run_seconds >= {MEASURABLE_SECONDS} and coalesce(cpu_seconds, peak_memory_bytes) is not null
-                then cost * greatest(1 - offer.instances * offer.rate / own_rate, 0)
+                then cost * greatest(1 - offer.instances * offer.rate / offer.speed / own_rate, 0)
             end as waste
         from {outcome.placements} run {right_sized.join_offers}
         """,

@@ -4,13 +4,14 @@ No run is deleted, because a replay needs the jobs that competed with the select
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from .._common.errors import InsightError
 from .database import Database, quoted
 
+_Result = TypeVar("_Result")
 _END_OF_TIME = 2**33
 _FILTERED_COLUMNS = ("queue", "project", "user")
 _PSEUDONYM_LABELS = {"user": "user", "project": "project", "name": "job"}
@@ -64,13 +65,13 @@ class Runs:
     db: Database
     table: str
     selection: Selection
-    _answers: dict[str, list[Any]] = field(default_factory=dict, init=False, repr=False)
+    _results: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
-    def remembered_rows(self, sql: str) -> list[Any]:
-        """The rows of a query on these runs. They never change, so each query runs only once."""
-        if sql not in self._answers:
-            self._answers[sql] = self.db.rows(sql)
-        return self._answers[sql]
+    def remembered(self, key: Hashable, work_out: Callable[[], _Result]) -> _Result:
+        """Something that follows from these runs. They never change, so it is worked out only once."""
+        if key not in self._results:
+            self._results[key] = work_out()
+        return cast(_Result, self._results[key])
 
     def count(self) -> int:
         """How many runs there are."""

@@ -74,8 +74,16 @@ def instance_sizes(ec2: Any) -> dict[str, dict[str, Any]]:
                 "gpus": sum(gpu.get("Count", 0) for gpu in entry.get("GpuInfo", {}).get("Gpus", ())),
                 "burstable": entry.get("BurstablePerformanceSupported", False),
                 "nitro": entry.get("Hypervisor") == "nitro",
+                "efa": entry.get("NetworkInfo", {}).get("EfaSupported", False),
+                "gpu_model": _gpu_model(entry),
             }
     return sizes
+
+
+def _gpu_model(entry: dict[str, Any]) -> str | None:
+    for gpu in entry.get("GpuInfo", {}).get("Gpus", ()):
+        return f"{gpu.get('Name', '')} {gpu.get('MemoryInfo', {}).get('SizeInMiB', 0) // 1024}GB"
+    return None
 
 
 def on_demand_prices(pricing: Any, region: str) -> dict[str, float]:

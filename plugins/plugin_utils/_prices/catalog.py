@@ -12,9 +12,10 @@ from typing import Any
 from .._common.documents import read_json
 from .._common.errors import InsightError
 from .bundled import bundled_catalog
+from .hardware import family_named
 from .model import Catalog, InstanceType, PriceList
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _CURE = "Give a catalog made by hpc.insight.ec2_prices, or the HPC Cost Simulator's instance_type_info.json."
 
 
@@ -25,10 +26,10 @@ def load_catalog(path: str | Path | None = None) -> Catalog:
     document = read_json(path)
     if not isinstance(document, dict) or not document:
         raise InsightError(f"{path}: this is not a price catalog. {_CURE}")
-    if document.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
+    if document.get("format_version", FORMAT_VERSION) not in (1, FORMAT_VERSION):
         raise InsightError(
             f"{path}: the catalog has format version {document['format_version']!r}, and this release reads "
-            f"version {FORMAT_VERSION}. Upgrade hpc.insight."
+            f"up to version {FORMAT_VERSION}. Upgrade hpc.insight."
         )
     if "format_version" not in document:
         return _regions(path, document, _simulator_region)
@@ -48,8 +49,14 @@ def _own_region(path: str | Path, region: str, content: Any) -> PriceList:
     types = []
     for name, entry in content["instance_types"].items():
         with _explaining_faults(path, f"{name} in {region}"):
-            types.append(_checked(InstanceType(name=name, **entry)))
+            types.append(_checked(InstanceType(name=name, **_known_hardware(name) | entry)))
     return PriceList(region, content["as_of"], content["source"], types)
+
+
+def _known_hardware(name: str) -> dict[str, Any]:
+    """What format 1 did not record."""
+    family, _, size = name.partition(".")
+    return {"efa": size in family_named(family).sizes_with_efa, "gpu_model": family_named(family).gpu_model}
 
 
 def _simulator_region(path: str | Path, region: str, content: Any) -> PriceList:
@@ -95,6 +102,7 @@ def as_document(catalog: Catalog) -> dict[str, Any]:
 
 def _simulator_type(name: str, entry: dict[str, Any]) -> InstanceType:
     pricing = entry["pricing"]
+    known = _known_hardware(name)
 
     def plan(key: str, prefix: str) -> dict[str, float]:
         return {term.removeprefix(prefix): rate for term, rate in pricing.get(key, {}).items() if rate}
@@ -114,12 +122,16 @@ def _simulator_type(name: str, entry: dict[str, Any]) -> InstanceType:
         compute_plan=plan("ComputeSavingsPlan", "Compute SP "),
         burstable=bool(re.match(r"t\d", name)),
         nitro=entry["Hypervisor"] == "nitro",
+        efa=entry.get("EfaSupported", known["efa"]),
+        gpu_model=known["gpu_model"] or entry.get("GpuName"),
     )
 
 
 def _checked(instance_type: InstanceType) -> InstanceType:
     if not re.fullmatch(r"[a-z][a-z0-9-]*\.[a-z0-9-]+", instance_type.name):
         raise ValueError("that is not the name of an instance type")
+    if not isinstance(instance_type.gpu_model, str | None):
+        raise ValueError("its gpu_model is not text")
     optional = [
         figure for figure in (instance_type.spot, instance_type.ghz, instance_type.gpus) if figure not in (None, 0)
     ]

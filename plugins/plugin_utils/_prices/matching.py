@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .model import InstanceType
+from .hardware import gpu_named
+from .model import Catalog, InstanceType
 
 # Plain compute, general and memory families leave out their variants with local disks or a faster network.
 _MAIN_FAMILY = re.compile(r"(?:([cmr])(\d+)[aig]|(x|hpc|g|p)(\d+)[a-z0-9-]*)")
@@ -53,6 +54,7 @@ class Rules:
     hyperthreading: bool = False
     minimum_ghz: float = 2
     os_memory_bytes: int = 0
+    families: frozenset[str] | None = None  # These stand in for the recent ones, and narrow the prefixes.
 
     def capacity(self, instance_type: InstanceType) -> Shape:
         """What jobs can use of one instance."""
@@ -62,10 +64,12 @@ class Rules:
     def allowed(self, types: Iterable[InstanceType]) -> list[InstanceType]:
         """Those of the types that these rules allow."""
         usable = list(filter(self._is_usable, types))
-        if self.prefixes is None:
-            recent = recent_families(usable)
-            return [instance_type for instance_type in usable if instance_type.family in recent]
-        return list(filter(self._is_named, usable))
+        families = self.families
+        if self.prefixes is not None:
+            usable = list(filter(self._is_named, usable))
+        elif families is None:
+            families = frozenset(recent_families(usable))
+        return [instance_type for instance_type in usable if families is None or instance_type.family in families]
 
     def _is_usable(self, instance_type: InstanceType) -> bool:
         return (
@@ -99,6 +103,28 @@ def recent_families(types: Iterable[InstanceType]) -> set[str]:
         for newest in sorted(generations)[-2:]:
             families |= generations[newest]
     return families
+
+
+def usual_families(catalog: Catalog, region: str) -> frozenset[str]:
+    """The region's families that are recent in the whole catalog, and those with a known GPU.
+
+    So a region does not look cheaper for lacking the newest generation. It gets an older one only where it has no
+    recent one of that kind, such as c6a where there is no c7a.
+    """
+    recent = recent_families(instance_type for prices in catalog.values() for instance_type in prices.types)
+    types = catalog[region].types
+    families = recent & {instance_type.family for instance_type in types}
+    for family in sorted(recent_families(types), reverse=True):
+        if _kind_of(family) not in map(_kind_of, families):
+            families.add(family)
+    for instance_type in types:
+        if instance_type.gpus and gpu_named(instance_type.gpu_model or ""):
+            families.add(instance_type.family)
+    return frozenset(families)
+
+
+def _kind_of(family: str) -> str:
+    return re.sub(r"\d+", "", family)
 
 
 class _Candidate(NamedTuple):

@@ -41,6 +41,8 @@ class InstanceType:
     compute_plan: Mapping[str, float] = field(default_factory=dict)
     burstable: bool = False
     nitro: bool = True
+    efa: bool = False  # whether it has the Elastic Fabric Adapter, the network for MPI
+    gpu_model: str | None = None
 
     @property
     def family(self) -> str:

@@ -12,6 +12,7 @@ from .._common.files import OutputFolder
 from .aws import fetch_prices
 from .catalog import as_document, load_catalog
 
+_OTHER_PARTITIONS = ("us-gov-", "cn-", "us-iso", "eu-iso", "eusc-")
 _MAX_SPOT_DAYS = 90  # AWS keeps no more.
 
 
@@ -24,6 +25,12 @@ def refresh_catalog(options: dict[str, Any], check_mode: bool, show: Callable[[I
     for region in regions:
         if not re.fullmatch(r"[a-z]+(-[a-z]+)+-\d+", region):
             raise InsightError(f"regions: {region!r} is not the name of a region. Write it as us-east-1.")
+        if region.startswith(_OTHER_PARTITIONS):
+            raise InsightError(
+                f"regions: {region} is in GovCloud, China or another partition of AWS, whose prices have endpoints and "
+                "credentials of their own. ec2_prices cannot fetch them. Price a commercial region, or write a catalog "
+                "for this one as docs/prices.md shows."
+            )
     path = Path(options["dest"]).absolute()
     now = datetime.now(UTC)
     catalog = dict(load_catalog(path)) if path.exists() else {}

@@ -4,8 +4,8 @@ argument_specs:
     short_description: Work out what a scheduler's job history would cost on EC2
     description:
       - Reads logs on the controller, or exports them from head nodes, and writes the report of M(hpc.insight.job_cost).
-      - The result is in C(job_cost_result). Its C(records), C(usage), C(cost) and C(plan) are published with
-        M(ansible.builtin.set_stats), as C(job_cost).
+      - The result is in C(job_cost_result). Its C(records), C(usage), C(cost), C(plan) and C(recommendation) are
+        published with M(ansible.builtin.set_stats), as C(job_cost).
       - A head node's own host variables win for O(job_cost_scheduler) and the other variables of its export.
     author: hpc.insight contributors
     options:
@@ -72,10 +72,9 @@ argument_specs:
       job_cost_on_premises_usd_per_month:
         description: See O(hpc.insight.job_cost#module:on_premises_usd_per_month).
         type: float
-      job_cost_census:
-        description: See O(hpc.insight.job_cost#module:census).
-        type: list
-        elements: path
+      job_cost_commitment:
+        description: See O(hpc.insight.job_cost#module:commitment).
+        type: dict
       job_cost_memory_bins_gib:
         description: See O(hpc.insight.job_cost#module:memory_bins_gib).
         type: list
@@ -150,6 +149,34 @@ argument_specs:
       job_cost_config:
         description: See O(hpc.insight.job_cost#module:config).
         type: path
+      job_cost_rules:
+        description: See O(hpc.insight.job_cost#module:rules).
+        type: str
+        choices: [realistic, simulator]
+      job_cost_workloads:
+        description: See O(hpc.insight.job_cost#module:workloads).
+        type: list
+        elements: dict
+      job_cost_starts:
+        description: See O(hpc.insight.job_cost#module:starts).
+        type: str
+        choices: [logged, submitted]
+      job_cost_census:
+        description: See O(hpc.insight.job_cost#module:census).
+        type: list
+        elements: path
+      job_cost_growth_per_year:
+        description: See O(hpc.insight.job_cost#module:growth_per_year).
+        type: float
+      job_cost_storage_tb:
+        description: See O(hpc.insight.job_cost#module:storage_tb).
+        type: float
+      job_cost_storage_usd_per_gb_month:
+        description: See O(hpc.insight.job_cost#module:storage_usd_per_gb_month).
+        type: float
+      job_cost_egress_tb_per_month:
+        description: See O(hpc.insight.job_cost#module:egress_tb_per_month).
+        type: float
       job_cost_prices:
         description: See O(hpc.insight.job_cost#module:prices).
         type: path

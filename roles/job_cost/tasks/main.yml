@@ -35,6 +35,7 @@
         usage: "{{ job_cost_result.usage }}"
         cost: "{{ job_cost_result.cost }}"
         plan: "{{ job_cost_result.plan }}"
+        recommendation: "{{ job_cost_result.recommendation }}"
 
 # One task, so that little follows the answer when there is nothing to hand over.
 - name: Keep the job store and deliver the report

@@ -34,12 +34,13 @@ def labelled(book):
 def test_the_page_opens_with_the_answer_and_draws_its_charts_offline(out, open_page):
     page, summary = open_page(out / "report.html"), summary_of(out)
     lead = page.inner_text(".lead")
-    years = summary["cost"]["period_hours"] / 8760
-    assert all(f"{about_dollars(summary[key]['total'] / years)} a year" in lead for key in ("cost", "plan"))
+    assert lead == summary["recommendation"]["text"] and about_dollars(summary["recommendation"]["per_year"]) in lead
     headings = page.locator("h2").all_inner_texts()
-    assert headings[:2] == ["Ways to spend less", "Demand and the commitment"] and "Account of records" in headings
+    assert (
+        headings[:3] == ["What to buy", "What is not known", "Ways to spend less"] and "Account of records" in headings
+    )
     page.wait_for_function("document.querySelectorAll('.js-plotly-plot .main-svg').length >= 4")
-    assert "covered by the commitment" in page.inner_html(".js-plotly-plot .legend")
+    assert "spot (estimated)" in page.inner_html(".js-plotly-plot .legend")
     assert MARKUP in page.inner_text("body") and not page.locator("img").count()
 
 
@@ -57,7 +58,9 @@ def test_libreoffice_agrees_with_the_summary(out, tmp_path):
     cells, summary = labelled(recalculated(out / "cost.xlsx", tmp_path)), summary_of(out)
     assert summary["plan"]["compute_plan_per_hour"] and summary["plan"]["instance_plans_per_hour"]
     assert cells["Total"].value == pytest.approx(summary["plan"]["total"], abs=0.005)
-    assert cells["Total Spot"].value == pytest.approx(summary["cost"]["spot"], abs=0.005)
+    stored = labelled(openpyxl.load_workbook(out / "cost.xlsx", data_only=True))["Total Spot"].value
+    # The plans take over some of the work that would be on spot.
+    assert cells["Total Spot"].value == pytest.approx(stored, abs=0.005) and stored < summary["cost"]["spot"]
 
 
 @pytest.mark.parametrize("factor", [0, 1 / 1.25])

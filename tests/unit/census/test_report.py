@@ -8,9 +8,10 @@ import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.model import Hardware
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.pricing import HOLDS, HOURS_PER_MONTH, SMALLER
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.report import census_report
+from ansible_collections.hpc.insight.plugins.plugin_utils._census.store.loading import load_nodes
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.views.terminal import terminal_lines
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.files import OutputFolder
-from ansible_collections.hpc.insight.plugins.plugin_utils._cost.node_prices import node_pricing, read_fleet
+from ansible_collections.hpc.insight.plugins.plugin_utils._cost.node_prices import fleet_of, node_pricing
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices import model as price_model
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.model import InstanceType, PriceList
 from hypothesis import given
@@ -112,7 +113,7 @@ def test_the_fleets_price(node, census):
     }
     assert summary["price"]["usd_per_month"] == 16 * 730
     assert "Priced by the number of GPUs, whatever their speed: 1 node." in terminal_lines(summary)
-    assert read_fleet([folder], SMALL_PRICE_LIST)._asdict() == {
+    assert fleet_of(load_nodes([folder])[0], SMALL_PRICE_LIST)._asdict() == {
         "nodes": 6,
         "cores": 20,
         "logical": 40,

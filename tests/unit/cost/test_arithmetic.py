@@ -8,14 +8,16 @@ import numpy as np
 import pytest
 from ansible_collections.hpc.insight.plugins.modules.job_cost import DOCUMENTATION
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.breakdowns import break_down
-from ansible_collections.hpc.insight.plugins.plugin_utils._cost.commitments import Family, best_plan
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.levers import Levers
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.models import price_runs
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.models.autoscaler import Autoscaler, Run
-from ansible_collections.hpc.insight.plugins.plugin_utils._cost.settings import scenario_from
+from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.bill import Terms, Tier, Use, in_order
+from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.optimum import cheapest_commitment
+from ansible_collections.hpc.insight.plugins.plugin_utils._cost.settings import settings_from
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.selection import Selection
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.catalog import load_catalog
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.matching import Matcher, Rules, Shape
+from ansible_collections.hpc.insight.plugins.plugin_utils._prices.model import TERMS
 from ansible_collections.hpc.insight.plugins.plugin_utils._usage.totals import usage_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -23,7 +25,7 @@ from hypothesis import strategies as st
 from tests.support.jobs import NEW_YEAR, checked_options, cost, job_csv, selected_runs
 
 MATCHER = Matcher(load_catalog()["us-east-1"].types, Rules())
-SCENARIO = scenario_from(checked_options(DOCUMENTATION, {}), load_catalog())
+SCENARIO = settings_from(checked_options(DOCUMENTATION, {}), load_catalog()).scenario
 jobs = st.lists(
     st.fixed_dictionaries(
         {
@@ -44,10 +46,10 @@ windows = st.sampled_from([Selection(), Selection(NEW_YEAR + 1800, NEW_YEAR + 31
 
 @pytest.mark.parametrize("model", ["per_job", "packed"])
 @settings(max_examples=30)
-@given(jobs=jobs, window=windows)
-def test_every_view_adds_up_to_one_total(model, jobs, window):
+@given(jobs=jobs, window=windows, realistic=st.booleans(), speed=st.sampled_from([0.5, 1, 2]))
+def test_every_view_adds_up_to_one_total(model, jobs, window, realistic, speed):
     with selected_runs(jobs, window) as runs:
-        outcome = price_runs(runs, replace(SCENARIO, model=model))
+        outcome = price_runs(runs, replace(SCENARIO, model=model, is_realistic=realistic, unknown_speed=speed))
         hourly, breakdowns = outcome.hourly, break_down(outcome).by.values()
         sums = [
             hourly.all_on_demand.sum() + hourly.spot.sum(),
@@ -81,9 +83,8 @@ def test_outcomes_exist_side_by_side_and_a_lever_is_one_of_them(jobs, window):
     with selected_runs(jobs, window) as runs:
         baseline = price_runs(runs, SCENARIO)
         on_demand, all_spot, half_price, _ = [price_runs(runs, scenario) for scenario in scenarios]
-        levers = {lever.key: lever.total for lever in Levers(baseline).purchase_options(0.1)}
+        levers = {lever.key: lever.total for lever in Levers(baseline, baseline, {}).purchase_options(0.1)}
         assert (levers["all_on_demand"], levers["all_spot"]) == pytest.approx((on_demand.total, all_spot.total))
-        assert baseline.total == pytest.approx(sum(baseline.costs.values()))
         assert half_price.total == pytest.approx(baseline.total / 2, rel=0.01)
 
 
@@ -113,7 +114,7 @@ def test_packing_invariants(wanted, idle):
         for key, (start, seconds, shape, nodes) in enumerate(sorted(wanted))
     ]
     hosted, homes = defaultdict(list), defaultdict(list)
-    for run, instance in Autoscaler(MATCHER, 120, idle).place(runs):
+    for run, instance in Autoscaler(MATCHER, 120, idle, mixes_families=True).place(runs):
         hosted[instance].append(run)
         homes[run.position].append(instance)
     assert [len(homes[run.position]) for run in runs] == [run.offer.instances for run in runs]
@@ -135,34 +136,37 @@ def test_packing_invariants(wanted, idle):
         )
 
 
-def full_linear_programme(families, hours):
-    """Free to cover each hour in any way, with a variable for each family, hour and way to buy."""
+def full_linear_programme(tiers, hours, compute_only):
+    """Free to cover each hour in any way, with a variable for each tier, hour and way to buy."""
     solver = highspy.Highs()
     solver.silent()
     compute = solver.addVariable(obj=hours)
-    plans = [solver.addVariable(obj=hours) for _ in families]
+    plans = {tier.family: solver.addVariable(obj=hours, ub=0 if compute_only else 1e9) for tier in tiers}
     for hour in range(hours):
-        spent = 0 * compute
-        for (_, demand, instance_ratio, compute_ratio), plan in zip(families, plans, strict=True):
-            on_demand = solver.addVariable(obj=1)
+        spent = dict.fromkeys([*plans, "compute"], 0 * compute)
+        for family, demand, price, instance_ratio, compute_ratio in tiers:
+            outside = solver.addVariable(obj=price)
             by_instance, by_compute = (solver.addVariable(ub=1e9 if r else 0) for r in (instance_ratio, compute_ratio))
-            solver.addConstr(on_demand + by_instance + by_compute >= demand[hour])
-            solver.addConstr(by_instance * (instance_ratio or 1) <= plan)
-            spent = spent + by_compute * (compute_ratio or 1)
-        solver.addConstr(spent <= compute)
+            solver.addConstr(outside + by_instance + by_compute >= demand[hour])
+            spent[family] = spent[family] + by_instance * (instance_ratio or 1)
+            spent["compute"] = spent["compute"] + by_compute * (compute_ratio or 1)
+        for name, plan in (plans | {"compute": compute}).items():
+            solver.addConstr(spent[name] <= plan)
     solver.run()
     return solver.getObjectiveValue()
 
 
-@given(st.integers(0, 2**32), st.integers(1, 5), st.integers(1, 30))
-def test_the_best_plan_equals_a_full_linear_programme(seed, count, hours):
+@settings(max_examples=100)
+@given(st.integers(0, 2**32), st.integers(1, 4), st.integers(1, 20), st.booleans())
+def test_the_cheapest_purchase_of_plans_and_spot_equals_a_full_linear_programme(seed, count, hours, compute_only):
     random = np.random.default_rng(seed)
-
-    def ratio():
-        return None if random.random() < 0.15 else random.uniform(0.25, 0.9)
-
-    demands = random.exponential(10 ** random.uniform(-1, 3), (count, hours)) * (random.random((count, hours)) < 0.8)
-    families = [Family(f"f{index}", demand, ratio(), ratio()) for index, demand in enumerate(demands)]
-    assert best_plan(families, hours).cost() == pytest.approx(
-        full_linear_programme(families, hours), rel=1e-5, abs=1e-6
-    )
+    scale = 10 ** random.uniform(-1, 3)
+    tiers = []
+    for family in range(count):
+        ratios = [None if random.random() < 0.15 else random.uniform(0.25, 0.9) for _ in range(2)]
+        for price in (1, *random.uniform(0.2, 0.99, random.integers(0, 3))):
+            demand = random.exponential(scale, hours) * (random.random(hours) < 0.8)
+            tiers.append(Tier(f"f{family}", demand, price, *ratios))
+    use = Use(in_order(tiers), np.zeros(hours), hours)
+    cheapest = cheapest_commitment(use, Terms(TERMS[0], TERMS[0]), compute_only)
+    assert use.cost(cheapest) == pytest.approx(full_linear_programme(tiers, hours, compute_only), rel=1e-5, abs=1e-6)

@@ -27,9 +27,20 @@ LEVERS = {
     "commitment": THREE_YEARS + 3 * (5 - 2) + SPOT,
     "right_sizing": TOTAL - 10 * (2 - 1),  # Job 1 fits c7a.large.
     "graviton": (10 + 3 * 2) * 1.5 + SPOT_HOURS * 0.9 + 15,  # The GPU job stays where it is.
+    "combined": (10 * 1 + 6 + 15) * 0.6 * 1.2 + SPOT,
 }
 OTHER_REGION = (TOTAL - 15) * 1.1 + 15
 EXTRAS = {"ebs": INSTANCE_HOURS * 0.08, "fixed": 146 * 10 / 730, "on_premises": 3650 * 10 / 730}
+
+# A year is 876 times the ten hours.
+PARTS = {"compute": TOTAL * 876, "storage": EXTRAS["ebs"] * 876, "egress": 0, "fixed": 146 * 12}
+LIKELY = sum(PARTS.values())
+# Twice as fast, though job 5 still pays for a minute, and use falls by a tenth a year.
+LOW = ((TOTAL + 0.01) / 2 + (INSTANCE_HOURS + 1 / 60) / 2 * 0.08) * 876 * (1 + 0.9 + 0.81) / 3 + 146 * 12
+# Job 4 needs 16 GiB, which only g6.xlarge has, and use grows. Started at submission, jobs 1 and 2 begin before the
+# window, by 10 and 20 minutes.
+HIGH_HOURS = INSTANCE_HOURS - 1 / 6 - 2 / 3
+HIGH = (TOTAL + 0.5 * (3 - 0.6) - 2 / 6 - 2 / 3 + HIGH_HOURS * 0.08) * 876 * (1 + 1.1 + 1.21) / 3 + 146 * 12
 
 
 def row(name, runs, core_hours, gpu_hours, wait, cost, waste=None, cpu=None, memory=None):
@@ -79,7 +90,7 @@ def close_to(expected):
         return {key: close_to(value) for key, value in expected.items()}
     if isinstance(expected, list):
         return [close_to(value) for value in expected]
-    return pytest.approx(expected, abs=1e-6) if isinstance(expected, int | float) else expected
+    return pytest.approx(expected, rel=1e-8, abs=1e-6) if isinstance(expected, int | float) else expected
 
 
 @pytest.fixture(scope="module")
@@ -107,6 +118,7 @@ def sheets(out):
 
 def test_the_summary_has_no_key_that_is_not_pinned(summary):
     figures = "records usage cost plan plans_compared levers regions extras instance_types breakdowns"
+    figures += " window recommendation assumptions compute_only_plan"
     assert set(summary) == {*figures.split(), "wasteful_job_names", "census", "format_version", "notices", "files"}
 
 
@@ -144,6 +156,7 @@ def test_cost(summary):
             "prices_as_of": "2024-02-01",
             "estimated": [],
             "discount": 0,
+            "rules": "simulator",
             "model": "per_job",
             "period_hours": 10,
             "instance_hours": INSTANCE_HOURS,
@@ -183,11 +196,26 @@ def test_plans(summary):
     }
     assert summary["plan"] == close_to(three_years)
     assert summary["plans_compared"] == close_to([one_year, three_years])
+    # On its own, a Compute plan covers the $4 that are needed in six hours of ten.
+    assert summary["compute_only_plan"]["total"] == pytest.approx(10 * 4 * 0.55 + 3 * (7 - 4) + SPOT)
+
+
+def test_the_year(summary):
+    """test_recommendation.py works out a log that is long enough for a plan."""
+    assert summary["window"] == close_to({"start": START, "end": START + 10 * HOUR, "days": 10 / 24})
+    recommendation = summary["recommendation"]
+    assert (recommendation["upfront"], recommendation["instance_plans_per_hour"]) == (0, {})
+    assert recommendation["parts"] == close_to(PARTS)
+    assert [recommendation[f"{case}per_year"] for case in ("low_", "", "high_")] == close_to([LOW, LIKELY, HIGH])
 
 
 def test_levers_and_regions(summary):
     assert {key: lever["total"] for key, lever in summary["levers"].items()} == close_to(LEVERS)
     assert {key: lever["total"] for key, lever in summary["regions"].items()} == close_to({"us-west-2": OTHER_REGION})
+    with_commitment = (
+        THREE_YEARS * (1.1 * (26 + SPOT_HOURS) + 15) / (41 + SPOT_HOURS) + 9 * (26 * 1.1 + 15) / 41 + SPOT * 1.1
+    )
+    assert summary["regions"]["us-west-2"]["with_commitment"] == pytest.approx(with_commitment, rel=1e-4)
     assert f"{26 / TOTAL:.0%} of the cost" in summary["levers"]["right_sizing"]["assumption"]
     assert f"{15 / TOTAL:.1%} of the cost" in summary["levers"]["graviton"]["assumption"]
 
@@ -198,23 +226,21 @@ def test_breakdowns(summary):
 
 
 def test_the_pages_sentences_and_tiles(page):
-    # A year is 876 times the ten hours.
-    assert page.paragraphs[:4] == [
-        "On EC2 in us-east-1, this work would cost about $36,200 a year with no commitment. Savings Plans of $2.00 an "
-        "hour (3 years, all upfront) would bring it to about $25,700 a year, 29% less.",
-        "6 jobs used 123 core-hours in 10.0 h, which would cost $41. That leaves out 1 job with 64 core-hours, too big "
-        "for any allowed instance. Left out, except as far as your fixed monthly costs cover them: shared file "
-        "systems, data transfer, head and login nodes, software licences, support, tax, and jobs that had not "
-        "finished.",
-        "Warning: Not priced: 1 job with 64.0 core-hours, which no allowed instance type holds. "
-        "Allow larger or GPU families in instance_prefixes.",
-        "Warning: The history covers 10.0 h, which is too short to commit on. Use 90 days or more.",
+    assert page.paragraphs[:3] == [
+        "On EC2 in us-east-1, this work would cost about $39,300 a year, and between $18,700 and $43,300. Buy no "
+        "Savings Plan yet: the log covers 10.0 h, and a commitment needs 90 days.",
+        "Left out: 1 job with 64 core-hours that no instance holds; shared storage (storage_tb); data sent out of AWS "
+        "(egress_tb_per_month); tax; and jobs that had not finished. 6 jobs used 123 core-hours in 10.0 h, whose "
+        "instances would cost $41 with no commitment.",
+        "On premises costs $43,800 a year, so AWS would cost $4,490 less. AWS's side still lacks shared storage "
+        "(storage_tb), data sent out of AWS (egress_tb_per_month).",
     ]
     assert "Jobs hold 91% of the core-hours that are rented." in page.paragraphs
     assert page.tiles == {
-        "a year with no commitment": "$36,200",
-        "a year with Savings Plans": "$25,700",
-        "an hour to commit": "$2.00",
+        "a year is likely": "$39,300",
+        "a year in the low case": "$18,700",
+        "a year in the high case": "$43,300",
+        "a year on premises": "$43,800",
         "jobs": "6",
         "core-hours": "123",
         "GPU-hours": "3.00",
@@ -234,25 +260,27 @@ Baseline | $36,200 | +0.0%
 All on demand | $36,400 | +0.5%
 Spot for short jobs, with interruptions | $36,200 | +0.2%
 Spot for all jobs, with interruptions | $26,200 | -27.6%
-The best commitment | $25,700 | -29.0%
 Right-sizing to measured use | $27,400 | -24.2%
 Graviton | $34,600 | -4.5%
-Cheapest other region, us-west-2 | $38,500 | +6.4%
+Spot, right-sizing and Graviton together | $19,800 | -45.2%
 
-With other costs: Cost | A year
-Instances, with the best commitment | $25,700
-EBS, 730 GiB for each instance | $1,370
-Fixed monthly costs | $1,750
-All on AWS | $28,800
-On premises | $43,800
+The whole bill for a year: Way to buy | An hour | Upfront | Owed over the term | Low | Likely | High
+Recommended: no commitment | $0.00 | $0 | $0 | $18,700 | $39,300 | $43,300
 
-The best commitment:  | No commitment | 1 year, all upfront | 3 years, all upfront
-EC2 Instance Savings Plan for c7a, an hour |  | $1.40 | $0.900
-Compute Savings Plan, an hour |  | $0.00 | $1.10
-Owed over the whole term |  | $12,300 | $52,600
-Cost a year | $36,200 | $30,900 | $25,700
-If use falls a quarter | $27,100 | $25,000 | $22,300
-If use rises a quarter | $45,200 | $40,000 | $33,000
+The parts of the likely bill: Part | A year
+Instances | $36,200
+Storage | $1,370
+Fixed costs | $1,750
+
+Unknown | Low | High
+Speed | $20,500 | $39,300
+Growth | $35,700 | $43,200
+Memory | $39,300 | $40,400
+Start times | $38,400 | $39,300
+
+Region | A year with no commitment | A year with one | Change
+us-east-1 | $36,200 | $25,700 | +0.0%
+us-west-2 | $38,500 | $27,300 | +6.4%
 
 What is rented over the period: Type | Bought | Cores | Memory | An hour | Hours | Cost
 c7a.xlarge | on demand | 4 | 8.0 GiB | $2.00 | 10 | $20
@@ -310,9 +338,9 @@ read | 9
 
 @pytest.mark.parametrize("table", PAGE_TABLES, ids=lambda table: table[:12])
 def test_the_pages_tables(table, page):
-    caption, _, text = table.rpartition(": ")
+    caption, _, text = table.partition(": ") if ": " in table.splitlines()[0] else ("", "", table)
     title = caption or text.partition(" | ")[0]
-    assert page.table(title, leave_out=("Assumption", "Meaning")) == text.splitlines()
+    assert page.table(title, leave_out=("Assumption", "Meaning", "What is assumed")) == text.splitlines()
 
 
 def test_the_page_has_no_table_that_is_not_pinned(page):
@@ -324,7 +352,6 @@ def test_the_pages_charts(page):
         "c7a": [4, 4, 4, 2, 2, 2, 2, 2, 2, 2],
         "g6": [0, 0, 0, 5, 5, 5, 0, 0, 0, 0],
         "spot": [0, 0, 0, 0, 0, 0, 0, 0.3, 0.01, 0],
-        "covered by the commitment": [2 + 2] * 2,
     }
     labels = {
         "Runs by memory": ["1"] * 6,
@@ -338,22 +365,21 @@ def test_the_pages_charts(page):
 def test_the_workbook_opens_on_a_summary_in_words(sheets):
     name, rows = next(iter(sheets.items()))
     assert (name, rows[0][0]) == ("Summary", "Job cost on EC2") and "SP" not in str(rows)
-    on_aws = LEVERS["commitment"] + EXTRAS["ebs"] + EXTRAS["fixed"]
-    assert {label: figure for label, figure, _ in rows if figure is not None} == close_to(
-        {
-            "With no commitment": TOTAL * 876,
-            "With the Savings Plans below": LEVERS["commitment"] * 876,
-            "EBS, 730 GiB for each instance": EXTRAS["ebs"] * 876,
-            "Fixed monthly costs": 146 * 12,
-            "All on AWS": on_aws * 876,
-            "On premises": 3650 * 12,
-            "EC2 Instance Savings Plan for c7a, an hour": 0.9,
-            "Compute Savings Plan, an hour": 1.1,
-            "Owed over the whole term": 2 * 3 * 8760,
-            "Jobs": 6,
-            "Core-hours": 123 + JOB_5,
-        }
-    )
+    figures = {label: figure for label, figure, _ in rows if figure is not None}
+    expected = {
+        "Low": LOW,
+        "Likely": LIKELY,
+        "High": HIGH,
+        "Instances, in the likely case": PARTS["compute"],
+        "Storage, in the likely case": PARTS["storage"],
+        "Fixed costs, in the likely case": PARTS["fixed"],
+        "On premises": 3650 * 12,
+        "Growth": (LIKELY - PARTS["fixed"]) * (3.31 - 2.71) / 3,
+        "Memory": 0.5 * (3 - 0.6) * 876,
+        "Jobs": 6,
+        "Core-hours": 123 + JOB_5,
+    }
+    assert {label: figures[label] for label in expected} == close_to(expected)
 
 
 def test_the_workbooks_summary_and_levers(sheets):
@@ -376,8 +402,7 @@ def test_the_workbooks_summary_and_levers(sheets):
             "Total Instance Hours": INSTANCE_HOURS,
         }
     )
-    on_aws = [LEVERS["commitment"], EXTRAS["ebs"], EXTRAS["fixed"]]
-    expected = [TOTAL, *LEVERS.values(), OTHER_REGION, *on_aws, sum(on_aws), EXTRAS["on_premises"]]
+    expected = [TOTAL, *LEVERS.values(), OTHER_REGION, *EXTRAS.values()]
     assert [cells[1] for cells in sheets["Levers"][1:]] == close_to(expected)
 
 

@@ -46,7 +46,7 @@ def test_matching(tmp_path):
 def test_a_job_with_no_node_count_may_be_spread(tmp_path):
     (tmp_path / "log").write_text("".join(swf([Job(1, 1_700_000_000, 0, 7200, 1024, 1024)])))
     assert cost(tmp_path, tmp_path / "log", instance_prefixes=["c7a"])["cost"]["total"] == pytest.approx(
-        2 * 1024 * C7A_CORE, rel=1e-3
+        2 * 6 * 192 * C7A_CORE, rel=1e-3
     )
 
 
@@ -54,7 +54,8 @@ def test_levers_and_extras(tmp_path):
     idle = {"num_cores": 8, "max_mem_gb": 16, "ru_utime": 3600}
     log = job_csv(tmp_path, idle, {"run_time": 1800, "start": 7200})
     extras = {"ebs_gib": 730, "fixed_usd_per_month": 730, "on_premises_usd_per_month": 7300}
-    result = cost(tmp_path, log, instance_prefixes=["c7a", "m7a"], discount=0.5, spot_allowance=0.25, **extras)
+    options = {"instance_prefixes": ["c7a", "m7a"], "discount": 0.5, "spot_allowance": 0.25, "rules": "simulator"}
+    result = cost(tmp_path, log, **options, **extras)
     totals, levers = result["cost"], {name: lever["total"] for name, lever in result["levers"].items()}
     assert totals["on_demand"] == pytest.approx(16 * C7A_CORE / 2, rel=1e-3)
     assert levers["all_on_demand"] == pytest.approx(16.5 * C7A_CORE / 2, rel=1e-3)
@@ -150,7 +151,7 @@ def test_warnings_about_committing(tmp_path):
     assert cost(tmp_path, job_csv(tmp_path, busy))["notices"] == []
     (thin,) = cost(tmp_path, job_csv(tmp_path, {}, busy))["notices"]
     (short,) = cost(tmp_path, job_csv(tmp_path, {"run_time": 30 * day}))["notices"]
-    assert "first 7.0 days is under half the average" in thin and "too short to commit on" in short
+    assert "leave out 2024-01-01 00:00 to 2024-01-21" in thin and "too short to commit on" in short
 
 
 def test_nothing_left_to_cost_is_said_and_is_no_crash(tmp_path):

@@ -9,6 +9,7 @@ import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices import aws as calls
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.catalog import load_catalog
+from ansible_collections.hpc.insight.plugins.plugin_utils._prices.hardware import gpu_named
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.refresh import refresh_catalog
 from botocore.stub import Stubber
 
@@ -99,6 +100,9 @@ def test_replies_recorded_from_aws():
     assert len(bundled) > 5
     for kind in bundled:
         assert (sizes[kind.name]["cores"], sizes[kind.name]["gpus"]) == (kind.cores, kind.gpus), kind.name
+        assert sizes[kind.name]["efa"] == kind.efa, kind.name
+    gpus = {name: gpu_named(size["gpu_model"]) for name, size in sizes.items() if size["gpus"]}
+    assert any(gpus.values()) and all(gpus[kind.name] == gpu_named(kind.gpu_model) for kind in bundled if kind.gpus)
 
     history = json.loads((folder / "DescribeSpotPriceHistory.m5.large.2021-02.json").read_text())["SpotPriceHistory"]
     history = [entry | {"Timestamp": datetime.fromisoformat(entry["Timestamp"])} for entry in history]
@@ -170,6 +174,8 @@ def test_wrong_options(refresh, tmp_path):
     for options, message in (
         ({"profile": "nobody"}, r"profile \(nobody\) could not be found"),
         ({"regions": ["Ireland"]}, "'Ireland' is not the name of a region"),
+        ({"regions": ["us-gov-west-1"]}, "us-gov-west-1 is in GovCloud, China or another partition"),
+        ({"regions": ["cn-north-1"]}, "cn-north-1 is in GovCloud, China or another partition"),
         ({"endpoint_url": "nonsense"}, "endpoint_url is not a URL"),
         ({"dest": JOBS / "cost-cases/cases.json"}, "Give a catalog made by"),
     ):

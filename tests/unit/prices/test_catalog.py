@@ -35,9 +35,25 @@ def test_bundled_prices_are_the_published_ones():
             )
 
 
-def test_a_catalog_of_format_1_opens_whole():
-    path = JOBS / "catalog-1.json"
-    assert as_document(load_catalog(path)) == json.loads(path.read_text())
+def test_a_catalog_of_each_format_opens_whole():
+    old, new = (json.loads((JOBS / f"catalog-{version}.json").read_text()) for version in (1, 2))
+    assert as_document(load_catalog(JOBS / "catalog-2.json")) == new
+    assert as_document(load_catalog(JOBS / "catalog-1.json")) == new
+    for name, entry in old["regions"]["us-east-1"]["instance_types"].items():
+        assert entry.items() < new["regions"]["us-east-1"]["instance_types"][name].items()
+
+
+def test_format_1_gets_the_efa_and_gpus_that_it_did_not_record(tmp_path):
+    document = as_document(BUNDLED) | {"format_version": 1}
+    for entry in document["regions"]["us-east-1"]["instance_types"].values():
+        del entry["efa"], entry["gpu_model"]
+    (tmp_path / "prices.json").write_text(json.dumps(document))
+    types = {kind.name: kind for kind in load_catalog(tmp_path / "prices.json")["us-east-1"].types}
+    assert (types["c7a.48xlarge"].efa, types["c7a.large"].efa, types["p4de.24xlarge"].gpu_model) == (
+        True,
+        False,
+        "A100 80GB",
+    )
 
 
 @given(st.builds(Shape, st.integers(1, 250), st.integers(1, 2**42), st.sampled_from([0, 0, 1, 8])), st.booleans())

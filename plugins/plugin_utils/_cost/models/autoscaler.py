@@ -68,16 +68,20 @@ class _Demand:
 class Autoscaler:
     """Places runs on instances, and launches those that it lacks. `instances` lists all that it launched."""
 
-    def __init__(self, matcher: Matcher, boot_seconds: float, idle_seconds: float) -> None:
+    def __init__(self, matcher: Matcher, boot_seconds: float, idle_seconds: float, mixes_families: bool) -> None:
         self.instances: list[Instance] = []
         self._boot_seconds = boot_seconds
         self._idle_seconds = idle_seconds
+        # A run may share any instance of its pool: one of its family, or else any that has GPUs if its own has.
+        self._pool_of_type: dict[str, object] = {}
+        for instance_type in matcher.types:
+            self._pool_of_type[instance_type.name] = instance_type.gpus > 0 if mixes_families else instance_type.family
         self._capacity = {instance_type.name: matcher.rules.capacity(instance_type) for instance_type in matcher.types}
         self._sizes: dict[tuple[str, bool], list[Offer]] = defaultdict(list)  # by family and spot, cheapest first
         for offer in sorted(matcher.offers(with_spot=True), key=lambda offer: offer.rate):
             self._sizes[offer.instance_type.family, offer.spot].append(offer)
-        # By whether they are on spot and whether they have GPUs. A dictionary is a set that keeps the latest last.
-        self._with_free_cores: dict[tuple[bool, bool], dict[Instance, None]] = defaultdict(dict)
+        # By whether they are on spot, and by pool. A dictionary is a set that keeps the latest last.
+        self._with_free_cores: dict[tuple[bool, object], dict[Instance, None]] = defaultdict(dict)
         self._empty: dict[tuple[str, bool], list[Instance]] = defaultdict(list)  # by type and spot
         # A heap of when a run ends, its instance's number, and the cores, memory and GPUs that it frees.
         self._endings: list[tuple[float, int, int, int, int]] = []
@@ -125,10 +129,10 @@ class Autoscaler:
 
     def _latest_running(self, run: Run) -> Iterator[Instance]:
         """The instances to search for room. A run that may use spot may also use one on demand."""
-        has_gpus = run.offer.instance_type.gpus > 0
-        pools = [self._with_free_cores[False, has_gpus]]
+        own_pool = self._pool_of_type[run.offer.instance_type.name]
+        pools = [self._with_free_cores[False, own_pool]]
         if run.offer.spot:
-            pools.append(self._with_free_cores[True, has_gpus])
+            pools.append(self._with_free_cores[True, own_pool])
         for pool in pools:
             stopped = []
             for instance in islice(reversed(pool), _SEARCHED_INSTANCES):
@@ -190,7 +194,7 @@ class Autoscaler:
         instance.free_cores += cores
         instance.free_memory += memory
         instance.free_gpus += gpus
-        pool = self._with_free_cores[instance.offer.spot, instance.offer.instance_type.gpus > 0]
+        pool = self._with_free_cores[instance.offer.spot, self._pool_of_type[instance.offer.instance_type.name]]
         pool.pop(instance, None)
         if instance.free_cores:
             pool[instance] = None

@@ -1,29 +1,39 @@
 """Spreads rentals over UTC clock hours."""
 
 from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._jobs.selection import Runs, Selection
-from ..._prices.matching import Offer
-from ..scenario import Scenario
+from ..._jobs.selection import Selection
+from ..._prices.model import InstanceType
+from .offers import Offers
+from .requests import Column
 
 Series = NDArray[np.float64]
-Hours = NDArray[np.int64]
 DENSE_HOURS = 3 * 8784  # A longer period lists only its hours with use.
 _HOUR_MS = 3_600_000
+_MOST_SPOT_PRICES = 6  # Beyond these, a family's spot use has one mean price. Each is a column of the workbook.
 
 
-class Rented(NamedTuple):
-    """All use of one instance type, on demand or on spot."""
+class Rentals(NamedTuple):
+    """What EC2 would bill, as columns with an entry for each rental."""
 
-    offer: Offer
-    hours: float
-    cost: float
+    offer: Column  # an index into the outcome's offers
+    since: Column
+    seconds: Column
+    padding: Column  # the seconds that bring it up to the minimum billed time
+
+
+class SpotUse(NamedTuple):
+    """Work on spot that could run on demand in `family`, and so under a Savings Plan."""
+
+    family: str
+    demand: Series  # USD an hour at on-demand prices
+    price: float  # what it costs on spot, as a share of that
 
 
 @dataclass(frozen=True)
@@ -32,122 +42,132 @@ class Hourly:
 
     first_hour: int
     period_hours: int  # the window, or else from the first to the last hour with use
-    hours: Hours
+    hours: NDArray[np.int64]
     on_demand: dict[str, Series]  # USD by family, dearest first
-    spot: Series  # USD
+    movable_spot: list[SpotUse]
+    fixed_spot: Series  # USD that no plan takes over
     instance_hours: Series
-    core_hours: Series  # of the instances' physical cores
-    rented: list[Rented]  # dearest first
+    # What work would cost on demand on each type, over the period. It weighs the types' plan rates.
+    value_by_type: list[tuple[InstanceType, float]]
 
     @property
     def all_on_demand(self) -> Series:
         """USD on demand, of all families."""
         return sum(self.on_demand.values(), np.zeros(len(self.hours)))
 
-    def cost(self, spot: bool) -> float:
-        """USD over the period, on spot or on demand."""
-        return sum((rented.cost for rented in self.rented if rented.offer.spot == spot), 0.0)
-
-    def rented_hours(self, spot: bool) -> float:
-        """Instance-hours over the period, on spot or on demand."""
-        return sum((rented.hours for rented in self.rented if rented.offer.spot == spot), 0.0)
+    @property
+    def spot(self) -> Series:
+        """USD on spot."""
+        return sum((use.demand * use.price for use in self.movable_spot), self.fixed_spot)
 
 
-class _Steps(NamedTuple):
-    """Rentals as steps up and down, so that a long one takes no more work than a short one."""
+class Clock:
+    """Adds up rentals in the hours of a period. They come in parts, so that ten million need little memory."""
 
-    hour: Hours  # since the epoch, ascending
-    change: Series  # in the number of instances, as if it came at the start of the hour
-    correction: Series  # instance-milliseconds, since it really came later
+    def __init__(self, rentals: Callable[[], Iterable[Rentals]], selection: Selection) -> None:
+        self._rentals = rentals
+        first, last = _extent(rentals())
+        if selection.start is not None:
+            first = min(first, selection.start // 3600)
+        if selection.end is not None:
+            last = max(last, (selection.end - 1) // 3600)
+        self.hours = np.zeros(0, dtype=np.int64)  # since the epoch
+        self.first_hour = self.period_hours = 0
+        if first <= last:
+            self.hours = np.arange(first, last + 1)
+            self.first_hour, self.period_hours = first, last + 1 - first
+        if self.period_hours > DENSE_HOURS:
+            self.hours = self.hours[self.spread([(None, None)])[0][0] > 0]
 
-    def instance_hours(self, hours: Hours) -> Series:
-        """The use in each of these hours."""
-        levels = np.append(0, np.cumsum(self.change))
-        corrections = np.append(0, np.cumsum(self.correction))
-        before = np.searchsorted(self.hour, hours, side="left")
-        through = np.searchsorted(self.hour, hours, side="right")
-        milliseconds = levels[through] * _HOUR_MS + (corrections[through] - corrections[before])
-        return np.asarray(milliseconds / _HOUR_MS, dtype=np.float64)
+    def spread(self, sums: Sequence[tuple[Column | None, Column | None]]) -> list[Series]:
+        """For each (row of each offer, weight of each offer), a matrix of weighted hours by row and listed hour.
+
+        A rental is a step up at its start and a step down at its end, so a long one takes no extra work.
+        """
+        width = len(self.hours) + 1
+        sizes = [width * (1 if rows is None else rows.max(initial=0) + 1) for rows, _ in sums]
+        steps, corrections = [np.zeros(size) for size in sizes], [np.zeros(size) for size in sizes]
+        place_of_hour = np.searchsorted(self.hours, self.first_hour + np.arange(self.period_hours + 1))
+        for offer, since, seconds, padding in self._rentals():
+            for moment, sign, extra_seconds in ((since, 1, padding), (since + seconds, -1, 0)):
+                hour, milliseconds = np.divmod(_milliseconds(moment), _HOUR_MS)
+                place = place_of_hour[np.clip(hour - self.first_hour, 0, self.period_hours)]
+                # A step counts as if it came at the start of its hour, and is corrected for coming later.
+                correction = (extra_seconds * 1000 - milliseconds) / _HOUR_MS
+                for number, (rows, weights) in enumerate(sums):
+                    cell = place if rows is None else place + width * rows[offer]
+                    weight = np.full(len(offer), sign) if weights is None else sign * weights[offer]
+                    steps[number] += np.bincount(cell, weight, sizes[number])
+                    corrections[number] += np.bincount(cell, weight * correction, sizes[number])
+        matrices = []
+        for step, correction in zip(steps, corrections, strict=True):
+            matrix = step.reshape(-1, width).cumsum(axis=1) + correction.reshape(-1, width)
+            matrices.append(matrix[:, :-1].round(9).clip(0))  # Sums of steps leave a little noise.
+        return matrices
 
 
-def spread_over_hours(runs: Runs, rentals: str, scenario: Scenario) -> Hourly:
-    """The cost and use of a table of rentals in each hour."""
-    steps_by_offer = _steps_by_offer(runs, rentals, scenario)
-    used_hours = _hours_with_use([steps for _, steps in steps_by_offer])
-    start, end = _period(runs.selection, used_hours)
-    hours = np.arange(start, end) if end - start <= DENSE_HOURS else used_hours
+def _milliseconds(seconds: Column) -> Column:
+    return np.asarray(np.rint(seconds * 1000), dtype=np.int64)
 
-    on_demand: dict[str, Series] = defaultdict(lambda: np.zeros(len(hours)))
-    spot, instance_hours, core_hours = np.zeros((3, len(hours)))
-    rented = []
-    for offer, steps in steps_by_offer:
-        use = steps.instance_hours(hours)
-        if not use.any():
-            continue
-        rate = scenario.billed_rate(offer)
-        if offer.spot:
-            spot += use * rate
+
+def _extent(parts: Iterable[Rentals]) -> tuple[int, int]:
+    """The first and the last hour with use. With none, the first is after the last."""
+    first, last = 2**40, -(2**40)
+    for _, since, seconds, padding in parts:
+        is_billed = seconds + padding > 0
+        if is_billed.any():
+            first = min(first, int(_milliseconds(since[is_billed].min())) // _HOUR_MS)
+            ends = (since + np.maximum(seconds, 0.001))[is_billed]
+            last = max(last, (int(_milliseconds(ends.max())) - 1) // _HOUR_MS)
+    return first, last
+
+
+def hourly_costs(
+    clock: Clock, types: Sequence[InstanceType], offers: Offers, on_demand: Offers | None, costs: Column
+) -> Hourly:
+    """`costs` are those of each offer over the period. With `on_demand` offers, a plan can take spot work over."""
+    alternative = on_demand or offers
+    is_movable = offers.spot & (on_demand is not None)
+    price = np.ones(len(costs))
+    np.divide(offers.usd_per_logged_hour, alternative.usd_per_logged_hour, out=price, where=is_movable)
+    values = np.where(offers.spot & ~is_movable, 0, costs / price)
+
+    names, family_of_type = np.unique([instance_type.family for instance_type in types], return_inverse=True)
+    groups = _spot_groups(family_of_type[alternative.type_number], price, values * is_movable)
+    # Row 0 is for fixed spot, then come the families on demand, and then the groups of movable spot.
+    rows = np.where(offers.spot, 0, 1 + family_of_type[offers.type_number])
+    rows = np.where(is_movable, 1 + len(names) + groups, rows)
+    used_rows, rows = np.unique(np.append(0, rows), return_inverse=True)
+    rows = rows[1:]
+    usd, (instance_hours,) = clock.spread([(rows, offers.instances * offers.rate), (None, offers.instances)])
+
+    by_family, movable_spot = {}, []
+    for row in np.flatnonzero(usd[1:].any(axis=1)) + 1:
+        members = np.flatnonzero(rows == row)
+        if used_rows[row] <= len(names):
+            by_family[str(names[used_rows[row] - 1])] = usd[row]
         else:
-            on_demand[offer.instance_type.family] += use * rate
-        instance_hours += use
-        core_hours += use * offer.instance_type.cores
-        rented.append(Rented(offer, float(use.sum()), float(use.sum()) * rate))
-    dearest_first = dict(sorted(on_demand.items(), key=lambda family: -family[1].sum()))
-    rented.sort(key=lambda rental: -rental.cost)
-    return Hourly(start, end - start, hours - start, dearest_first, spot, instance_hours, core_hours, rented)
-
-
-def _steps_by_offer(runs: Runs, rentals: str, scenario: Scenario) -> list[tuple[Offer, _Steps]]:
-    table = runs.db.new_table(
-        "steps",
-        f"""
-        with spans as (
-            select instance_type, spot, instances, (since * 1000)::bigint as up,
-                ((since + seconds) * 1000)::bigint as down, (padding * 1000)::bigint as padding
-            from {rentals}
-        )
-        select instance_type, spot, moment // {_HOUR_MS} as hour, sum(change)::double as change,
-            sum(change * (padding - moment % {_HOUR_MS}))::double as correction
-        from (
-            select instance_type, spot, up as moment, instances as change, padding from spans
-            union all select instance_type, spot, down, -instances, 0 from spans
-        )
-        group by all
-        """,
+            mean_price = float(costs[members].sum() / values[members].sum())
+            family = types[alternative.type_number[members[0]]].family
+            movable_spot.append(SpotUse(family, usd[row] / mean_price, mean_price))
+    value_by_type = np.bincount(np.maximum(alternative.type_number, 0), values, len(types)).tolist()
+    return Hourly(
+        first_hour=clock.first_hour,
+        period_hours=clock.period_hours,
+        hours=clock.hours - clock.first_hour,
+        on_demand=dict(sorted(by_family.items(), key=lambda family: -family[1].sum())),
+        movable_spot=movable_spot,
+        fixed_spot=usd[0],
+        instance_hours=instance_hours,
+        value_by_type=[pair for pair in zip(types, value_by_type, strict=True) if pair[1]],
     )
-    offers = runs.db.rows(f"select instance_type, spot, count(*) from {table} group by all order by all")
-    columns = runs.db.run(
-        f"select hour, change, correction from {table} order by instance_type, spot, hour"
-    ).fetchnumpy()
-    runs.db.run(f"drop table {table}")
-    types = {instance_type.name: instance_type for instance_type in scenario.matcher.types}
-    edges = np.cumsum([0, *(count for _, _, count in offers)])
-    steps_by_offer = []
-    for (name, spot, _), (low, high) in zip(offers, pairwise(edges), strict=True):
-        steps = _Steps(*(np.asarray(column[low:high]) for column in columns.values()))
-        steps_by_offer.append((Offer(types[name], spot), steps))
-    return steps_by_offer
 
 
-def _hours_with_use(all_steps: list[_Steps]) -> Hours:
-    if not all_steps:
-        return np.zeros(0, dtype=np.int64)
-    hour, change, correction = map(np.concatenate, zip(*all_steps, strict=True))
-    first = hour.min()
-    levels = np.cumsum(np.bincount(hour - first, change))
-    milliseconds = levels * _HOUR_MS + np.bincount(hour - first, correction)
-    return np.asarray(first + np.flatnonzero(milliseconds))
-
-
-def _period(selection: Selection, used_hours: Hours) -> tuple[int, int]:
-    """The first hour and the one after the last. Where the window is open, use decides."""
-    start = end = None
-    if len(used_hours):
-        start, end = int(used_hours[0]), int(used_hours[-1]) + 1
-    if selection.start is not None:
-        start = selection.start // 3600
-    if selection.end is not None:
-        end = -(-selection.end // 3600)  # rounded up
-    if start is None or end is None:
-        return 0, 0
-    return start, end
+def _spot_groups(family: Column, price: Column, value: Column) -> Column:
+    """A number for each offer. The largest sets of one family and price have their own, and the rest share one."""
+    keys = family * 1000 + 1 + np.rint(price * 100).astype(int)
+    value_by_key: dict[int, float] = defaultdict(float)
+    for key, amount in zip(keys[value > 0].tolist(), value[value > 0].tolist(), strict=True):
+        value_by_key[key] += amount
+    largest = sorted(value_by_key, key=lambda key: -value_by_key[key])[:_MOST_SPOT_PRICES]
+    return np.where(np.isin(keys, largest), keys, family * 1000)

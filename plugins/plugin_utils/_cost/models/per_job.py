@@ -1,47 +1,85 @@
-"""The per_job model: each node of a run has the cheapest instance that holds it, for as long as the run lasts."""
+"""The per_job model: each run has instances of its own, for as long as it lasts."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
-from ..._jobs.selection import Runs
-from ..._prices.matching import Offer
-from ..scenario import Scenario
-from .outcome import Outcome
-from .requests import (
-    REQUEST_COLUMN_TYPES,
-    ResourceRequest,
-    billed_seconds_by_request,
-    padding_column,
-    request_columns,
-)
+import numpy as np
 
-_OFFER_COLUMN_TYPES = {"instance_type": "varchar", "spot": "boolean", "instances": "bigint", "rate": "double"}
+from ..._jobs.selection import Runs
+from ..scenario import Scenario
+from .hourly import Rentals
+from .outcome import Outcome
+from .realistic_matching import match_realistically
+from .requests import Column, requests_of
+from .simulator_matching import match_as_the_simulator
+
+_RUNS_AT_ONCE = 2**16  # Arrays of this size stay in the processor's cache.
+_OFFER_COLUMN_TYPES = {
+    "request_number": "integer",
+    "instance_type": "varchar",
+    "spot": "boolean",
+    "instances": "bigint",
+    "speed": "double",
+    "rate": "double",
+}
 
 
 class PerJobOutcome(Outcome):
-    """Its tables are views, made when first used: a copy of a long history would pass through the disk."""
+    """It has an offer for each request. Its table is a view, since a copy of a long history would be slow."""
 
     def __init__(self, runs: Runs, scenario: Scenario) -> None:
         self.runs = runs
         self.scenario = scenario
-        # A request that no instance holds is in neither of these.
-        self.offers: dict[ResourceRequest, Offer] = {}
-        self.costs: dict[ResourceRequest, float] = {}
-        for request, billed_seconds in billed_seconds_by_request(runs, scenario).items():
-            offer = request.offer(scenario)
-            if offer:
-                self.offers[request] = offer
-                self.costs[request] = scenario.billed_rate(offer) * offer.instances * billed_seconds / 3600
+        self.requests = requests_of(runs, scenario)
+        if scenario.is_realistic:
+            self.offers, self.on_demand_offers = match_realistically(self.requests, scenario)
+        else:
+            self.offers, self.on_demand_offers = match_as_the_simulator(self.requests, scenario), None
+
+    @cached_property
+    def billed_seconds(self) -> Column:
+        """See Outcome."""
+        timing, speed = self.requests.timing, self.offers.speed
+        may_be_padded = np.flatnonzero(timing.run_seconds < self.scenario.minimum_billed_seconds * speed.max(initial=1))
+        request = timing.request[may_be_padded]
+        padding = self._padding(timing.run_seconds[may_be_padded], speed[request])
+        return np.asarray(self.requests.seconds / speed + np.bincount(request, padding, len(speed)))
+
+    def _padding(self, run_seconds: Column, speed: Column) -> Column:
+        return np.asarray(np.maximum(self.scenario.minimum_billed_seconds - run_seconds / speed, 0))
+
+    def rentals(self) -> Iterator[Rentals]:
+        """See Outcome."""
+        timing = self.requests.timing
+        is_priced = self.offers.is_priced
+        for first in range(0, len(timing.request), _RUNS_AT_ONCE):
+            part: slice | Column = slice(first, first + _RUNS_AT_ONCE)
+            if not is_priced.all():
+                part = first + np.flatnonzero(is_priced[timing.request[part]])
+            request, since, seconds, run_seconds, wait = (column[part] for column in timing)
+            if self.scenario.starts == "submitted":
+                since = np.maximum(since - wait, self.runs.selection.bounds[0])
+            speed = self.offers.speed[request]
+            yield Rentals(request, since, seconds / speed, self._padding(run_seconds, speed))
 
     @cached_property
     def join_offers(self) -> str:
-        """An SQL join that gives a run its request and what it rents, as `offer`."""
+        """An SQL join that gives a run what it rents, as `offer`."""
         rows = []
-        for request, offer in self.offers.items():
-            rate = self.scenario.billed_rate(offer)
-            rows.append((*request, offer.instance_type.name, offer.spot, offer.instances, rate))
-        table = self.runs.db.load("offers", REQUEST_COLUMN_TYPES | _OFFER_COLUMN_TYPES, rows)
-        conditions = [f"offer.{name} = {sql}" for name, sql in request_columns(self.scenario).items()]
-        return f"left join {table} offer on {' and '.join(conditions)}"
+        for number, (type_number, *figures) in enumerate(
+            zip(*(column.tolist() for column in self.offers), strict=True)
+        ):
+            if type_number >= 0:
+                rows.append((number, self.scenario.types[type_number].name, *figures))
+        table = self.runs.db.load("offers", _OFFER_COLUMN_TYPES, rows)
+        return f"{self.requests.join} left join {table} offer on offer.request_number = request.number"
+
+    @property
+    def cost_column(self) -> str:
+        """SQL for a run's cost, after `join_offers`."""
+        lacking = f"greatest({float(self.scenario.minimum_billed_seconds)} - run_seconds / offer.speed, 0)"
+        billed = f"seconds / offer.speed + case when since = started then {lacking} else 0 end"
+        return f"offer.instances * offer.rate * ({billed}) / 3600"
 
     @cached_property
     def placements(self) -> str:
@@ -49,19 +87,8 @@ class PerJobOutcome(Outcome):
         return self.runs.db.new_view(
             "placements",
             f"""
-            select run.*, instance_type, spot, instances, rate, instances * rate as own_rate,
-                own_rate * (seconds + {padding_column(self.scenario)}) / 3600 as cost
+            select run.*, offer.* exclude (request_number), instances * rate / speed as own_rate,
+                {self.cost_column} as cost
             from {self.runs.table} run {self.join_offers}
-            """,
-        )
-
-    @cached_property
-    def rentals(self) -> str:
-        """See Outcome."""
-        return self.runs.db.new_view(
-            "rentals",
-            f"""
-            select instance_type, spot, instances, since, seconds, {padding_column(self.scenario)} as padding
-            from {self.placements} where instance_type is not null
             """,
         )

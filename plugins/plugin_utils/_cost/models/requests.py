@@ -1,85 +1,148 @@
-"""What a run asks of EC2. Millions of runs make only thousands of distinct requests, so each is matched once."""
+"""What runs ask of EC2. Millions of runs make only thousands of distinct requests, so each is matched once."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._jobs.database import quoted
 from ..._jobs.selection import Runs
-from ..._prices.matching import Offer, Shape
+from ..._prices.hardware import gpu_named
 from ..._prices.model import GIB
 from ..scenario import Scenario
+from ..workloads import Site, Workload
 
+Column = NDArray[Any]
 HEADROOM = 1.2  # over measured use
 MEASURABLE_SECONDS = 60  # Schedulers sample use too seldom to judge a shorter run.
+_SAFE_INSTANCE_HOURS = 64  # A smaller run loses too little to interruptions for its length to matter.
+_FIRST_HOST = r"regexp_replace(regexp_extract(node_list, '^[^,\[.]*(\[\d+)?'), '\[', '')"
 
 
-class ResourceRequest(NamedTuple):
-    """Everything about a run that decides its instances."""
+class Work(NamedTuple):
+    """What is known of a kind of work, from the log, the option `workloads` and the census, in that order."""
 
-    hosts: int
-    host_cores: int
-    host_gib: int
-    host_gpus: int
-    may_spread: bool  # over more hosts than it had
-    is_short: bool
-
-    @property
-    def host_shape(self) -> Shape:
-        """What each host must have."""
-        return Shape(self.host_cores, self.host_gib * GIB, self.host_gpus)
-
-    def offer(self, scenario: Scenario) -> Offer | None:
-        """The cheapest instances that hold the request, or None."""
-        may_use_spot = scenario.spot_for == "all" or (scenario.spot_for == "short" and self.is_short)
-        offer = scenario.matcher.cheapest(self.host_shape, may_use_spot)
-        if offer:
-            return Offer(offer.instance_type, offer.spot, self.hosts)
-        if self.may_spread:
-            return scenario.matcher.spread(self.host_shape.times(self.hosts), self.hosts, may_use_spot)
-        return None
+    workload: Workload
+    cpu_model: str | None
+    gpu_model: str | None
 
 
-REQUEST_COLUMN_TYPES = {
-    "hosts": "integer",
-    "host_cores": "integer",
-    "host_gib": "bigint",
-    "host_gpus": "integer",
-    "may_spread": "boolean",
-    "is_short": "boolean",
-}
+@dataclass(frozen=True)
+class Requests:
+    """The distinct requests of some runs. Each column has an entry for each request, in the order of its number."""
+
+    runs: Runs
+    join: str  # SQL that gives a run of that table its `request.number`
+    works: list[Work]
+    work: Column  # an index into `works`
+    nodes: Column  # 0 if it is not known
+    cores: Column  # These three are totals over the nodes.
+    gib: Column
+    gpus: Column
+    cores_without_memory: Column  # Where no memory was asked for, each of these gets the default.
+    is_short: Column
+    hours: Column  # roughly, and 0 for a small run
+    seconds: Column  # of all its runs, inside the window
+
+    def __len__(self) -> int:
+        return len(self.cores)
+
+    def memory_bytes(self, scenario: Scenario) -> Column:
+        """What each request needs in all."""
+        assumed_gib = np.ceil(self.cores_without_memory * scenario.default_memory_per_core_gib)
+        return np.asarray(np.maximum(self.gib, assumed_gib) * GIB)
+
+    @cached_property
+    def timing(self) -> "Timing":
+        """Each run's request and times."""
+        columns = self.runs.db.run(f"""
+            select request.number, since::double, seconds,
+                case when since = started then run_seconds else 'infinity' end::float,
+                case when since = started then coalesce(wait, 0) else 0 end::integer
+            from {self.runs.table} run {self.join} order by position
+        """).fetchnumpy()
+        return Timing(*map(np.asarray, columns.values()))
 
 
-def request_columns(scenario: Scenario) -> dict[str, str]:
-    """For each field of a request, the SQL that works it out from a run."""
-    hosts = "coalesce(nodes, 1)"
-    default_memory = float(scenario.default_memory_per_core_gib * GIB)
+class Timing(NamedTuple):
+    """Columns with an entry for each run."""
+
+    request: Column
+    since: Column  # These two are its part inside the window.
+    seconds: Column
+    # A run that began before the window has these two as infinity and 0, so that windows side by side add up.
+    run_seconds: Column
+    wait: Column
+
+
+def requests_of(runs: Runs, scenario: Scenario) -> Requests:
+    """Scenarios that differ only in prices, speeds or assumptions share their requests."""
+    columns = _request_columns(scenario)
+    return runs.remembered((*columns.values(), id(scenario.site)), lambda: _find_requests(runs, columns, scenario.site))
+
+
+def _request_columns(scenario: Scenario) -> dict[str, str]:
+    """For each field of a request, the SQL that works it out from a run. None gives null."""
     used_memory = f"peak_memory_bytes * {HEADROOM}::double"
-    memory = f"coalesce(requested_memory_bytes, greatest(cores * {default_memory}::double, {used_memory}))"
     cores = "cores"
+    memory = f"coalesce(requested_memory_bytes, {used_memory}, 0)"
+    memory_is_assumed = "requested_memory_bytes is null"
     if scenario.right_sized:
         # `least` passes over a null, so what was not measured stays as it was asked for.
-        if_measurable = f"case when run_seconds >= {MEASURABLE_SECONDS} then"
-        cores = f"least(cores, {if_measurable} ceil(cpu_seconds / run_seconds * {HEADROOM}) end)"
-        memory = f"least({memory}, {if_measurable} {used_memory} end)"
+        is_measurable = f"run_seconds >= {MEASURABLE_SECONDS}"
+        cores = f"least(cores, case when {is_measurable} then ceil(cpu_seconds / run_seconds * {HEADROOM}) end)"
+        memory = f"least({memory}, case when {is_measurable} then {used_memory} end)"
+        memory_is_assumed += f" and not ({is_measurable} and peak_memory_bytes is not null)"
+    is_large = f"greatest(nodes, cores / 64) * run_seconds > {_SAFE_INSTANCE_HOURS * 3600}"
+    names_queues = any(workload.queues for workload in scenario.site.workloads)
     return {
-        "hosts": hosts,
-        "host_cores": f"ceil({cores} / {hosts})::integer",
-        "host_gib": f"ceil({memory} / {hosts} / {GIB})::bigint",
-        "host_gpus": f"ceil(gpus / {hosts})::integer",
-        "may_spread": "(coalesce(nodes, 2) > 1)",
+        "request_queue": "coalesce(queue, '')" if names_queues else "''",
+        "request_gpu_model": "case when gpus > 0 then coalesce(gpu_model, '') else '' end",
+        "node_kind": _node_kind(scenario.site),
+        "request_nodes": "coalesce(nodes, 0)",
+        "request_cores": f"{cores}::integer",
+        "request_gib": f"ceil({memory} / {GIB})::bigint",
+        "request_gpus": "gpus",
+        "cores_without_memory": f"case when {memory_is_assumed} then cores else 0 end",
         "is_short": f"(run_seconds < {float(scenario.spot_below_minutes * 60)})",
+        "request_hours": f"case when {is_large} then 2 ** (round(4 * log2(run_seconds / 3600)) / 4) else 0 end",
     }
 
 
-def padding_column(scenario: Scenario) -> str:
-    """SQL for the seconds that bring a run up to the minimum billed time."""
-    # They are billed where the run starts, so that windows side by side add up.
-    lacking = f"greatest({float(scenario.minimum_billed_seconds)} - run_seconds, 0)"
-    return f"case when since = started then {lacking} else 0 end"
+def _node_kind(site: Site) -> str:
+    cases = []
+    for number, kind in enumerate(site.node_kinds):
+        if kind.hosts:
+            cases.append(f"when {_FIRST_HOST} in ({', '.join(map(quoted, kind.hosts))}) then {number}")
+    if not cases:
+        return "0::integer"
+    return f"case {' '.join(cases)} else 0 end"
 
 
-def billed_seconds_by_request(runs: Runs, scenario: Scenario) -> dict[ResourceRequest, float]:
-    """The distinct requests of the runs, and for how long each is billed in all."""
-    rows = runs.remembered_rows(f"""
-        select {", ".join(request_columns(scenario).values())}, total(seconds + {padding_column(scenario)})
-        from {runs.table} group by all order by all
-    """)
-    return {ResourceRequest(*fields): seconds for *fields, seconds in rows}
+def _find_requests(runs: Runs, columns: dict[str, str], site: Site) -> Requests:
+    names = ", ".join(columns)
+    kind_of_work = "request_queue, request_gpu_model, node_kind"
+    selected = ", ".join(f"{sql} as {name}" for name, sql in columns.items())
+    table = runs.db.new_table(
+        "requests",
+        f"""
+        select (row_number() over (order by {names}) - 1)::integer as number,
+            dense_rank() over (order by {kind_of_work}) - 1 as work, *
+        from (select {selected}, total(seconds) as request_seconds from {runs.table} group by all)
+        """,
+    )
+    works = [_work(site, *row) for row in runs.db.rows(f"select distinct {kind_of_work} from {table} order by all")]
+    figures = runs.db.run(f"select * exclude (number, {kind_of_work}) from {table} order by number").fetchnumpy()
+    conditions = " and ".join(f"request.{name} = {sql}" for name, sql in columns.items())
+    # The figures come in the order of the fields.
+    return Requests(runs, f"left join {table} request on {conditions}", works, *map(np.asarray, figures.values()))
+
+
+def _work(site: Site, queue: str, logged_gpu: str, node_kind: int) -> Work:
+    workload = site.workload_of(queue)
+    nodes = site.node_kinds[node_kind]
+    gpu_names = list(filter(None, (logged_gpu, workload.gpu_model, nodes.gpu_model)))
+    known_first = [*filter(gpu_named, gpu_names), *gpu_names]
+    return Work(workload, workload.cpu_model or nodes.cpu_model, next(iter(known_first), None))

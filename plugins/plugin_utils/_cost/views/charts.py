@@ -10,16 +10,17 @@ from ..._common.formatting import hours_text, instant, number
 from ..._report.page import Chart
 from ..._usage.histogram import Histogram
 from ..analysis import Analysis
-from ..models.hourly import DENSE_HOURS, Series
+from ..models.hourly import Series
 from . import wording
 
 _FAMILIES_SHOWN = 6
+_MOST_HOURS_SHOWN = 62 * 24  # A longer period is drawn by the day.
 
 
-def demand(analysis: Analysis) -> Chart:
+def demand(analysis: Analysis, covered_per_hour: float) -> Chart:
     """The cost of each hour by family, and how much of it the commitment covers."""
-    hourly, plan = analysis.hourly, analysis.plan
-    step = 1 if hourly.period_hours <= DENSE_HOURS else 24
+    hourly = analysis.hourly
+    step = 1 if hourly.period_hours <= _MOST_HOURS_SHOWN else 24
     start = hourly.first_hour * 3600
 
     def area(name: str, series: Series, **style: str) -> dict[str, Any]:
@@ -42,12 +43,12 @@ def demand(analysis: Analysis) -> Chart:
         traces.append(area("other families", np.sum(rest, axis=0)))
     if hourly.spot.any():
         traces.append(area(wording.estimated(analysis, "spot"), hourly.spot, fillcolor="#c3cad2"))
-    if plan.per_hour:
+    if covered_per_hour:
         traces.append(
             {
-                "name": "covered by the commitment",
+                "name": "covered by the recommended plans",
                 "x": [instant(start), instant(start + hourly.period_hours * 3600)],
-                "y": [round(plan.covered_per_hour, 3)] * 2,
+                "y": [round(covered_per_hour, 3)] * 2,
                 "mode": "lines",
                 "line": {"color": "#1c2530", "dash": "dash", "width": 2},
             }

@@ -29,7 +29,8 @@ def write(outcome: Outcome, output: OutputFolder, job_csv: bool, hourly_files: b
     """Write jobs.parquet, and the other files if they are asked for. Returns any notices."""
     db, placements = outcome.runs.db, outcome.placements
     runs = f"""
-        select {COLUMN_LIST}, seconds as seconds_in_window, instance_type, instances, spot, rate as usd_per_hour, cost
+        select {COLUMN_LIST}, seconds as seconds_in_window, instance_type, instances, spot,
+            rate as usd_per_hour, cost, speed
         from {placements} order by position
     """
     output.produce("jobs.parquet", lambda temp_path: db.save_parquet(runs, temp_path))

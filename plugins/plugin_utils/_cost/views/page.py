@@ -7,10 +7,9 @@ from ..._report.page import Answer, Block, Bullets, Heading, Notice, Paragraph, 
 from ..._report.table import Cell, Figure, Table, figure
 from ..analysis import Analysis
 from ..levers import Lever
-from ..models.hourly import Rented
-from ..notices import notices_of
-from . import charts, wording
-from .summary import USE_CHANGES
+from ..models.outcome import Rented
+from . import wording
+from .purchase_section import purchase_section
 from .usage_section import usage_section
 
 _REASONS = {
@@ -27,8 +26,9 @@ _REASONS = {
 def render(analysis: Analysis) -> str:
     """The whole page."""
     blocks = [*_answer(analysis)]
-    if analysis.total:
-        blocks += [*_levers(analysis), *_commitment(analysis), *_instances(analysis)]
+    if analysis.recommendation:
+        blocks += purchase_section(analysis, analysis.recommendation)
+        blocks += [*_levers(analysis), *_instances(analysis), *_regions(analysis)]
     if analysis.usage["runs"]:
         blocks += usage_section(analysis)
     blocks += _records(analysis)
@@ -37,63 +37,58 @@ def render(analysis: Analysis) -> str:
 
 def _answer(analysis: Analysis) -> Iterator[Block]:
     tiles = []
-    if analysis.total:
-        tiles.append((_yearly(analysis, analysis.total).text, "a year with no commitment"))
-    if analysis.plan.per_hour:
-        with_plan = _yearly(analysis, analysis.total_with(analysis.plan)).text
-        tiles.append((with_plan, wording.estimated(analysis, "a year with Savings Plans")))
-        tiles.append((wording.rate(analysis.plan.per_hour), "an hour to commit"))
-    yield Answer(wording.answer(analysis), tiles, " ".join([*wording.basis(analysis), wording.left_out(analysis)]))
-    for notice in notices_of(analysis):
-        yield Notice(notice)
+    if analysis.recommendation:
+        _, commitment, (low, likely, high) = analysis.recommendation.purchase
+        tiles.append((about_dollars(likely), wording.estimated(analysis, "a year is likely")))
+        tiles.append((about_dollars(low), "a year in the low case"))
+        tiles.append((about_dollars(high), "a year in the high case"))
+        if commitment.per_hour:
+            tiles.append((wording.rate(commitment.per_hour), "an hour to commit"))
+        if analysis.on_premises_usd_per_month is not None:
+            tiles.append((about_dollars(12 * analysis.on_premises_usd_per_month), "a year on premises"))
+    yield Answer(wording.answer(analysis), tiles, f"{wording.left_out(analysis)} {wording.basis(analysis)}")
+    yield from map(Paragraph, wording.comparisons(analysis))
+    yield from map(Notice, analysis.notices)
 
 
 def _yearly(analysis: Analysis, total: float | None) -> Figure:
     return figure(analysis.per_year(total), about_dollars)
 
 
+def _change(total: float | None, baseline: float) -> Figure:
+    return Figure(wording.change(total, baseline), None if total is None else total / baseline - 1)
+
+
 def _levers(analysis: Analysis) -> Iterator[Block]:
     yield Heading("Ways to spend less")
-    yield Paragraph("Each is priced on its own against the baseline, so the savings do not add up.", "note")
-    yield _lever_table(analysis, "Lever", wording.all_levers(analysis))
-    extras = wording.extra_costs(analysis)
-    if extras:
-        rows: list[list[Cell]] = [[name, _yearly(analysis, cost)] for name, cost in extras]
-        yield Table(["Cost", "A year"], rows, caption="With other costs")
-
-
-def _lever_table(analysis: Analysis, first_title: str, levers: list[Lever]) -> Table:
+    yield Paragraph("These are for instances alone, with no commitment and at the log's level of use.", "note")
     rows: list[list[Cell]] = []
-    for _, title, total, assumption in levers:
-        share = None if total is None else total / analysis.total - 1
-        rows.append([title, assumption, _yearly(analysis, total), Figure(wording.change(analysis, total), share)])
-    return Table([first_title, "Assumption", "A year", "Change"], rows, text_columns=2, main_columns=(2, 3))
+    for lever in wording.all_levers(analysis):
+        rows.append(
+            [lever.title, lever.assumption, _yearly(analysis, lever.total), _change(lever.total, analysis.total)]
+        )
+    yield Table(["Lever", "Assumption", "A year", "Change"], rows, text_columns=2, main_columns=(2, 3))
 
 
-def _commitment(analysis: Analysis) -> Iterator[Block]:
-    yield Heading("Demand and the commitment")
-    if analysis.hourly.period_hours > 1:
-        yield charts.demand(analysis)
-    plans = analysis.plans.values()
+def _regions(analysis: Analysis) -> Iterator[Block]:
+    if not analysis.regions:
+        return
+    yield Heading("Other regions")
+    yield Paragraph("These are for instances alone. Each region has the commitment that would have cost least.", "note")
+    at_home = analysis.plans[analysis.settings.terms].cost()
+    home = Lever("home", analysis.prices.region, analysis.total, "This report's region.", at_home)
     rows: list[list[Cell]] = []
-    for family in sorted(set().union(*(plan.instance_plans for plan in plans))):
-        rates = [figure(plan.instance_plans.get(family, 0), wording.rate) for plan in plans]
-        rows.append([f"EC2 Instance Savings Plan for {family}, an hour", "", *rates])
-    rates = [figure(plan.compute_plan, wording.rate) for plan in plans]
-    rows.append(["Compute Savings Plan, an hour", "", *rates])
-    owed = [figure(plan.owed(terms), about_dollars) for terms, plan in analysis.plans.items()]
-    rows.append(["Owed over the whole term", "", *owed])
-    for key, use in {"cost_a_year": 1, **USE_CHANGES}.items():
-        totals = [_yearly(analysis, analysis.total_with(plan, use)) for plan in plans]
-        rows.append([key.replace("_", " ").capitalize(), _yearly(analysis, analysis.total * use), *totals])
-    header = ["", "No commitment", *map(wording.in_words, analysis.plans)]
-    yield Table(header, rows, caption=wording.estimated(analysis, "The best commitment"))
+    for region in (home, *analysis.regions):
+        costs = [_yearly(analysis, region.total), _yearly(analysis, region.with_commitment)]
+        rows.append([region.title, region.assumption, *costs, _change(region.with_commitment, at_home)])
+    header = ["Region", "Assumption", "A year with no commitment", "A year with one", "Change"]
+    yield Table(header, rows, text_columns=2, main_columns=(3, 4))
 
 
 def _instances(analysis: Analysis) -> Iterator[Block]:
     yield Heading("Instances")
     yield Paragraph(f"Jobs hold {percent(analysis.instance_utilization)} of the core-hours that are rented.")
-    yield _instance_table(analysis.hourly.rented)
+    yield _instance_table(analysis.rented)
     peaks = analysis.peak_vcpus
     if peaks:
         rows: list[list[Cell]] = []
@@ -102,18 +97,14 @@ def _instances(analysis: Analysis) -> Iterator[Block]:
         yield Table(
             ["Family", "On demand", "Spot"], rows, caption="Peak vCPUs at once, for quota requests", main_columns=(1, 2)
         )
-    if len(analysis.regions) > 1:
-        yield Heading("Other regions")
-        yield _lever_table(analysis, "Region", analysis.regions)
 
 
 def _instance_table(rented: list[Rented]) -> Table:
     rows: list[list[Cell]] = []
-    for offer, hours, cost in rented:
-        instance_type = offer.instance_type
+    for instance_type, spot, hours, cost in rented:
         sizes = [figure(instance_type.cores, number), figure(instance_type.memory_bytes, size)]
-        figures = [figure(offer.rate, wording.rate), figure(hours, hours_text), figure(cost, about_dollars)]
-        rows.append([instance_type.name, wording.bought(offer), *sizes, *figures])
+        figures = [figure(cost / hours, wording.rate), figure(hours, hours_text), figure(cost, about_dollars)]
+        rows.append([instance_type.name, wording.bought(spot), *sizes, *figures])
     header = ["Type", "Bought", "Cores", "Memory", "An hour", "Hours", "Cost"]
     return Table(header, rows, text_columns=2, caption="What is rented over the period", main_columns=(1, -1))
 

@@ -7,7 +7,7 @@ from xlsxwriter.utility import xl_col_to_name
 
 from ..._report.workbook import COUNT, DECIMAL, HOUR, RATE, SHARE, USD, Cell, Column, Formula, Workbook, write_cell
 from ..analysis import Analysis
-from ..notices import notices_of
+from ..purchase.bill import Tier
 from . import wording
 
 _EPOCH_AS_EXCEL_DAY = 25569
@@ -27,10 +27,19 @@ class PlanSheets:
     def __init__(self, analysis: Analysis, book: Workbook) -> None:
         self._analysis = analysis
         self._book = book
-        self._plan = analysis.plan
+        self._commitment, self._use = analysis.plan
+        # One tier of each family, which has its rates.
+        by_family = {tier.family: tier for tier in self._use.tiers}
+        for family in self._commitment.instance_plans:  # A user's plan is paid, also for a family that no job needs.
+            by_family.setdefault(family, Tier(family, np.zeros(0), 1, None, None))
+        self._families = list(by_family.values())
+        self._family_rows = {tier.family: row for row, tier in enumerate(self._families, start=2)}
+        unpaid = self._use.settle(self._commitment).unpaid * self._use.prices.reshape(-1, 1)
+        self._on_demand = unpaid[self._use.prices == 1].sum(axis=0)
+        self._spot = unpaid[self._use.prices < 1].sum(axis=0) + self._use.fixed_spot
         self._hourly = analysis.hourly
         # The rows of CostSummary that hold the sum of the instance plans, and the Compute plan.
-        self._instance_row = _FIRST_PLAN_ROW + len(self._plan.families)
+        self._instance_row = _FIRST_PLAN_ROW + len(self._families)
         self._compute_row = self._instance_row + 2
 
     def add_cost_summary(self) -> None:
@@ -44,9 +53,10 @@ class PlanSheets:
             write_cell(sheet, row, 0, label or None, book.style(bold=label == "Total" or cell is None))
             write_cell(sheet, row, 1, cell, style)
         notes = [
-            "The yellow cells are inputs. The commitments, in USD an hour, are filled with the optimum.",
+            "The yellow cells are inputs, in USD an hour. They start as your own commitment, or else as the "
+            "cheapest for this period in hindsight. The sheet Summary has the recommended one.",
             f"{wording.period(self._analysis)}. {self._analysis.prices.description}.",
-            *notices_of(self._analysis),
+            *self._analysis.notices,
         ]
         wrapped = book.style(text_wrap=True, valign="top")
         for row, note in enumerate(notes, start=len(lines) + 1):
@@ -55,23 +65,23 @@ class PlanSheets:
             sheet.set_row(row, 15 * (1 + len(note) // 100))
 
     def _input_lines(self) -> list[_Line]:
-        plan = self._plan
+        plan = self._commitment
         hour_input = self._book.style(num_format="0", bg_color="#FFF6D6", border=1)
         rate_input = self._book.style(num_format=RATE, bg_color="#FFF6D6", border=1)
         lines = [
             _Line("First hour to analyze", 0, hour_input),
-            _Line("Last hour to analyze", plan.period_hours - 1, hour_input),
+            _Line("Last hour to analyze", self._use.hours - 1, hour_input),
             _Line(),
             _Line("EC2 Savings Plan (ESP) Hourly Commits"),
         ]
-        for family in plan.families:
-            lines.append(_Line(family.name, plan.instance_plans.get(family.name, 0), rate_input))
+        for tier in self._families:
+            lines.append(_Line(tier.family, plan.instance_plans.get(tier.family, 0), rate_input))
         total = Formula(f"=SUM(B{_FIRST_PLAN_ROW - 1}:B{self._instance_row - 1})", sum(plan.instance_plans.values()))
         lines.append(_Line("Total ESP Hourly Commit", total, self._book.style(num_format=RATE)))
         return [*lines, _Line(), _Line("CSP Hourly Commit", plan.compute_plan, rate_input)]
 
     def _total_lines(self) -> list[_Line]:
-        plan, hourly = self._plan, self._hourly
+        plan, hourly, analysis = self._commitment, self._hourly, self._analysis
         money = self._book.style(num_format=USD)
         hours = self._book.style(num_format=DECIMAL)
 
@@ -81,39 +91,39 @@ class PlanSheets:
             return Formula(f'=SUMIFS(Hourly!{column}2:{column}{last},{hour},">="&B1,{hour},"<="&B2)', value)
 
         def in_every_hour(row: int, per_hour: float) -> Formula:
-            return Formula(f"=(B2-B1+1)*B{row}", plan.period_hours * per_hour)
+            return Formula(f"=(B2-B1+1)*B{row}", hourly.period_hours * per_hour)
 
         first_row = self._compute_row + 2
-        total = Formula(f"=SUM(B{first_row}:B{first_row + 3})", self._analysis.total_with(plan))
+        total = Formula(f"=SUM(B{first_row}:B{first_row + 3})", analysis.plan.cost())
         return [
-            _Line("Total Spot", sum_in_period("B", hourly.cost(spot=True)), money),
-            _Line("Total OD", sum_in_period("C", float(plan.on_demand().sum())), money),
+            _Line("Total Spot", sum_in_period("B", float(self._spot.sum())), money),
+            _Line("Total OD", sum_in_period("C", float(self._on_demand.sum())), money),
             _Line("Total ESP", in_every_hour(self._instance_row, sum(plan.instance_plans.values())), money),
             _Line("Total CSP", in_every_hour(self._compute_row, plan.compute_plan), money),
             _Line("Total", total, self._book.style(num_format=USD, bold=True, top=1)),
             _Line(),
             _Line("Whole period with no commitment", self._analysis.total, money),
-            _Line("Total OnDemand Instance Hours", hourly.rented_hours(spot=False), hours),
-            _Line("Total Spot Instance Hours", hourly.rented_hours(spot=True), hours),
+            _Line("Total OnDemand Instance Hours", analysis.rented_hours(spot=False), hours),
+            _Line("Total Spot Instance Hours", analysis.rented_hours(spot=True), hours),
             _Line("Total Instance Hours", float(hourly.instance_hours.sum()), hours),
         ]
 
     def add_rates(self) -> None:
         """Each family's discounts, and the use that its own plan covers."""
         rows = []
-        for index, family in enumerate(self._plan.families):
+        for index, family in enumerate(self._families):
             row = index + 2
             of_instance_plan: list[Cell] = [None, 0]
             if family.instance_ratio:
                 covered = f"=CostSummary!B{_FIRST_PLAN_ROW + index}/(1-B{row})"
                 of_instance_plan = [
                     1 - family.instance_ratio,
-                    Formula(covered, self._plan.covered_by_instance_plan(family)),
+                    Formula(covered, self._use.covered_by_own_plan(family, self._commitment)),
                 ]
             of_compute_plan: list[Cell] = [None, None]
             if family.compute_ratio:
                 of_compute_plan = [1 - family.compute_ratio, Formula(f"=1-D{row}", family.compute_ratio)]
-            rows.append([family.name, *of_instance_plan, *of_compute_plan])
+            rows.append([family.family, *of_instance_plan, *of_compute_plan])
         header = [
             "Instance Family",
             "ESP Discount",
@@ -125,47 +135,58 @@ class PlanSheets:
 
     def hourly_columns(self) -> list[Column]:
         """The columns of Hourly."""
-        hourly, plan = self._hourly, self._plan
-        demands = [Column(f"{family.name} at OD Rates", USD, family.demand.tolist()) for family in plan.families]
-        compute_needs, on_demand_formula = self._compute_plan_columns()
-        on_demand = np.zeros(len(hourly.hours))
-        if plan.families:
-            on_demand = plan.on_demand()
-        total = hourly.spot + on_demand + plan.per_hour
+        hourly, tiers = self._hourly, self._use.tiers
+        demands = [Column(f"{_name(tier)} at OD Rates", USD, tier.demand.round(6).tolist()) for tier in tiers]
+        compute_needs, unpaid = self._compute_plan_columns()
+        on_demand = [formula for tier, formula in zip(tiers, unpaid, strict=True) if tier.price == 1]
+        spot = [f"({formula})*{tier.price!r}" for tier, formula in zip(tiers, unpaid, strict=True) if tier.price < 1]
+        total = self._spot + self._on_demand + self._commitment.per_hour
         commitments = f"CostSummary!$B${self._instance_row}+CostSummary!$B${self._compute_row}"
         days = _EPOCH_AS_EXCEL_DAY + (hourly.first_hour + hourly.hours) / 24
         return [
             Column("Relative Hour", COUNT, hourly.hours.tolist()),
-            Column("Total Spot Costs", USD, hourly.spot.tolist()),
-            Column("OD Cost", USD, on_demand.round(6).tolist(), on_demand_formula),
+            Column("Total Spot Costs", USD, self._spot.round(6).tolist(), "+".join(spot)),
+            Column("OD Cost", USD, self._on_demand.round(6).tolist(), "+".join(on_demand)),
             Column("Total Cost", USD, total.round(6).tolist(), f"{self._cells(1)}+{self._cells(2)}+{commitments}"),
-            Column("Total CHr", DECIMAL, hourly.core_hours.tolist()),
+            Column("Total CHr", DECIMAL, self._analysis.hourly_core_hours.tolist()),
             Column("Hour (UTC)", HOUR, days.tolist()),
             *demands,
             *compute_needs,
         ]
 
-    def _compute_plan_columns(self) -> tuple[list[Column], str]:
-        """The Compute plan that would cover each family and those before it, and the formula of what stays unpaid."""
-        plan = self._plan
+    def _compute_plan_columns(self) -> tuple[list[Column], list[str]]:
+        """The Compute plan that would cover each tier and those before it, and a formula of what each leaves."""
+        tiers = self._use.tiers
         commitment = f"CostSummary!$B${self._compute_row}"
         columns: list[Column] = []
         unpaid = []
         needed = np.zeros(len(self._hourly.hours))
         needed_before = "0"
-        for index, family in enumerate(plan.families):
-            uncovered = _excess(self._cells(_SHARED_COLUMNS + index), f"InstanceFamilyRates!$C${index + 2}")
-            if not family.compute_ratio:
+        for index, beyond_own_plan in enumerate(self._use.beyond_own_plans(self._commitment)):
+            tier = tiers[index]
+            uncovered = self._beyond_own_plan(index)
+            if not tier.compute_ratio:
                 unpaid.append(uncovered)
                 continue
-            ratio = f"InstanceFamilyRates!$E${index + 2}"
-            needed += np.maximum(family.demand - plan.covered_by_instance_plan(family), 0) * family.compute_ratio
-            needed_now = self._cells(_SHARED_COLUMNS + len(plan.families) + len(columns))
+            ratio = f"InstanceFamilyRates!$E${self._family_rows[tier.family]}"
+            needed += beyond_own_plan * tier.compute_ratio
+            needed_now = self._cells(_SHARED_COLUMNS + len(tiers) + len(columns))
             formula = f"{needed_before}+{uncovered}*{ratio}"
-            columns.append(Column(f"CSP Needed up to {family.name}", USD, needed.round(6).tolist(), formula))
+            columns.append(Column(f"CSP Needed up to {_name(tier)}", USD, needed.round(6).tolist(), formula))
             unpaid.append(f"({_excess(needed_now, commitment)}-{_excess(needed_before, commitment)})/{ratio}")
             needed_before = needed_now
-        return columns, "+".join(unpaid)
+        return columns, unpaid
+
+    def _beyond_own_plan(self, index: int) -> str:
+        """A family's own plan covers its tiers from left to right."""
+        tiers = self._use.tiers
+        family = tiers[index].family
+        cover = f"InstanceFamilyRates!$C${self._family_rows[family]}"
+        earlier = [self._cells(_SHARED_COLUMNS + other) for other in range(index) if tiers[other].family == family]
+        with_it = _excess("+".join([*earlier, self._cells(_SHARED_COLUMNS + index)]), cover)
+        if not earlier:
+            return with_it
+        return f"({with_it}-{_excess('+'.join(earlier), cover)})"
 
     def _cells(self, column: int) -> str:
         letter = xl_col_to_name(column)
@@ -175,3 +196,9 @@ class PlanSheets:
 def _excess(cells: str, limit: str) -> str:
     """By how much each cell is over the limit. MAX would give one figure for the whole column."""
     return f"IF({cells}>{limit},{cells}-{limit},0)"
+
+
+def _name(tier: Tier) -> str:
+    if tier.price == 1:
+        return tier.family
+    return f"{tier.family} on Spot at {tier.price:.0%}"

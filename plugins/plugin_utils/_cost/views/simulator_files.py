@@ -34,11 +34,11 @@ def _hourly_stats(analysis: Analysis) -> str:
 def _summary_stats(analysis: Analysis) -> str:
     hourly = analysis.hourly
     totals = {
-        "Instance Hours": hourly.rented_hours(spot=False) + hourly.rented_hours(spot=True),
-        "OnDemand Instance Hours": hourly.rented_hours(spot=False),
-        "OnDemand Costs": hourly.cost(spot=False),
-        "Spot Instance Hours": hourly.rented_hours(spot=True),
-        "Spot Costs": hourly.cost(spot=True),
+        "Instance Hours": analysis.rented_hours(spot=False) + analysis.rented_hours(spot=True),
+        "OnDemand Instance Hours": analysis.rented_hours(spot=False),
+        "OnDemand Costs": analysis.total - analysis.spot_cost,
+        "Spot Instance Hours": analysis.rented_hours(spot=True),
+        "Spot Costs": analysis.spot_cost,
         **{f"{name} OD Costs": float(hourly.on_demand[name].sum()) for name in sorted(hourly.on_demand)},
     }
     return _csv(

@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from ..analysis import Analysis
+from ..analysis import Analysis, Plan
 from ..breakdowns import Row
-from ..commitments import Terms
 from ..levers import Lever
 from ..like_for_like import LikeForLike
-from ..models.hourly import Rented
-from ..notices import notices_of
+from ..models.outcome import Rented
+from ..purchase.bill import Commitment
+from ..purchase.recommendation import Purchase
+from . import wording
 
 FORMAT_VERSION = 1
 USE_CHANGES = {"if_use_falls_a_quarter": 0.75, "if_use_rises_a_quarter": 1.25}
@@ -26,16 +27,22 @@ def summarise(analysis: Analysis) -> dict[str, Any]:
         "records": analysis.records.as_result(),
         "usage": usage,
         "cost": _cost(analysis),
-        "plan": _plan(analysis, analysis.settings.terms),
-        "plans_compared": [_plan(analysis, terms) for terms in analysis.plans],
+        "window": analysis.window.as_result(),
+        "recommendation": _recommendation(analysis),
+        "assumptions": [assumption._asdict() for assumption in wording.priced_assumptions(analysis)],
+        "plan": _plan(analysis.plan),
+        "plans_compared": list(map(_plan, analysis.plans.values())),
+        "compute_only_plan": _plan(analysis.compute_only_plan),
         "levers": {lever.key: _lever(lever) for lever in analysis.levers},
-        "regions": {lever.title: _lever(lever) for lever in analysis.regions},
+        "regions": {
+            lever.title: _lever(lever) | {"with_commitment": lever.with_commitment} for lever in analysis.regions
+        },
         "extras": analysis.extras,
         "census": analysis.census and _census(analysis.census),
-        "instance_types": list(map(_rented, analysis.hourly.rented)),
+        "instance_types": list(map(_rented, analysis.rented)),
         "breakdowns": {name: with_rest_summed(rows, _MAX_ROWS) for name, rows in analysis.breakdowns.by.items()},
         "wasteful_job_names": analysis.breakdowns.wasteful_names,
-        "notices": notices_of(analysis),
+        "notices": analysis.notices,
     }
     return dict(_rounded(summary))
 
@@ -43,8 +50,8 @@ def summarise(analysis: Analysis) -> dict[str, Any]:
 def _cost(analysis: Analysis) -> dict[str, Any]:
     hourly = analysis.hourly
     return {
-        "on_demand": hourly.cost(spot=False),
-        "spot": hourly.cost(spot=True),
+        "on_demand": analysis.total - analysis.spot_cost,
+        "spot": analysis.spot_cost,
         "total": analysis.total,
         "unpriced_jobs": analysis.breakdowns.overall["unpriced_jobs"],
         "unpriced_core_seconds": analysis.breakdowns.overall["unpriced_core_seconds"],
@@ -52,6 +59,7 @@ def _cost(analysis: Analysis) -> dict[str, Any]:
         "prices_as_of": analysis.prices.as_of,
         "estimated": ["spot", "plan"] if analysis.prices.estimated else [],
         "discount": analysis.settings.scenario.discount,
+        "rules": "realistic" if analysis.settings.scenario.is_realistic else "simulator",
         "model": analysis.settings.scenario.model,
         "period_hours": hourly.period_hours,
         "instance_hours": float(hourly.instance_hours.sum()),
@@ -65,8 +73,7 @@ def _census(census: LikeForLike) -> dict[str, Any]:
 
 
 def _rented(rented: Rented) -> dict[str, Any]:
-    offer = rented.offer
-    return {"name": offer.instance_type.name, "spot": offer.spot, "hours": rented.hours, "cost": rented.cost}
+    return {"name": rented.instance_type.name, "spot": rented.spot, "hours": rented.hours, "cost": rented.cost}
 
 
 def with_rest_summed(rows: list[Row], limit: int) -> list[Row]:
@@ -80,15 +87,45 @@ def with_rest_summed(rows: list[Row], limit: int) -> list[Row]:
     return [*rows[:limit], rest]
 
 
-def _plan(analysis: Analysis, terms: Terms) -> dict[str, Any]:
-    plan = analysis.plans[terms]
+def _plan(plan: Plan) -> dict[str, Any]:
+    terms = plan.commitment.terms
     return {
-        "total": analysis.total_with(plan),
-        "compute_plan_per_hour": plan.compute_plan,
-        "instance_plans_per_hour": dict(sorted(plan.instance_plans.items())),
+        "total": plan.cost(),
+        **_per_hour(plan.commitment),
         "instance_plan": terms.instance._asdict(),
         "compute_plan": terms.compute._asdict(),
-        **{key: analysis.total_with(plan, use) for key, use in USE_CHANGES.items()},
+        **{key: plan.cost(use) for key, use in USE_CHANGES.items()},
+    }
+
+
+def _per_hour(commitment: Commitment) -> dict[str, Any]:
+    return {
+        "compute_plan_per_hour": commitment.compute_plan,
+        "instance_plans_per_hour": dict(sorted(commitment.instance_plans.items())),
+    }
+
+
+def _purchase(purchase: Purchase) -> dict[str, Any]:
+    low, likely, high = purchase.per_year
+    commitment = purchase.commitment
+    per_year = {"per_year": likely, "low_per_year": low, "high_per_year": high}
+    return per_year | {"years": commitment.years, "upfront": commitment.upfront} | _per_hour(commitment)
+
+
+def _recommendation(analysis: Analysis) -> dict[str, Any]:
+    recommendation = analysis.recommendation
+    in_words = {"text": wording.answer(analysis), "left_out": analysis.settings.other_costs.not_given()}
+    if recommendation is None:
+        unknown = dict.fromkeys(("per_year", "low_per_year", "high_per_year", "parts", "break_even_use"))
+        nothing = {"years": 0, "upfront": 0, **_per_hour(Commitment(analysis.settings.terms)), "alternatives": []}
+        return unknown | nothing | in_words
+    others = [recommendation.without_plan, *recommendation.alternatives]
+    return {
+        **_purchase(recommendation.purchase),
+        "parts": recommendation.parts,
+        "break_even_use": recommendation.break_even_use,
+        "alternatives": [{"name": purchase.key} | _purchase(purchase) for purchase in others],
+        **in_words,
     }
 
 

@@ -2,38 +2,57 @@
 
 from collections.abc import Iterator
 
-from ..._report.workbook import COUNT, USD, WHOLE_USD, SummaryLine, Workbook
+from ..._common.formatting import about_dollars
+from ..._report.workbook import COUNT, RATE, SHARE, WHOLE_USD, SummaryLine, Workbook
 from ..analysis import Analysis
-from ..notices import notices_of
+from ..purchase.recommendation import Recommendation
 from . import wording
 
 
 def add_summary_sheet(analysis: Analysis, book: Workbook) -> None:
-    """The answer, the yearly figures, and what to buy."""
+    """The yearly range, what to buy, and what is not known."""
     subtitle = f"{wording.period(analysis)}. {analysis.prices.description}."
+    lines: list[SummaryLine] = []
+    if analysis.recommendation:
+        lines += _year(analysis, analysis.recommendation)
+        lines += _purchase(analysis.recommendation)
+    lines.append(SummaryLine("The history"))
+    lines.append(SummaryLine("Jobs", analysis.usage["jobs"], COUNT))
+    lines.append(SummaryLine("Core-hours", analysis.usage["core_seconds"] / 3600, COUNT))
     notes = [
         wording.left_out(analysis),
-        *notices_of(analysis),
-        "To try other commitments, change the yellow cells on the sheet CostSummary.",
+        *analysis.notices,
+        "To try other commitments on the logged period, change the yellow cells on the sheet CostSummary.",
     ]
-    book.add_summary("Job cost on EC2", subtitle, wording.answer(analysis), _lines(analysis), notes)
+    book.add_summary("Job cost on EC2", subtitle, wording.answer(analysis), lines, notes)
 
 
-def _lines(analysis: Analysis) -> Iterator[SummaryLine]:
-    plan, terms = analysis.plan, analysis.settings.terms
-    if analysis.total:
-        yield SummaryLine("Cost for a year")
-        yield SummaryLine("With no commitment", analysis.per_year(analysis.total), WHOLE_USD)
-        yield SummaryLine("With the Savings Plans below", analysis.per_year(analysis.total_with(plan)), WHOLE_USD)
-        for name, cost in wording.extra_costs(analysis)[1:]:
-            yield SummaryLine(name, analysis.per_year(cost), WHOLE_USD)
-    if plan.per_hour:
+def _year(analysis: Analysis, recommendation: Recommendation) -> Iterator[SummaryLine]:
+    low, likely, high = recommendation.purchase.per_year
+    yield SummaryLine("The whole bill for a year")
+    yield SummaryLine("Low", low, WHOLE_USD)
+    yield SummaryLine("Likely", likely, WHOLE_USD)
+    yield SummaryLine("High", high, WHOLE_USD)
+    for key, cost in recommendation.parts.items():
+        if cost:
+            yield SummaryLine(f"{wording.PARTS[key]}, in the likely case", cost, WHOLE_USD)
+    if analysis.on_premises_usd_per_month is not None:
+        yield SummaryLine("On premises", 12 * analysis.on_premises_usd_per_month, WHOLE_USD)
+
+
+def _purchase(recommendation: Recommendation) -> Iterator[SummaryLine]:
+    commitment = recommendation.purchase.commitment
+    if commitment.per_hour:
         yield SummaryLine("What to buy")
-        for family, amount in plan.instance_plans.items():
-            label = f"EC2 Instance Savings Plan for {family}, an hour"
-            yield SummaryLine(label, amount, USD, "It covers only that family, in this region.")
-        yield SummaryLine("Compute Savings Plan, an hour", plan.compute_plan, USD, "It covers any instance.")
-        yield SummaryLine("Owed over the whole term", plan.owed(terms), WHOLE_USD, f"{wording.in_words(terms)}.")
-    yield SummaryLine("The history")
-    yield SummaryLine("Jobs", analysis.usage["jobs"], COUNT)
-    yield SummaryLine("Core-hours", analysis.usage["core_seconds"] / 3600, COUNT)
+        for name, amount in wording.plans_of(commitment):
+            yield SummaryLine(f"{name}, an hour", amount, RATE)
+        yield SummaryLine("Paid upfront", commitment.upfront, WHOLE_USD, f"{wording.in_words(commitment.terms)}.")
+        yield SummaryLine("Owed over the whole term", commitment.owed, WHOLE_USD)
+        remark = "With less of the likely use than this, the plans lose money."
+        yield SummaryLine("Break-even use", recommendation.break_even_use, SHARE, remark)
+        yield SummaryLine("A likely year with no commitment", recommendation.without_plan.per_year.likely, WHOLE_USD)
+    if recommendation.assumptions:
+        yield SummaryLine("What is not known, by how far it moves a year's cost")
+    for name, text, low, high in recommendation.assumptions:
+        remark = f"From {about_dollars(low)} to {about_dollars(high)}. {text}"
+        yield SummaryLine(wording.ASSUMPTIONS[name], high - low, WHOLE_USD, remark)

@@ -4,25 +4,38 @@ from ..._common.files import OutputFolder
 from ..._common.formatting import about_dollars
 from ..._report.terminal import table
 from ..analysis import Analysis
+from ..purchase.recommendation import Recommendation
 from . import wording
 
 
 def lines(analysis: Analysis, output: OutputFolder) -> list[str]:
-    """The count of records and the levers, and last the answer and where the report is."""
+    """It opens and ends with the answer, so that it shows whichever end of a long log is read."""
     records = analysis.records
     skipped = ", ".join(f"{count:,} {reason}" for reason, count in sorted(records.skipped.items()) if count)
-    baseline, *levers = wording.all_levers(analysis)
-    rows = [(baseline.title, about_dollars(analysis.per_year(baseline.total)), "")]
-    for lever in levers:
-        yearly = about_dollars(analysis.per_year(lever.total))
-        rows.append((lever.title, yearly, wording.change(analysis, lever.total)))
+    details = []
+    if analysis.recommendation:
+        details = [wording.answer(analysis), "", *_tables(analysis, analysis.recommendation), ""]
     return [
-        f"Records: {records.used:,} used; skipped {skipped or 'none'}.",
-        *wording.basis(analysis),
-        f"{analysis.prices.description}.",
-        "",
-        *table(["Way to buy", "A year", "Change"], rows),
+        *details,
+        f"Records: {records.used:,} used; skipped {skipped or 'none'}. {wording.basis(analysis)}",
+        f"{analysis.prices.description}. {wording.left_out(analysis)}",
+        *wording.comparisons(analysis),
         "",
         wording.answer(analysis),
         "Check mode: no files were written." if output.check_mode else f"Report: {output.path / 'report.html'}",
+    ]
+
+
+def _tables(analysis: Analysis, recommendation: Recommendation) -> list[str]:
+    purchases = []
+    for purchase in wording.purchases(recommendation):
+        purchases.append([wording.purchase_title(purchase), *map(about_dollars, purchase.per_year)])
+    levers = []
+    for lever in wording.all_levers(analysis):
+        yearly = about_dollars(analysis.per_year(lever.total))
+        levers.append([lever.title, yearly, wording.change(lever.total, analysis.total)])
+    return [
+        *table(["The whole bill for a year", "Low", "Likely", "High"], purchases),
+        "",
+        *table(["Instances with no commitment", "A year", "Change"], levers),
     ]

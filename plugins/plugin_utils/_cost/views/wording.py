@@ -3,10 +3,28 @@
 from collections.abc import Iterator
 
 from ..._common.formatting import about_dollars, counted, duration, instant, number, percent
-from ..._prices.matching import Offer
 from ..analysis import Analysis
-from ..commitments import Terms
 from ..levers import Lever
+from ..notices import window_text
+from ..purchase.bill import Commitment, Terms
+from ..purchase.recommendation import LEAST_DAYS, PricedAssumption, Purchase, Recommendation
+
+PARTS = {"compute": "Instances", "storage": "Storage", "egress": "Data sent out", "fixed": "Fixed costs"}
+ASSUMPTIONS = {
+    "speed": "Speed",
+    "starts": "Start times",
+    "memory": "Memory",
+    "gpu_model": "GPU models",
+    "rates": "Estimated rates",
+    "growth": "Growth",
+}
+_PURCHASES = {
+    "recommended": "Recommended",
+    "none": "No commitment",
+    "named": "Your commitment",
+    "compute_only": "Compute plan only",
+    "cheapest": "Cheapest if the likely case comes true",
+}
 
 
 def period(analysis: Analysis) -> str:
@@ -28,16 +46,16 @@ def rate(usd_per_hour: float) -> str:
     return f"${usd_per_hour:,.{decimals}f}"
 
 
-def change(analysis: Analysis, total: float | None) -> str:
-    """How far a total is from the baseline, as a percentage with its sign."""
-    if total is None or not analysis.total:
+def change(total: float | None, baseline: float) -> str:
+    """How far a total is from a baseline, as a percentage with its sign."""
+    if total is None or not baseline:
         return ""
-    return f"{round(total / analysis.total - 1, 3) + 0:+.1%}"
+    return f"{round(total / baseline - 1, 3) + 0:+.1%}"
 
 
-def bought(offer: Offer) -> str:
+def bought(spot: bool) -> str:
     """How an instance is bought."""
-    return "spot" if offer.spot else "on demand"
+    return "spot" if spot else "on demand"
 
 
 def in_words(terms: Terms) -> str:
@@ -48,81 +66,138 @@ def in_words(terms: Terms) -> str:
     return f"{instance} for instance plans, and {compute} for the Compute plan"
 
 
+def purchase_title(purchase: Purchase) -> str:
+    """The name of a way to buy, with its length."""
+    title = _PURCHASES[purchase.key]
+    if purchase.commitment.per_hour:
+        return f"{title}, {counted(purchase.commitment.years, 'year')}"
+    return title if purchase.key == "none" else f"{title}: no commitment"
+
+
+def purchases(recommendation: Recommendation) -> list[Purchase]:
+    """The recommended way to buy, and the others."""
+    if recommendation.purchase.commitment.per_hour:
+        return [recommendation.purchase, recommendation.without_plan, *recommendation.alternatives]
+    return [recommendation.purchase, *recommendation.alternatives]
+
+
+def plans_of(commitment: Commitment) -> list[tuple[str, float]]:
+    """Each plan to buy, by AWS's name for it, and its USD an hour."""
+    plans = []
+    for family, amount in sorted(commitment.instance_plans.items(), key=lambda plan: -plan[1]):
+        plans.append((f"EC2 Instance Savings Plan for {family}", amount))
+    if commitment.compute_plan:
+        plans.append(("Compute Savings Plan", commitment.compute_plan))
+    return plans
+
+
+def priced_assumptions(analysis: Analysis) -> list[PricedAssumption]:
+    """The widest first."""
+    return analysis.recommendation.assumptions if analysis.recommendation else []
+
+
+def yearly_range(analysis: Analysis, recommendation: Recommendation) -> str:
+    """What a year costs."""
+    low, likely, high = map(about_dollars, recommendation.purchase.per_year)
+    text = f"On EC2 in {analysis.prices.region}, this work would cost about {likely} a year"
+    return f"{text}." if low == high else f"{text}, and between {low} and {high}."
+
+
+def what_to_buy(analysis: Analysis, recommendation: Recommendation) -> str:
+    """The commitment, or why there is none."""
+    commitment = recommendation.purchase.commitment
+    if analysis.window.days < LEAST_DAYS:
+        days = duration(analysis.window.days * 86400)
+        return f"Buy no Savings Plan yet: the log covers {days}, and a commitment needs {LEAST_DAYS} days."
+    if not commitment.per_hour:
+        return "Buy no Savings Plan: none would save money in every case."
+    upfront = f"{about_dollars(commitment.upfront)} upfront" if commitment.upfront else "nothing upfront"
+    years = counted(commitment.years, "year")
+    return f"Buy Savings Plans of {rate(commitment.per_hour)} an hour for {years}, with {upfront}."
+
+
 def answer(analysis: Analysis) -> str:
-    """What a year costs, and what to buy."""
-    if not analysis.total:
+    """The yearly range, and what to buy."""
+    recommendation = analysis.recommendation
+    if recommendation is None:
         return "No job could be priced, so there is no cost to give."
-    without_plan = about_dollars(analysis.per_year(analysis.total))
-    text = f"On EC2 in {analysis.prices.region}, this work would cost about {without_plan} a year with no commitment."
-    plan = analysis.plan
-    if not plan.per_hour:
-        return f"{text} No Savings Plan would pay off."
-    total = analysis.total_with(plan)
-    return (
-        f"{text} Savings Plans of {rate(plan.per_hour)} an hour ({in_words(analysis.settings.terms)}) would bring it "
-        f"to about {about_dollars(analysis.per_year(total))} a year, {percent(1 - total / analysis.total)} less."
-    )
+    return f"{yearly_range(analysis, recommendation)} {what_to_buy(analysis, recommendation)}"
 
 
-def basis(analysis: Analysis) -> Iterator[str]:
-    """What the answer rests on, and what it can be compared with."""
-    usage, overall = analysis.usage, analysis.breakdowns.overall
-    used = f"{counted(usage['jobs'], 'job')} used {number(usage['core_seconds'] / 3600)} core-hours"
-    if analysis.total:
-        used += f" in {duration(analysis.hourly.period_hours * 3600)}, which would cost {about_dollars(analysis.total)}"
-    yield f"{used}."
-    if overall["unpriced_core_seconds"]:
-        jobs = counted(overall["unpriced_jobs"], "job")
-        core_hours = number(overall["unpriced_core_seconds"] / 3600)
-        yield f"That leaves out {jobs} with {core_hours} core-hours, too big for any allowed instance."
+def comparisons(analysis: Analysis) -> Iterator[str]:
+    """What the answer can be held against."""
+    recommendation = analysis.recommendation
+    if recommendation is None:
+        return
+    low, likely, high = recommendation.purchase.per_year
+    if recommendation.purchase.commitment.per_hour:
+        yield (
+            f"With no commitment it would be {about_dollars(recommendation.without_plan.per_year.likely)} a year. The "
+            f"plans pay off as long as use stays above {percent(recommendation.break_even_use)} of the likely use."
+        )
+    if analysis.on_premises_usd_per_month is not None:
+        on_premises = 12 * analysis.on_premises_usd_per_month
+        verdict = "which is inside the range, so neither is surely cheaper"
+        if not low <= on_premises <= high:
+            direction = "more" if likely > on_premises else "less"
+            verdict = f"so AWS would cost {about_dollars(abs(likely - on_premises))} {direction}"
+        missing = analysis.settings.other_costs.not_given()
+        caveat = f" AWS's side still lacks {', '.join(missing)}." if missing else ""
+        yield f"On premises costs {about_dollars(on_premises)} a year, {verdict}.{caveat}"
     census = analysis.census
     if census:
         yield (
             f"The jobs held {percent(census.utilization)} of the cores of the cluster's "
             f"{counted(census.fleet.nodes, 'node')}. A like-for-like fleet, always on and on demand, would cost about "
-            f"{about_dollars(analysis.per_year(census.total))} a year."
+            f"{about_dollars(census.fleet.usd_per_hour * 8760)} a year for its instances."
         )
 
 
+def left_out(analysis: Analysis) -> str:
+    """The costs and the jobs that no figure includes."""
+    overall = analysis.breakdowns.overall
+    items = [*analysis.settings.other_costs.not_given(), "tax"]
+    if overall["unpriced_core_seconds"]:
+        core_hours = number(overall["unpriced_core_seconds"] / 3600)
+        items.insert(
+            0, f"{counted(overall['unpriced_jobs'], 'job')} with {core_hours} core-hours that no instance holds"
+        )
+    return f"Left out: {'; '.join(items)}; and jobs that had not finished."
+
+
+def basis(analysis: Analysis) -> str:
+    """The history that the answer rests on."""
+    usage = analysis.usage
+    used = f"{counted(usage['jobs'], 'job')} used {number(usage['core_seconds'] / 3600)} core-hours"
+    if analysis.total:
+        period_text = duration(analysis.hourly.period_hours * 3600)
+        used += f" in {period_text}, whose instances would cost {about_dollars(analysis.total)} with no commitment"
+    return f"{used}."
+
+
 def all_levers(analysis: Analysis) -> list[Lever]:
-    """The baseline, the levers, the cheapest other region, and the census's fleet."""
-    minutes = analysis.settings.scenario.spot_below_minutes
-    spot = f"Jobs under {minutes:g} minutes on spot where it is cheaper, the rest on demand."
-    regions = [lever._replace(title=f"Cheapest other region, {lever.title}") for lever in analysis.regions[:1]]
-    levers = [Lever("baseline", "Baseline", analysis.total, spot), *analysis.levers, *regions]
-    if analysis.census:
-        assumption = "The nearest instance for each node of the census, always on, on demand."
-        levers.append(Lever("like_for_like", "A like-for-like fleet", analysis.census.total, assumption))
-    return levers
+    """The baseline, and the levers that need no commitment."""
+    scenario = analysis.settings.scenario
+    spot = f"Jobs under {scenario.spot_below_minutes:g} minutes on spot where it is cheaper, the rest on demand."
+    hidden = {"commitment", "spot_with_interruptions"} if scenario.is_realistic else {"commitment"}
+    levers = [lever for lever in analysis.levers if lever.key not in hidden]
+    return [Lever("baseline", "Baseline", analysis.total, spot), *levers]
 
 
 def assumptions(analysis: Analysis) -> Iterator[str]:
     """What the figures rest on, a sentence or two each."""
     scenario = analysis.settings.scenario
-    rules, prices = scenario.rules, scenario.prices
-    yield f"{prices.description}. Source: {prices.source}. Linux, shared tenancy; spot at the dearest zone's price."
+    prices = scenario.prices
+    yield f"{prices.description}. Source: {prices.source}. Linux, with shared tenancy."
     if scenario.discount:
         yield f"A negotiated discount of {percent(scenario.discount, 1)} is taken off every EC2 rate."
-    if scenario.model == "packed":
-        yield (
-            f"Packed model: jobs share instances, which are billed for {scenario.boot_seconds:g} s of boot and "
-            f"{scenario.idle_seconds:g} s idle. A multi-node job takes whole instances. Levers that change instance "
-            "types scale the packed cost by what they change for each job on its own."
-        )
-    else:
-        yield "Per-job model: each node of a job has an instance to itself, with no boot or idle time."
-    yield (
-        f"Jobs start when they did and take as long as they did. At least {scenario.minimum_billed_seconds:g} s is "
-        "billed. Spot is chosen by the actual run time, which nobody knows at submission."
-    )
-    families = (
-        "the catalog's recent families" if rules.prefixes is None else ", ".join(rules.prefixes) or "all families"
-    )
-    yield (
-        f"Instances: {families}; architecture {rules.architecture}; {rules.minimum_ghz:g} GHz or more. A job's core is "
-        f"{'a vCPU' if rules.hyperthreading else 'a physical core'}, any GPU stands for any other, and "
-        f"{rules.os_memory_bytes / 2**30:g} GiB is set aside for the OS."
-    )
+    if analysis.recommendation:
+        yield window_text(analysis.window, analysis.hourly)
+    growth = analysis.settings.growth_per_year
+    if analysis.recommendation and growth:
+        years = counted(analysis.recommendation.horizon_years, "year")
+        yield f"Use changes by {growth:+.0%} a year after the first, and yearly bills are means over {years}."
+    yield from _model_assumptions(analysis)
     runs = analysis.breakdowns.overall["runs_without_memory"]
     if runs:
         yield (
@@ -133,27 +208,35 @@ def assumptions(analysis: Analysis) -> Iterator[str]:
         yield f"Times that carry no zone were read as {', '.join(analysis.timezones)}. Hours and months are UTC."
 
 
-def left_out(analysis: Analysis) -> str:
-    """The costs that no figure includes."""
-    settings = analysis.settings
-    items = [] if settings.ebs_gib else ["EBS volumes"]
-    items += ["shared file systems", "data transfer", "head and login nodes", "software licences", "support", "tax"]
-    fixed = ", except as far as your fixed monthly costs cover them" if settings.fixed_usd_per_month else ""
-    return f"Left out{fixed}: {', '.join(items)}, and jobs that had not finished."
-
-
-def extra_costs(analysis: Analysis) -> list[tuple[str, float]]:
-    """Empty unless one of the optional inputs is set."""
-    ebs, fixed, on_premises = (analysis.extras[key] for key in ("ebs", "fixed", "on_premises"))
-    if not ebs and not fixed and on_premises is None:
-        return []
-    best = analysis.total_with(analysis.plan)
-    rows = [("Instances, with the best commitment", best)]
-    if ebs:
-        rows.append((f"EBS, {analysis.settings.ebs_gib:g} GiB for each instance", ebs))
-    if fixed:
-        rows.append(("Fixed monthly costs", fixed))
-    rows.append(("All on AWS", sum(cost for _, cost in rows)))
-    if on_premises is not None:
-        rows.append(("On premises", on_premises))
-    return rows
+def _model_assumptions(analysis: Analysis) -> Iterator[str]:
+    scenario = analysis.settings.scenario
+    rules = scenario.rules
+    if scenario.model == "packed":
+        yield (
+            f"Packed model: jobs share instances, which are billed for {scenario.boot_seconds:g} s of boot and "
+            f"{scenario.idle_seconds:g} s idle. A multi-node job takes whole instances. Levers, regions and the low and "
+            "high cases scale the packed cost by what they change for each job on its own."
+        )
+    else:
+        yield "Per-job model: each job has instances to itself, with no boot or idle time."
+    if scenario.is_realistic:
+        yield (
+            "A job gets the instances with the least rate times time. GPU work gets the same GPU or a better one, and "
+            "is sized by its GPUs and memory. A multi-node job is regrouped onto types with EFA, unless it fits one "
+            "instance. Work goes on spot only when the Savings Plans are used up, and pays for its interruptions."
+        )
+    else:
+        yield "The simulator's rules: nodes keep their shape, any GPU stands for any other, and short jobs use spot."
+    starts = "when they were submitted" if scenario.starts == "submitted" else "when they did"
+    yield (
+        f"Jobs start {starts}. At least {scenario.minimum_billed_seconds:g} s is billed. Spot is chosen by the actual "
+        "run time, which nobody knows at submission."
+    )
+    families = "the catalog's recent families"
+    if rules.prefixes is not None:
+        families = ", ".join(rules.prefixes) or "all families"
+    yield (
+        f"Instances: {families}; architecture {rules.architecture}; {rules.minimum_ghz:g} GHz or more. A job's core is "
+        f"{'a vCPU' if rules.hyperthreading else 'a physical core'}, and {rules.os_memory_bytes / 2**30:g} GiB is set "
+        "aside for the OS."
+    )

@@ -18,10 +18,7 @@ def write(analysis: Analysis, path: Path) -> None:
         add_summary_sheet(analysis, book)
         plan_sheets = PlanSheets(analysis, book)
         plan_sheets.add_cost_summary()
-        levers = [*wording.all_levers(analysis), *analysis.regions[1:]]
-        rows: list[list[Cell]] = [[lever.title, lever.total, lever.assumption] for lever in levers]
-        rows += [[name, cost, None] for name, cost in wording.extra_costs(analysis)]
-        book.add_table("Levers", ["Lever", "Cost", "Assumption"], rows, ["", USD])
+        _add_levers(analysis, book)
         _add_histograms(analysis, book)
         _add_instances(analysis, book)
         _add_breakdowns(analysis, book)
@@ -35,6 +32,18 @@ def write(analysis: Analysis, path: Path) -> None:
         plan_sheets.add_rates()
         book.add_figures("Hourly", plan_sheets.hourly_columns())
         _add_hourly_charts(analysis, book)
+
+
+def _add_levers(analysis: Analysis, book: Workbook) -> None:
+    baseline, *_ = wording.all_levers(analysis)
+    rows: list[list[Cell]] = []
+    for lever in (baseline, *analysis.levers, *analysis.regions):
+        rows.append([lever.title, lever.total, lever.assumption, lever.with_commitment])
+    if analysis.census:
+        rows.append(["A like-for-like fleet", analysis.census.total, "An instance for each node, always on.", None])
+    names = {"ebs": "EBS", "fixed": "Fixed monthly costs", "on_premises": "On premises"}
+    rows += [[names[key], cost, None, None] for key, cost in analysis.extras.items() if cost]
+    book.add_table("Levers", ["Lever", "Cost", "Assumption", "With a commitment"], rows, ["", USD, "", USD])
 
 
 def _add_histograms(analysis: Analysis, book: Workbook) -> None:
@@ -76,8 +85,8 @@ def _add_instances(analysis: Analysis, book: Workbook) -> None:
         "InstanceTypes",
         ["Instance Type", "Bought", "Rate", "Instance Hours", "Cost"],
         (
-            [offer.instance_type.name, wording.bought(offer), offer.rate, hours, cost]
-            for offer, hours, cost in hourly.rented
+            [instance_type.name, wording.bought(spot), cost / hours, hours, cost]
+            for instance_type, spot, hours, cost in analysis.rented
         ),
         ["", "", RATE, DECIMAL, USD],
     )

@@ -1,0 +1,1 @@
+"""What to buy: the bill under Savings Plans, the cheapest commitment, and the one to recommend."""

@@ -1,0 +1,201 @@
+"""What use costs under Savings Plans.
+
+A commitment is paid in every hour. In each hour an EC2 Instance Savings Plan covers its own family, and the Compute
+Savings Plan covers what is left, the largest saving first. The rest is paid on demand or on spot. So work that may go
+on spot does so only when the plans are used up.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._prices.model import HOURS_PER_YEAR, InstanceType, Term
+from ..models.hourly import Hourly, Series
+from ..models.requests import Column
+
+_SHARE_UPFRONT = {"All Upfront": 1.0, "Partial Upfront": 0.5, "No Upfront": 0.0}
+
+
+class Terms(NamedTuple):
+    """The terms of the two kinds of plan."""
+
+    instance: Term
+    compute: Term
+
+    def __str__(self) -> str:
+        if self.instance == self.compute:
+            return str(self.compute)
+        return f"{self.instance} and {self.compute}"
+
+    def lasting(self, years: int) -> "Terms":
+        """The same payments, over another length."""
+        return Terms(Term(years, self.instance.payment), Term(years, self.compute.payment))
+
+
+@dataclass(frozen=True)
+class Commitment:
+    """USD an hour, for each family's own plan and for the Compute plan."""
+
+    terms: Terms
+    instance_plans: Mapping[str, float] = field(default_factory=dict)
+    compute_plan: float = 0.0
+
+    @property
+    def per_hour(self) -> float:
+        """All the plans together."""
+        return sum(self.instance_plans.values()) + self.compute_plan
+
+    @property
+    def years(self) -> int:
+        """How long the longest plan lasts, and 0 with none."""
+        return max((term.years for term, amount in self._by_term() if amount), default=0)
+
+    @property
+    def owed(self) -> float:
+        """What the plans come to over their whole terms."""
+        return sum(amount * term.years * HOURS_PER_YEAR for term, amount in self._by_term())
+
+    @property
+    def upfront(self) -> float:
+        """What is paid on the day of purchase."""
+        shares = [amount * term.years * _SHARE_UPFRONT[term.payment] for term, amount in self._by_term()]
+        return sum(shares) * HOURS_PER_YEAR
+
+    def _by_term(self) -> list[tuple[Term, float]]:
+        return [(self.terms.instance, sum(self.instance_plans.values())), (self.terms.compute, self.compute_plan)]
+
+
+class Tier(NamedTuple):
+    """Work of one family with one price outside a plan. A ratio is a plan's rate over the on-demand price."""
+
+    family: str
+    demand: Series  # USD an hour at on-demand prices
+    price: float  # 1 on demand, and less on spot
+    instance_ratio: float | None
+    compute_ratio: float | None
+
+
+class Settlement(NamedTuple):
+    """What is left to pay, and what one more dollar an hour of each plan would take off its sum."""
+
+    unpaid: Series  # at on-demand prices, for each tier and hour
+    instance_savings: dict[str, float]
+    compute_saving: float
+
+
+@dataclass(frozen=True)
+class Use:
+    """Demand over some hours. Hours without any need not be listed, but count in `hours`."""
+
+    tiers: Sequence[Tier]  # in the order in which the Compute plan covers them
+    fixed_spot: Series  # USD that no plan takes over
+    hours: int
+
+    def changed(self, change: Callable[[Series], Series], hours: int) -> "Use":
+        """The use with each series changed in one way."""
+        tiers = [tier._replace(demand=change(tier.demand)) for tier in self.tiers]
+        return Use(tiers, change(self.fixed_spot), hours)
+
+    def times(self, *factors: float) -> "Use":
+        """The use scaled by each factor in turn, such as for each year of a term."""
+        return self.changed(lambda series: np.outer(factors, series).ravel(), self.hours * len(factors))
+
+    def at_other_rates(self, plan_rates: float, spot_rates: float) -> "Use":
+        """The use if plans' rates and spot prices were so many times what they are."""
+        tiers = []
+        for family, demand, price, *ratios in self.tiers:
+            instance_ratio, compute_ratio = (ratio and min(ratio * plan_rates, 1) for ratio in ratios)
+            price = price if price == 1 else min(price * spot_rates, 1)
+            tiers.append(Tier(family, demand, price, instance_ratio, compute_ratio))
+        return replace(self, tiers=in_order(tiers), fixed_spot=self.fixed_spot * spot_rates)
+
+    @cached_property
+    def prices(self) -> Series:
+        """Each tier's price outside a plan."""
+        return np.array([tier.price for tier in self.tiers])
+
+    @cached_property
+    def _demands(self) -> tuple[Series, Series]:
+        """For each tier and hour, its own demand, and that of its family up to and with it."""
+        demand = np.array([tier.demand for tier in self.tiers]).reshape(len(self.tiers), len(self.fixed_spot))
+        stacked = demand.copy()
+        latest_row: dict[str, int] = {}
+        for row, tier in enumerate(self.tiers):
+            if tier.family in latest_row:
+                stacked[row] += stacked[latest_row[tier.family]]
+            latest_row[tier.family] = row
+        return demand, stacked
+
+    def cost(self, commitment: Commitment | None = None) -> float:
+        """USD over all the hours."""
+        unpaid, committed = self._demands[0], 0.0
+        if commitment and commitment.per_hour:
+            unpaid, committed = self.settle(commitment).unpaid, commitment.per_hour
+        return committed * self.hours + float(self.prices @ unpaid.sum(axis=1) + self.fixed_spot.sum())
+
+    def covered_by_own_plan(self, tier: Tier, commitment: Commitment) -> float:
+        """The hourly use of a tier's family, at on-demand prices, that the family's own plan pays for."""
+        return commitment.instance_plans.get(tier.family, 0) / (tier.instance_ratio or np.inf)
+
+    def beyond_own_plans(self, commitment: Commitment) -> Series:
+        """For each tier and hour, the demand that its family's own plan does not cover."""
+        demand, stacked = self._demands
+        cover = np.array([self.covered_by_own_plan(tier, commitment) for tier in self.tiers])
+        return np.asarray(np.minimum(np.maximum(stacked - cover.reshape(-1, 1), 0), demand))
+
+    def settle(self, commitment: Commitment) -> Settlement:
+        """Apply the plans to each hour."""
+        uncovered = self.beyond_own_plans(commitment)
+        ratios = np.array([tier.compute_ratio for tier in self.tiers if tier.compute_ratio]).reshape(-1, 1)
+        eligible = len(ratios)
+        still_needed = np.cumsum(uncovered[:eligible] * ratios, axis=0) - commitment.compute_plan
+        unpaid = uncovered.copy()
+        unpaid[:eligible] = np.minimum(np.maximum(still_needed / ratios, 0), uncovered[:eligible])
+
+        # One more dollar of the Compute plan would go to the first tier that it does not cover in full.
+        first_not_covered = (still_needed <= 0).sum(axis=0)
+        compute_dollar_saves = np.append(self.prices[:eligible] / ratios[:, 0], 0)[first_not_covered]
+        # One more of a family's own plan goes to its first such tier. That was unpaid, or else frees the Compute plan.
+        saves: dict[str, Column] = defaultdict(lambda: np.zeros(len(self.fixed_spot)))
+        for tier, is_open in zip(self.tiers, uncovered > 0, strict=True):
+            if tier.instance_ratio:
+                worth = (
+                    np.minimum(compute_dollar_saves * tier.compute_ratio, tier.price)
+                    if tier.compute_ratio
+                    else tier.price
+                )
+                saves[tier.family] = np.maximum(saves[tier.family], is_open * worth / tier.instance_ratio)
+        instance_savings = {family: float(hourly.sum()) for family, hourly in saves.items()}
+        return Settlement(unpaid, instance_savings, float(compute_dollar_saves.sum()))
+
+
+def in_order(tiers: Sequence[Tier]) -> list[Tier]:
+    """The largest saving for a dollar of the Compute plan first, and last the tiers that have no Compute rate."""
+    return sorted(tiers, key=lambda tier: (-tier.price / (tier.compute_ratio or np.inf), tier.family, -tier.price))
+
+
+def use_of(hourly: Hourly, terms: Terms) -> Use:
+    """The use over the whole period, with the plans' rates on these terms."""
+    instance = _ratios(hourly, lambda instance_type: instance_type.instance_plan.get(str(terms.instance)))
+    compute = _ratios(hourly, lambda instance_type: instance_type.compute_plan.get(str(terms.compute)))
+    demands = [*((family, demand, 1.0) for family, demand in hourly.on_demand.items()), *hourly.movable_spot]
+    tiers = [
+        Tier(family, demand, price, instance.get(family), compute.get(family)) for family, demand, price in demands
+    ]
+    return Use(in_order(tiers), hourly.fixed_spot, hourly.period_hours)
+
+
+def _ratios(hourly: Hourly, plan_rate: Callable[[InstanceType], float | None]) -> dict[str, float]:
+    """Discounts barely differ between a family's sizes, so each family has one, weighted by use."""
+    at_plan: dict[str, float] = defaultdict(float)
+    at_list: dict[str, float] = defaultdict(float)
+    for instance_type, value in hourly.value_by_type:
+        rate = plan_rate(instance_type)
+        if rate:
+            at_plan[instance_type.family] += value * rate / instance_type.on_demand
+            at_list[instance_type.family] += value
+    return {family: cost / at_list[family] for family, cost in at_plan.items() if cost < at_list[family]}

@@ -1,0 +1,128 @@
+"""The commitment that costs least, and the one with the least worst regret.
+
+A bill is convex and piecewise linear in the commitments, so cutting planes find its minimum: each trial adds a plane
+that lies under the bill, and the lowest point above all planes is the next trial.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+import highspy
+import numpy as np
+
+from ..._common.errors import InsightError
+from ..models.hourly import Series
+from .bill import Commitment, Terms, Use
+
+EXACT = 1e-7  # of the bill
+_MAX_ROUNDS = 5000
+_LEAST_RETURN = 0.02  # In every case, a recommended plan must save this share of what it commits.
+_PENALTY = 50  # for each dollar by which it fails to
+
+_Plane = tuple[float, Series]  # a value at a point, and its slopes
+
+
+class _Space:
+    """Commitments as vectors: each family's own plan, and last the Compute plan."""
+
+    def __init__(self, uses: Sequence[Use], terms: Terms, compute_only: bool = False) -> None:
+        self._terms = terms
+        limits: dict[str, float] = defaultdict(float)
+        most_compute = 0.0
+        for use in uses:
+            for family, amount in _best_alone(use).items():
+                limits[family] = max(limits[family], amount)
+            needed = sum(tier.demand * (tier.compute_ratio or 0) for tier in use.tiers)
+            most_compute = max(most_compute, float(np.max(needed, initial=0)))
+        self._families = [] if compute_only else sorted(family for family in limits if limits[family])
+        self.limits = np.array([*map(limits.get, self._families), most_compute])
+
+    def commitment(self, point: Series) -> Commitment:
+        *amounts, compute_plan = point.tolist()
+        instance_plans = {family: amount for family, amount in zip(self._families, amounts, strict=True) if amount}
+        return Commitment(self._terms, instance_plans, compute_plan)
+
+    def bill(self, use: Use, point: Series) -> _Plane:
+        """USD an hour."""
+        unpaid, instance_savings, compute_saving = use.settle(self.commitment(point))
+        left_to_pay = use.prices @ unpaid.sum(axis=1) + use.fixed_spot.sum()
+        savings = np.array([*(instance_savings.get(family, 0) for family in self._families), compute_saving])
+        return float(point.sum() + left_to_pay / use.hours), 1 - savings / use.hours
+
+
+def _best_alone(use: Use) -> dict[str, float]:
+    """A family's own plan is never worth more than it would be with no Compute plan and no spot beside it."""
+    demands: dict[str, Series] = {}
+    ratios = {}
+    for tier in use.tiers:
+        if tier.instance_ratio:
+            demands[tier.family] = demands.get(tier.family, 0) + tier.demand
+            ratios[tier.family] = tier.instance_ratio
+    amounts = {}
+    for family, demand in demands.items():
+        # A dollar of cover pays off if it is used in more than that share of the hours.
+        hours_to_pay_off = int(ratios[family] * use.hours)
+        if hours_to_pay_off < len(demand):
+            amounts[family] = float(np.sort(demand)[::-1][hours_to_pay_off] * ratios[family])
+    return amounts
+
+
+def cheapest_commitment(use: Use, terms: Terms, compute_only: bool = False, gap: float = EXACT) -> Commitment:
+    """The commitment with which the use costs least, to within `gap` of its cost."""
+    if not use.tiers or not use.hours:
+        return Commitment(terms)
+    space = _Space([use], terms, compute_only)
+    scale = use.cost() / use.hours
+    return space.commitment(_minimum(lambda point: space.bill(use, point), space.limits, scale, gap))
+
+
+def safest_commitment(
+    uses: Sequence[Use], best_costs: Sequence[float], terms: Terms, compute_only: bool, gap: float
+) -> Commitment:
+    """The commitment that saves money on all the uses, and is least far above the best cost in its worst case.
+
+    The first uses are the cases, each with its best cost for an hour.
+    """
+    space = _Space(uses, terms, compute_only)
+    plain_costs = [use.cost() / use.hours for use in uses]
+
+    def worst_regret(point: Series) -> _Plane:
+        bills = [space.bill(use, point) for use in uses]
+        regrets = [(cost - best, slopes) for (cost, slopes), best in zip(bills, best_costs, strict=False)]
+        value, slopes = max(regrets, key=lambda plane: plane[0])
+        for (cost, cost_slopes), plain_cost in zip(bills, plain_costs, strict=True):
+            loss = cost + _LEAST_RETURN * point.sum() - plain_cost
+            if loss > 1e-9 * plain_cost:
+                value += _PENALTY * loss
+                slopes = slopes + _PENALTY * (cost_slopes + _LEAST_RETURN)
+        return value, slopes
+
+    return space.commitment(_minimum(worst_regret, space.limits, max(best_costs), gap))
+
+
+def _minimum(function: Callable[[Series], _Plane], limits: Series, scale: float, gap: float) -> Series:
+    """The lowest point of a convex function, between 0 and the limits. The solver works in units of `scale`."""
+    count = len(limits)
+    if not scale:
+        return np.zeros(count)
+    solver = highspy.Highs()
+    solver.silent()
+    solver.setOptionValue("primal_feasibility_tolerance", 1e-9)
+    # The variables are the commitments, and last the function's value.
+    solver.addVars(count + 1, np.append(np.zeros(count), -1), np.append(limits / scale, highspy.kHighsInf))
+    solver.changeColCost(count, 1)
+    best = trial = np.zeros(count)
+    least = np.inf
+    for _ in range(_MAX_ROUNDS):
+        value, slopes = function(trial * scale)
+        value /= scale
+        if value < least - 1e-12:
+            best, least = trial, value
+        height = value - float(slopes @ trial)
+        solver.addRow(height, highspy.kHighsInf, count + 1, np.arange(count + 1), np.append(-slopes, 1))
+        solver.run()
+        *lowest_point, lower_bound = solver.getSolution().col_value
+        if least - lower_bound <= gap:
+            return np.where(best > gap, best * scale, 0.0)
+        trial = np.maximum(lowest_point, 0)
+    raise InsightError("The search for the best commitment did not settle. Allow fewer families in instance_prefixes.")

@@ -1,0 +1,133 @@
+"""One recommendation with a range: what a year costs in a low, a likely and a high case, and what to commit to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..._prices.model import HOURS_PER_YEAR
+from ..window import Window
+from .assumptions import Assumption, Change
+from .bill import Commitment, Terms, Use
+from .cases import Cases
+from .choice import Choice, sample_of
+
+LEAST_DAYS = 90
+
+
+class Range(NamedTuple):
+    """USD a year for the whole bill."""
+
+    low: float
+    likely: float
+    high: float
+
+
+class Purchase(NamedTuple):
+    """One way to buy."""
+
+    key: str
+    commitment: Commitment
+    per_year: Range
+
+
+class PricedAssumption(NamedTuple):
+    """The yearly cost of the recommended purchase, if only this assumption is off."""
+
+    name: str
+    text: str
+    low_per_year: float
+    high_per_year: float
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    """Yearly figures are means over `horizon_years`, with any growth."""
+
+    purchase: Purchase
+    without_plan: Purchase
+    alternatives: list[Purchase]
+    parts: dict[str, float]  # of the likely cost
+    break_even_use: float | None  # the share of the likely use at which the plan saves nothing
+    assumptions: list[PricedAssumption]  # the widest first
+    horizon_years: int
+    compute_per_year: float  # as the log has it: with no commitment and no growth
+    covered_per_hour: float  # the use, at on-demand prices, that the plans pay for
+
+
+def recommend(
+    cases: Cases, assumptions: Sequence[Assumption], terms: Terms, window: Window, named: Commitment | None
+) -> Recommendation:
+    """`named` is a commitment of the user's, which is priced beside the others."""
+    likely = Change()
+    low = sum((assumption.low for assumption in assumptions), likely)
+    high = sum((assumption.high for assumption in assumptions), likely)
+
+    def priced(key: str, commitment: Commitment) -> Purchase:
+        costs = [cases.per_year(change, commitment) for change in (low, likely, high)]
+        return Purchase(key, commitment, Range(min(costs), costs[1], max(costs)))
+
+    chosen = Commitment(terms)
+    alternatives = []
+    if window.days >= LEAST_DAYS:
+        choice = Choice(cases, low, high, terms)
+        chosen = choice.safest()
+        others = [("cheapest", commitment) for commitment in choice.cheapest_if_likely]
+        if chosen.instance_plans:
+            others.insert(0, ("compute_only", choice.safest(compute_only=True)))
+        alternatives = [priced(key, commitment) for key, commitment in others if commitment.per_hour]
+    if named:
+        alternatives.insert(0, priced("named", named))
+    purchase = priced("recommended", chosen)
+    ranked = [_priced(assumption, cases, purchase) for assumption in assumptions]
+    ranked.sort(key=lambda assumption: assumption.low_per_year - assumption.high_per_year)
+    logged = cases.logged_use(likely, chosen.terms)
+    return Recommendation(
+        purchase=purchase._replace(per_year=_widened(purchase.per_year, ranked)),
+        without_plan=priced("none", Commitment(terms)),
+        alternatives=alternatives,
+        parts=cases.parts(likely, chosen),
+        break_even_use=_break_even_use(cases.use(likely, chosen.terms), chosen),
+        assumptions=ranked,
+        horizon_years=cases.years,
+        compute_per_year=logged.cost() / logged.hours * HOURS_PER_YEAR,
+        covered_per_hour=_covered_per_hour(logged, chosen),
+    )
+
+
+def _priced(assumption: Assumption, cases: Cases, purchase: Purchase) -> PricedAssumption:
+    costs = [purchase.per_year.likely]
+    for change in (assumption.low, assumption.high):
+        if change != Change():
+            costs.append(cases.per_year(change, purchase.commitment))
+    return PricedAssumption(assumption.name, assumption.text, min(costs), max(costs))
+
+
+def _widened(per_year: Range, assumptions: Sequence[PricedAssumption]) -> Range:
+    """Assumptions can work against each other, so one alone may reach further than all together."""
+    low = min([per_year.low, *(assumption.low_per_year for assumption in assumptions)])
+    high = max([per_year.high, *(assumption.high_per_year for assumption in assumptions)])
+    return Range(low, per_year.likely, high)
+
+
+def _break_even_use(use: Use, commitment: Commitment) -> float | None:
+    if not commitment.per_hour:
+        return None
+    sample = sample_of(use)
+    loses, pays = 0.0, 1.0
+    for _ in range(12):
+        middle = (loses + pays) / 2
+        scaled = sample.times(middle)
+        if scaled.cost(commitment) > scaled.cost():
+            loses = middle
+        else:
+            pays = middle
+    return pays
+
+
+def _covered_per_hour(use: Use, commitment: Commitment) -> float:
+    """In the families' usual mix."""
+    own_plans = {tier.family: use.covered_by_own_plan(tier, commitment) for tier in use.tiers}
+    eligible = [tier for tier in use.tiers if tier.compute_ratio]
+    at_list = sum(float(tier.demand.sum()) for tier in eligible)
+    at_plan = sum(float(tier.demand.sum()) * (tier.compute_ratio or 0) for tier in eligible)
+    return sum(own_plans.values()) + commitment.compute_plan * at_list / (at_plan or 1)

@@ -1,0 +1,94 @@
+"""What is known of the work beyond the log: the option `workloads`, and the hardware that a census found."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .._census.model import REACHABLE, Node
+from .._common.errors import InsightError
+from .._jobs.selection import Filter
+
+_SPEEDUPS = (0.01, 100)
+
+
+@dataclass(frozen=True)
+class Workload:
+    """One entry of `workloads`. With no `queues`, it is for all."""
+
+    queues: Filter | None = None
+    cpu_model: str | None = None
+    speedup: float | None = None
+    gpu_model: str | None = None
+    tightly_coupled: bool = True
+    restartable: bool = False
+
+
+@dataclass(frozen=True)
+class NodeKind:
+    """Nodes of a census that have the same CPU and GPU."""
+
+    hosts: tuple[str, ...] = ()
+    cpu_model: str | None = None
+    gpu_model: str | None = None
+
+
+@dataclass(frozen=True)
+class Site:
+    """`node_kinds` starts with the one that stands for a run whose node is not known."""
+
+    workloads: Sequence[Workload] = ()
+    node_kinds: Sequence[NodeKind] = (NodeKind(),)
+
+    def workload_of(self, queue: str) -> Workload:
+        """The first that matches."""
+        for workload in self.workloads:
+            if workload.queues is None or workload.queues.keeps(queue):
+                return workload
+        return Workload()
+
+
+def site_from(entries: Iterable[Mapping[str, Any]], nodes: Iterable[Node]) -> Site:
+    """From the checked option `workloads`, and the nodes of any census."""
+    return Site(list(map(_workload, entries)), _node_kinds(nodes))
+
+
+def _workload(entry: Mapping[str, Any]) -> Workload:
+    speedup = entry["speedup"]
+    if speedup is not None and not _SPEEDUPS[0] <= speedup <= _SPEEDUPS[1]:
+        raise InsightError(
+            f"workloads: a speedup is {speedup:g}. Give a number from {_SPEEDUPS[0]} to {_SPEEDUPS[1]}, such as 2 for "
+            "jobs that take half as long on EC2."
+        )
+    return Workload(
+        queues=Filter(entry["queues"], "workloads") if entry["queues"] else None,
+        cpu_model=entry["cpu_model"] or None,
+        speedup=speedup,
+        gpu_model=entry["gpu_model"] or None,
+        tightly_coupled=entry["tightly_coupled"],
+        restartable=entry["restartable"],
+    )
+
+
+def _node_kinds(nodes: Iterable[Node]) -> list[NodeKind]:
+    hosts = defaultdict(list)
+    cores_by_cpu: dict[str | None, int] = defaultdict(int)
+    gpus_by_model: dict[str | None, int] = defaultdict(int)
+    for node in nodes:
+        if node.status != REACHABLE:
+            continue
+        hardware = node.hardware
+        cpu = next(iter(hardware.models), None)
+        gpu = None
+        if hardware.gpus:
+            gpu = " ".join([node.gpu_name, *hardware.gpu_ids]).strip() or None
+            gpus_by_model[gpu] += hardware.gpus
+        cores_by_cpu[cpu] += hardware.cores or 0
+        hosts[cpu, gpu].append(node.host.partition(".")[0])
+    usual_cpu = max(cores_by_cpu, key=cores_by_cpu.__getitem__, default=None)
+    usual_gpu = max(gpus_by_model, key=gpus_by_model.__getitem__, default=None)
+    kinds = [NodeKind((), usual_cpu, usual_gpu)]
+    for (cpu, gpu), names in hosts.items():
+        if (cpu, gpu or usual_gpu) != (usual_cpu, usual_gpu):
+            kinds.append(NodeKind(tuple(names), cpu, gpu or usual_gpu))
+    return kinds
