@@ -3,6 +3,8 @@
 Each matrix has a row for each request and a column for each instance type.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..._prices.hardware import gpu_named, spot_figures
@@ -11,7 +13,7 @@ from ..scenario import Scenario
 from .offers import NO_TYPE, Offers, may_use_spot, speeds_of
 from .requests import Column, Requests
 
-_REQUESTS_AT_ONCE = 2000
+_REQUESTS_AT_ONCE = 250
 _USUAL_SHARE_INTERRUPTED = 0.15  # in a month, for a type that the bundled figures lack
 _LAST_RESORT = 1e9  # This factor puts an instance behind every one that suits better.
 _ROUNDING = 1.002  # AWS rounds each size's price, and a tiny size should not win by that.
@@ -20,16 +22,14 @@ _ROUNDING = 1.002  # AWS rounds each size's price, and a tiny size should not wi
 def match_realistically(requests: Requests, scenario: Scenario) -> tuple[Offers, Offers]:
     """The cheapest offers, and the cheapest on demand, which a Savings Plan can pay for."""
     matcher = _Matcher(requests, scenario)
-    cheapest, on_demand = [], []
-    for first in range(0, max(len(requests), 1), _REQUESTS_AT_ONCE):
-        both = matcher.match(slice(first, first + _REQUESTS_AT_ONCE))
-        cheapest.append(both[0])
-        on_demand.append(both[1])
-    return _joined(cheapest), _joined(on_demand)
+    samples, sample_of_request = matcher.alike_requests()
+    parts = np.array_split(samples, len(samples) // _REQUESTS_AT_ONCE + 1)
+    cheapest, on_demand = zip(*map(matcher.match, parts), strict=True)
+    return _joined(cheapest, sample_of_request), _joined(on_demand, sample_of_request)
 
 
-def _joined(parts: list[Offers]) -> Offers:
-    return Offers(*map(np.concatenate, zip(*parts, strict=True)))
+def _joined(parts: Sequence[Offers], order: Column) -> Offers:
+    return Offers(*(np.concatenate(column)[order] for column in zip(*parts, strict=True)))
 
 
 class _Matcher:
@@ -48,7 +48,28 @@ class _Matcher:
         self._spot_rates = np.array([instance_type.spot or np.inf for instance_type in types])
         self._hazards = np.array([_hazard(instance_type, scenario.prices.region) for instance_type in types])
 
-    def match(self, rows: slice) -> tuple[Offers, Offers]:
+    def alike_requests(self) -> tuple[Column, Column]:
+        """One request of each set that must get the same offer, and each request's set.
+
+        For a job of one node, all that matters of its cores and memory is which types hold them.
+        """
+        requests = self._requests
+        is_single = requests.nodes == 1
+        keys = [
+            np.minimum(requests.nodes, 2),
+            np.where(is_single, np.searchsorted(np.unique(self._cores), requests.cores), requests.cores),
+            np.where(is_single, np.searchsorted(np.unique(self._memory), self._memory_bytes), self._memory_bytes),
+            requests.gpus,
+            requests.work,
+            np.where(self._may_use_spot, requests.hours, -1),
+        ]
+        order = np.lexsort(keys)
+        starts_set = np.diff(np.array(keys)[:, order], prepend=-2).any(axis=0)
+        sets = np.empty(len(order), dtype=int)
+        sets[order] = starts_set.cumsum() - 1
+        return order[starts_set], sets
+
+    def match(self, rows: Column) -> tuple[Offers, Offers]:
         requests = self._requests
         instances = self._instances_needed(rows)
         speeds = self._speeds[np.sign(requests.gpus[rows]), requests.work[rows]]
@@ -69,7 +90,7 @@ class _Matcher:
             column[allowed[is_cheaper]] = spot_column[is_cheaper]
         return cheapest, on_demand
 
-    def _instances_needed(self, rows: slice) -> Column:
+    def _instances_needed(self, rows: Column) -> Column:
         """GPU work is sized by its GPUs and its memory, and other work by its cores and its memory."""
         gpus = self._requests.gpus[rows, None]
         by_processors = np.where(
@@ -77,7 +98,7 @@ class _Matcher:
         )
         return np.asarray(np.ceil(np.maximum(by_processors, self._memory_bytes[rows, None] / self._memory)))
 
-    def _handicaps(self, rows: slice, instances: Column) -> Column:
+    def _handicaps(self, rows: Column, instances: Column) -> Column:
         """1 for a type that suits, more for a last resort, and infinity for one that cannot run the work."""
         requests = self._requests
         work = requests.work[rows]

@@ -226,7 +226,7 @@ def _model_assumptions(analysis: Analysis) -> Iterator[str]:
             "instance. Work goes on spot only when the Savings Plans are used up, and pays for its interruptions."
         )
     else:
-        yield "The simulator's rules: nodes keep their shape, any GPU stands for any other, and short jobs use spot."
+        yield "The simulator's rules: nodes keep their shape, all GPUs are alike, and short jobs go on spot."
     starts = "when they were submitted" if scenario.starts == "submitted" else "when they did"
     yield (
         f"Jobs start {starts}. At least {scenario.minimum_billed_seconds:g} s is billed. Spot is chosen by the actual "
