@@ -214,8 +214,8 @@ def _model_assumptions(analysis: Analysis) -> Iterator[str]:
     if scenario.model == "packed":
         yield (
             f"Packed model: jobs share instances, which are billed for {scenario.boot_seconds:g} s of boot and "
-            f"{scenario.idle_seconds:g} s idle. A multi-node job takes whole instances. Levers, regions and the low and "
-            "high cases scale the packed cost by what they change for each job on its own."
+            f"{scenario.idle_seconds:g} s idle. A multi-node job takes whole instances. Levers, regions and the low "
+            "and high cases scale the packed cost by what they change for each job on its own."
         )
     else:
         yield "Per-job model: each job has instances to itself, with no boot or idle time."
