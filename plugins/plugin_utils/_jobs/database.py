@@ -13,7 +13,7 @@ import duckdb
 from .._common.errors import InsightError
 
 # With these, the whole process stays under 2 GiB on any machine. More threads would wait for Python's reading.
-_MEMORY_LIMIT = "1400MB"
+_MEMORY_LIMIT = "1100MB"
 _MAX_THREADS = 4
 _name_numbers = count(1)
 

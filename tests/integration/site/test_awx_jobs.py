@@ -44,7 +44,7 @@ def test_the_demo(site):
     assert job.stats["node_census"]["totals"]["nodes"] == 1 and job.stats["job_cost"]["cost"]["total"] > 1000
     assert "Meter: process accounting" in job.log and "WARNING" not in job.log
     check_demo(job.project / "hpc-insight-output/demo", job.log)
-    assert_whole_in_awx(job, "The best commitment")
+    assert_whole_in_awx(job, "The whole bill for a year")
 
 
 def test_stores_built_apart_grow_each_night_and_combine(site, tmp_path):

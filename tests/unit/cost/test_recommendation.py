@@ -190,3 +190,10 @@ def test_the_recommended_plan_pays_off_and_stays_in_its_range_in_other_worlds(tm
 def test_a_wrong_option(options, message, tmp_path):
     with pytest.raises(InsightError, match=message):
         cost(tmp_path, job_csv(tmp_path, {}), **options)
+
+
+def test_work_that_is_all_on_spot_needs_no_plan(tmp_path):
+    log = job_csv(tmp_path, *({"start": day * DAY, "run_time": 600} for day in range(100)))
+    result = cost(tmp_path, log, rules="simulator", commitment={"instance_plans_per_hour": {"c7a": 1}})
+    assert "none would save money in every case" in result["recommendation"]["text"]
+    assert result["plan"]["total"] == pytest.approx(result["cost"]["spot"] + result["cost"]["period_hours"])
