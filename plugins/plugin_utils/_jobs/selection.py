@@ -10,11 +10,11 @@ from typing import Any, TypeVar, cast
 
 from .._common.errors import InsightError
 from .database import Database, quoted
+from .pseudonyms import give_pseudonyms
 
 _Result = TypeVar("_Result")
 _END_OF_TIME = 2**33
 _FILTERED_COLUMNS = ("queue", "project", "user")
-_PSEUDONYM_LABELS = {"user": "user", "project": "project", "name": "job"}
 
 
 class Filter:
@@ -109,7 +109,7 @@ def select_runs(db: Database, selection: Selection, pseudonymize: bool = False) 
     start, end = selection.bounds
     _mark_selected(db, selection)
     if pseudonymize:
-        _pseudonymize(db)
+        give_pseudonyms(db)
     view = db.new_view(
         "selected_runs",
         f"""
@@ -138,23 +138,6 @@ def _mark_selected(db: Database, selection: Selection) -> None:
         present = db.rows(f"select distinct {name_or_blank} from runs")
         unwanted = [name for (name,) in present if not names.keeps(name)]
         db.run(f"{leave_out} {name_or_blank} in (select unnest(?::varchar[]))", unwanted)
-
-
-def _pseudonymize(db: Database) -> None:
-    """Names are numbered in the order of their first selected run, and the other names follow."""
-    for column, label in _PSEUDONYM_LABELS.items():
-        db.run(f"""
-            create table pseudonyms_of_{column} as
-            select {column} as real_name, '{label}-' || row_number()
-                over (order by min(started) filter (is_selected) nulls last, {column}) as pseudonym
-            from runs where {column} is not null group by {column};
-            update runs set {column} = pseudonym from pseudonyms_of_{column} where {column} = real_name
-        """)
-
-
-def project_pseudonyms(db: Database) -> dict[str, str]:
-    """The pseudonym of each project, by its real name, once runs have been selected with pseudonyms."""
-    return dict(db.rows("select real_name, pseudonym from pseudonyms_of_project"))
 
 
 def _restarted(db: Database) -> str:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._jobs.history import History, RecordCounts
-from .._jobs.selection import Runs, project_pseudonyms
+from .._jobs.pseudonyms import project_pseudonyms
+from .._jobs.selection import Runs
 from .advice.directives import Schedulers
 from .advice.fitting import WastefulRun, find_wasteful_runs
 from .charges.departments import UNMAPPED, Departments
