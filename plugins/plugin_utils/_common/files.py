@@ -6,16 +6,25 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ...module_utils._files import replace_file
+from ...module_utils._files import parse_mode, replace_file
 from .errors import InsightError
+
+
+def mode_of(options: Mapping[str, Any]) -> int | None:
+    """Return the option `mode` as a number, or None for the private default."""
+    try:
+        return parse_mode(options.get("mode"))
+    except ValueError as error:
+        raise InsightError(str(error)) from error
 
 
 class OutputFolder:
     """`files` lists what was written, and `changed` says whether any of it is new."""
 
-    def __init__(self, path: str | Path, check_mode: bool = False) -> None:
+    def __init__(self, path: str | Path, check_mode: bool = False, mode: int | None = None) -> None:
         self.path = Path(path).expanduser().absolute()
         self.check_mode = check_mode
+        self.mode = mode
         self.files: list[str] = []
         self.changed = False
         self._inputs: set[str] = set()
@@ -23,7 +32,7 @@ class OutputFolder:
     @classmethod
     def for_options(cls, options: Mapping[str, Any], check_mode: bool) -> "OutputFolder":
         """The folder `dest`. Every file that another option names is an input."""
-        folder = cls(options["dest"], check_mode)
+        folder = cls(options["dest"], check_mode, mode_of(options))
         for value in options.values():
             items = value if isinstance(value, list) else [value]
             folder.protect(item for item in items if isinstance(item, str) and os.path.isfile(os.path.expanduser(item)))
@@ -36,7 +45,7 @@ class OutputFolder:
 
     def subfolder(self, name: str) -> "OutputFolder":
         """A folder inside this one, which keeps its own `files` and `changed`."""
-        folder = OutputFolder(self.path / name, self.check_mode)
+        folder = OutputFolder(self.path / name, self.check_mode, self.mode)
         folder.protect(self._inputs)
         return folder
 
@@ -55,7 +64,7 @@ class OutputFolder:
         """Make the file `name` from what `write` puts in a temporary one."""
         self._refuse_input(name)
         # A user who made the file a link wants it written where the link points.
-        if replace_file((self.path / name).resolve(), write, self.check_mode):
+        if replace_file((self.path / name).resolve(), write, self.check_mode, self.mode):
             self.changed = True
         self.files.append(str(self.path / name))
 

@@ -25,4 +25,4 @@ def write_archive(path: str, lines: Iterable[bytes], check_mode: bool) -> bool:
             with io.BufferedWriter(archive, 2**18) as buffered:
                 buffered.writelines(lines)
 
-    return replace_file(Path(path), write, check_mode, private=True)
+    return replace_file(Path(path), write, check_mode, _PRIVATE)
