@@ -190,7 +190,8 @@ def test_a_reason_is_the_censuss_own_until_somebody_edits_it(message, addition):
     drained = slurm_node("n1", "IDLE+DRAIN", own_reason(["gpus/drift"], message) + addition)
     clean = plan_drains({"sick": {}, "clean": [{"hosts": ["n1"], "unchecked": []}]}, [drained], 5)
     sick = plan_drains({"sick": {"n1": {"checks": ["raid"], "message": "m"}}, "clean": []}, [drained], 5)
-    assert (bool(clean.resume), bool(sick.reword), sick.drain) == (not addition, not addition, {})
+    untouched, own = ([], {}), (["n1"], {"n1": own_reason(["gpus/drift", "raid"], "m")})
+    assert (clean.resume, sick.reword) == (untouched if addition else own) and not sick.drain
 
 
 def test_promtool_accepts_the_metrics_and_the_alerts_fire(node, census, prices, tmp_path):

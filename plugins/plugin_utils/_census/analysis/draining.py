@@ -71,7 +71,7 @@ def _plan_sick_node(plan: Plan, host: str, node: SlurmNode | None, fault: dict[s
         if reason != node.reason:
             plan.reword[host] = reason
     elif not own_checks and (node.reason or _has_drain_flag(node)):
-        plan.left_alone[host] = f"it has another's reason: {node.reason}"
+        plan.left_alone[host] = f"it has another's reason: {node.reason or 'none'}"
     elif len(plan.drain) < max_nodes:
         plan.drain[host] = reason
     else:
