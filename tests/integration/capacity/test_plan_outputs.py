@@ -9,6 +9,7 @@ import openpyxl
 import pytest
 import yaml
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.formatting import about_dollars
+from ansible_collections.hpc.insight.plugins.plugin_utils._prices.catalog import load_catalog
 
 from tests.support.browser import chromium
 from tests.support.capacity import DAY, HOUR, flat_load, group, job, log, plan
@@ -48,9 +49,16 @@ def test_the_page_and_the_terminal_lead_with_the_decision_and_its_figures(made):
         f"{about_dollars(move['npv'] - burst['npv'])} more."
     )
     assert page.tiles["a year to burst"] == about_dollars(burst["per_year"])
+    # Every ten days: 40 hours of c7a.xlarge and half an hour of it on spot, 2 of c7a.48xlarge and 1 of g6.xlarge.
+    types = {each.name: each for each in load_catalog()["us-east-1"].types}
+    hours = {"c7a.xlarge": 40, "c7a.48xlarge": 2, "g6.xlarge": 1}
+    on_ec2 = sum(types[name].on_demand * hours[name] for name in hours) + types["c7a.xlarge"].spot / 2
+    storage, power = 12 * 14 * 550 / (550 + 3840), 4 * 50 * 1.5 * 8.76 * 0.2
+    yearly = 10 * on_ec2 * 365 / (99 - 1 / 24) + storage + power + 100  # The window lacks one hour and the last day.
+    npv = 4000 * (1 + 1.05**-3) + yearly * sum(1.05**-year for year in range(1, 7))
+    assert (burst["per_year"], burst["npv"]) == pytest.approx((8000 / 6 + yearly, npv), rel=0.001)
     costs = [about_dollars(burst[key]) for key in ("per_year", "npv", "low_npv", "high_npv")]
-    share = f"{burst['burst_share']:.0%}"
-    row = f"Burst | 4 nodes; EC2 after 0 s | {share} | {costs[0]} | 0 s | {costs[1]} | {costs[2]} to {costs[3]}"
+    row = f"Burst | 4 nodes; EC2 after 0 s | 13% | {costs[0]} | 0 s | {costs[1]} | {costs[2]} to {costs[3]}"
     assert row in page.table("Choice")
     cash = page.table("Buy 4 nodes, and send jobs to EC2 when they cannot start at once")
     assert cash[1] == "Nodes | $4,000 | $0 | $0 | $4,000 | $0 | $0 | $7,460"

@@ -1,5 +1,6 @@
 """The costs of the choices and the search for them, against closed forms, job_cost and an exhaustive search."""
 
+import math
 import random
 from itertools import product
 
@@ -12,12 +13,14 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._capacity.economics.cl
 from ansible_collections.hpc.insight.plugins.plugin_utils._capacity.economics.owning import Owning
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.formatting import about_dollars
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.bill import Commitment, Terms, Tier, Use
+from ansible_collections.hpc.insight.plugins.plugin_utils._prices.catalog import load_catalog
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.model import Term
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.capacity import DAY, HOUR, flat_load, group, job, log, plan
 from tests.support.jobs import cost, job_csv
+from tests.support.small_history import write_prices
 
 SITE = {"life_years": 5, "pue": 1.5, "usd_per_kwh": 0.2, "usd_per_year": 100}
 POWER = 50 * 1.5 * 8760 * 0.2 / 1000  # for a node of 50 W
@@ -46,7 +49,35 @@ def test_a_move_costs_what_job_cost_says_with_the_same_plans(tmp_path, flat):
     assert (result["best"], move["nodes"], move["burst_share"]) == ("move", {"cpu": 0}, 1)
     assert move["per_year"] == pytest.approx(recommended["per_year"]) == move["npv"] / 5
     assert move["commitment"]["upfront"] == recommended["upfront"] > 0
-    assert move["low_npv"] < move["npv"] < move["high_npv"]
+
+
+def move_of_one_instance(folder, **options):
+    """A c7a.xlarge is always busy, for as long as a plan of three years lasts."""
+    options |= {"instance_prefixes": ["c7a."], "workloads": [{"speedup": 1}], "years": 3}
+    return plan(folder, log(folder, flat_load(1, gib=8)), node_groups=[group(1, usd=10**6)], **options)["choices"][
+        "move"
+    ]
+
+
+def test_the_range_of_a_move_is_its_cost_at_lower_and_higher_plan_rates(tmp_path):
+    move = move_of_one_instance(tmp_path, growth_per_year=0, discount_rate=0.1)
+    (instance,) = (each for each in load_catalog()["us-east-1"].types if each.name == "c7a.xlarge")
+    price, rate = instance.on_demand, instance.instance_plan["3yr All Upfront"]
+    # The regrets of a plan of c are c - 0.85 rate, and c + price (1 - c / (1.15 rate)) - 1.15 rate. They meet here.
+    per_hour = math.floor(1000 * 1.15 * rate * (1 - 0.3 * rate / price)) / 1000
+    assert move["commitment"]["upfront"] == pytest.approx(per_hour * 3 * 8760)
+    annuity = sum(1.1**-year for year in (1, 2, 3))
+    on_demand = [price * max(1 - per_hour / (rate * factor), 0) for factor in (0.85, 1, 1.15)]
+    costs = [8760 * (3 * per_hour + annuity * rest) for rest in on_demand]
+    assert [move["low_npv"], move["npv"], move["high_npv"]] == pytest.approx(costs)
+
+
+@pytest.mark.parametrize(("growth", "covered", "on_demand"), [(-0.3, 1.4, 0.6), (0.3, 2, 0)])
+def test_a_move_commits_to_less_if_use_falls_and_to_no_more_if_it_grows(tmp_path, growth, covered, on_demand):
+    # Falling use is $2, $1.40 and $0.98 an hour, and cover at 45% must be busy in two years of the three.
+    move = move_of_one_instance(tmp_path, growth_per_year=growth, prices=write_prices(tmp_path))
+    assert move["commitment"]["upfront"] == pytest.approx(0.45 * covered * 3 * 8760, rel=0.005)
+    assert move["cash_flows"]["instances"][0] / 8760 == pytest.approx(on_demand, abs=0.01)
 
 
 def test_with_no_price_owning_at_the_break_even_price_costs_what_a_move_does(tmp_path, flat):
@@ -83,14 +114,14 @@ def test_nodes_twice_as_fast_halve_the_purchase_and_the_unfairness_is_said(tmp_p
 
 def test_a_base_load_is_owned_and_its_peaks_burst_at_the_price_of_job_cost(tmp_path):
     peaks = [job(day * DAY + HOUR, 2 * HOUR) for day in range(0, 100, 10) for _ in range(20)]
-    others = {"fixed_usd_per_month": 1, "storage_tb": 0.1, "discount_rate": 0}
+    others = {"fixed_usd_per_month": 1, "storage_tb": 0.1, "egress_tb_per_month": 1, "discount_rate": 0}
     result = plan(tmp_path, log(tmp_path, flat_load() + peaks), node_groups=[group(24, usd=2000)], **others)
     burst = result["choices"]["burst"]
     assert (result["best"], burst["nodes"], result["choices"]["buy"]["nodes"]) == ("burst", {"cpu": 4}, {"cpu": 22})
     share = 400 / (400 + 400 * 24)
     assert burst["burst_share"] == pytest.approx(share)
     on_ec2 = cost(tmp_path, log(tmp_path, peaks))["cost"]["total"] * 3.65
-    assert burst["npv"] == pytest.approx(8000 + 5 * (on_ec2 + 12 + 12 * 14 * share))
+    assert burst["npv"] == pytest.approx(8000 + 5 * (on_ec2 + 12 + 12 * (14 + 90) * share))
 
 
 def test_a_queue_that_stays_at_home_rules_out_a_move_and_keeps_its_nodes(tmp_path):

@@ -1,5 +1,6 @@
 """Instants and durations in every spelling: each is understood in full, or refused."""
 
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -19,6 +20,7 @@ SPELLINGS = """
     Mon, 04 Mar 2024 16:00:00 +0100 | 04-Mar-24 15:00 | March 4th, 2024 at 3:00 PM | 04MAR2024:15:00:00
     1709564400 | 1709564400000 | 1709564400000000 | 1709564400000000000 | 1709564400.5 | 1.709564400E+09
 """
+NEEDS_NO_RESPELLING = r"2024-03-04T.*|2024-03-04 15:00:00 UTC|1709564400[\d.]*"
 REFUSED = """
     2024-03-04 15:00:00 CST | 2024-03-04 03:00 ET | 2024-03-04 15:00:00 AM | 1.71E+09 | 2024-02-30 15:00 | 15:00
     Mon Mar 4 15:00:00 IST 2024 | 4 Foo 2024 15:00 | 2024-03-04 15:00:00 Europe/Berlin | 2024-03-04T15:0 | Mar 4 15:00
@@ -57,11 +59,14 @@ def instants(db, texts, zone="UTC"):
 
 
 @pytest.mark.parametrize("text", listed(SPELLINGS))
-def test_a_spelling_is_understood_and_the_macro_alone_never_misreads_it(db, text):
+def test_a_spelling_is_understood_and_the_macro_alone_reads_it_right_or_not_at_all(db, text):
     plain = plain_instant(text, "month_first")
     found = instants(db, [text, plain])
     assert found[plain] == THREE_PM
-    assert found[text] in (THREE_PM, None) or found[text] > 5e9
+    if text == "20240304150000":  # As milliseconds it is in the year 2611, for which a record is refused.
+        assert found[text] == 20_240_304_150
+    else:
+        assert found[text] == (THREE_PM if re.fullmatch(NEEDS_NO_RESPELLING, text) else None)
 
 
 @pytest.mark.parametrize("zone", ["UTC", "Europe/Berlin"])
