@@ -80,9 +80,11 @@ options:
   queues:
     description:
       - The queues, or Slurm partitions, to report on. If not set, all are included.
-      - Each entry is a regular expression that matches from the start of the name, so V(gpu) also matches C(gpu-long).
+      - Each entry matches a whole name, so V(gpu) does not match C(gpu-long). Commas separate entries too.
+      - An entry may be a pattern such as V(gpu*), or a regular expression such as V(gpu-.+). One that starts with C(^)
+        needs to match only the start of the name.
       - A leading C(-) excludes, as in V(-debug). The first entry that matches decides.
-      - A name that matches none is kept only if all the expressions are exclusions.
+      - A name that matches none is kept only if all the entries are exclusions.
     type: list
     elements: str
   projects:

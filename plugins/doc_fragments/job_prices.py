@@ -28,7 +28,7 @@ options:
     elements: dict
     suboptions:
       queues:
-        description: The queues that this entry is for, written as in O(queues). If not set, it is for all.
+        description: The queues that this entry is for, matched by the start of their names. If not set, it is for all.
         type: list
         elements: str
       cpu_model:

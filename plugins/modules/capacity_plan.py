@@ -16,6 +16,7 @@ requirements: [charset-normalizer, duckdb, highspy, ijson, numba, numpy, plotly,
 extends_documentation_fragment:
   - hpc.insight.job_logs
   - hpc.insight.job_prices
+  - hpc.insight.mode
   - hpc.insight.role_variables
   - hpc.insight.text
 attributes:
@@ -56,7 +57,7 @@ options:
         type: int
         default: 0
       queues:
-        description: The queues whose jobs may run here, written as in O(queues). If not set, all may.
+        description: The queues whose jobs may run here, matched by the start of their names. If not set, all may.
         type: list
         elements: str
       usd:

@@ -14,6 +14,7 @@ description:
 requirements: [charset-normalizer, duckdb, ijson, numpy, plotly, XlsxWriter, xopen]
 extends_documentation_fragment:
   - hpc.insight.job_logs
+  - hpc.insight.mode
   - hpc.insight.role_variables
   - hpc.insight.text
 attributes:
@@ -239,7 +240,9 @@ nodes_tested:
 mail:
   description:
     - How many statements were C(sent), had been C(sent_before), or were C(not_due).
-    - C(without_address) and C(refused) list those that were due and did not go out. It is not in C(summary.json).
+    - C(without_address), C(refused) and C(incomplete) list those that were due and did not go out. A statement is
+      incomplete if a filter left out some of its jobs.
+    - It is not in C(summary.json).
   returned: success
   type: dict
 notices:

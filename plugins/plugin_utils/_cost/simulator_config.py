@@ -8,6 +8,7 @@ from typing import Any
 
 from .._common.documents import read_yaml
 from .._common.errors import InsightError
+from .._jobs.filters import matching_from_the_start
 from .._prices.model import PAYMENTS
 
 
@@ -36,6 +37,10 @@ def _list_of(parse: Callable[[Any], Any]) -> Callable[[Any], list[Any]]:
         return [parse(value)]
 
     return parse_list
+
+
+def _expression(value: Any) -> str:
+    return matching_from_the_start(_text(value))
 
 
 def _years(value: Any) -> int:
@@ -77,8 +82,8 @@ _KEYS: dict[str, tuple[str | None, Callable[[Any], Any]]] = {
     "consumption_model_mapping.compute_savings_plan_duration": ("compute_plan.years", _years),
     "consumption_model_mapping.compute_savings_plan_payment_option": ("compute_plan.payment", _payment),
     "consumption_model_mapping.job_file_batch_size": (None, id),
-    "jobs.queueregexps": ("queues", _list_of(_text)),
-    "jobs.projectregexps": ("projects", _list_of(_text)),
+    "jobs.queueregexps": ("queues", _list_of(_expression)),
+    "jobs.projectregexps": ("projects", _list_of(_expression)),
     "computeclustermodel.boottime": ("boot_seconds", _minutes_and_seconds),
     "computeclustermodel.idletime": ("idle_seconds", _minutes_and_seconds),
     "computeclustermodel.schedulingfrequency": (None, id),

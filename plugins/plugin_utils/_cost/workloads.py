@@ -7,7 +7,7 @@ from typing import Any
 
 from .._census.model import REACHABLE, Node
 from .._common.errors import InsightError
-from .._jobs.selection import Filter
+from .._jobs.filters import Filter
 
 _SPEEDUPS = (0.01, 100)
 
@@ -62,7 +62,7 @@ def _workload(entry: Mapping[str, Any]) -> Workload:
             "jobs that take half as long on EC2."
         )
     return Workload(
-        queues=Filter(entry["queues"], "workloads") if entry["queues"] else None,
+        queues=Filter.by_start(entry["queues"], "workloads") if entry["queues"] else None,
         cpu_model=entry["cpu_model"] or None,
         speedup=speedup,
         gpu_model=entry["gpu_model"] or None,

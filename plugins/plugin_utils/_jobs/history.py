@@ -17,7 +17,7 @@ from .malformed import MalformedLog
 from .merging import drop_duplicates, fold_steps_into_runs
 from .pieces import join_pieces
 from .request import Logs
-from .selection import Runs, select_runs, selection_from_options
+from .selection import Runs, select_runs, selection_from_options, unmatched_notices
 from .sources import Source
 from .store import Store, StoreChange
 
@@ -60,6 +60,7 @@ def selected_history(
     """Load the logs and the store, and select runs by the options of the fragment job_logs."""
     selection = selection_from_options(db, options)
     records = load_history(db, logs, output, show)
+    records.warnings += unmatched_notices(db, selection, logs.pseudonymize)
     runs = select_runs(db, selection, logs.pseudonymize)
     records.skipped["filtered"] = records.used - runs.count()
     records.used -= records.skipped["filtered"]
@@ -111,11 +112,13 @@ def _read_logs(db: Database, logs: Logs, output: OutputFolder, show: Callable[[s
         )
     if skipped["malformed"]:
         read = used + skipped.total()
+        fails = _too_many(skipped["malformed"], read, logs.max_malformed_share)
+        file_name = output.keep_despite_failure(MALFORMED_FILE) if fails else MALFORMED_FILE
         finding = (
-            f"{skipped['malformed']:,} of {counted(read, 'record')} could not be read, and {MALFORMED_FILE} lists "
+            f"{skipped['malformed']:,} of {counted(read, 'record')} could not be read, and {file_name} lists "
             f"them. The first is {malformed.first}."
         )
-        if _too_many(skipped["malformed"], read, logs.max_malformed_share):
+        if fails:
             raise InsightError(f"{finding} Mend or export the log again, or raise max_malformed_share.")
         warnings.append(finding)
     return RecordCounts(used, skipped, warnings=warnings)

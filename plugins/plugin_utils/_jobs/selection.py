@@ -3,39 +3,18 @@
 No run is deleted, because a replay needs the jobs that competed with the selected ones.
 """
 
-import re
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
 from .._common.errors import InsightError
 from .database import Database, quoted
+from .filters import Filter
 from .pseudonyms import give_pseudonyms
 
 _Result = TypeVar("_Result")
 _END_OF_TIME = 2**33
 _FILTERED_COLUMNS = ("queue", "project", "user")
-
-
-class Filter:
-    """Expressions match from the start. The first that matches decides, and a leading minus excludes."""
-
-    def __init__(self, expressions: Sequence[str], option: str) -> None:
-        self._rules = []
-        for expression in expressions:
-            bare = expression.strip("'\"")
-            try:
-                pattern = re.compile(bare.removeprefix("-"))
-            except (re.error, RecursionError, OverflowError) as error:
-                raise InsightError(f"{option}: {expression!r} is not a regular expression: {error}. Mend it.") from None
-            self._rules.append((pattern, not bare.startswith("-")))
-
-    def keeps(self, name: str) -> bool:
-        """A name that matches nothing is kept only if every expression is an exclusion."""
-        for pattern, includes in self._rules:
-            if pattern.match(name):
-                return includes
-        return not any(includes for _, includes in self._rules)
 
 
 @dataclass(frozen=True)
@@ -59,11 +38,13 @@ class Runs:
     """The runs to analyse.
 
     Besides the columns of a run, `table` has the part of it that lies in the window (`since` and `seconds`), its
-    `wait` and `wait_from_eligible`, and `ends_job`, which is false if the job ran again.
+    `wait` and `wait_from_eligible`, and `ends_job`, which is false if the job ran again. `unfiltered` also has the
+    runs of the window that a filter left out, and the column `is_selected`.
     """
 
     db: Database
     table: str
+    unfiltered: str
     selection: Selection
     _results: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
@@ -87,7 +68,7 @@ def selection_from_options(db: Database, options: Mapping[str, Any]) -> Selectio
     filters = {}
     for column in _FILTERED_COLUMNS:
         option = f"{column}s"
-        if options[option]:
+        if any(entry.strip() for entry in options[option] or ()):
             filters[column] = Filter(options[option], option)
     return Selection(start, end, filters)
 
@@ -110,10 +91,10 @@ def select_runs(db: Database, selection: Selection, pseudonymize: bool = False) 
     _mark_selected(db, selection)
     if pseudonymize:
         give_pseudonyms(db)
-    view = db.new_view(
-        "selected_runs",
+    unfiltered = db.new_view(
+        "runs_of_window",
         f"""
-        select * exclude (is_selected),
+        select *,
             greatest(started, {start}) as since,
             case
                 when started >= {start} and started + run_seconds <= {end} then run_seconds
@@ -122,22 +103,38 @@ def select_runs(db: Database, selection: Selection, pseudonymize: bool = False) 
             case when submitted is not null then greatest(started - submitted, 0) end as wait,
             case when eligible is null then wait else greatest(started - eligible, 0) end as wait_from_eligible,
             position not in (from {_restarted(db)}) as ends_job
-        from runs where is_selected
+        from runs where not ({_is_outside(selection)})
         """,
     )
-    return Runs(db, view, selection)
+    selected = db.new_view("selected_runs", f"select * exclude (is_selected) from {unfiltered} where is_selected")
+    return Runs(db, selected, unfiltered, selection)
+
+
+def unmatched_notices(db: Database, selection: Selection, pseudonymize: bool) -> Iterator[str]:
+    """Name the entries of the filters that match nothing in the table `runs`, since they are likely slips."""
+    for column, names in selection.filters.items():
+        unmatched = names.unmatched(_names_in(db, column))
+        if unmatched:
+            entries = "an entry" if pseudonymize else " or ".join(map(repr, unmatched))
+            yield f"{column}s: no {column} in the logs matches {entries}. Give a whole name, or a pattern such as a*."
+
+
+def _is_outside(selection: Selection) -> str:
+    start, end = selection.bounds
+    return f"started >= {end} or (started < {start} and started + run_seconds <= {start})"
+
+
+def _names_in(db: Database, column: str) -> list[str]:
+    return [name for (name,) in db.rows(f"select distinct coalesce({column}, '') from runs")]
 
 
 def _mark_selected(db: Database, selection: Selection) -> None:
-    start, end = selection.bounds
     db.run("alter table runs add column is_selected boolean default true")
     leave_out = "update runs set is_selected = false where"
-    db.run(f"{leave_out} started >= {end} or (started < {start} and started + run_seconds <= {start})")
+    db.run(f"{leave_out} {_is_outside(selection)}")
     for column, names in selection.filters.items():
-        name_or_blank = f"coalesce({column}, '')"
-        present = db.rows(f"select distinct {name_or_blank} from runs")
-        unwanted = [name for (name,) in present if not names.keeps(name)]
-        db.run(f"{leave_out} {name_or_blank} in (select unnest(?::varchar[]))", unwanted)
+        unwanted = [name for name in _names_in(db, column) if not names.keeps(name)]
+        db.run(f"{leave_out} coalesce({column}, '') in (select unnest(?::varchar[]))", unwanted)
 
 
 def _restarted(db: Database) -> str:

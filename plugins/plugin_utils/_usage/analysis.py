@@ -45,6 +45,7 @@ class Analysis:
     records: RecordCounts
     period: Period
     filters: list[str]  # the columns by which runs were left out
+    cut_by_filters: dict[str, set[str]]  # the names of each level that have runs which were left out
     may_lack_jobs: bool
     usage: dict[str, Any]
     rates: Rates | None
@@ -100,6 +101,7 @@ def analyse(history: History, site: Site, schedulers: Schedulers) -> Analysis:
         records=history.records,
         period=period,
         filters=list(runs.selection.filters),
+        cut_by_filters=_cut_by_filters(runs, departments),
         may_lack_jobs=bool(coverage or history.gaps),
         usage=usage_of(runs),
         rates=ledger.rates,
@@ -130,6 +132,15 @@ def _departments_of_projects(runs: Runs, site: Site) -> Departments:
     for project in sorted(real, key=pseudonyms.__getitem__):
         by_project[pseudonyms[project]] = f"department-{numbers.setdefault(real[project], len(numbers) + 1)}"
     return Departments(by_project)
+
+
+def _cut_by_filters(runs: Runs, departments: Departments) -> dict[str, set[str]]:
+    left_out = runs.db.rows(f"select distinct project, user from {runs.unfiltered} where not is_selected")
+    return {
+        "department": {departments.by_project.get(project, UNMAPPED) for project, _ in left_out},
+        "project": {project for project, _ in left_out},
+        "user": {user for _, user in left_out},
+    }
 
 
 def _failed_on_suspects(runs: Runs, lists: NodeLists, suspects: Suspects) -> list[Row]:

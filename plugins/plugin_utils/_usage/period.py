@@ -48,9 +48,11 @@ def with_month_as_window(db: Database, options: dict[str, Any]) -> dict[str, Any
 
 
 def period_of(runs: Runs, timezone: str) -> Period:
-    """Find the period of the selected runs."""
+    """Find the period of the runs, which no filter changes."""
     db = runs.db
-    ((start, end),) = db.rows(f"select min(since), max(since + greatest(ceil(seconds), 1))::bigint from {runs.table}")
+    ((start, end),) = db.rows(
+        f"select min(since), max(since + greatest(ceil(seconds), 1))::bigint from {runs.unfiltered}"
+    )
     if runs.selection.start is not None:
         start = runs.selection.start
     if runs.selection.end is not None:

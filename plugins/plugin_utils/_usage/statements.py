@@ -20,6 +20,7 @@ class Statement:
     months: list[Row]
     wasteful_runs: list[WastefulRun]
     failed_on_suspects: int
+    is_whole: bool  # It is false if a filter left out some of its runs.
 
 
 def statements_of(analysis: Analysis) -> Iterator[Statement]:
@@ -41,7 +42,9 @@ def statements_of(analysis: Analysis) -> Iterator[Statement]:
         for row in analysis.by[level]:
             name = row[level]
             if name is not None:
-                yield Statement(level, name, row, parts[name], months[name], worst_first(runs[name]), failed[name])
+                is_whole = name not in analysis.cut_by_filters[level]
+                worst = worst_first(runs[name])
+                yield Statement(level, name, row, parts[name], months[name], worst, failed[name], is_whole)
 
 
 def _by_name(rows: list[Row], level: str) -> dict[str, list[Row]]:

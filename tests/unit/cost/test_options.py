@@ -82,7 +82,7 @@ def test_filters_and_the_config_that_options_win_over(tmp_path):
 )
 def test_a_config_as_people_save_it(saved, tmp_path):
     (tmp_path / "config.yml").write_bytes(saved)
-    expected = {"region": "eu-west-1", "instance_prefixes": ["m7a"], "boot_seconds": 150, "queues": ["-debug"]}
+    expected = {"region": "eu-west-1", "instance_prefixes": ["m7a"], "boot_seconds": 150, "queues": ["-^debug"]}
     assert options_from_config(str(tmp_path / "config.yml")) == expected
 
 
@@ -156,7 +156,7 @@ def test_warnings_about_committing(tmp_path):
 
 def test_nothing_left_to_cost_is_said_and_is_no_crash(tmp_path):
     result = cost(tmp_path, job_csv(tmp_path, {}), queues=["none"], model="packed", census=[DATA / "census/format-1"])
-    assert result["cost"]["total"] == 0 and "No finished job is left" in result["notices"][0]
+    assert result["cost"]["total"] == 0 and "No finished job is left" in result["notices"][1]
 
 
 def test_utilization_counts_the_cpus_that_the_scheduler_counts(tmp_path):

@@ -30,7 +30,9 @@ def test_mail_goes_only_when_asked_above_thresholds_and_once_for_a_period(tmp_pa
         assert (trial["mail"]["sent"], trial["changed"], inbox.received) == (3, True, [])
 
         first = mailed(tmp_path, inbox, **mail)
-        assert first["mail"] == {"sent": 3, "sent_before": 0, "not_due": 2, "without_address": [], "refused": []}
+        assert first["mail"] == {"sent": 3, "sent_before": 0, "not_due": 2} | {
+            name: [] for name in ("without_address", "refused", "incomplete")
+        }
         assert inbox.addresses == ["ann@example.org", "anna@example.org", "pa@example.org", "pi@example.org"]
         [message] = [message for addresses, message in inbox.received if addresses == ["anna@example.org"]]
         assert (message["From"], message["To"]) == ("HPC Tëam <hpc@example.org>", "anna@example.org")

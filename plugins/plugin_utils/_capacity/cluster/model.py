@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..._common.errors import InsightError
-from ..._jobs.selection import Filter
+from ..._jobs.filters import Filter
 
 MAX_NODES = 1_000_000
 MAX_GROUPS = 64
@@ -21,14 +21,14 @@ class NodeGroup:
     cores: int
     memory_gib: float | None = None  # None is no limit.
     gpus: int = 0
-    queues: Sequence[str] = ()  # expressions, as in the option queues; with none, it takes all
+    queues: Sequence[str] = ()  # expressions that match from the start; with none, it takes all
     usd: float | None = None
     watts: float | None = None
     speed: float = 1  # 2 takes half as long as in the log
 
     @cached_property
     def _filter(self) -> Filter:
-        return Filter(self.queues, f"node_groups, {self.name}")
+        return Filter.by_start(self.queues, f"node_groups, {self.name}")
 
     def takes(self, queue: str) -> bool:
         """Whether the queue's jobs may run here."""

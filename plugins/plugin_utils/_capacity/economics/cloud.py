@@ -83,7 +83,7 @@ class Cloud:
             from {runs.table} run join {table} using (position)
             """,
         )
-        return self._bill(price_runs(Runs(runs.db, view, runs.selection), self.as_logged.scenario), share)
+        return self._bill(price_runs(Runs(runs.db, view, runs.unfiltered, runs.selection), self.as_logged.scenario), share)
 
     def _bill(self, outcome: Outcome, share: float) -> AwsBill | None:
         if not outcome.total or not self.window.days:

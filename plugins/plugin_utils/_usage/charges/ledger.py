@@ -1,9 +1,10 @@
 """The ledger: a line for each user of each project in each month. Every other figure is a sum of its lines."""
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from ..._jobs.database import Database, quoted
@@ -19,6 +20,7 @@ LIMIT_BANDS = {
     "runs_under_half_of_limit": "run_seconds >= 0.1 * requested_seconds and run_seconds < 0.5 * requested_seconds",
     "runs_over_half_of_limit": "run_seconds >= 0.5 * requested_seconds",
 }
+_ROUNDED_BY = ("month", "project", "user", "queue")
 _HAS_COMPLETED = "coalesce(state, 'COMPLETED') = 'COMPLETED'"
 # A run that crosses the end of a month counts in its first.
 _COUNTS = {
@@ -86,7 +88,7 @@ def ledger_of(runs: Runs, months: str, departments: Mapping[str, str], tariff: T
     lines = db.new_table("lines", _lines(runs, months))
     rates, cents = None, list[int]()
     if tariff:
-        rates, cents = _charge(db, lines, tariff)
+        rates, cents = _charge(runs, months, tariff)
     charges = db.load("charges", {"line": "bigint", "cents": "bigint"}, enumerate(cents))
     mapping = db.new_table("departments", "select null::varchar as project, null::varchar as department limit 0")
     db.run(f"insert into {mapping} select unnest(?), unnest(?)", list(departments), list(departments.values()))
@@ -106,17 +108,10 @@ def _lines(runs: Runs, months: str) -> str:
         sums.append(f"count(*) filter (is_first and {condition}) as {name}")
     for resource, held in HELD.items():
         sums.append(f"total({held} * seconds) as {resource}_seconds")
-        sums.append(f"total(case when {IS_LOST} then 0 else {held} * seconds end) as charged_{resource}_seconds")
+        sums.append(f"{_charged_seconds(resource)} as charged_{resource}_seconds")
         sums.append(f"total({wasted_share(resource)} * {held} * seconds) as wasted_{resource}_seconds")
     has_limit = f"is_first and {_HAS_COMPLETED} and requested_seconds is not null"
     return f"""
-        with parts as (
-            select * replace (
-                    least(seconds, month_end - since) - greatest(month_start - since, 0) as seconds
-                ),
-                since >= month_start as is_first
-            from {runs.table} join {months} on since < month_end and since + greatest(seconds, 0.001) > month_start
-        )
         select row_number() over (order by month, project, user) - 1 as line, month, project, user,
             {", ".join(sums)}, {SUMS_OF_RUNS},
             total(case when {IS_FAILED} then {HELD["gib"]} * seconds end) as failed_gib_seconds,
@@ -124,30 +119,46 @@ def _lines(runs: Runs, months: str) -> str:
             sum(case when is_first then wait end) as wait_seconds,
             total(case when {has_limit} then least(run_seconds, requested_seconds) end) as limited_run_seconds,
             total(case when {has_limit} then requested_seconds end) as limit_seconds
-        from parts group by month, project, user
+        from ({_split_at_months(runs.table, months)}) group by month, project, user
     """
 
 
-def _charge(db: Database, lines: str, tariff: Tariff) -> tuple[Rates, list[int]]:
-    """Give the rates, and the cents of each line.
+def _charged_seconds(resource: str) -> str:
+    return f"total(case when {IS_LOST} then 0 else {HELD[resource]} * seconds end)"
 
-    Each month is rounded, then its projects, then their users, so that none of them is off by a whole cent.
+
+def _split_at_months(runs: str, months: str) -> str:
+    return f"""
+        select * replace (least(seconds, month_end - since) - greatest(month_start - since, 0) as seconds),
+            since >= month_start as is_first
+        from {runs} join {months} on since < month_end and since + greatest(seconds, 0.001) > month_start
     """
-    held = ", ".join(f"coalesce(charged_{resource}_seconds, 0) as {resource}" for resource in RESOURCES)
-    rows = db.records(f"select month, project, {held} from {lines} order by line")
+
+
+def _charge(runs: Runs, months: str, tariff: Tariff) -> tuple[Rates, list[int]]:
+    """Give the rates, and the cents of each line. Both come from all runs, so that a filter changes neither."""
+    held = ", ".join(f"coalesce({_charged_seconds(resource)}, 0) as {resource}" for resource in RESOURCES)
+    rows = runs.db.records(f"""
+        select {", ".join(_ROUNDED_BY)}, is_selected, {held}
+        from ({_split_at_months(runs.unfiltered, months)}) group by all order by {", ".join(_ROUNDED_BY)}
+    """)
     rates = tariff.rates_for({resource: math.fsum(row[resource] for row in rows) for resource in RESOURCES})
-    exact: dict[str, dict[str | None, list[float]]] = defaultdict(lambda: defaultdict(list))
     for row in rows:
-        exact[row["month"]][row["project"]].append(100 * usd_of(row, rates))
+        row["exact_cents"] = 100 * usd_of(row, rates)
+    _round(rows, _ROUNDED_BY, None if tariff.recover_usd is None else round(100 * tariff.recover_usd))
+    selected = (row for row in rows if row["is_selected"])
+    lines = groupby(selected, itemgetter("month", "project", "user"))
+    return rates, [sum(row["cents"] for row in queues) for _, queues in lines]
 
-    exact_months = [math.fsum(map(math.fsum, projects.values())) for projects in exact.values()]
+
+def _round(rows: list[Row], columns: Sequence[str], cents: int | None) -> None:
+    """Share out the rows' `cents` level by level, so that no sum of a level is off by a whole cent."""
+    if len(rows) == 1 and cents is not None:
+        rows[0]["cents"] = cents
+        return
+    groups = [list(group) for _, group in groupby(rows, itemgetter(columns[0]))]
+    exact = [math.fsum(row["exact_cents"] for row in group) for group in groups]
     # At given rates, a month's charges are the same whichever other months are in the report.
-    month_cents = [math.floor(cents + 0.5) for cents in exact_months]
-    if tariff.recover_usd is not None:
-        month_cents = apportion(round(100 * tariff.recover_usd), exact_months)
-    line_cents = []
-    for cents, projects in zip(month_cents, exact.values(), strict=True):
-        project_cents = apportion(cents, list(map(math.fsum, projects.values())))
-        for cents_of_project, users in zip(project_cents, projects.values(), strict=True):
-            line_cents += apportion(cents_of_project, users)
-    return rates, line_cents
+    shares = [math.floor(part + 0.5) for part in exact] if cents is None else apportion(cents, exact)
+    for group, share in zip(groups, shares, strict=True):
+        _round(group, columns[1:], share)

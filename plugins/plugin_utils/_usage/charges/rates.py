@@ -32,7 +32,7 @@ class Tariff:
         if not unscaled_total:
             raise InsightError(
                 "recover_usd cannot be recovered, since no job in the period held anything that has a rate. "
-                "Check the period, the filters and rates."
+                "Check the period and rates."
             )
         return {resource: rate * self.recover_usd / unscaled_total for resource, rate in self.rates.items()}
 

@@ -9,6 +9,7 @@ from email.utils import formatdate, make_msgid, parseaddr
 from pathlib import Path
 
 from ..._common.errors import InsightError
+from ..._common.files import OutputFolder
 from ..._common.formatting import counted
 from ..period import Period
 from ..statements import Statement
@@ -37,6 +38,7 @@ class Outcome:
     not_due: int = 0
     without_address: list[str] = field(default_factory=list)
     refused: list[str] = field(default_factory=list)
+    incomplete: list[str] = field(default_factory=list)
 
     def as_result(self) -> dict[str, object]:
         """Give the result's `mail`."""
@@ -47,19 +49,20 @@ class Outcome:
         for names, what, cure in (
             (self.without_address, "no address", "List them in mail. For users, mail.domain is enough."),
             (self.refused, "a refusal from the mail server", "The next run tries them again."),
+            (self.incomplete, "jobs that a filter left out", "To mail those, run without users, projects and queues."),
         ):
             if names:
                 rest = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
                 yield f"{counted(len(names), 'statement')} had {what}: {'; '.join(names[:_NAMES_SHOWN])}{rest}. {cure}"
 
 
-def send_letters(letters: Iterable[Letter], mail: Mail, period: Period, dest: Path, check_mode: bool) -> Outcome:
+def send_letters(letters: Iterable[Letter], mail: Mail, period: Period, dest: OutputFolder) -> Outcome:
     """Send each statement that is due to those of its addresses that have not had it for this period."""
     outcome = Outcome()
     record = Record(dest)
-    with nullcontext() if check_mode else record.locked():
+    with nullcontext() if dest.check_mode else record.locked():
         waiting = _waiting(letters, mail, period, record.read(), outcome)
-        if check_mode or not mail.server:
+        if dest.check_mode or not mail.server:
             outcome.sent = len(waiting)
             return outcome
         try:
@@ -89,6 +92,8 @@ def _waiting(
             outcome.without_address.append(f"{statement.level} {statement.name}")
         elif not missing:
             outcome.sent_before += 1
+        elif not statement.is_whole:  # It would go out in place of the whole bill.
+            outcome.incomplete.append(f"{statement.level} {statement.name}")
         else:
             waiting.append((letter, missing))
     return waiting
