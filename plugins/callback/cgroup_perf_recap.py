@@ -18,6 +18,7 @@ requirements:
 notes:
   - A task's figures are those of its workers together, without Ansible's main process.
     With process accounting, its memory is that of the largest single process.
+  - Tasks are named as they are written, with no template filled in.
   - The recap's C(MB) is 1,048,576 bytes.
 extends_documentation_fragment:
   - hpc.insight.meter
@@ -44,6 +45,12 @@ options:
     ini:
       - section: callback_cgroup_perf_recap
         key: quiet
+  mode:
+    env:
+      - name: CGROUP_MODE
+    ini:
+      - section: callback_cgroup_perf_recap
+        key: mode
   cpu_poll_interval:
     description:
       - Seconds between CPU samples. A task's figure is its busiest interval, or its mean if that is higher.
@@ -97,6 +104,7 @@ options:
   output_dir:
     description:
       - The folder for those files. C(%s) stands for the time at which the run started.
+      - The samples of an earlier run are replaced. Any other file is left alone, with a warning.
     type: path
     default: /tmp/ansible-perf-%s
     env:
@@ -176,6 +184,7 @@ class CallbackModule(RecordingCallback):
                 name_format=self.option("file_name_format"),
                 extension=self.option("output_format"),
                 per_task=self.option("file_per_task"),
+                mode=self.file_mode(),
             )
 
     def show_recap(self, recording: PlaybookRecording) -> None:

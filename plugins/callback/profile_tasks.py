@@ -14,6 +14,7 @@ description:
   - Ansible starts a process, called a worker, for each task on each host. This callback measures those workers,
     so it is right under every strategy, and for handlers and loop items.
   - While a task runs long, it says which hosts it is still waiting for.
+  - It keeps only text that is written out in the playbook. What a template made is shown as written, or by a number.
   - It replaces C(ansible.posix.profile_tasks), C(ansible.posix.profile_roles) and C(ansible.posix.timer),
     and takes their options.
   - It shares one recorder with P(hpc.insight.cgroup_perf_recap#callback), so enabling both measures once.
@@ -63,6 +64,7 @@ options:
     description:
       - A folder for C(profile.json), C(trace.json) and C(profile.html). By default no file is written.
       - Those are the newest run's. Every run also keeps its own below C(runs/).
+      - A file of one of those names that this callback did not write is left alone, with a warning.
     type: path
     env:
       - name: PROFILE_TASKS_OUTPUT_DIR
@@ -78,6 +80,11 @@ options:
       - name: PROFILE_TASKS_QUIET
     ini:
       - {section: callback_profile_tasks, key: quiet}
+  mode:
+    env:
+      - name: PROFILE_TASKS_MODE
+    ini:
+      - {section: callback_profile_tasks, key: mode}
   remote:
     description:
       - Also measure each task's CPU and peak memory on the managed node, at the cost of a Python start there.
@@ -138,6 +145,7 @@ class CallbackModule(RecordingCallback):
         settings.ask_for_meter(self.option("meter"))
         settings.remote = self.option("remote")
         settings.output_dir = self.option("output_dir")
+        settings.mode = self.file_mode()
         self._summary_only = self.option("summary_only") or self.is_quiet
         self._hidden_statuses = compat.hidden_statuses()
         self._limit = _parse_limit(self.option("output_limit"))

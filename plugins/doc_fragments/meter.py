@@ -17,4 +17,10 @@ options:
       - Warnings still go to standard error.
     type: bool
     default: false
+  mode:
+    description:
+      - The permissions of the files that are written, such as V(0640) or V(g+r). New folders get the same, with C(x).
+      - By default only their owner can read them, and in a folder with the setgid bit also that folder's group.
+    type: str
+    version_added: 1.2.0
 """

@@ -9,6 +9,7 @@ description:
   - Compares two profiles from P(hpc.insight.profile_tasks#callback) by time, CPU and peak memory, for the whole run
     and for each task. With a threshold it is a gate for CI.
   - Tasks are matched by play, role and name as written, so they may move within their files.
+    A play or role that is named by a template also matches a name that the template could give.
     Tasks that share all three count as one.
   - It runs on the controller, changes nothing, and needs no library but ansible-core.
 notes:

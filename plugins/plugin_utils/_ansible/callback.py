@@ -4,10 +4,11 @@ from typing import Any, ClassVar
 
 from ansible.plugins.callback import CallbackBase
 
+from ...module_utils._files import parse_mode
 from .._profile.record.pending import ItemOutcome
 from . import compat
 from .descriptions import describe_play, describe_task
-from .profiled_run import ProfiledRun, RunListener
+from .profiled_run import ProfiledRun, RunListener, warn
 
 
 class RecordingCallback(CallbackBase, RunListener):
@@ -27,6 +28,14 @@ class RecordingCallback(CallbackBase, RunListener):
     def is_quiet(self) -> bool:
         """Whether the option `quiet` is set."""
         return bool(self.option("quiet"))
+
+    def file_mode(self) -> int | None:
+        """Return the option `mode` as a number, or None for private files."""
+        try:
+            return parse_mode(self.option("mode"))
+        except ValueError as error:
+            warn(f"{self.CALLBACK_NAME}: {error} The files are kept private.")
+            return None
 
     def set_options(self, *arguments: Any, **keywords: Any) -> None:
         """Join the run. Ansible calls this when it has loaded the callback, and may call it again."""
@@ -53,18 +62,19 @@ class RecordingCallback(CallbackBase, RunListener):
         """Start recording a playbook."""
         with self._run.guard:
             self._run.active_recorder()
+            self._run.names.read_playbook(playbook._file_name)
 
     def v2_playbook_on_play_start(self, play: Any) -> None:
         """Record the start of a play, or of its next `serial` batch."""
         with self._run.guard:
-            description = describe_play(play)
+            description = describe_play(play, self._run.names)
             self._lockstep = description.in_lockstep
             self._run.active_recorder().begin_play(description, compat.uuid_of(play))
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool = False) -> None:
         """Record the start of a task. Under `free`, Ansible calls this for each host."""
         with self._run.guard:
-            self._run.active_recorder().begin_task(str(task.get_name()))
+            self._run.active_recorder().begin_task()
             for listener in self._run.listeners.values():
                 listener.task_began(self._lockstep)
 
@@ -76,7 +86,8 @@ class RecordingCallback(CallbackBase, RunListener):
         """Prepare for the worker that Ansible forks next."""
         with self._run.guard:
             key = compat.worker_key(host, task)
-            self._run.active_recorder().begin_worker(key, lambda: describe_task(task))
+            names = self._run.names
+            self._run.active_recorder().begin_worker(key, names.host(host), lambda: describe_task(task, names))
 
     def v2_runner_on_ok(self, result: Any) -> None:
         """Record a task that succeeded on a host."""
@@ -126,18 +137,23 @@ class RecordingCallback(CallbackBase, RunListener):
         with self._run.guard:
             key = compat.worker_key_of_result(result)
             status = _status_with_changed(result, status)
-            if compat.is_censored(result):
-                self._run.active_recorder().saw_no_log_result()
             excuse = self._run.take_excuse(key.host)
             self._run.active_recorder().end_worker(
                 key,
                 status,
                 ignored=ignored or excuse == "ignored",
                 rescued=excuse == "rescued",
-                delegated_to=compat.delegate_of(result),
+                delegated_to=self._delegate(result),
             )
             for listener in self._run.listeners.values():
                 listener.result_came(status)
+
+    def _delegate(self, result: Any) -> str | None:
+        delegate = compat.delegate_of(result)
+        task = self._run.active_recorder().task_of(compat.worker_key_of_result(result))
+        if delegate is None or task is None:
+            return None
+        return self._run.names.delegate(delegate, task.written.delegates)
 
     def _record_item(self, result: Any, status: str) -> None:
         with self._run.guard:

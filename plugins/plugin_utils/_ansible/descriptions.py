@@ -8,94 +8,108 @@ from typing import Any
 
 from ansible import constants, context
 
-from .._profile.model import Keywords, Play, Task
+from .._profile.model import Keywords, Play, Task, WrittenText, name_with_role
+from . import written
 from .compat import uuid_of
+from .written import WrittenNames
 
 _ACTIONS_FOR_ALL_HOSTS = ("pause", "add_host")  # Ansible runs these once, whatever the task says.
 _PROMPT_OPTIONS = ("ask_pass", "become_ask_pass", "ask_vault_pass")
 _PLUGIN_FILE_BYTES = 1 << 16
+_VALIDATION = "Validating arguments against arg spec"
+_KNOWN_STRATEGY = re.compile(r"[\w.]*(linear|debug|free|host_pinned)")
 
 
-def describe_play(play: Any) -> Play:
+def describe_play(play: Any, names: WrittenNames) -> Play:
     """Describe a play. The recorder adds its number."""
+    mapping = written.open_mapping_of(play)
+    strategy = str(play.strategy)
+    if "strategy" in written.mapping_of(play) and not _KNOWN_STRATEGY.fullmatch(strategy):
+        strategy = written.text_of(mapping.get("strategy")) or ""
     return Play(
-        name=str(play.get_name()),
-        path=str(play.get_path()) or None,
-        strategy=str(play.strategy),
+        name=written.text_of(mapping.get("name")) or _written_hosts(mapping) or "play",
+        path=names.path(play),
+        strategy=strategy,
         stops_all_hosts=bool(play.any_errors_fatal) or play.max_fail_percentage is not None,
         serial_steps=len(play.serial or ()),
     )
 
 
-def describe_task(task: Any) -> Task:
-    """Describe a task. The recorder adds the label and the number."""
-    name = task.name
-    if _as_written(task):
-        name = _as_written(task).get("name")
-    return Task(
-        name=str(name or task.action),
+def _written_hosts(play: dict[str, Any]) -> str:
+    hosts = play.get("hosts")
+    patterns = hosts if isinstance(hosts, list) else [hosts]
+    return ",".join(filter(None, map(written.text_of, patterns)))
+
+
+def describe_task(task: Any, names: WrittenNames) -> Task:
+    """Describe a task. The recorder adds its number."""
+    action = written.action_of(task)
+    name = _written_name(task, names)
+    described = Task(
+        name=name or action,
         label="",
-        path=str(task.get_path()) or None,
-        action=str(task.action),
-        roles=_role_names(task),
+        path=names.path(task),
+        action=action,
+        roles=names.roles(task),
         uuid=uuid_of(task),
-        no_log=bool(task.no_log),  # A template counts as true.
-        keywords=_keywords(task),
+        keywords=_keywords(task, names),
     )
+    described.label = name_with_role(described.role, described.name)
+    if described.short_action == "include_role" and not name:
+        arguments = written.arguments_of(task)
+        described.label = f"{action} : {written.text_of(arguments.get('name', arguments.get('role'))) or 'role'}"
+    if not task.no_log:  # A template counts as true.
+        described.written = _written_text(task)
+        if described.short_action == "add_host":
+            names.note_added_hosts(task)
+    return described
 
 
-def _as_written(node: Any) -> dict[str, Any]:
-    """Return the mapping in the playbook. A task that Ansible adds by itself has none."""
-    mapping = getattr(node, "_ds", None)
-    if isinstance(mapping, dict):
-        return mapping
-    return {}
+def _written_name(task: Any, names: WrittenNames) -> str | None:
+    if not written.mapping_of(task):
+        return str(task.name)
+    name = written.text_of(written.open_mapping_of(task).get("name"))
+    # Ansible writes this task itself, and names it after a play or a role's `tasks_from`, with templates filled in.
+    if name and name.startswith(_VALIDATION) and (not task._role or names.template_that_chose(task) is not None):
+        return _VALIDATION
+    return name
 
 
-def _keywords(task: Any) -> Keywords:
-    written = _as_written(task)
-    loop = [value for key, value in written.items() if key in ("loop", "loop_control") or key.startswith("with_")]
+def _written_text(task: Any) -> WrittenText:
+    text = WrittenText(written.items_of(task))
+    loop_control = written.open_mapping_of(task).get("loop_control")
+    if isinstance(loop_control, dict):
+        text.item_label = written.text_of(loop_control.get("label"))
+    if task.delegate_to:
+        text.delegates = written.delegates_of(task)
+    return text
+
+
+def _keywords(task: Any, names: WrittenNames) -> Keywords:
     keywords = Keywords(
         run_once=bool(task.run_once) or str(task.action).rpartition(".")[2] in _ACTIONS_FOR_ALL_HOSTS,
         any_errors_fatal=bool(task.any_errors_fatal),
         delegates=bool(task.delegate_to),
-        literal_delegate=_is_literal(task.delegate_to),
-        literal_loop=_is_literal(loop) and task.loop_with in (None, "items", "list"),
     )
     if task.throttle:
-        keywords.throttle_path = _where_written("throttle", task)
-    if task.action == "gather_facts" and not written:
+        keywords.throttle_path = names.path(_where_written("throttle", task))
+    if task.action == "gather_facts" and not written.mapping_of(task):
         subset = task.args.get("gather_subset") or ["all"]
-        keywords.gathers = f"{subset} {task.args.get('fact_path')} {bool(task.become)}"
+        facts = f"{subset} {task.args.get('fact_path')} {bool(task.become)}"
+        keywords.gathers = names.stand_ins.name("", "facts", facts)
     return keywords
 
 
-def _is_literal(value: object) -> bool:
-    return not re.search(r"\{[{%]", str(value))
-
-
-def _where_written(keyword: str, task: Any) -> str | None:
+def _where_written(keyword: str, task: Any) -> Any:
     """A task inherits a keyword from its blocks, imports and play."""
     node = task
-    while node is not None and keyword not in _as_written(node):
+    while node is not None and keyword not in written.mapping_of(node):
         node = getattr(node, "_parent", None)
     if node is None:
         node = task._parent._play
-    if keyword not in _as_written(node):  # A role's entry has it.
-        node = task
-    return str(node.get_path()) or None
-
-
-def _role_names(task: Any) -> tuple[str, ...]:
-    """Return the roles around a task, outermost first. They nest by include, by import and by dependency."""
-    innermost_first: list[Any] = []
-    while task is not None:
-        if task._role:
-            innermost_first.append(task._role)
-            innermost_first += reversed(task.get_dep_chain() or [])
-        task = task._parent
-    unique_names = dict.fromkeys(str(role.get_name()) for role in innermost_first)
-    return tuple(reversed(unique_names))
+    if keyword not in written.mapping_of(node):  # A role's entry has it.
+        return task
+    return node
 
 
 def dynamic_inventory() -> str | None:

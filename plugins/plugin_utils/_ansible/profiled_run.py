@@ -23,6 +23,7 @@ from . import compat
 from .descriptions import dynamic_inventory
 from .variable_hooks import time_variables
 from .worker_hooks import observe_workers
+from .written import WrittenNames
 
 
 def show(lines: Iterable[str]) -> None:
@@ -76,6 +77,7 @@ class ProfiledRun:
         self._is_first_in_process = is_first_in_process
         self.listeners: dict[str, RunListener] = {}  # By the callback's name.
         self.guard = FaultGuard(_warn_of_fault)
+        self.names = WrittenNames()
         self.started = False
         self._recorder: Recorder | None = None
         self._in_playbook = False

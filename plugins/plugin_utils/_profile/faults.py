@@ -1,6 +1,7 @@
 """A fault in the profiler is one warning, and never the play's problem."""
 
 import contextlib
+import traceback
 from collections.abc import Callable
 from types import TracebackType
 
@@ -21,7 +22,7 @@ class FaultGuard:
     def __enter__(self) -> None:
         pass
 
-    def __exit__(self, error_type: object, error: BaseException | None, traceback: TracebackType | None) -> bool:
+    def __exit__(self, error_type: object, error: BaseException | None, trace: TracebackType | None) -> bool:
         if not isinstance(error, Exception):
             return False
         with contextlib.suppress(Exception):  # Even the warning can fail, as when the terminal has gone.
@@ -34,4 +35,6 @@ def _explain(error: Exception) -> str:
         return f"{error.filename}: {error.strerror}. Check the path, its permissions and the free space"
     if type(error) in (OSError, ValueError):  # The profiler raises these itself, with a text for users.
         return str(error)
-    return f"{type(error).__name__}: {error}"
+    # The text of any other error may quote a value from the play.
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} at {place.filename}:{place.lineno}"

@@ -45,10 +45,25 @@ class Keywords:
     run_once: bool = False
     any_errors_fatal: bool = False
     delegates: bool = False
-    literal_delegate: bool = False  # Its delegate_to is written out, with no template.
-    literal_loop: bool = False  # So are its items and their labels.
     throttle_path: str | None = None  # The task, block or play that sets its throttle.
     gathers: str | None = None  # For a play's own gathering of facts: equal texts mean the same facts.
+
+
+@dataclass(slots=True)
+class WrittenText:
+    """What the playbook has in a task's loop and `delegate_to`. It is not stored, and is empty under `no_log`."""
+
+    items: tuple[str | None, ...] = ()
+    item_label: str | None = None
+    delegates: tuple[str, ...] = ()
+
+    def label_of_item(self, index: int, shown: object) -> str | None:
+        """Return what Ansible shows for an item, if just that is written out for it."""
+        if not isinstance(shown, str | int | float):
+            return None
+        if str(shown) in (self.item_label, *self.items[index : index + 1]):
+            return str(shown)
+        return None
 
 
 @dataclass(slots=True, eq=False)
@@ -56,16 +71,16 @@ class Task:
     """One task of one play, for all its hosts and `serial` batches."""
 
     name: str  # As written, without a role prefix.
-    label: str  # As Ansible's banner shows it.
+    label: str  # As Ansible's banner shows it, but with no template filled in.
     path: str | None = None
     action: str = ""
     roles: tuple[str, ...] = ()  # Outermost first.
     uuid: str = ""
-    no_log: bool = False
     play: str = ""
     number: int = 0  # Its place in the run, from 0.
     play_number: int = 0
     keywords: Keywords = field(default_factory=Keywords)
+    written: WrittenText = field(default_factory=WrittenText)
 
     @property
     def role(self) -> str | None:

@@ -96,7 +96,7 @@ def test_the_page_says_first_what_failed_and_tells_excused_failures_apart(run):
 
 def test_a_task_is_named_as_written_and_located(run):
     loop = run.one("loop over {{ 1 + 2 }}")
-    assert (loop["label"], loop["play"], loop["role"]) == ("loop over 3", "Awkward cases", None)
+    assert (loop["label"], loop["play"], loop["role"]) == ("loop over {{ 1 + 2 }}", "Awkward cases", None)
     assert loop["path"] == f"{SITE}/first.yml:11"
     assert run.one("debug")["status"] == "ok"
 

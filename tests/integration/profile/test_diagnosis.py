@@ -157,7 +157,7 @@ def test_skips_and_loops_have_what_their_advice_needs(run):
     assert one == two != three
     long, short = run.results["commands", "a"]["items"]
     assert short["command_seconds"] < 0.2 <= long["command_seconds"] < long["end"] - long["start"]
-    assert long["label"] == "0.2"
+    assert long["label"] is None  # A template made it.
 
 
 def test_the_main_process_waits_for_the_inventory_and_the_vars_plugin(run):

@@ -154,7 +154,7 @@ def test_a_folder_that_cannot_be_written_is_one_warning(tmp_path):
     variables["PROFILE_TASKS_OUTPUT_DIR"] = nowhere
     output = run_playbook(tmp_path, [play(raw("one", "true"), raw("two", "true"))], "-i", "one,", env=variables).stdout
     [warning] = warnings_in(output)
-    assert "Not a directory" in warning
+    assert "Check the path" in warning
     assert "changed=2" in output
     assert "TASKS RECAP" in output
 

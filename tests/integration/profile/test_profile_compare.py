@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from tests.support.playbook import example_tasks, run_tasks
+from tests.support.playbook import example_tasks, run_playbook, run_tasks
+from tests.support.profiling import both_callbacks
 from tests.support.shared import DATA
 
 # pytest-ansible sets the finder up again for each task.
@@ -82,3 +83,12 @@ def test_the_documented_example(tmp_path):
     output = run_tasks(tmp_path, example_tasks("profile_compare")).stdout
     page = tmp_path / "profiles/branch/profile.html"
     assert f"slower or bigger.\nNo threshold was passed.\nReport of the current run: {page}\nok:" in output
+
+
+def test_a_profile_of_1_1_0_with_its_templates_filled_in_matches_todays(tmp_path, compare):
+    release = DATA / "profile" / "release-1.1.0"
+    run_playbook(tmp_path, release / "site.yml", "-i", "a,", "-c", "local", env=both_callbacks(tmp_path))
+    assert "staging" in (release / "profile.json").read_text()
+    assert "staging" not in (tmp_path / "out" / "profile.json").read_text()
+    result = compare(baseline=str(release), current=str(tmp_path / "out"))
+    assert (result["added"], result["removed"]) == ([], [])

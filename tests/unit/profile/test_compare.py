@@ -79,3 +79,17 @@ def test_other_circumstances_are_noted():
         "The baseline had 1 host, and the current run 2 hosts.",
         "The baseline had 0 failed results, and the current run 1 failed result.",
     ]
+
+
+def test_roles_that_a_template_names_are_paired_in_order_and_others_are_not():
+    def with_roles(*roles):
+        profile = made_profile(*((role, "a", 0, seconds) for role, seconds in roles))
+        for result in profile.results:
+            result.task.roles, result.task.name = (result.task.name,), "install"
+        return profile
+
+    baseline = with_roles(("cache", 1), ("app-web", 2), ("app-db", 30))
+    current = with_roles(("app-{{ x }} (role 1)", 9), ("app-{{ x }} (role 2)", 30), ("queue", 1))
+    found = compare(baseline, current, NOISE)
+    assert [(change.name.role, change.baseline) for change in found.regressions] == [("app-{{ x }} (role 1)", 2)]
+    assert ([name.role for name in found.added], [name.role for name in found.removed]) == (["queue"], ["cache"])

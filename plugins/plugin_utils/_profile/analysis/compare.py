@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from ..._common.formatting import counted
 from ..model import FATAL_OUTCOMES, PROCESS_METER, Profile, Result
+from ..templates import could_make
 from .summaries import Usage, busy_seconds, group_by, has_remote_figures, usage_of
 
 # Noise and thresholds are given for each quantity.
@@ -84,8 +85,8 @@ def compare(baseline: Profile, current: Profile, noise: Mapping[str, float]) -> 
     if memory_mismatch:
         figures.remove("peak_memory_bytes")
 
-    before = _usage_by_task(baseline)
     after = _usage_by_task(current)
+    before = _renamed_as_in(after, _usage_by_task(baseline))
     comparison = Comparison(
         whole_run=_changes(None, _usage_of_run(baseline), _usage_of_run(current), figures),
         added=[name for name in after if name not in before],
@@ -119,6 +120,25 @@ def _usage_of_run(profile: Profile) -> Usage:
 def _usage_by_task(profile: Profile) -> dict[TaskName, Usage]:
     groups = group_by(map(_without_packaging, profile.results), _task_name)
     return {name: usage_of(results) for name, results in groups.items()}
+
+
+def _renamed_as_in(current: dict[TaskName, Usage], baseline: dict[TaskName, Usage]) -> dict[TaskName, Usage]:
+    """Pair the tasks whose play or role is a template in one run and filled in in the other, in the order they ran."""
+    unpaired = group_by((name for name in current if name not in baseline), lambda name: name.task)
+    renamed = {}
+    for old, usage in baseline.items():
+        candidates = [] if old in current else unpaired.get(old.task, [])
+        new = next((name for name in candidates if _agree(name.play, old.play) and _agree(name.role, old.role)), old)
+        if new in candidates:
+            candidates.remove(new)
+        renamed[new] = usage
+    return renamed
+
+
+def _agree(one: str | None, other: str | None) -> bool:
+    if one is None or other is None:
+        return one == other
+    return could_make(one, other) or could_make(other, one)
 
 
 def _without_packaging(result: Result) -> Result:

@@ -43,26 +43,15 @@ class PendingResult:
 
     result: Result
     group: str  # The meter's name for this worker.
-    follows_no_log: bool = False  # Any variable may then hold what an earlier task kept secret.
     read_exit_code: Callable[[], int | None] = lambda: None
     has_report: bool = False
     item_outcomes: list[ItemOutcome] = field(default_factory=list)
     item_times: list[list[float]] = field(default_factory=list)  # Start and end, from the worker.
 
-    def may_keep_text(self, is_literal: bool) -> bool:
-        """Tell whether a label or a name is free of secrets. A literal one is in the playbook for all to read."""
-        if self.result.task.no_log:
-            return False
-        return is_literal or not self.follows_no_log
-
     def add_item_outcome(self, outcome: ItemOutcome) -> None:
         """Note how the next item of the loop ended."""
-        may_keep = self.may_keep_text(is_literal=self.result.task.keywords.literal_loop)
-        label = None
-        # A list or mapping may well hold a password, and would make a poor label.
-        if isinstance(outcome.label, str | int | float) and may_keep:
-            label = str(outcome.label)[:_LABEL_CHARACTERS]
-        self.item_outcomes.append(outcome._replace(label=label))
+        label = self.result.task.written.label_of_item(len(self.item_outcomes), outcome.label)
+        self.item_outcomes.append(outcome._replace(label=label and label[:_LABEL_CHARACTERS]))
 
     def set_figures(self, figures: Figures) -> None:
         """Copy a meter's figures into the result."""

@@ -45,7 +45,7 @@ class Recorder:
         self._pending_by_group: dict[str, PendingResult] = {}
         self._playbook_numbers = itertools.count()
         self._play_uuid = ""
-        self._task_label = ""
+        self._host_names: dict[str, str] = {}  # What the profile calls each of Ansible's hosts.
         self._stage = 0
         self._batch = 0
         self._condition_numbers: dict[str, int] = {}
@@ -91,22 +91,22 @@ class Recorder:
         self._stage += 1
         self._batch += 1
 
-    def begin_task(self, label: str) -> None:
-        """Note the banner of the task whose workers start next."""
-        self._task_label = label
+    def begin_task(self) -> None:
+        """Note that another task's workers start next."""
         if self._catalog.play.in_lockstep:
             self._stage += 1
 
-    def begin_worker(self, key: WorkerKey, describe_task: Callable[[], Task]) -> None:
-        """Prepare for a worker that Ansible is about to fork."""
+    def begin_worker(self, key: WorkerKey, host: str, describe_task: Callable[[], Task]) -> None:
+        """Prepare for a worker that Ansible is about to fork. `host` is the name under which it is recorded."""
         if key in self._pending:  # The debugger's "redo" starts again, and the first try gets no result.
             self.end_worker(key, "failed", ignored=True)
-        task = self._catalog.identify(key.task_uuid, key.host, self._task_label, describe_task)
+        self._host_names[key.host] = host
+        task = self._catalog.identify(key.task_uuid, host, describe_task)
         now = clock.now()
-        result = Result(task, key.host, "running", start=now, end=now, stage=self._stage, batch=self._batch)
+        result = Result(task, host, "running", start=now, end=now, stage=self._stage, batch=self._batch)
         result.variables = self.variables_timer.take()
         group = self._playbook.groups.add_worker(task, is_measured=not self._catalog.play.uses_mitogen)
-        pending = PendingResult(result, group, self._catalog.follows_no_log)
+        pending = PendingResult(result, group)
         self._pending[key] = pending
         self._pending_by_group[pending.group] = pending
 
@@ -146,9 +146,9 @@ class Recorder:
             number = self._condition_numbers.setdefault(condition, len(self._condition_numbers))
             self._pending[key].result.skip_condition = number
 
-    def saw_no_log_result(self) -> None:
-        """From now on, keep no text that a template made, since there is no telling where that result has gone."""
-        self._catalog.follows_no_log = True
+    def task_of(self, key: WorkerKey) -> Task | None:
+        """Return the task of a worker that has started in this play."""
+        return self._catalog.find(key.task_uuid)
 
     def end_worker(
         self, key: WorkerKey, status: str, ignored: bool = False, rescued: bool = False, delegated_to: str | None = None
@@ -163,8 +163,7 @@ class Recorder:
         result = self._close_pending(key, status)
         result.ignored = ignored
         result.rescued = rescued
-        if pending.may_keep_text(is_literal=result.task.keywords.literal_delegate):
-            result.delegated_to = delegated_to
+        result.delegated_to = delegated_to
         self._store(result)
         if result.oom_kills:
             self._warn(f"A process of {_task_and_host(result)} was killed for lack of memory on the controller.")
@@ -200,7 +199,7 @@ class Recorder:
         paths = []
         if self._run_folder:
             with self._guard:
-                paths = self._run_folder.finish(self._profile)
+                paths = self._run_folder.finish(self._profile, self._warn)
         for step in (self._monitor.stop, self._read_reports, self._meter.close):
             with self._guard:
                 step()
@@ -252,9 +251,9 @@ class Recorder:
 
     def _mark_include_failed(self, key: WorkerKey) -> None:
         """A file that cannot be included fails a task that has already reported success."""
-        task = self._catalog.find(key.task_uuid)
+        task = self.task_of(key)
         for result in reversed(self._profile.results):
-            if result.task is task and result.host == key.host:
+            if result.task is task and result.host == self._host_names.get(key.host):
                 result.status = "failed"
                 return
 

@@ -3,11 +3,14 @@
 import csv
 import io
 import json
-import os
 from collections import defaultdict
+from functools import partial
+from pathlib import Path
 
+from ....module_utils._files import replace_file
 from ..._common.formatting import spreadsheet_text
 from ..measure.sampler import Sample, SampledTask
+from .own_files import SAMPLE_FILES, may_replace
 from .settings import SampleFiles
 
 _DEFAULT_NAME_FORMAT = "%(feature)s.%(ext)s"
@@ -36,18 +39,20 @@ class SampleWriter:
 
     def flush(self) -> None:
         """Write the samples that were added. A file of an earlier run is replaced."""
+        refusal = None
         while self._unwritten_rows:
             name, rows = self._unwritten_rows.popitem()
-            path = os.path.join(self._files.folder, name)
-            mode = "ab" if name in self._started_files else "wb"
-            try:
-                if not self._started_files:
-                    os.makedirs(self._files.folder, exist_ok=True)
-                with open(path, mode) as file:
-                    file.write("".join(rows).encode(errors="replace"))
-            except OSError as error:
-                raise OSError(error.errno, error.strerror, path) from error
-            self._started_files.add(name)
+            path = Path(self._files.folder, name)
+            text = "".join(rows).encode(errors="replace")
+            if name in self._started_files:
+                _append(path, text)
+            elif may_replace(path, SAMPLE_FILES):
+                replace_file(path, partial(Path.write_bytes, data=text), mode=self._files.mode)
+                self._started_files.add(name)
+            else:
+                refusal = f"{path} holds no samples, so it is left alone. Move it, or change output_dir"
+        if refusal:
+            raise ValueError(refusal)
 
     def _file_name(self, task: SampledTask, feature: str) -> str:
         fields = {"counter": task.number, "task_uuid": task.uuid, "feature": feature, "ext": self._files.extension}
@@ -56,6 +61,14 @@ class SampleWriter:
         except (KeyError, TypeError, ValueError):
             known = ", ".join(f"%({name})s" for name in fields)
             raise ValueError(f"file_name_format is {self._name_format}, but it may only use {known}") from None
+
+
+def _append(path: Path, text: bytes) -> None:
+    try:
+        with path.open("ab") as file:
+            file.write(text)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
 
 
 def _json_row(sample: Sample) -> str:

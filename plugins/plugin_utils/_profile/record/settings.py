@@ -17,6 +17,7 @@ class SampleFiles:
     name_format: str
     extension: str
     per_task: bool
+    mode: int | None = None
 
 
 @dataclass
@@ -36,6 +37,7 @@ class Settings:
     control_group: str | None = None
     remote: bool = False
     output_dir: str | None = None
+    mode: int | None = None  # Of the files in output_dir. None keeps them private.
     view_writers: dict[str, ProfileWriter] = field(default_factory=dict)  # By the name of a file in output_dir.
     findings: Callable[[Profile], dict[str, Any]] = lambda profile: {}  # More keys for profile.json.
     poll_seconds: dict[str, float] = field(default_factory=dict)  # By feature: memory, cpu, pids.

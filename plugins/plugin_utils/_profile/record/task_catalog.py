@@ -7,7 +7,7 @@ But if one host includes a file twice, those are different tasks.
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ..model import Play, Task, name_with_role
+from ..model import Play, Task
 
 
 @dataclass
@@ -36,7 +36,6 @@ class TaskCatalog:
     def __init__(self) -> None:
         self._task_count = 0
         self.play = Play()
-        self.follows_no_log = False  # Any variable may then hold what an earlier task kept secret.
         self._places: dict[object, _Place] = {}
         self._visits_by_uuid: dict[str, _Visit] = {}
 
@@ -46,19 +45,14 @@ class TaskCatalog:
         self._places = {}
         self._visits_by_uuid = {}
 
-    def identify(self, uuid: str, host: str, label: str, describe: Callable[[], Task]) -> Task:
-        """Return the task that a host is starting. `label` is what Ansible's banner showed."""
+    def identify(self, uuid: str, host: str, describe: Callable[[], Task]) -> Task:
+        """Return the task that a host is starting."""
         if uuid not in self._visits_by_uuid:
-            self._visits_by_uuid[uuid] = self._add(describe(), host, label)
+            self._visits_by_uuid[uuid] = self._add(describe(), host)
         visit = self._visits_by_uuid[uuid]
         visits_by_host = visit.place.visits_by_host
         visits_by_host[host] = max(visits_by_host.get(host, 0), visit.index + 1)
-
-        task = visit.task
-        names_one_of_several_hosts = _names_its_host(task) and len(visits_by_host) > 1
-        if task.label != label or names_one_of_several_hosts:
-            task.label = name_with_role(task.role, task.name)
-        return task
+        return visit.task
 
     def find(self, uuid: str) -> Task | None:
         """Return the task with that uuid, if a host has started it in this play."""
@@ -67,12 +61,8 @@ class TaskCatalog:
             return None
         return visit.task
 
-    def _add(self, task: Task, host: str, label: str) -> _Visit:
-        task.label = label
-        if task.no_log or self.follows_no_log:  # The banner has the name's variables filled in.
-            task.label = name_with_role(task.role, task.name)
-        name_for_all_hosts = task.name if _names_its_host(task) else task.label
-        place_key = (task.path or task.uuid, task.roles, name_for_all_hosts)
+    def _add(self, task: Task, host: str) -> _Visit:
+        place_key = (task.path or task.uuid, task.roles, task.name)
         place = self._places.setdefault(place_key, _Place())
         earlier_visits = place.visits_by_host.get(host, 0)
         if earlier_visits == len(place.tasks):  # No other host has come here this often.
@@ -82,8 +72,3 @@ class TaskCatalog:
             self._task_count += 1
             place.tasks.append(task)
         return _Visit(place, earlier_visits)
-
-
-def _names_its_host(task: Task) -> bool:
-    """Ansible fills in the first host for all of them, which would mislead in a recap."""
-    return "inventory_hostname" in task.name

@@ -1,0 +1,1 @@
+- {name: install, raw: "true", loop: [a, "{{ env }}"]}
