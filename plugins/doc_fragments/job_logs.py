@@ -97,8 +97,11 @@ options:
     elements: str
   pseudonymize:
     description:
-      - Replaces the names of users, projects, jobs and log files with numbered ones in every output file, so that a
-        report can be sent outside.
+      - Puts numbers in place of the names of users, projects, departments, jobs, queues, QOS, clusters, nodes and log
+        files, so that a report can be sent outside. The totals stay the same.
+      - The files with a row for each run then have new ids, rounded times and no such numbers, and statements list no
+        single jobs.
+      - A reader who has the site's whole accounting can still match each user's totals.
       - The O(store) keeps the real names.
     type: bool
     default: false

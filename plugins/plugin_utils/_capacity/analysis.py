@@ -9,6 +9,7 @@ import numpy as np
 from .._common.errors import InsightError
 from .._cost.window import Window
 from .._jobs.history import History, RecordCounts
+from .._jobs.pseudonyms import Disguise, disguise_of
 from .choices import Choice, Decision, decide
 from .cluster.described import logged_cluster
 from .cluster.model import MAX_NODES, Cluster
@@ -38,6 +39,7 @@ class Analysis:
 
     settings: PlanSettings
     records: RecordCounts
+    disguise: Disguise  # Queues have their real names here, and are shown through this.
     demand: Demand
     exceptions: Exceptions
     cluster: Cluster  # as given
@@ -68,6 +70,10 @@ class Analysis:
     def on_ec2(self) -> Choice | None:
         """The choice that `ec2_needs` are for."""
         return self.decision.best_on_ec2 if self.decision else self.as_given
+
+    def queue_label(self, queue: str) -> str:
+        """Return what the report calls a queue."""
+        return self.disguise.queue(queue) or "(none)"
 
     def share_of_work(self, jobs: Column) -> float:
         """Of the selected jobs' core time."""
@@ -102,6 +108,7 @@ def analyse(history: History, settings: PlanSettings, cloud: Cloud, show: Callab
     analysis = Analysis(
         settings=settings,
         records=history.records,
+        disguise=disguise_of(history.runs.db),
         demand=demand,
         exceptions=Exceptions(stays_home, fits_no_instance, fits_no_node),
         cluster=cluster,

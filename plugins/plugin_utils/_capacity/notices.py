@@ -56,7 +56,8 @@ def _misfits(analysis: Analysis) -> Iterator[str]:
     has_nodes = [any(group.takes(queue) for group in analysis.cluster.groups) for queue in demand.queue_names]
     has_no_nodes = ~np.array(has_nodes)[demand.queue] & demand.is_selected
     if has_no_nodes.any():
-        queues = first_few([demand.queue_names[number] or "(none)" for number in np.unique(demand.queue[has_no_nodes])])
+        names = [demand.queue_names[number] for number in np.unique(demand.queue[has_no_nodes])]
+        queues = first_few(sorted(map(analysis.queue_label, names)))
         yield (
             f"No node group takes the queue {queues}, so {_jobs(analysis, has_no_nodes)} can only burst. Give the "
             f"queue nodes in {source}, or leave it out with queues."
@@ -142,10 +143,10 @@ def _decision(analysis: Analysis, decision: Decision) -> Iterator[str]:
     slow_queues = {}
     for queue, waits in (analysis.best_by_queue or {}).items():
         if (waits.p95 or 0) > max(_MANY_TIMES * analysis.max_wait, 3600):
-            slow_queues[queue or "(none)"] = waits.p95 or 0
+            slow_queues[analysis.queue_label(queue)] = waits.p95 or 0
     if slow_queues:
         yield (
-            f"The limit on the wait holds for all jobs together. In the queue {first_few(list(slow_queues))}, the "
+            f"The limit on the wait holds for all jobs together. In the queue {first_few(sorted(slow_queues))}, the "
             f"95th percentile would be up to {duration(max(slow_queues.values()))}. To size nodes for one queue, "
             "name it in queues."
         )

@@ -55,10 +55,13 @@ def plan_settings_from(options: Mapping[str, Any]) -> PlanSettings:
         present = read_slurm_conf(Path(options["slurm_conf"]), options["encoding"])
     elif options["census"]:
         present = census_cluster(nodes, options["hyperthreading"])
+    given = cluster_from(options["node_groups"], cost.scenario.site) if options["node_groups"] else None
+    if options["pseudonymize"]:
+        given, present = given and _with_numbered_groups(given), present and _with_numbered_groups(present)
     horizon = Horizon(options["years"], options["discount_rate"], cost.growth_per_year)
     return PlanSettings(
         cost=cost,
-        given=cluster_from(options["node_groups"], cost.scenario.site) if options["node_groups"] else None,
+        given=given,
         present=present,
         policy=options["policy"],
         burst_after=options["burst_after_seconds"],
@@ -66,3 +69,11 @@ def plan_settings_from(options: Mapping[str, Any]) -> PlanSettings:
         max_wait=options["max_wait_seconds"],
         owning=Owning(horizon, **options["site"]),
     )
+
+
+def _with_numbered_groups(cluster: Cluster) -> Cluster:
+    """Rename the groups, since nodes are often named for the people who bought them."""
+    groups = []
+    for number, group in enumerate(cluster.groups, start=1):
+        groups.append(group if group.name in ("cpu", "gpu") else replace(group, name=f"group-{number}"))
+    return replace(cluster, groups=groups)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from .._jobs.history import History, RecordCounts
+from .._jobs.pseudonyms import disguise_of
 from .._prices.model import HOURS_PER_MONTH, Catalog, PriceList
 from .._usage.histogram import Bins, Histogram, histogram_of
 from .._usage.totals import usage_of
@@ -137,7 +138,7 @@ def analyse(
         settings=settings,
         records=history.records,
         timezones=history.timezones,
-        usage=usage,
+        usage=disguise_of(history.runs.db).usage(usage),
         histogram=histogram_of(history.runs, comparisons.bins),
         breakdowns=breakdowns,
         total=baseline.total,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._jobs.database import Database
+from .._jobs.pseudonyms import disguise_of
 from .._usage.efficiency import FIGURES_OF_SUMS, SUMS_OF_RUNS
 from .._usage.totals import whole
 from .models import Outcome
@@ -45,6 +46,7 @@ def break_down(outcome: Outcome) -> Breakdowns:
     for column in _NAMED_COLUMNS:
         sums = f"select {column} as name, {_SUMS_OF_GROUPS} from {groups} group by 1"
         by[column] = db.records(f"from ({sums}) order by cost desc nulls last, name")
+    by["queue"] = disguise_of(db).queue_rows(by["queue"], "cost")
     by["cores"] = _by_cores(db, groups)
     by["month"] = _by_month(db, outcome.placements)
     for rows in by.values():

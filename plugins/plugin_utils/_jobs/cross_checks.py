@@ -97,7 +97,7 @@ def cross_checked(table: str) -> str:
     return f"select * replace ({', '.join(columns)}) from (select *, {', '.join(flags)} from {table})"
 
 
-def check_use_of_steps(db: Database) -> list[str]:
+def check_use_of_steps(db: Database, with_ids: bool) -> list[str]:
     """Check `runs` again once their steps have given them CPU time and memory. Returns the warnings."""
     warnings = []
     for check in (_CPU_TIME, _PEAK_MEMORY):
@@ -106,5 +106,6 @@ def check_use_of_steps(db: Database) -> list[str]:
             continue
         for name, value in check.replacements.items():
             db.run(f"update runs set {name} = {value} where {check.is_failed}")
-        warnings.append(f"In the steps of {counted(count, 'run')}, the first of job {first_id!r}, {check.doubt}.")
+        example = f" the first of job {first_id!r}," if with_ids else ""
+        warnings.append(f"In the steps of {counted(count, 'run')},{example} {check.doubt}.")
     return warnings

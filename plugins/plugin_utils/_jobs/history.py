@@ -81,7 +81,7 @@ def load_history(db: Database, logs: Logs, output: OutputFolder, show: Callable[
     counts = _read_logs(db, logs, output, show)
     counts.skipped["duplicate"] = join_pieces(db) + drop_duplicates(db)
     fold_steps_into_runs(db)
-    counts.warnings += check_use_of_steps(db)
+    counts.warnings += check_use_of_steps(db, with_ids=not logs.pseudonymize)
     for source in logs.sources:
         if source.is_store:
             counts.skipped["duplicate"] += Store(source.path).add_as_source(db, source.cluster)

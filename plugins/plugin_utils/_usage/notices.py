@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from .._common.formatting import counted, instant
 from .._jobs.gaps import DAY
 from .._jobs.history import History
+from .._jobs.pseudonyms import disguise_of
 from .._jobs.selection import Runs
 from .charges.ledger import Row
 from .charges.rates import Tariff
@@ -19,6 +20,8 @@ def coverage_notices(history: History) -> Iterator[str]:
         yield "No job ran in the period. Check the period, the filters and the logs."
         return
     ((first_start, last_end),) = runs.db.rows("select min(started), max(ended) from runs")
+    disguise = disguise_of(runs.db)
+    first_start, last_end = disguise.start(first_start) or 0, disguise.end(last_end) or 0
     start, end = runs.selection.start, runs.selection.end
     if start is not None and first_start > start + DAY:
         yield f"The logs begin only at {instant(first_start)} UTC, so they may lack the first jobs of the period."

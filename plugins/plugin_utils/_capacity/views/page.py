@@ -101,10 +101,9 @@ def _waits(analysis: Analysis) -> Iterator[Block]:
     if analysis.best_by_queue:
         columns["With the nodes to buy"] = analysis.best_by_queue
     rows: list[list[Cell]] = []
-    for queue in columns["As logged"]:
-        rows.append(
-            [queue or "(none)", *(figure(waits.get(queue, Waits()).p95, duration) for waits in columns.values())]
-        )
+    for queue in sorted(columns["As logged"], key=analysis.queue_label):
+        figures = [figure(waits.get(queue, Waits()).p95, duration) for waits in columns.values()]
+        rows.append([analysis.queue_label(queue), *figures])
     if len(rows) > 1:
         yield Table(["Queue", *columns], rows, caption="The wait within which 95% of each queue's jobs start")
 
@@ -113,7 +112,7 @@ def _cluster(analysis: Analysis) -> Iterator[Block]:
     yield Heading("The cluster as given")
     yield Paragraph(f"{wording.cluster_source(analysis)} To change it or to add prices, start from these lines.")
     groups = []
-    for group in summary.node_groups(analysis.cluster):
+    for group in summary.node_groups(analysis, analysis.cluster):
         group["speedup"] = None if group["speedup"] == 1 else round(group["speedup"], 3)
         groups.append({key: value for key, value in group.items() if value or key == "nodes"})
     yield Code(yaml.safe_dump({"capacity_plan_node_groups": groups}, sort_keys=False, default_flow_style=None))

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..analysis import Analysis
 from ..choices import Choice
-from ..cluster.model import Cluster
+from ..cluster.model import Cluster, NodeGroup
 
 
 def summarise(analysis: Analysis) -> dict[str, Any]:
@@ -14,14 +14,14 @@ def summarise(analysis: Analysis) -> dict[str, Any]:
     move = decision.choices["move"] if decision else None
     result = {
         "records": analysis.records.as_result(),
-        "node_groups": node_groups(analysis.cluster),
+        "node_groups": node_groups(analysis, analysis.cluster),
         "node_groups_from": analysis.cluster.source,
         "policy": analysis.settings.policy,
         "logged": analysis.logged.as_result(),
         "replay": analysis.replay.as_result(),
         "fitted": analysis.fitted.as_result() | {"holdout_error": fit.holdout_error},
         "fit": {
-            "node_groups": node_groups(analysis.logged_cluster),
+            "node_groups": node_groups(analysis, analysis.logged_cluster),
             "delayed_share": fit.delayed_share,
             "extra_seconds": fit.extra_seconds,
         },
@@ -42,14 +42,23 @@ def summarise(analysis: Analysis) -> dict[str, Any]:
     return result
 
 
-def node_groups(cluster: Cluster) -> list[dict[str, Any]]:
+def node_groups(analysis: Analysis, cluster: Cluster) -> list[dict[str, Any]]:
     """In the form of the option, so that they can be given back with prices."""
     groups = []
     for group in cluster.groups:
-        fields = asdict(group) | {"queues": list(group.queues)}
+        fields = asdict(group) | {"queues": _queues_of(group, analysis)}
         fields["speedup"] = fields.pop("speed")
         groups.append(fields)
     return groups
+
+
+def _queues_of(group: NodeGroup, analysis: Analysis) -> list[str]:
+    """List a group's patterns, or with pseudonyms the log's queues that they match."""
+    pseudonyms = analysis.disguise.queues
+    if pseudonyms is None or not group.queues:
+        return list(group.queues)
+    # An empty list would mean all queues.
+    return sorted(f"{pseudonym}$" for queue, pseudonym in pseudonyms.items() if group.takes(queue)) or ["other-queues$"]
 
 
 def _choice(choice: Choice, move: Choice | None) -> dict[str, Any]:
