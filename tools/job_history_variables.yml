@@ -12,6 +12,12 @@ ROLE_deliver_to:
   description: A place to copy the report to, as V(s3://bucket/prefix) or V(host:/folder). If it is empty, no copy is made.
   type: str
   default: ""
+ROLE_mode:
+  description:
+    - The permissions of the files that the role writes, fetches and delivers, which are private by default.
+    - See O(hpc.insight.ROLE#module:mode).
+  type: raw
+  default: ""
 ROLE_store:
   description: A folder on the controller in which to keep the job history, called a job store. See O(hpc.insight.ROLE#module:store).
   type: path

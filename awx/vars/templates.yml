@@ -5,7 +5,7 @@ awx_job_templates:
     playbook: playbooks/job_cost.yml
     extra_vars:
       job_cost_deliver_to: "{{ awx_place }}/reports/job_cost"
-    survey:
+    survey: &job_cost_survey
       - {variable: job_cost_head_nodes, type: text, question_name: Head nodes to export from, default: "{{ awx_head_nodes }}"}
       - {variable: job_cost_stores_at, type: textarea, question_name: "Job stores to read, one on each line"}
       - {variable: job_cost_start, type: text, question_name: "Start, such as 2026-03-01"}
@@ -13,11 +13,14 @@ awx_job_templates:
       - {variable: job_cost_region, type: text, question_name: AWS region, default: us-east-1}
       - {variable: job_cost_model, type: multiplechoice, question_name: Model, choices: [per_job, packed], default: per_job}
       - {variable: job_cost_discount, type: float, question_name: "Negotiated discount, such as 0.15", min: 0, max: 1, default: 0}
-      - variable: job_cost_pseudonymize
-        type: multiplechoice
-        question_name: Replace names with pseudonyms
-        choices: ["no", "yes"]
-        default: "no"
+
+  # Its report can be passed on, and so may not lie beside one with real names.
+  - name: hpc.insight job cost with pseudonyms
+    playbook: playbooks/job_cost.yml
+    extra_vars:
+      job_cost_pseudonymize: true
+      job_cost_deliver_to: "{{ awx_place }}/reports/job_cost_pseudonymized"
+    survey: *job_cost_survey
 
   - name: hpc.insight job usage
     playbook: playbooks/job_usage.yml

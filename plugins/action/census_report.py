@@ -12,7 +12,7 @@ from ..plugin_utils._census.report import SiteRules, census_report
 from ..plugin_utils._census.views.terminal import terminal_lines
 from ..plugin_utils._census.views.wording import verdict
 from ..plugin_utils._common.errors import InsightError, require
-from ..plugin_utils._common.files import OutputFolder
+from ..plugin_utils._common.files import OutputFolder, mode_of
 from ..plugin_utils._cost.node_prices import node_pricing
 from ..plugin_utils._prices.catalog import load_catalog, prices_in
 
@@ -34,7 +34,7 @@ class ActionModule(InsightAction):
             inventory = self.task_vars.get("groups", {}).get("all", [])
         draft_folder = None
         if options["write_expected"]:
-            draft_folder = OutputFolder(Path(options["write_expected"]).parent, self.check_mode)
+            draft_folder = OutputFolder(Path(options["write_expected"]).parent, self.check_mode, mode_of(options))
         summary = census_report(
             src=_without_blanks(options["src"]),
             pricing=node_pricing(prices),

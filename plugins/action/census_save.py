@@ -10,7 +10,7 @@ from ..plugin_utils._census.store.layout import RETIRED
 from ..plugin_utils._census.store.records import make_record, node_facts_in
 from ..plugin_utils._census.store.saving import check_mode_copy, merge_slices, retire_others, save_node
 from ..plugin_utils._common.errors import InsightError
-from ..plugin_utils._common.files import OutputFolder
+from ..plugin_utils._common.files import OutputFolder, mode_of
 from ..plugin_utils._common.hostnames import fold
 
 
@@ -23,13 +23,13 @@ class ActionModule(InsightAction):
         """Save a host's facts, merge slices and retire hosts, as far as the options ask for these."""
         if not options["dest"]:
             raise InsightError("dest is empty. Name a folder for the census.")
-        folder = OutputFolder(options["dest"])
+        folder = OutputFolder(options["dest"], mode=mode_of(options))
         dest = folder.path
         host = options["host"] or str(self.task_vars["inventory_hostname"])
         if self.check_mode:
             # A copy is changed, so that a report can follow. Ansible removes it when the run ends.
             needs_all_hosts = options["merge"] or options["retire_all_but"] is not None
-            folder = check_mode_copy(dest, self.shared_folder, None if needs_all_hosts else host)
+            folder = check_mode_copy(folder, self.shared_folder, None if needs_all_hosts else host)
 
         if options["result"] is not None:
             _save_host(folder, host, options)

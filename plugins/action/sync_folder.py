@@ -6,6 +6,7 @@ from typing import Any
 from ..modules.sync_folder import DOCUMENTATION
 from ..plugin_utils._ansible.action import HostAction
 from ..plugin_utils._common.errors import require
+from ..plugin_utils._common.files import mode_of
 from ..plugin_utils._delivery.host import HostPlace
 from ..plugin_utils._delivery.sync import sync
 
@@ -23,9 +24,10 @@ class ActionModule(HostAction):
             from ..plugin_utils._delivery.s3 import S3Place
 
             aws = Aws(options["profile"], options["region"], options["endpoint_url"])
-            return sync(S3Place(options["place"], aws), options, self.check_mode)
+            return sync(S3Place(options["place"], aws, mode_of(options)), options, self.check_mode)
 
         with self.scratch_on_host() as scratch:
             host_folder = partial(self.run_module, "host_folder")
-            place = HostPlace(options["place"], f"{scratch}/files.tar", host_folder, self.put_file, self.fetch_file)
+            archive = f"{scratch}/files.tar"
+            place = HostPlace(options["place"], archive, mode_of(options), host_folder, self.put_file, self.fetch_file)
             return sync(place, options, self.check_mode)

@@ -17,6 +17,7 @@ from typing import Callable, Optional, Union
 # It has no suffix, so that no glob for finished files takes a temporary one.
 TEMP_PREFIX = ".draft-"
 METRICS_SUFFIX = ".prom"  # node_exporter reads these, as a user of its own.
+PASS_THROUGH = 0o011  # Such a folder cannot be listed, and each file in it has its own mode.
 
 _PRIVATE = 0o600
 _BITS_OF_LETTER = {"u": 0o700, "g": 0o070, "o": 0o007, "a": 0o777, "r": 0o444, "w": 0o222, "x": 0o111, "X": 0}
@@ -95,7 +96,7 @@ def replace_file(
             draft.unlink()
 
 
-def make_folder(path: Path, mode: Optional[int] = None) -> None:
+def make_folder(path: Path, mode: Optional[int] = None, more_bits: int = 0) -> None:
     """Make a folder, if it is missing, for files of this mode.
 
     Anyone may pass through the folders that are made above it, since metrics may come to lie below them too.
@@ -103,7 +104,7 @@ def make_folder(path: Path, mode: Optional[int] = None) -> None:
     for folder in [*reversed(path.parents), path]:
         if folder.is_dir():
             continue
-        wanted = _folder_mode(folder, mode) | (0 if folder == path else 0o011)
+        wanted = folder_mode(folder, mode) | (more_bits if folder == path else PASS_THROUGH)
         try:
             folder.mkdir(mode=wanted)
         except FileExistsError:
@@ -118,7 +119,7 @@ def set_mode(path: Path, mode: Optional[int] = None, check_mode: bool = False) -
 
     What belongs to another user is left to that user's next run.
     """
-    wanted = _folder_mode(path, mode) if path.is_dir() else file_mode(path, mode)
+    wanted = folder_mode(path, mode) if path.is_dir() else file_mode(path, mode)
     if _mode_of(path) == wanted or os.geteuid() not in (0, path.stat().st_uid):
         return False
     if not check_mode:
@@ -134,7 +135,7 @@ def file_mode(path: Path, mode: Optional[int] = None) -> int:
     return default & (_mode_of(path) | _PRIVATE) if path.is_file() else default
 
 
-def _folder_mode(path: Path, mode: Optional[int]) -> int:
+def folder_mode(path: Path, mode: Optional[int] = None) -> int:
     """Return the mode with which all who may read the files may also enter their folder."""
     of_files = _default_mode(path / "file") if mode is None else mode
     return 0o700 | of_files | (of_files & 0o044) >> 2
@@ -142,8 +143,8 @@ def _folder_mode(path: Path, mode: Optional[int]) -> int:
 
 def _default_mode(path: Path) -> int:
     nearest_folder = next(folder for folder in path.absolute().parents if folder.exists())
-    folder_mode = nearest_folder.stat().st_mode
-    return _PRIVATE | (folder_mode & 0o060 if folder_mode & stat.S_ISGID else 0)
+    bits = nearest_folder.stat().st_mode
+    return _PRIVATE | (bits & 0o060 if bits & stat.S_ISGID else 0)
 
 
 def _mode_of(path: Path) -> int:

@@ -16,6 +16,7 @@ description:
     without them those files must be UTF-8 or UTF-16.
 author: hpc.insight contributors
 extends_documentation_fragment:
+  - hpc.insight.mode
   - hpc.insight.text
 options:
   src:
@@ -52,8 +53,10 @@ options:
       It may hold acknowledgements too.
     type: path
   write_expected:
-    description: Where to draft such a file from the healthy nodes. An earlier one there is replaced, but for its
-      acknowledgements.
+    description:
+      - Where to draft such a file from the healthy nodes. An earlier draft there is replaced, but for its
+        acknowledgements.
+      - A file with any other edit stays, and the draft goes beside it, with C(.new) before the suffix.
     type: path
   acknowledged:
     description:

@@ -10,6 +10,7 @@ description:
   - The JSON file that it replaces is kept in C(previous/), for the report of what changed.
   - The role C(hpc.insight.node_census) calls it for each host.
 author: hpc.insight contributors
+extends_documentation_fragment: [hpc.insight.mode]
 options:
   dest:
     description: The census folder, on the controller.

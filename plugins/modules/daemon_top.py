@@ -10,7 +10,7 @@ description:
   - For Slurm it also says why jobs are pending, which jobs can never start, and which nodes are drained.
   - The task fails if a daemon did not answer in the last round, or if a threshold was passed in any round.
   - One task shows at most 200 daemons, and keeps the figures of the last 1,000 rounds of each.
-extends_documentation_fragment: [hpc.insight.role_variables]
+extends_documentation_fragment: [hpc.insight.mode, hpc.insight.role_variables]
 options:
   scheduler:
     description: V(auto) goes by the other options, or else by the commands that the host has.

@@ -14,7 +14,7 @@ description:
   - It needs an AWS account, with the rights C(ec2:DescribeInstanceTypes), C(ec2:DescribeSpotPriceHistory),
     C(pricing:GetProducts) and C(savingsplans:DescribeSavingsPlansOfferingRates).
 requirements: [boto3]
-extends_documentation_fragment: [hpc.insight.aws]
+extends_documentation_fragment: [hpc.insight.mode, hpc.insight.aws]
 attributes:
   check_mode:
     description: Makes the same calls, which only read, and says whether the file would change.

@@ -9,6 +9,7 @@ author: hpc.insight contributors
 description:
   - Lists, packs, unpacks or removes files in a folder on the host.
   - You need not call it yourself. Use M(hpc.insight.sync_folder), which calls it.
+extends_documentation_fragment: [hpc.insight.mode]
 attributes:
   check_mode:
     description: Lists files as usual, and skips the other operations.
@@ -48,17 +49,24 @@ digests:
   description: The SHA-256 checksum of each file, by its path within the folder.
   returned: for O(operation=list)
   type: dict
+with_other_mode:
+  description: Those of the files whose permissions are not as O(mode) says.
+  returned: for O(operation=list)
+  type: list
+  elements: str
 """
 
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import _folders
+from ..module_utils._files import parse_mode
 
 ARGUMENT_SPEC = {
     "path": {"type": "path", "required": True},
     "operation": {"type": "str", "choices": ["list", "pack", "unpack", "remove"], "default": "list"},
     "names": {"type": "list", "elements": "str", "required": True},
     "archive": {"type": "path"},
+    "mode": {"type": "raw"},
 }
 
 
@@ -70,16 +78,20 @@ def main() -> None:
     names = module.params["names"]
     operation = module.params["operation"]
     try:
+        mode = parse_mode(module.params["mode"])
         if operation == "list":
-            module.exit_json(digests=_folders.digests(path, names))
+            digests = _folders.digests(path, names)
+            module.exit_json(digests=digests, with_other_mode=_folders.with_other_mode(path, digests, mode))
         elif module.check_mode:
             pass
         elif operation == "pack":
             _folders.pack(path, names, module.params["archive"])
         elif operation == "unpack":
-            _folders.unpack(module.params["archive"], path, names)
+            _folders.unpack(module.params["archive"], path, names, mode)
         else:
-            _folders.remove(path, names)
+            _folders.remove(path, names, mode)
+    except ValueError as error:
+        module.fail_json(msg=str(error))
     except OSError as error:
         module.fail_json(msg=f"{path}: {error}. Check the folder on the host, its permissions and the free space.")
     module.exit_json(changed=True)

@@ -17,6 +17,7 @@ requirements: [charset-normalizer, duckdb, highspy, ijson, numpy, plotly, XlsxWr
 extends_documentation_fragment:
   - hpc.insight.job_logs
   - hpc.insight.job_prices
+  - hpc.insight.mode
   - hpc.insight.role_variables
   - hpc.insight.text
 attributes:

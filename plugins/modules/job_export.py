@@ -9,11 +9,13 @@ description:
   - The jobs are streamed to the file and are never part of the task's result, so their number does not matter.
     Fetch the file without C(become), or Ansible will hold all of it in memory.
   - It only reads from the scheduler, and needs Python 3.6 or later.
+extends_documentation_fragment: [hpc.insight.mode]
 options:
   dest:
     description:
       - The folder on the host to write to. It is made if it is missing.
-      - Only their owner can read the files. When root writes them, they belong to the folder's owner.
+      - When root writes the files, they belong to the folder's owner.
+      - An earlier export there is replaced. Any other file of the same name fails the task.
     type: path
     required: true
   scheduler:
@@ -121,6 +123,7 @@ ARGUMENT_SPEC = {
     "window_days": {"type": "float", "default": 7},
     "log_dir": {"type": "path"},
     "timeout": {"type": "int", "default": 3600},
+    "mode": {"type": "raw"},
 }
 
 

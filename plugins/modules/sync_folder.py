@@ -7,10 +7,11 @@ version_added: 1.0.0
 author: hpc.insight contributors
 description:
   - Copies a folder, such as a report, to or from a host or S3, which is AWS's storage service.
-  - It copies only the files whose content differs, and never leaves one half written. Hidden files are left alone.
+  - It copies only the files whose content or permissions differ, and never leaves one half written. Hidden files are
+    left alone. O(mode) applies to the copies, but not in S3, where the bucket's policy says who can read them.
   - For a host, run it without C(become). The role P(hpc.insight.delivery#role) does that, and finds the host.
 requirements: [boto3 for S3]
-extends_documentation_fragment: [hpc.insight.aws]
+extends_documentation_fragment: [hpc.insight.mode, hpc.insight.aws]
 attributes:
   check_mode:
     description: Says what would be copied and removed.
@@ -43,6 +44,14 @@ options:
       - If the source has no matching file at all, nothing is removed.
     type: bool
     default: false
+  report:
+    description:
+      - The name of the role whose report is sent, such as V(job_usage). The roles set this when they deliver.
+      - Only files that the same report delivered earlier, and that nobody has edited since, are then replaced or pruned.
+        Any other file that is in the way fails the task. A hidden file in O(place) lists what was delivered.
+      - A report with no jobs does not replace one with jobs, and one with pseudonyms needs a place of its own.
+    type: str
+    choices: [capacity_plan, daemon_top, job_cost, job_usage, node_census, pilot_profile]
   required:
     description: Fail if the source has no file that matches O(include).
     type: bool

@@ -1,10 +1,9 @@
 """The whole of capacity_plan: from its options to its files and result."""
 
 from collections.abc import Callable, Iterable
-from pathlib import Path
 from typing import Any
 
-from .._common.files import OutputFolder
+from .._common.job_report import job_report, write_summary
 from .._cost.notices import hardware_notices
 from .._jobs.database import open_database
 from .._jobs.history import selected_history
@@ -26,24 +25,19 @@ def capacity_plan(
 ) -> dict[str, Any]:
     """Read the history, replay it, search, write the outputs, and return the task's result."""
     settings = plan_settings_from(options)
-    output = OutputFolder.for_options(options, check_mode)
-    logs = logs_from_options(options, output.path, outside_format)
-    with open_database() as db:
-        history = selected_history(db, logs, options, output, lambda line: show([line]))
-        cloud = Cloud(history, settings.cost, settings.owning.horizon)
-        analysis = analyse(history, settings, cloud, lambda line: show([line]))
-        notices = [*history.records.warnings, *notices_of(analysis)]
-        if analysis.ec2_needs:
-            notices += hardware_notices(cloud.as_logged)
-    notices += parallelcluster.write(analysis, output)
-    output.write_text("report.html", page.render(analysis, notices))
-    output.produce("capacity.xlsx", lambda temp_path: workbook.write(analysis, notices, temp_path))
-    result = summary.summarise(analysis) | {"notices": notices}
-    result["files"] = sorted([*output.files, str(output.path / "summary.json")])
-    if logs.pseudonymize:  # A folder's name may be a user's.
-        output.write_json("summary.json", result | {"files": [Path(path).name for path in result["files"]]})
-    else:
-        output.write_json("summary.json", result)
+    with job_report("capacity_plan", options, check_mode) as output:
+        logs = logs_from_options(options, output.path, outside_format)
+        with open_database() as db:
+            history = selected_history(db, logs, options, output, lambda line: show([line]))
+            cloud = Cloud(history, settings.cost, settings.owning.horizon)
+            analysis = analyse(history, settings, cloud, lambda line: show([line]))
+            notices = [*history.records.warnings, *notices_of(analysis)]
+            if analysis.ec2_needs:
+                notices += hardware_notices(cloud.as_logged)
+        notices += parallelcluster.write(analysis, output)
+        output.write_text("report.html", page.render(analysis, notices))
+        output.produce("capacity.xlsx", lambda temp_path: workbook.write(analysis, notices, temp_path))
+        result = write_summary(output, summary.summarise(analysis) | {"notices": notices})
     for notice in notices:
         warn(notice)
     show(terminal.lines(analysis, output))

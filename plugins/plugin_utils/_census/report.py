@@ -20,8 +20,8 @@ from .analysis.summary import Summary, summarize
 from .model import REACHABLE, Finding, Node
 from .pricing import NodePricing
 from .store.baselines import read_baselines, write_baselines
-from .store.expected_file import ExpectedState, expected_text, read_acknowledged, read_expected
-from .store.layout import BASELINES, LIMITED, REPORT_JSON
+from .store.expected_file import ExpectedState, read_acknowledged, read_expected, write_expected
+from .store.layout import BASELINES, LIMITED, METRICS, REPORT_JSON
 from .store.loading import LEFT_OUT, earlier_folders, load_nodes
 from .views.metrics import metrics_text
 from .views.page import census_page
@@ -86,7 +86,8 @@ def census_report(
     summary = summarize(nodes, judgement, changes, pricing, notes, is_limited=bool(other_hosts))
     if dest:
         prefix = f"{LIMITED}/" if _holds_wider_report(dest.path, other_hosts) else ""
-        _write_files(dest, prefix, summary, nodes, judgement.findings)
+        with dest.report("node_census"):
+            _write_files(dest, prefix, summary, nodes, judgement.findings)
     return summary
 
 
@@ -111,22 +112,28 @@ def _acknowledged(
         earlier_findings = judge(earlier, earlier, state.expectations).findings
     findings = acknowledge(findings, state.acknowledgements, baselines, earlier_findings, now)
     if dest:
-        same_folder = dest.subfolder("")  # The file is no part of the report, and so not among its files.
+        # The file is no part of the report, and so not among its files.
+        same_folder = OutputFolder(dest.path, dest.check_mode, dest.mode)
         write_baselines(same_folder, baselines, now)
         dest.changed |= same_folder.changed
     return findings
 
 
 def _write_draft(folder: OutputFolder, name: str, nodes: list[Node], findings: list[Finding]) -> list[str]:
-    """Returns a note of the hosts that the draft leaves out."""
+    """Draft the expected state, and return notes on where it went and which hosts it leaves out."""
     groups, left_out = draft_expected([node for node in nodes if node.status == REACHABLE], findings)
     if not groups:
         raise InsightError("write_expected found no healthy node to go by. Mend or acknowledge the findings first.")
-    folder.write_text(name, expected_text(groups, folder.path / name))
+    notes = []
+    written_name = write_expected(groups, folder, name)
+    if written_name != name:
+        notes.append(f"{name} may have your own edits, so it stays. The new draft is {written_name}.")
     left_out += [node.host for node in nodes if node.status != REACHABLE]
-    if not left_out:
-        return []
-    return [f"{name} leaves out the hosts that gave no facts or have no healthy peer: {fold(left_out)}"]
+    if left_out:
+        notes.append(
+            f"{written_name} leaves out the hosts that gave no facts or have no healthy peer: {fold(left_out)}"
+        )
+    return notes
 
 
 def _holds_wider_report(folder: Path, other_hosts: set[str]) -> bool:
@@ -147,5 +154,5 @@ def _write_files(dest: OutputFolder, prefix: str, summary: Summary, nodes: list[
 
         dest.produce(f"{prefix}census.xlsx", lambda temp_path: write_workbook(temp_path, summary, nodes, findings))
     dest.write_text(f"{prefix}report.html", census_page(summary, nodes))
-    dest.write_text(f"{prefix}census.prom", metrics_text(summary, nodes))
+    dest.write_text(prefix + METRICS, metrics_text(summary, nodes))
     dest.write_json(prefix + REPORT_JSON, summary)

@@ -2,11 +2,16 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Mapping
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ...module_utils._files import parse_mode, replace_file
+from .authorship import Authorship
+from .draft import Draft
 from .errors import InsightError
 
 
@@ -28,6 +33,7 @@ class OutputFolder:
         self.files: list[str] = []
         self.changed = False
         self._inputs: set[str] = set()
+        self._draft: Draft | None = None
 
     @classmethod
     def for_options(cls, options: Mapping[str, Any], check_mode: bool) -> "OutputFolder":
@@ -38,40 +44,72 @@ class OutputFolder:
             folder.protect(item for item in items if isinstance(item, str) and os.path.isfile(os.path.expanduser(item)))
         return folder
 
+    @contextmanager
+    def report(self, name: str, pseudonymized: bool = False) -> Iterator[None]:
+        """Hold back the files that are written in the block, and put them in place only if it ends well.
+
+        They replace nothing but what this report wrote and nobody has edited. Outside such a block, a file is written
+        at once, and the caller must know that it may be replaced.
+        """
+        with tempfile.TemporaryDirectory(prefix="hpc-insight-") as scratch:
+            self._draft = Draft(Authorship(name, pseudonymized), self.path, Path(scratch))
+            try:
+                if pseudonymized:
+                    self._draft.refuse_real_names()
+                yield
+                self.changed |= self._draft.publish(self._inputs, self.check_mode, self.mode)
+            finally:
+                self._draft = None
+
+    @property
+    def draft(self) -> Draft:
+        """The report that is being written."""
+        assert self._draft
+        return self._draft
+
     def protect(self, inputs: Iterable[str | Path]) -> None:
-        """Refuse from now on to replace or remove these files."""
+        """Refuse from now on to replace these files, and never remove them."""
         for path in inputs:
             self._inputs.add(os.path.realpath(os.path.expanduser(path)))
 
-    def subfolder(self, name: str) -> "OutputFolder":
-        """A folder inside this one, which keeps its own `files` and `changed`."""
-        folder = OutputFolder(self.path / name, self.check_mode, self.mode)
-        folder.protect(self._inputs)
-        return folder
-
-    def remove(self, name: str) -> None:
-        """Remove a file that an earlier run wrote."""
-        self._refuse_input(name)
-        self.changed = True
-        if not self.check_mode:
-            (self.path / name).unlink()
-
-    def _refuse_input(self, name: str) -> None:
-        if os.path.realpath(self.path / name) in self._inputs:
-            raise InsightError(f"{self.path / name} is an input, and an output would replace it. Choose another dest.")
-
     def produce(self, name: str, write: Callable[[Path], object]) -> None:
         """Make the file `name` from what `write` puts in a temporary one."""
-        self._refuse_input(name)
-        # A user who made the file a link wants it written where the link points.
-        if replace_file((self.path / name).resolve(), write, self.check_mode, self.mode):
-            self.changed = True
+        self._produce(name, write)
         self.files.append(str(self.path / name))
 
     def write_text(self, name: str, text: str) -> None:
         """Make a UTF-8 file."""
-        self.produce(name, lambda temp_path: temp_path.write_bytes(text.encode(errors="replace")))
+        self.produce(name, partial(_write_text, text))
 
     def write_json(self, name: str, value: object) -> None:
         """Make an indented JSON file."""
         self.write_text(name, json.dumps(value, indent=2, allow_nan=False) + "\n")
+
+    def write_subfolder(self, subfolder: str, texts: Iterable[tuple[str, str]]) -> None:
+        """Replace the report's files in a subfolder with these names and texts. `files` lists only the folder."""
+        self.draft.outdated.append(f"{subfolder}/*")
+        count = len(self.draft.paths)
+        for name, text in texts:
+            self._produce(f"{subfolder}/{name}", partial(_write_text, text))
+        if len(self.draft.paths) > count:
+            self.files.append(str(self.path / subfolder))
+
+    def keep_despite_failure(self, name: str) -> str:
+        """Put one file in place for a run that is about to fail. Returns its name, which spares an earlier report's."""
+        if self._draft:
+            name = self._draft.keep_only(name)
+            self._draft.publish(self._inputs, self.check_mode, self.mode)
+        return name
+
+    def _produce(self, name: str, write: Callable[[Path], object]) -> None:
+        path = self.path / name
+        if self._inputs and os.path.realpath(path) in self._inputs:
+            raise InsightError(f"{path} is an input, and an output would replace it. Choose another dest.")
+        if self._draft:
+            self._draft.add(name, write)
+        elif replace_file(path.resolve(), write, self.check_mode, self.mode):
+            self.changed = True
+
+
+def _write_text(text: str, path: Path) -> None:
+    path.write_bytes(text.encode(errors="replace"))

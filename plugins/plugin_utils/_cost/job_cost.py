@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any
 
 from .._census.model import Node
 from .._census.store.loading import load_nodes
-from .._common.files import OutputFolder
+from .._common.job_report import job_report, write_summary
 from .._jobs.database import open_database
 from .._jobs.history import selected_history
 from .._jobs.readers.base import OutsideFormat
@@ -39,25 +38,21 @@ def job_cost(
         fleet=fleet_of(nodes, settings.scenario.prices) if options["census"] else None,
         on_premises_usd_per_month=options["on_premises_usd_per_month"],
     )
-    output = OutputFolder.for_options(options, check_mode)
-    logs = logs_from_options(options, output.path, outside_format)
-    with ThreadPoolExecutor() as threads, open_database() as db:
-        history = selected_history(db, logs, options, output, lambda line: show([line]))
-        baseline = price_runs(history.runs, settings.scenario)
-        analysis = analyse(history, baseline, settings, catalog, comparisons)
-        # The workbook takes one core for seconds, so DuckDB writes its files meanwhile.
-        rendering = threads.submit(workbook.render, analysis)
-        file_notices = job_files.write(baseline, output, options["job_csv"], options["hourly_files"])
-    output.write_text("report.html", page.render(analysis))
-    output.produce("cost.xlsx", lambda temp_path: temp_path.write_bytes(rendering.result()))
-    simulator_files.write(analysis, output)
-    result = summary.summarise(analysis)
-    result["files"] = sorted([*output.files, str(output.path / "summary.json")])
-    result["notices"] += file_notices
-    if logs.pseudonymize:  # A folder's name may be a user's.
-        output.write_json("summary.json", result | {"files": [Path(path).name for path in result["files"]]})
-    else:
-        output.write_json("summary.json", result)
+    with job_report("job_cost", options, check_mode) as output:
+        logs = logs_from_options(options, output.path, outside_format)
+        with ThreadPoolExecutor() as threads, open_database() as db:
+            history = selected_history(db, logs, options, output, lambda line: show([line]))
+            baseline = price_runs(history.runs, settings.scenario)
+            analysis = analyse(history, baseline, settings, catalog, comparisons)
+            # The workbook takes one core for seconds, so DuckDB writes its files meanwhile.
+            rendering = threads.submit(workbook.render, analysis)
+            file_notices = job_files.write(baseline, output, options["job_csv"], options["hourly_files"])
+        output.write_text("report.html", page.render(analysis))
+        output.produce("cost.xlsx", lambda temp_path: temp_path.write_bytes(rendering.result()))
+        simulator_files.write(analysis, output)
+        result = summary.summarise(analysis)
+        result["notices"] += file_notices
+        result = write_summary(output, result)
     for notice in result["notices"]:
         warn(notice)
     show(terminal.lines(analysis, output))

@@ -7,6 +7,7 @@ from typing import Any
 
 from ...module_utils import _folders
 from .._common.errors import InsightError
+from .place import Listing
 
 
 @dataclass(frozen=True)
@@ -15,13 +16,16 @@ class HostPlace:
 
     path: str
     archive: str  # This is a scratch file on the host.
+    mode: int | None  # of the copies, on either side
     run_host_folder: Callable[[dict[str, Any]], dict[str, Any]]
     put_file: Callable[[str, str], object]
     fetch_file: Callable[[str, str], object]
 
-    def digests(self, patterns: list[str]) -> dict[str, str]:
+    def listing(self, patterns: list[str]) -> Listing:
         """Have the host work out the SHA-256 of each file that matches a pattern."""
-        return dict(self._run("list", patterns)["digests"])
+        result = self._run("list", patterns)
+        digests = {name: digest for name, digest in result["digests"].items() if _folders.is_included(name, patterns)}
+        return Listing(digests, result["with_other_mode"])
 
     def send(self, folder: str, names: list[str]) -> None:
         """Pack these files on the controller, and unpack them on the host."""
@@ -35,7 +39,7 @@ class HostPlace:
         self._run("pack", names)
         with tempfile.NamedTemporaryFile() as archive:
             self.fetch_file(self.archive, archive.name)
-            _folders.unpack(archive.name, folder, names)
+            _folders.unpack(archive.name, folder, names, self.mode)
 
     def remove(self, names: list[str]) -> None:
         """Remove these files from the host."""
@@ -43,7 +47,7 @@ class HostPlace:
 
     def _run(self, operation: str, names: list[str]) -> dict[str, Any]:
         arguments = {"path": self.path, "operation": operation, "names": names, "archive": self.archive}
-        result = self.run_host_folder(arguments)
+        result = self.run_host_folder(arguments | {"mode": self.mode})
         if result.get("failed"):
             raise InsightError(result.get("msg"))
         return result

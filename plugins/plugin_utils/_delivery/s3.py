@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from ...module_utils import _folders
 from .._common.aws import Aws, failing_to
+from .place import Listing
 
 _THREADS = 8
 _Result = TypeVar("_Result")
@@ -17,13 +18,14 @@ _Result = TypeVar("_Result")
 class S3Place:
     """Works on the objects under a prefix, several at a time."""
 
-    def __init__(self, url: str, aws: Aws) -> None:
+    def __init__(self, url: str, aws: Aws, mode: int | None = None) -> None:
+        self._mode = mode  # of the files that are fetched
         self._url = url
         self._s3 = aws.client("s3")
         self._bucket, _, prefix = url.removeprefix("s3://").partition("/")
         self._prefix = f"{prefix.strip('/')}/".lstrip("/")
 
-    def digests(self, patterns: list[str]) -> dict[str, str]:
+    def listing(self, patterns: list[str]) -> Listing:
         """Read each SHA-256 from the metadata. An ETag is no digest of an object that is encrypted or came in parts."""
         names = []
         with failing_to(f"list {self._url}", "docs/awx.md"):
@@ -34,7 +36,7 @@ class S3Place:
                     if _folders.is_included(name, patterns):
                         names.append(name)
         heads = self._for_all("read", names, lambda name: self._s3.head_object(**self._object(name)))
-        return {name: head["Metadata"].get("sha256", "") for name, head in zip(names, heads, strict=True)}
+        return Listing({name: head["Metadata"].get("sha256", "") for name, head in zip(names, heads, strict=True)}, [])
 
     def send(self, folder: str, names: list[str]) -> None:
         """Upload these files. Those at one depth have all arrived before the next depth begins."""
@@ -52,9 +54,12 @@ class S3Place:
         """Download these files."""
 
         def download(name: str) -> None:
-            _folders.write(os.path.join(folder, name), self._s3.get_object(**self._object(name))["Body"])
+            _folders.write(os.path.join(folder, name), self._s3.get_object(**self._object(name))["Body"], self._mode)
 
+        _folders.make_top(folder, names, self._mode)
+        _folders.make_subfolders(folder, names, self._mode)
         self._for_all("read", names, download)
+        _folders.set_subfolder_modes(folder, names, self._mode)
 
     def remove(self, names: list[str]) -> None:
         """Delete these objects."""

@@ -12,6 +12,7 @@ from .._common.aws import Aws, failing_to
 from .._common.errors import InsightError
 from .model import InstanceType, PriceList, Term
 
+SOURCE = "AWS's APIs"
 _PRICING_ENDPOINTS = ("us-east-1", "eu-central-1", "ap-south-1")
 _SECONDS_PER_YEAR = 365 * 86400
 _Found = TypeVar("_Found")
@@ -53,7 +54,7 @@ def fetch_prices(aws: Aws, region: str, now: datetime, spot_days: float) -> Pric
     ]
     if not types:
         raise InsightError(f"AWS gave a price for none of the instance types in {region}. Try again later.")
-    return PriceList(region, now.date().isoformat(), f"AWS's APIs, with spot averaged over {spot_days:g} days", types)
+    return PriceList(region, now.date().isoformat(), f"{SOURCE}, with spot averaged over {spot_days:g} days", types)
 
 
 def instance_sizes(ec2: Any) -> dict[str, dict[str, Any]]:

@@ -6,11 +6,13 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any
 
+from ...module_utils._files import set_mode
 from .._common.aws import Aws
 from .._common.errors import InsightError
-from .._common.files import OutputFolder
-from .aws import fetch_prices
+from .._common.files import OutputFolder, mode_of
+from .aws import SOURCE, fetch_prices
 from .catalog import as_document, load_catalog
+from .model import Catalog
 
 _OTHER_PARTITIONS = ("us-gov-", "cn-", "us-iso", "eu-iso", "eusc-")
 _MAX_SPOT_DAYS = 90  # AWS keeps no more.
@@ -32,6 +34,7 @@ def refresh_catalog(options: dict[str, Any], check_mode: bool, show: Callable[[I
                 "for this one as docs/prices.md shows."
             )
     path = Path(options["dest"]).absolute()
+    output = OutputFolder(path.parent, check_mode, mode_of(options))
     now = datetime.now(UTC)
     catalog = dict(load_catalog(path)) if path.exists() else {}
     try:
@@ -41,12 +44,14 @@ def refresh_catalog(options: dict[str, Any], check_mode: bool, show: Callable[[I
             f"{path}: this catalog was not made by ec2_prices, so it stays. Give another dest."
         ) from None
     stale = [region for region in regions if not 0 <= ages.get(region, -1) < options["max_age_days"]]
+    _refuse_own_prices(path, catalog, stale)
     for region in stale:
         show([f"Getting the prices of {region} ..."])
         catalog[region] = fetch_prices(aws, region, now, options["spot_days"])
-    output = OutputFolder(path.parent, check_mode)
     if stale:
         output.write_json(path.name, as_document(catalog))
+    elif output.mode is not None:
+        output.changed = set_mode(path, output.mode, check_mode)
     return {
         "changed": output.changed,
         "path": str(path),
@@ -55,3 +60,11 @@ def refresh_catalog(options: dict[str, Any], check_mode: bool, show: Callable[[I
             name: {"as_of": prices.as_of, "instance_types": len(prices.types)} for name, prices in catalog.items()
         },
     }
+
+
+def _refuse_own_prices(path: Path, catalog: Catalog, regions: list[str]) -> None:
+    for region in regions:
+        if region in catalog and not str(catalog[region].source).startswith(SOURCE):
+            raise InsightError(
+                f"{path}: the prices of {region} are not from ec2_prices, so they stay. Give another dest."
+            )

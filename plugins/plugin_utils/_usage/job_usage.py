@@ -1,11 +1,10 @@
 """The whole of job_usage: from its options to its files, its mail and its result."""
 
 from collections.abc import Callable, Iterable
-from pathlib import Path
 from typing import Any
 
 from .._common.errors import InsightError
-from .._common.files import OutputFolder
+from .._common.job_report import job_report, write_summary
 from .._jobs.database import open_database
 from .._jobs.history import selected_history
 from .._jobs.readers.base import OutsideFormat
@@ -15,6 +14,8 @@ from .analysis import Site, analyse
 from .charges.departments import read_departments
 from .charges.rates import tariff_from
 from .cluster.findings import read_census
+from .disguise import disguised
+from .mail.record import Record
 from .mail.sending import Outcome, send_letters
 from .mail.settings import check_period_can_be_mailed, mail_from
 from .period import with_month_as_window
@@ -31,29 +32,30 @@ def job_usage(
     """Read the history, charge it, write the outputs, send the mail, and return the task's result."""
     site = _site_from(options)
     mail = mail_from(options)
-    output = OutputFolder.for_options(options, check_mode)
-    logs = logs_from_options(options, output.path, outside_format)
-    with open_database() as db:
-        db.known_zone(options["timezone"])
-        options = with_month_as_window(db, options)
-        history = selected_history(db, logs, options, output, lambda line: show([line]))
-        analysis = analyse(history, site, schedulers_of(logs.sources, options, logs.options))
-    if mail.server:
-        check_period_can_be_mailed(options, analysis.period)
+    with job_report("job_usage", options, check_mode) as output:
+        logs = logs_from_options(options, output.path, outside_format)
+        with open_database() as db:
+            db.known_zone(options["timezone"])
+            options = with_month_as_window(db, options)
+            history = selected_history(db, logs, options, output, lambda line: show([line]))
+            analysis = analyse(history, site, schedulers_of(logs.sources, options, logs.options))
+            if logs.pseudonymize:
+                analysis = disguised(analysis, history.runs)
+        if mail.server:
+            check_period_can_be_mailed(options, analysis.period)
 
-    output.write_text("report.html", page.render(analysis))
-    output.produce("charges.xlsx", lambda temp_path: workbook.write(analysis, temp_path))
-    output.write_text("usage.prom", metrics.render(analysis))
-    letters = statement_files.write(analysis, mail, output)
-    result = summary.summarise(analysis)
-    result["files"] = sorted([*output.files, str(output.path / "summary.json")])
-    output.write_json("summary.json", result | {"files": [Path(path).name for path in result["files"]]})
+        output.write_text("report.html", page.render(analysis))
+        output.produce("charges.xlsx", lambda temp_path: workbook.write(analysis, temp_path))
+        output.write_text("usage.prom", metrics.render(analysis))
+        letters = statement_files.write(analysis, mail, output)
+        result = write_summary(output, summary.summarise(analysis), with_paths=False)
     for notice in analysis.notices:
         warn(notice)
 
+    Record(output).set_modes()
     mailing = Outcome(not_due=len(letters))
     if mail.server:
-        mailing = send_letters(letters, mail, analysis.period, output.path, check_mode)
+        mailing = send_letters(letters, mail, analysis.period, output)
     for notice in mailing.notices():
         warn(notice)
     show(terminal.lines(analysis, mailing, output))

@@ -3,6 +3,7 @@
 capacity_plan_src: []
 capacity_plan_dest: hpc-insight-output/capacity_plan
 capacity_plan_deliver_to: ""
+capacity_plan_mode: ""
 capacity_plan_store: ""
 capacity_plan_keep_at: ""
 capacity_plan_stores_at: []

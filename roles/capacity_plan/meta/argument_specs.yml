@@ -22,6 +22,12 @@ argument_specs:
         description: A place to copy the report to, as V(s3://bucket/prefix) or V(host:/folder). If it is empty, no copy is made.
         type: str
         default: ""
+      capacity_plan_mode:
+        description:
+          - The permissions of the files that the role writes, fetches and delivers, which are private by default.
+          - See O(hpc.insight.capacity_plan#module:mode).
+        type: raw
+        default: ""
       capacity_plan_store:
         description: A folder on the controller in which to keep the job history, called a job store. See O(hpc.insight.capacity_plan#module:store).
         type: path

@@ -13,6 +13,12 @@ argument_specs:
           empty text, no file is written.
         type: str
         default: hpc-insight-output/daemon_top
+      daemon_top_mode:
+        description:
+          - The permissions of the files that the role writes, fetches and delivers, which are private by default.
+          - See O(hpc.insight.daemon_top#module:mode).
+        type: raw
+        default: ""
       daemon_top_deliver_to:
         description: Where to copy the report, as V(s3://bucket/prefix) or V(host:/folder).
         type: str

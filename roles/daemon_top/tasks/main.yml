@@ -22,5 +22,7 @@
       vars:
         delivery_folder: "{{ daemon_top_dest }}"
         delivery_place: "{{ daemon_top_deliver_to }}"
+        delivery_report: daemon_top
+        delivery_mode: "{{ daemon_top_mode }}"
         delivery_include: "{{ daemon_top_result.files | map('basename') | list }}"
       when: daemon_top_deliver_to is truthy and daemon_top_result.files | default([]) is truthy

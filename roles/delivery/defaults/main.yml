@@ -3,6 +3,8 @@ delivery_direction: send
 delivery_include: ["*"]
 delivery_prune: false
 delivery_required: false
+delivery_report: ""
+delivery_mode: ""
 delivery_host_vars: {}
 delivery_profile: ""
 delivery_region: ""

@@ -38,6 +38,14 @@ argument_specs:
         description: Whether to fail if the source has no file that matches O(delivery_include).
         type: bool
         default: false
+      delivery_report:
+        description: The role whose report is sent. See O(hpc.insight.sync_folder#module:report).
+        type: str
+        default: ""
+      delivery_mode:
+        description: The permissions of the copies, which are private by default. See O(hpc.insight.sync_folder#module:mode).
+        type: raw
+        default: ""
       delivery_host_vars:
         description:
           - How to reach the host of O(delivery_place) if the inventory lacks it. The host is then added to the inventory.

@@ -32,6 +32,9 @@
         include: "{{ delivery_include }}"
         prune: "{{ delivery_prune }}"
         required: "{{ delivery_required }}"
+        report: "{{ delivery_report }}"
+        # ansible-core 2.16 would make decimal text of a number.
+        mode: "{{ '%04o' % delivery_mode if delivery_mode is integer else delivery_mode }}"
         profile: "{{ delivery_profile }}"
         region: "{{ delivery_region }}"
         endpoint_url: "{{ delivery_endpoint_url }}"

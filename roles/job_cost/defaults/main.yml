@@ -3,6 +3,7 @@
 job_cost_src: []
 job_cost_dest: hpc-insight-output/job_cost
 job_cost_deliver_to: ""
+job_cost_mode: ""
 job_cost_store: ""
 job_cost_keep_at: ""
 job_cost_stores_at: []

@@ -27,7 +27,7 @@
     # After nights without an export, it resumes a day before the store's last run.
     _job_history_resume: "{{ _job_history_stored.last_end - 86400 if _job_history_stored.last_end | default(0, true) else _job_history_recent }}"
     _job_history_export_start: "{{ [_job_history_recent | int, _job_history_resume | int] | min if _job_history_export_days | float else '' }}"
-    # With become, fetch would pass the whole file through Ansible's JSON. Only a variable outranks the inventory's.
+    # Only the export itself may need root. Only a variable outranks the inventory's.
     ansible_become: false
   block:
     - name: Make a private folder on the head node
@@ -55,13 +55,11 @@
       changed_when: false # The folder is removed below.
 
     - name: Fetch the export
-      ansible.builtin.fetch:
-        src: "{{ job_history_exported_file }}"
-        dest: "{{ _job_history_folder }}/{{ job_history_exported_file | basename }}"
-        flat: true
-      loop: "{{ _job_history_export.files }}"
-      loop_control:
-        loop_var: job_history_exported_file
+      hpc.insight.sync_folder:
+        direction: fetch
+        place: "{{ _job_history_remote.path }}"
+        folder: "{{ _job_history_folder }}"
+        mode: "{{ _job_history_mode }}"
 
     - name: Note the fetched files
       ansible.builtin.set_fact:

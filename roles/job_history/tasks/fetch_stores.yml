@@ -6,6 +6,7 @@
     delivery_direction: fetch
     delivery_folder: "{{ _job_history_store }}"
     delivery_place: "{{ _job_history_keep_at }}"
+    delivery_mode: "{{ _job_history_mode }}"
     delivery_include: "{{ _job_history_store_files }}"
   when: _job_history_keep_at | length > 0
 
@@ -16,6 +17,7 @@
     delivery_direction: fetch
     delivery_folder: "{{ job_history_other_store[0] }}"
     delivery_place: "{{ job_history_other_store[1] }}"
+    delivery_mode: "{{ _job_history_mode }}"
     delivery_include: "{{ _job_history_store_files }}"
     delivery_prune: true
     delivery_required: true

@@ -9,6 +9,8 @@
   vars:
     delivery_folder: "{{ _job_history_dest }}"
     delivery_place: "{{ _job_history_deliver_to ~ ('/' ~ job_history_subfolder if job_history_subfolder | default('') else '') }}"
+    delivery_mode: "{{ _job_history_mode }}"
     delivery_include: "{{ job_history_report_files }}"
+    delivery_report: "{{ job_history_prefix[:-1] }}"
     delivery_prune: true
   when: _job_history_deliver_to | length > 0

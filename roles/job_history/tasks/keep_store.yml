@@ -5,6 +5,7 @@
   vars:
     delivery_folder: "{{ _job_history_store }}"
     delivery_place: "{{ _job_history_keep_at }}"
+    delivery_mode: "{{ _job_history_mode }}"
     delivery_include: "{{ _job_history_store_files }}"
 
 - name: List the parts that newer ones have replaced
@@ -19,6 +20,7 @@
   vars:
     delivery_folder: "{{ _job_history_store }}"
     delivery_place: "{{ _job_history_keep_at }}"
+    delivery_mode: "{{ _job_history_mode }}"
     delivery_include: "{{ ['store.json'] + _job_history_kept.replaced_parts }}"
     delivery_prune: true
   when: _job_history_kept.replaced_parts | length > 0

@@ -12,6 +12,10 @@ _job_history_start: "{{ lookup('vars', job_history_prefix ~ 'start', default='')
 _job_history_end: "{{ lookup('vars', job_history_prefix ~ 'end', default='') }}"
 _job_history_timezone: "{{ lookup('vars', job_history_prefix ~ 'timezone', default='') }}"
 _job_history_export_days: "{{ lookup('vars', job_history_prefix ~ 'export_days', default=0) or 0 }}"
+# ansible-core 2.16 would make decimal text of a number.
+_job_history_mode: >-
+  {{ '%04o' % lookup('vars', job_history_prefix ~ 'mode') if lookup('vars', job_history_prefix ~ 'mode') is integer
+     else lookup('vars', job_history_prefix ~ 'mode') or '' }}
 
 # A survey, or -e name=value, gives a list as one string, with an item on each line.
 _job_history_src: >-

@@ -3,6 +3,7 @@
 job_usage_src: []
 job_usage_dest: hpc-insight-output/job_usage
 job_usage_deliver_to: ""
+job_usage_mode: ""
 job_usage_store: ""
 job_usage_keep_at: ""
 job_usage_stores_at: []

@@ -34,6 +34,12 @@ argument_specs:
         description: A place to copy the report to, as V(s3://bucket/prefix) or V(host:/folder). If it is empty, no copy is made.
         type: str
         default: ""
+      job_usage_mode:
+        description:
+          - The permissions of the files that the role writes, fetches and delivers, which are private by default.
+          - See O(hpc.insight.job_usage#module:mode).
+        type: raw
+        default: ""
       job_usage_store:
         description: A folder on the controller in which to keep the job history, called a job store. See O(hpc.insight.job_usage#module:store).
         type: path

@@ -7,7 +7,9 @@
 
 - name: Charge the jobs, with the record of sent mail at hand
   vars:
-    _job_usage_mailed_at: "{{ job_usage_mailed_at or job_usage_deliver_to if job_usage_mail | default({}) else '' }}"
+    # The record holds real names, and a report with pseudonyms mails nothing.
+    _job_usage_mails: "{{ job_usage_mail | default({}) is truthy and not job_usage_pseudonymize | default(false, true) | bool }}"
+    _job_usage_mailed_at: "{{ job_usage_mailed_at or job_usage_deliver_to if _job_usage_mails else '' }}"
   block:
     - name: Fetch the record of sent mail
       ansible.builtin.include_tasks: copy_mail_record.yml

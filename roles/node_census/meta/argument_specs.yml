@@ -15,6 +15,12 @@ argument_specs:
         description: The folder, on the controller, for the nodes' files and the report.
         type: path
         default: hpc-insight-output/node_census
+      node_census_mode:
+        description:
+          - The permissions of the files that the role writes, fetches and delivers, which are private by default.
+          - See O(hpc.insight.census_report#module:mode).
+        type: raw
+        default: ""
       node_census_deliver_to:
         description: Where to copy the report, as V(s3://bucket/prefix) or V(host:/folder).
         type: str

@@ -15,6 +15,7 @@
 - name: Save them on the controller
   hpc.insight.census_save:
     dest: "{{ node_census_dest }}"
+    mode: "{{ node_census_mode }}"
     # ansible-core 2.19 warns of a key inside timedout as soon as it is passed on.
     result: "{{ node_census_gathered | combine({'timedout': none}) }}"
     peer_group: "{{ node_census_peer_group }}"
@@ -33,6 +34,7 @@
 - name: Note the hosts that dropped out of the play earlier
   hpc.insight.census_save:
     dest: "{{ node_census_dest }}"
+    mode: "{{ node_census_mode }}"
     host: "{{ item }}"
     result: {unreachable: true, msg: It failed or was unreachable earlier in the play.}
   loop: "{{ ansible_play_hosts_all | difference(ansible_play_hosts) if _node_census_is_last_batch else [] }}"

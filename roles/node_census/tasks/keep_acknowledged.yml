@@ -5,4 +5,5 @@
   vars:
     delivery_folder: "{{ node_census_dest }}"
     delivery_place: "{{ node_census_keep_at }}"
+    delivery_mode: "{{ node_census_mode }}"
     delivery_include: [acknowledged.json]

@@ -7,6 +7,7 @@
 - name: Merge any slices, and retire the files of hosts that have left the inventory
   hpc.insight.census_save:
     dest: "{{ node_census_dest }}"
+    mode: "{{ node_census_mode }}"
     merge: "{{ (node_census_slices or _node_census_kept_slices) if node_census_stage == 'report' else [] }}"
     retire_all_but: "{{ groups['all'] + ansible_play_hosts_all }}"
   register: node_census_saved
@@ -17,6 +18,7 @@
   vars:
     delivery_folder: "{{ node_census_dest }}"
     delivery_place: "{{ node_census_keep_at }}"
+    delivery_mode: "{{ node_census_mode }}"
     delivery_include: "{{ _node_census_kept_files }}"
     delivery_prune: true
   when: node_census_keep_at is truthy
@@ -27,6 +29,7 @@
       hpc.insight.census_report:
         src: ["{{ node_census_saved.folder }}"]
         dest: "{{ node_census_dest }}"
+        mode: "{{ node_census_mode }}"
         hosts: "{{ ansible_play_hosts_all }}"
         max_age: "{{ node_census_max_age if node_census_stage == 'report' else 0 }}"
         previous: "{{ node_census_previous }}"

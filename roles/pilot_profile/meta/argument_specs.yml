@@ -17,6 +17,12 @@ argument_specs:
         description: The folder on the controller for the page, the JSON file and the trace. Empty for none.
         type: str
         default: hpc-insight-output/pilot_profile
+      pilot_profile_mode:
+        description:
+          - The permissions of the files that the role writes, fetches and delivers, which are private by default.
+          - See O(hpc.insight.pilot_profile#module:mode).
+        type: raw
+        default: ""
       pilot_profile_deliver_to:
         description: Where to copy the report, as V(s3://bucket/prefix) or V(host:/folder).
         type: str

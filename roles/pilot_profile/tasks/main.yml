@@ -30,5 +30,7 @@
   vars:
     delivery_folder: "{{ pilot_profile_dest }}"
     delivery_place: "{{ pilot_profile_deliver_to }}"
+    delivery_report: pilot_profile
+    delivery_mode: "{{ pilot_profile_mode }}"
     delivery_include: "{{ pilot_profile_result.files | map('basename') | list }}"
   when: pilot_profile_deliver_to is truthy and pilot_profile_result.files is truthy

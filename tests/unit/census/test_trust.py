@@ -34,7 +34,7 @@ def alike(hosts, facts):
 def test_some_hosts_are_held_against_saved_peers_and_the_fleets_report_stays(node, census, prices, tmp_path):
     folder = census(alike("n[2-4]", node()) | {"n1": node(gib=240), "n5": None})
     census_report([folder], prices, OutputFolder(tmp_path))
-    whole = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    whole = {path: path.read_bytes() for path in tmp_path.glob("[!.]*")}
     summary = census_report([folder], prices, OutputFolder(tmp_path), hosts=["n1"])
     assert [finding["message"] for finding in summary["findings"]] == ["Memory: 240.0 GiB (peers: 256.0 GiB)"]
     assert (summary["totals"]["nodes"], summary["limited"]) == (1, True)

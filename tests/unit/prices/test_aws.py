@@ -137,6 +137,12 @@ def test_only_what_is_missing_or_old_is_fetched(refresh, tmp_path):
         (False, []),
         (False, ["eu-west-1"]),
     ]
+    path = tmp_path / "prices.json"
+    before = path.read_text()
+    with pytest.raises(InsightError, match="the prices of us-east-1 are not from ec2_prices"):
+        refresh(regions=["eu-west-1", "us-east-1"])
+    assert path.read_text() == before
+    path.write_text(before.replace('"synthetic"', '"AWS\'s APIs, with spot averaged over 7 days"'))
     assert refresh(regions=["eu-west-1", "us-east-1"])["fetched"] == ["us-east-1"]
 
 

@@ -3,8 +3,10 @@
 import os
 from contextlib import contextmanager
 from itertools import chain
+from pathlib import Path
 from typing import Any, Dict, Iterable, Iterator, List
 
+from ..._files import make_folder, parse_mode
 from ..errors import SchedulerError
 from ..shell import Shell
 from . import accelerator, gridengine, htcondor, lsf, pbs, slurm
@@ -26,6 +28,10 @@ _SCHEDULERS = {
 def export_jobs(options: Dict[str, Any], check_mode: bool = False) -> Dict[str, Any]:
     """Take the options of job_export, and return its result with a list of `warnings`."""
     request = _request(options)
+    try:
+        mode = parse_mode(options.get("mode"))
+    except ValueError as error:
+        raise SchedulerError(str(error)) from error
     scheduler = options["scheduler"]
     if scheduler == "auto":
         scheduler = _installed_scheduler()
@@ -35,7 +41,7 @@ def export_jobs(options: Dict[str, Any], check_mode: bool = False) -> Dict[str, 
     with _explaining_os_errors(dest):
         streams = _SCHEDULERS[scheduler].export(request)
         if not check_mode:
-            os.makedirs(dest, exist_ok=True)
+            make_folder(Path(dest), mode)
         for name, stream in streams.items():
             lines = _with_errors_explained(stream, dest)
             first_line = next(lines, None)
@@ -43,7 +49,7 @@ def export_jobs(options: Dict[str, Any], check_mode: bool = False) -> Dict[str, 
                 continue
             path = os.path.join(dest, f"{name}.gz")
             files.append(path)
-            if write_archive(path, chain([first_line], lines), check_mode):
+            if write_archive(path, chain([first_line], lines), check_mode, mode):
                 changed = True
     if not files:
         request.warnings.append(f"{scheduler} has no record of any job in this period. Check start and end.")

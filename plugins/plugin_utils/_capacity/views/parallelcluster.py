@@ -12,6 +12,7 @@ from ..analysis import Analysis
 from ..ec2_needs import TypeNeed
 
 FILE = "parallelcluster.yaml"
+_NEW_FILE = "parallelcluster.new.yaml"  # People are told to edit the other.
 _MOST_COMPUTE_RESOURCES = 50  # ParallelCluster's limit for a cluster
 _NOTICEABLE_SHARE = 0.005  # of the cost. Types with less are named only in the file.
 _SUBNET = "subnet-00000000000000000"
@@ -26,10 +27,8 @@ _ADVICE = f"""\
 
 def write(analysis: Analysis, output: OutputFolder) -> list[str]:
     """Write the file, or remove one from an earlier plan if this one does not use EC2. Returns notices."""
+    output.draft.outdated += [FILE, _NEW_FILE]
     if not analysis.ec2_needs:
-        path = output.path / FILE
-        if path.is_file() and path.read_bytes().startswith(_FIRST_LINE.encode()):
-            output.remove(FILE)
         return []
     needs = analysis.ec2_needs.types
     architecture = needs[0].instance_type.architecture  # A cluster has only one.
@@ -50,14 +49,20 @@ def write(analysis: Analysis, output: OutputFolder) -> list[str]:
     }
     left_out = [need for need in needs if need not in kept]
     remarks = [f"# Left out: {need.instance_type.name}, {bought(need.spot)}.\n" for need in left_out]
-    output.write_text(FILE, "".join([_FIRST_LINE, _ADVICE, *remarks, yaml.safe_dump(config, sort_keys=False)]))
+    notices = []
+    name = FILE
+    if output.draft.foreign(FILE):
+        name = _NEW_FILE
+        notices.append(f"{FILE} has your own edits, so it stays. This plan's cluster is in {name}.")
+    output.write_text(name, "".join([_FIRST_LINE, _ADVICE, *remarks, yaml.safe_dump(config, sort_keys=False)]))
     share = sum(need.cost for need in left_out) / sum(need.cost for need in needs)
-    if share < _NOTICEABLE_SHARE:
-        return []
-    return [
-        f"{FILE} leaves out instance types with {percent(share, 1)} of the cost, since a cluster has one architecture "
-        f"and at most {_MOST_COMPUTE_RESOURCES} compute resources. Allow fewer types in instance_prefixes."
-    ]
+    if share >= _NOTICEABLE_SHARE:
+        notices.append(
+            f"{name} leaves out instance types with {percent(share, 1)} of the cost, since a cluster has one "
+            f"architecture and at most {_MOST_COMPUTE_RESOURCES} compute resources. Allow fewer types in "
+            "instance_prefixes."
+        )
+    return notices
 
 
 def _queues(needs: list[TypeNeed], hyperthreading: bool) -> list[dict[str, Any]]:

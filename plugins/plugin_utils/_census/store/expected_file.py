@@ -5,6 +5,7 @@ import reprlib
 from collections.abc import Callable, Iterable
 from datetime import UTC, date, datetime, time
 from difflib import get_close_matches
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ import yaml
 
 from ..._common.documents import read_yaml
 from ..._common.errors import InsightError
+from ..._common.files import OutputFolder
 from ..._common.hostnames import expand, fold
 from ..analysis.checks import CHECKS, Check
 from ..analysis.expected import DraftGroup
@@ -24,6 +26,7 @@ _HEADER = """\
 # The expected state of a cluster's nodes, drafted by hpc.insight.census_report from the healthy ones.
 # Take out what need not be fixed. Where two groups name a host, the later one's values count.
 """
+_CHECKSUM_LINE = "# A later draft replaces the groups only while they have this checksum: {}\n"
 _LATEST_TIME = 2**37
 
 
@@ -86,18 +89,43 @@ def read_acknowledged(entries: Iterable[dict[str, Any]]) -> list[Acknowledgement
     return acknowledgements
 
 
-def expected_text(groups: list[DraftGroup], path: Path) -> str:
-    """Return the text of a draft. It keeps the acknowledgements of the file that it replaces."""
-    document: dict[str, Any] = {"format_version": FORMAT_VERSION, "groups": [], "acknowledged": []}
-    for group in groups:
-        document["groups"].append({"hosts": fold(group.hosts), "expect": _written_traits(group.traits)})
-    if path.exists() and path.stat().st_size:
-        try:
-            read_expected(str(path))
-        except InsightError as error:
-            raise InsightError(f"write_expected replaces only a file of expected state. {error}") from None
-        document["acknowledged"] = read_yaml(path, yaml.BaseLoader).get("acknowledged") or []
-    return _HEADER + yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000)
+def write_expected(groups: list[DraftGroup], folder: OutputFolder, name: str) -> str:
+    """Write a draft with the file's acknowledgements. Returns its name, which is another if the file is edited."""
+    entries = [{"hosts": fold(group.hosts), "expect": _written_traits(group.traits)} for group in groups]
+    drafted = _HEADER + _dumped({"format_version": FORMAT_VERSION, "groups": entries})
+    path = folder.path / name
+    ending = _dumped({"acknowledged": []})
+    for choice in (path, path.with_stem(f"{path.stem}.new")):
+        top, own_ending = _top_and_ending(choice)
+        if top in ("", drafted, _with_checksum(top.partition("\n")[2])):
+            folder.write_text(choice.name, _with_checksum(drafted) + (own_ending or ending))
+            return choice.name
+        ending = _dumped({"acknowledged": read_yaml(choice, yaml.BaseLoader).get("acknowledged") or []})
+    raise InsightError(f"{path} and {choice.name} both have edits, which a draft would replace. Move one of them away.")
+
+
+def _top_and_ending(path: Path) -> tuple[str, str]:
+    """Split an earlier file where its acknowledgements start. The ending is empty unless it holds only those."""
+    if not path.exists() or not path.stat().st_size:
+        return "", ""
+    try:
+        read_expected(str(path))
+    except InsightError as error:
+        raise InsightError(f"write_expected replaces only a file of expected state. {error}") from None
+    content = path.read_bytes()
+    whole = content.decode(errors="replace")
+    ending = re.search(r"^acknowledged:.*(?:\n(?:[ #\r-].*)?)*\Z", whole, re.MULTILINE)
+    if not ending or whole.encode() != content:
+        return whole, ""
+    return whole[: ending.start()], ending.group()
+
+
+def _with_checksum(top: str) -> str:
+    return _CHECKSUM_LINE.format(sha256(top.encode()).hexdigest()[:16]) + top
+
+
+def _dumped(document: dict[str, Any]) -> str:
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000)
 
 
 class _Reader:

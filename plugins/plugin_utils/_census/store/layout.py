@@ -7,6 +7,7 @@ TEXTS = "cluster-info"  # HOST/*.txt
 PREVIOUS = "previous"  # the NODES of the run before
 RETIRED = "retired"  # the NODES and TEXTS of hosts that have left the inventory
 REPORT_JSON = "census.json"
+METRICS = "census.prom"
 LIMITED = "limited"  # the report on some of the hosts
 BASELINES = "acknowledged.json"  # how bad each finding was when it was acknowledged
 

@@ -10,11 +10,13 @@ from itertools import chain
 from pathlib import Path
 from urllib.parse import unquote
 
+from ....module_utils import _folders
+from ....module_utils._files import make_folder, set_mode
 from ..._common.documents import read_json
 from ..._common.errors import InsightError
 from ..._common.files import OutputFolder
 from ..model import Facts
-from .layout import NODES, PREVIOUS, RETIRED, TEXTS, UNREADABLE_MARK, file_name
+from .layout import METRICS, NODES, PREVIOUS, RETIRED, TEXTS, UNREADABLE_MARK, file_name
 from .records import is_own_file, to_node
 
 _RAW_KEYS = ("cpuinfo", "lscpu", "lspci", "free", "uname_a", "dmesg", "mount", "df", "cpufreq")
@@ -23,6 +25,8 @@ _RAW_KEYS = ("cpuinfo", "lscpu", "lspci", "free", "uname_a", "dmesg", "mount", "
 def save_node(folder: OutputFolder, record: Facts, raw: Facts | None) -> None:
     """Write a host's record, and the plain output of its commands if that was gathered."""
     name = file_name(record["host"])
+    if raw:
+        _refuse_foreign_texts(folder, name)
     _replace_record(folder, name, record)
     if not raw:
         return
@@ -72,11 +76,28 @@ def retire_others(folder: OutputFolder, hosts: Iterable[str]) -> list[str]:
                 (folder.path / TEXTS / name).rmdir()
             _move_to_retired(folder, f"{NODES}/{name}.json")
             retired_hosts.append(unquote(name))
+    _set_modes(folder)
     return retired_hosts
 
 
-def check_mode_copy(census: Path, scratch: Path, host: str | None) -> OutputFolder:
+def _set_modes(folder: OutputFolder) -> None:
+    """Give the folder's mode also to the files that no run writes again, such as those of retired hosts."""
+    names = []
+    for part in ("", f"{PREVIOUS}/", f"{RETIRED}/"):
+        for path in _node_files(str(folder.path / part)):
+            texts = [part + _text_path(path.stem, key) for key in _RAW_KEYS]
+            of_host = [f"{part}{NODES}/{path.name}", *(text for text in texts if (folder.path / text).exists())]
+            wrong = _folders.with_other_mode(str(folder.path), of_host, folder.mode)
+            if wrong and is_own_file(path):
+                for name in wrong:
+                    folder.changed |= set_mode(folder.path / name, folder.mode)
+            names += of_host
+    _folders.set_subfolder_modes(str(folder.path), names, folder.mode)
+
+
+def check_mode_copy(folder: OutputFolder, scratch: Path, host: str | None) -> OutputFolder:
     """Make a folder to change in place of the census, with the census's records of this host, or else of all."""
+    census = folder.path
     copy = scratch / f"census-{sha256(os.fsencode(census)).hexdigest()[:16]}"
     for subfolder in (NODES, f"{PREVIOUS}/{NODES}", f"{RETIRED}/{NODES}"):
         (copy / subfolder).mkdir(parents=True, exist_ok=True)
@@ -87,8 +108,8 @@ def check_mode_copy(census: Path, scratch: Path, host: str | None) -> OutputFold
         for original in originals:
             target = copy / subfolder / original.name
             if original.exists() and not target.exists():  # An earlier task may have changed the copy.
-                shutil.copyfile(original, target)
-    return OutputFolder(copy)
+                shutil.copy(original, target)
+    return OutputFolder(copy, mode=folder.mode)
 
 
 def _latest_file_by_host(paths: Iterable[Path]) -> dict[str, Path]:
@@ -105,9 +126,12 @@ def _latest_file_by_host(paths: Iterable[Path]) -> dict[str, Path]:
 
 
 def _copy_host(record_path: Path, folder: OutputFolder, name: str) -> None:
-    _replace_record(folder, name, read_json(record_path))
     slice_folder = record_path.parent.parent
-    for text_path in sorted((slice_folder / TEXTS / record_path.stem).glob("*.txt")):
+    text_paths = sorted((slice_folder / TEXTS / record_path.stem).glob("*.txt"))
+    if text_paths:
+        _refuse_foreign_texts(folder, name)
+    _replace_record(folder, name, read_json(record_path))
+    for text_path in text_paths:
         _copy(text_path, folder, f"{TEXTS}/{name}/{text_path.name}")
 
 
@@ -116,13 +140,14 @@ def _move_to_retired(folder: OutputFolder, relative_path: str) -> None:
     target = folder.path / RETIRED / relative_path
     if not source.exists():
         return
-    target.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(target.parent, folder.mode)
     source.replace(target)
 
 
 def _replace_record(folder: OutputFolder, name: str, record: Facts) -> None:
     """The file that it replaces is kept, so that the report can say what changed."""
     _refuse_foreign_files(folder, name, ("", PREVIOUS))
+    _folders.make_top(str(folder.path), [METRICS], folder.mode)
     relative_path = f"{NODES}/{name}.json"
     if (folder.path / relative_path).exists():
         _copy(folder.path / relative_path, folder, f"{PREVIOUS}/{relative_path}")
@@ -136,6 +161,18 @@ def _refuse_foreign_files(folder: OutputFolder, name: str, subfolders: Iterable[
             raise InsightError(
                 f"{path}: this is not a node's file from the census, which would replace it. "
                 "Move it away, or choose another dest."
+            )
+
+
+def _refuse_foreign_texts(folder: OutputFolder, name: str) -> None:
+    """The census writes a host's record before its texts, so texts without one are somebody else's."""
+    if (folder.path / NODES / f"{name}.json").exists():
+        return
+    for key in _RAW_KEYS:
+        path = folder.path / _text_path(name, key)
+        if path.exists():
+            raise InsightError(
+                f"{path}: the census did not write this, and would replace it. Move it away, or choose another dest."
             )
 
 

@@ -2,15 +2,18 @@
 
 import csv
 import io
+from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
-from ..._common.documents import read_json
 from ..._common.files import OutputFolder
 from ..._common.formatting import counted
 from ..._jobs.database import Database, quoted
+from ..._jobs.pseudonyms import has_pseudonyms
 from ..._jobs.schema import COLUMN_LIST
 from ..models import Outcome
+from .anonymous_runs import anonymous_runs
 
 _JOB_CSV_COLUMNS = (
     "job_id,num_cores,max_mem_gb,num_hosts,submit_time,start_time,finish_time,ineligible_pend_time,eligible_time,"
@@ -18,7 +21,6 @@ _JOB_CSV_COLUMNS = (
     "ru_msgrcv,ru_msgsnd,ru_nswap,ru_oublock,ru_stime,ru_utime,resource_request"
 )
 _HOURLY_FOLDER = "hourly-files"
-_HOURLY_LIST = ".hourly-files.json"
 _HOURLY_HEADER = (
     "start_time,Job id,Num Hosts,Runtime (minutes),memory (GB),Wait time (minutes),Instance type,Instance Family,"
     "Spot,Hourly Rate,Total Cost\n"
@@ -28,6 +30,8 @@ _HOURLY_HEADER = (
 def write(outcome: Outcome, output: OutputFolder, job_csv: bool, hourly_files: bool) -> list[str]:
     """Write jobs.parquet, and the other files if they are asked for. Returns any notices."""
     db, placements = outcome.runs.db, outcome.placements
+    if has_pseudonyms(db):
+        placements = anonymous_runs(db, placements)
     runs = f"""
         select {COLUMN_LIST}, seconds as seconds_in_window, instance_type, instances, spot,
             rate as usd_per_hour, cost, speed
@@ -87,35 +91,18 @@ def _write_hourly_files(db: Database, placements: str, output: OutputFolder) -> 
             split_part(instance_type, '.', 1), spot, rate, round(cost, 6)
         from {placements} where instance_type is not null order by started, position
     """)
-    folder = output.subfolder(_HOURLY_FOLDER)
-    written_earlier = _hourly_files_written_earlier(output.path)
-    for hour, runs in groupby(rows, lambda row: row[0]):
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows(row[1:] for row in runs)
-        folder.write_text(f"hourly-{hour}.csv", _HOURLY_HEADER + text.getvalue())
-    written = {Path(path).name for path in folder.files}
-    others = {path.name for path in folder.path.glob("hourly-*.csv")} - written
-    for name in others & written_earlier:  # They would be counted with this analysis's.
-        folder.remove(name)
-    OutputFolder(output.path, output.check_mode).write_json(_HOURLY_LIST, sorted(written))
-    if folder.changed:
-        output.changed = True
-    if written:
-        output.files.append(str(folder.path))
-    foreign = others - written_earlier
+    hours = groupby(rows, lambda row: row[0])
+    output.write_subfolder(_HOURLY_FOLDER, ((f"hourly-{hour}.csv", _hourly_text(runs)) for hour, runs in hours))
+    foreign = output.draft.foreign(f"{_HOURLY_FOLDER}/hourly-*.csv") - output.draft.paths.keys()
     if not foreign:
         return []
     return [
         f"{_HOURLY_FOLDER} also holds {counted(len(foreign), 'file')} that job_cost did not write, such as "
-        f"{min(foreign)}. Leave those out of any sum, or choose another dest."
+        f"{Path(min(foreign)).name}. Leave those out of any sum, or choose another dest."
     ]
 
 
-def _hourly_files_written_earlier(dest: Path) -> set[str]:
-    if (dest / _HOURLY_LIST).is_file():
-        return set(read_json(dest / _HOURLY_LIST))
-    # Version 1.0 kept no list, but left only its own files in the folder, and named the folder in its summary.
-    summary = dest / "summary.json"
-    if summary.is_file() and f'/{_HOURLY_FOLDER}"'.encode() in summary.read_bytes():
-        return {path.name for path in (dest / _HOURLY_FOLDER).glob("hourly-*.csv")}
-    return set()
+def _hourly_text(runs: Iterable[tuple[Any, ...]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(row[1:] for row in runs)
+    return _HOURLY_HEADER + text.getvalue()

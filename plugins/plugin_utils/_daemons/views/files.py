@@ -21,7 +21,8 @@ def report_path(folder: OutputFolder) -> Path:
 
 def write_files(folder: OutputFolder, reports: list[Report], layout: Layout) -> None:
     """Write the JSON file, the metrics and, if the controller has Plotly, the page."""
-    folder.write_json("daemon_top.json", {"format_version": FORMAT_VERSION, "daemons": reports})
-    folder.write_text("daemon_top.prom", metrics_text(reports))
-    if not missing_libraries("plotly"):
-        folder.write_text("daemon_top.html", page_html(reports, layout.sort, layout.columns))
+    with folder.report("daemon_top"):
+        folder.write_json("daemon_top.json", {"format_version": FORMAT_VERSION, "daemons": reports})
+        folder.write_text("daemon_top.prom", metrics_text(reports))
+        if not missing_libraries("plotly"):
+            folder.write_text("daemon_top.html", page_html(reports, layout.sort, layout.columns))

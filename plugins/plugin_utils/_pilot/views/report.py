@@ -21,9 +21,10 @@ def report(session: Session, dest: OutputFolder | None) -> Summary:
     summary = summarise(session, activity)
     if dest:
         placements = place_tasks(session)
-        dest.produce("profile.json", partial(write_profile, summary, session.tasks.values()))
-        dest.write_text("report.html", page_html(session, summary, activity, placements))
-        dest.produce("trace.json", partial(write_pilot_trace, session, placements))
+        with dest.report("pilot_profile"):
+            dest.produce("profile.json", partial(write_profile, summary, session.tasks.values()))
+            dest.write_text("report.html", page_html(session, summary, activity, placements))
+            dest.produce("trace.json", partial(write_pilot_trace, session, placements))
 
     result: Summary = summary | {
         "tasks": [task_record(task) for task in islice(session.tasks.values(), MAX_LISTED)],

@@ -12,8 +12,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import TextIO
 
+from ....module_utils._files import file_mode, make_folder, set_mode
 from ..._common.errors import InsightError
+from ..._common.files import OutputFolder
 
 FOLDER = "mailed"
 FORMAT_VERSION = 1
@@ -33,15 +36,16 @@ class Delivery:
 class Record:
     """The deliveries that a server has accepted."""
 
-    def __init__(self, dest: Path) -> None:
-        self._folder = dest / FOLDER
+    def __init__(self, dest: OutputFolder) -> None:
+        self._dest = dest
+        self._folder = dest.path / FOLDER
         self._own_file = self._folder / f"{time.strftime('%Y-%m-%d', time.gmtime())}-{uuid.uuid4().hex[:8]}.jsonl"
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Two runs at once would each find that nothing has been sent."""
-        self._folder.mkdir(parents=True, exist_ok=True)
-        with (self._folder / ".lock").open("a") as lock:
+        make_folder(self._folder, self._dest.mode)
+        with self._appending(self._folder / ".lock") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             yield
 
@@ -56,10 +60,23 @@ class Record:
 
     def add(self, delivery: Delivery) -> None:
         """Note a delivery at once, so that a run that is killed does not repeat it."""
-        with self._own_file.open("a", encoding="utf-8") as file:
+        with self._appending(self._own_file) as file:
             file.write(json.dumps({"format_version": FORMAT_VERSION, **asdict(delivery)}) + "\n")
             file.flush()
             os.fsync(file.fileno())
+
+    def set_modes(self) -> None:
+        """Give dest's mode to the records of earlier runs, which are never written again."""
+        if self._folder.is_dir():
+            for path in (self._folder, *self._folder.glob("*.jsonl"), *self._folder.glob(".lock")):
+                self._dest.changed |= set_mode(path, self._dest.mode, self._dest.check_mode)
+
+    def _appending(self, path: Path) -> TextIO:
+        if not path.exists():
+            mode = file_mode(path, self._dest.mode)
+            path.touch(mode=mode)
+            set_mode(path, mode)  # The umask may have taken something away.
+        return path.open("a", encoding="utf-8")
 
 
 def _delivery_of(line: bytes, place: str) -> Delivery:

@@ -1,0 +1,118 @@
+"""A report's new files, which wait in a scratch folder until all are made and none is in anybody's way."""
+
+import fcntl
+import fnmatch
+import os
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from ...module_utils import _folders
+from ...module_utils._files import replace_file, set_mode
+from .authorship import Authorship, read_authorship
+from .unrecorded import HOURLY_LIST, authorship_by_content
+
+_FAILED_RUN = "failed-run-"
+_WRITING_THREADS = 8  # Each file waits for the disk, and those waits can overlap.
+
+
+class Draft:
+    """The files that are to replace those of an earlier run of the same report in `dest`."""
+
+    def __init__(self, report: Authorship, dest: Path, scratch: Path) -> None:
+        self.report = report
+        # The earlier run's files that match these patterns are removed, unless they are written again.
+        self.outdated = [f"{_FAILED_RUN}*", HOURLY_LIST]
+        if report.pseudonymized:  # Those of an earlier run stand for other people.
+            self.outdated.append("*")
+        self.paths: dict[str, Path] = {}  # in the scratch folder, by their names in dest
+        self._dest = dest
+        self._scratch = scratch
+
+    def add(self, name: str, write: Callable[[Path], object]) -> None:
+        """Have `write` fill a new file."""
+        self.paths[name] = self._scratch / f"{len(self.paths)}-{os.path.basename(name)}"
+        write(self.paths[name])
+
+    def keep_only(self, name: str) -> str:
+        """Drop all files but one. If dest holds a report, that file gets another name, which is returned."""
+        earlier = self._earlier()
+        has_report = not earlier.has_no_jobs and bool(self._present(earlier.digests))
+        kept_name = _FAILED_RUN + name if has_report else name
+        self.paths = {kept_name: self.paths[name]}
+        self.outdated = []
+        self.report = replace(self.report, has_no_jobs=not has_report)
+        return kept_name
+
+    def foreign(self, pattern: str) -> set[str]:
+        """Return the files in dest that match, and that the report did not write or that have been edited since."""
+        present = self._present(str(path.relative_to(self._dest)) for path in self._dest.glob(pattern))
+        return present.keys() - self._earlier().own(present)
+
+    def refuse_real_names(self) -> None:
+        """Refuse a dest that holds anything but this report with pseudonyms."""
+        earlier = self._earlier()
+        names = [str(path.relative_to(self._dest)) for path in self._dest.rglob("*") if _is_content(path)]
+        earlier.refuse_real_names(names, self._present(earlier.digests), self._dest)
+
+    def publish(self, inputs: set[str], check_mode: bool, mode: int | None) -> bool:
+        """Put the files in place, and remove the outdated ones but for `inputs`. Returns whether dest changes."""
+        new = replace(self.report, digests={name: [_folders.digest(str(path))] for name, path in self.paths.items()})
+        if check_mode:
+            return self._publish(new, inputs, check_mode, mode)
+        _folders.make_top(str(self._dest), self.paths, mode)
+        with _locked(self._dest):
+            return self._publish(new, inputs, check_mode, mode)
+
+    def _publish(self, new: Authorship, inputs: set[str], check_mode: bool, mode: int | None) -> bool:
+        earlier = self._earlier()
+        present = self._present({*earlier.digests, *new.digests})
+        record = earlier.followed_by(new, present, self._dest)
+        changes = [(earlier if earlier.covers(new) else record).save(self._dest, check_mode, mode)]
+        if not check_mode:
+            _folders.make_subfolders(str(self._dest), self.paths, mode)
+
+        def put(name: str) -> bool:
+            # A user who made the file a link wants it written where the link points.
+            target = (self._dest / name).resolve()
+            return replace_file(target, partial(shutil.copyfile, self.paths[name]), check_mode, mode)
+
+        unchanged = new.own(present)
+        with ThreadPoolExecutor(_WRITING_THREADS) as threads:
+            changes += threads.map(put, (name for name in self.paths if name not in unchanged))
+        left_over = earlier.own(present) - self.paths.keys()
+        outdated = {name for pattern in self.outdated for name in fnmatch.filter(left_over, pattern)}
+        outdated = {name for name in outdated if os.path.realpath(self._dest / name) not in inputs}
+        changes += [set_mode(self._dest / name, mode, check_mode) for name in unchanged | left_over - outdated]
+        if not check_mode:
+            _folders.remove(str(self._dest), outdated, mode)
+            _folders.set_subfolder_modes(str(self._dest), record.digests, mode)
+        return any(changes) or bool(outdated)
+
+    def _earlier(self) -> Authorship:
+        name = self.report.report
+        return read_authorship(self._dest, name) or authorship_by_content(self._dest, name)
+
+    def _present(self, names: Iterable[str]) -> dict[str, str]:
+        paths = {name: os.path.join(self._dest, name) for name in names}
+        return {name: _folders.digest(path) for name, path in paths.items() if os.path.isfile(path)}
+
+
+def _is_content(path: Path) -> bool:
+    """A link to a folder counts, since a copy of dest may follow it."""
+    return path.is_symlink() or not path.is_dir()
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Keep two runs from mixing their files."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
