@@ -11,6 +11,7 @@ description:
   - It gets the list prices (on demand), the prices of spare capacity (spot) in each zone of a region, and the rates of
     both kinds of Savings Plan, which are discounts for a promise to spend. All are for Linux on shared hardware.
   - The file is replaced only when every call for every region has succeeded. Other regions in it are kept.
+    A region with a C(source) of your own is never replaced.
   - It needs an AWS account, with the rights C(ec2:DescribeInstanceTypes), C(ec2:DescribeSpotPriceHistory),
     C(pricing:GetProducts) and C(savingsplans:DescribeSavingsPlansOfferingRates).
 requirements: [boto3]

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from tests.support.awx import launch_of, templates
+from tests.support.folders import open_to_others
 from tests.support.jobs import costed_runs, iso, read, read_text
 from tests.support.playbook import example_tasks, run_playbook
 from tests.support.schedulers.head import TIMEZONE, write_inventory
@@ -114,6 +115,9 @@ def through_the_role(folder, head, **variables):
     inventory = write_inventory(folder, head=head.host_vars())
     run_playbook(folder, ROOT / "playbooks/job_cost.yml", "-i", inventory, "-e", json.dumps(variables))
     assert "job-export" not in head.run("ls /tmp")
+    assert list(folder.glob("hpc-insight-output/*/exports/head/*.gz")) and not open_to_others(
+        folder / "hpc-insight-output"
+    )
     return json.loads((folder / "out/summary.json").read_text()), {run["name"]: run for run in costed_runs(folder)}
 
 

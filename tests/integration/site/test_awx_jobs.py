@@ -34,9 +34,8 @@ def launch(site, name, inventory=None, **answers):
 
 def delivered(site, folder):
     prefix = f"hpc/{folder}/"
-    return {
-        each.key.removeprefix(prefix): each.get()["Body"].read() for each in site.files.objects.filter(Prefix=prefix)
-    }
+    objects = [each for each in site.files.objects.filter(Prefix=prefix) if "/.written-by-" not in each.key]
+    return {each.key.removeprefix(prefix): each.get()["Body"].read() for each in objects}
 
 
 def assert_whole_in_awx(job, phrase):

@@ -2,11 +2,15 @@
 
 import json
 import re
+import shutil
+import subprocess
 
+from tests.support.folders import contents, file_modes, open_to_others, released_dest
 from tests.support.jobs import make_sacct
 from tests.support.playbook import example_tasks, run_tasks
-from tests.support.ssh_hosts import needs_sshd, ssh_hosts
+from tests.support.ssh_hosts import LOGIN, USER_IDS, needs_sshd, ssh_hosts
 from tests.support.sysroots import write
+from tests.support.usage import sacct
 
 
 def delivery(folder, place, keywords=None, **variables):
@@ -16,10 +20,6 @@ def delivery(folder, place, keywords=None, **variables):
 
 def statuses(log):
     return re.findall(r"Copy the files that differ\].*\n(?:.*\n)*?(ok|changed|fatal):", log)
-
-
-def files_in(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 @needs_sshd
@@ -35,9 +35,9 @@ def test_to_a_host_and_back(tmp_path):
         refused = {"debug": {"msg": "refused"}}
         tasks += [{"block": [delivery("mine", "gs://bucket/x")], "rescue": [refused]}]
         log = run_tasks(tmp_path, tasks, "-i", cluster.write_inventory(ansible_pipelining=True)).stdout
-        assert files_in(there).keys() == {*files_in(tmp_path / "mine"), "other.txt"}
+        assert contents(there).keys() == {*contents(tmp_path / "mine"), "other.txt"}
     assert statuses(log) == ["changed", "changed", "ok", "changed"]
-    assert files_in(tmp_path / "back") == files_in(tmp_path / "mine")
+    assert contents(tmp_path / "back") == contents(tmp_path / "mine")
     assert "gs://bucket/x is not a place" in log
 
 
@@ -55,3 +55,52 @@ def test_the_documented_examples_and_a_missing_bucket(tmp_path, aws):
         "c7a.large",
         "m7a.large",
     }
+
+
+def charges(place, **variables):
+    """The role job_usage. A failure is printed, and the play goes on."""
+    variables = {"src": ["sacct.txt"], "dest": "out", "deliver_to": place, **variables}
+    role = {"include_role": {"name": "hpc.insight.job_usage"}}
+    role["vars"] = {f"job_usage_{name}": value for name, value in variables.items()}
+    return {"block": [role], "rescue": [{"debug": {"msg": "refused"}}]}
+
+
+@needs_sshd
+def test_a_report_on_a_host_is_private_and_spares_what_it_did_not_deliver(tmp_path):
+    sacct(tmp_path, {})
+    with ssh_hosts(1) as cluster:
+        there = released_dest("1.1.0", "job_usage", cluster.folder / "place")
+        write(there, {"statements/project/notes.html": "theirs"})
+        inventory = cluster.write_inventory(ansible_pipelining=True)
+        subprocess.run(["chown", "-R", str(USER_IDS[LOGIN]), there], check=True)
+        place = f"node001:{there}"
+        tasks = [charges(place), charges(place, dest="empty", month="2025-03")]
+        tasks += [charges(place, dest="outside", pseudonymize=True)]
+        tasks += [charges(f"{place}/team", dest="team", mode=0o640, keep_at=f"{place}/team/store")]
+        log = run_tasks(tmp_path, tasks, "-i", inventory).stdout
+        assert "this run has no jobs" in log and "may hold real names" in log and "rescued=2" in log
+        assert file_modes(there / "team") == file_modes(tmp_path / "team") == {0o640}
+        assert len(list(there.glob("team/store/runs/*"))) == 1
+        shutil.rmtree(there / "team")
+        own = {"statements/project/notes.html"}
+        assert contents(there).keys() == contents(tmp_path / "out").keys() | own
+        assert (there / "summary.json").read_bytes() == (tmp_path / "out/summary.json").read_bytes()
+        assert open_to_others(there) == {"usage.prom", "statements", "statements/project", *own}
+
+
+def test_a_report_in_s3_spares_an_edit_and_is_private_when_fetched(tmp_path, aws):
+    def run(*tasks):
+        return run_tasks(tmp_path, list(tasks), env={"AWS_ENDPOINT_URL": aws.url}).stdout
+
+    bucket = aws.bucket("charges")
+    sacct(tmp_path, {}, {"user": "bob"}, {"user": "cat"})
+    sacct(tmp_path, {}, name="ann.txt")
+    place = "s3://charges/usage"
+    hidden = charges("s3://charges/outside", dest="outside", pseudonymize=True)
+    assert "rescued=0" in run(charges(place), hidden, hidden)
+    bucket.Object("usage/statements/user/bob.html").put(Body=b"waived")
+    log = run(charges(place), charges(place, src=["ann.txt"]), delivery("back", place, direction="fetch"))
+    assert "usage/statements/user/bob.html: job_usage did not write this" in log and "rescued=1" in log
+    assert contents(tmp_path / "back/statements/user").keys() == {"ann.html", "ann.eml", "bob.html"}
+    assert (tmp_path / "back/statements/user/bob.html").read_text() == "waived"
+    assert open_to_others(tmp_path / "back") == {"usage.prom"}

@@ -90,6 +90,30 @@ def test_a_draft_keeps_acknowledgements_and_replaces_no_other_file(node, report,
     assert path.read_text() == "- hosts: all"
 
 
+def test_a_draft_replaces_a_draft_and_keeps_the_words_of_its_acknowledgements(node, report, tmp_path):
+    path = tmp_path / "expected.yml"
+    report(four(node()), write_expected=path)
+    own = "acknowledged:\n  # Ask the vendor in May.\n  - {hosts: n1, check: memory_errors}\n"
+    path.write_text(path.read_text().replace("acknowledged: []\n", own))
+    assert report(four(node(gib=512)), write_expected=path)["notes"] == []
+    assert "512.0 GiB" in path.read_text() and path.read_text().endswith(own)
+
+
+@pytest.mark.parametrize(("old", "new"), [("gpus: 8", "gpus: 4"), ("groups:", "# Ours\ngroups:"), ("checksum", "")])
+def test_a_draft_goes_beside_an_edited_file(old, new, node, report, tmp_path):
+    path, beside = tmp_path / "expected.yml", tmp_path / "expected.new.yml"
+    report(four(node()), write_expected=path)
+    edited = path.read_text().replace(old, new).replace("acknowledged: []", f"acknowledged: [{json.dumps(KNOWN)}]")
+    path.write_text(edited)
+    for gib in (384, 512):
+        assert "The new draft is expected.new.yml" in report(four(node(gib=gib)), write_expected=path)["notes"][0]
+    assert path.read_text() == edited and "512.0 GiB" in beside.read_text()
+    assert yaml.safe_load(beside.read_text())["acknowledged"] == [KNOWN]
+    beside.write_text(edited)
+    with pytest.raises(InsightError, match="both have edits"):
+        report(four(node()), write_expected=path)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -19,6 +19,7 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._common.files import O
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.folders import open_to_others
 from tests.support.shared import DATA
 from tests.support.sysroots import GIB, synthetic_node, write
 
@@ -187,3 +188,22 @@ def test_slices_merge_once_and_an_old_file_does_not_hide_a_missing_slice(node, t
     assert "1 reachable, 0 unreachable, 3 missing" in next(terminal_lines(summary))
     with pytest.raises(InsightError, match="No slice was found"):
         merge_slices(folder, slices[1:])
+
+
+def test_texts_that_the_census_did_not_write_stay(node, tmp_path):
+    path = tmp_path / "cluster-info/n1/lscpu.txt"
+    path.parent.mkdir(parents=True)
+    path.write_text("from an old survey")
+    with pytest.raises(InsightError, match=r"lscpu\.txt: the census did not write this"):
+        save_node(OutputFolder(tmp_path), make_record("n1", {"ansible_facts": {"hpc_node": node()}}, 0, {}), {"df": ""})
+    assert path.read_text() == "from an old survey" and not (tmp_path / "nodes").exists()
+
+
+def test_files_that_no_run_writes_again_become_private_too(node, tmp_path):
+    for host in ("n1", "n2") * 2:
+        record = make_record(host, {"ansible_facts": {"hpc_node": node()}}, 0, {})
+        save_node(OutputFolder(tmp_path, mode=0o644), record, {"cpuinfo": "text"})
+    retire_others(OutputFolder(tmp_path, mode=0o644), ["n1"])
+    assert "retired/cluster-info/n2/cpuinfo.txt" in open_to_others(tmp_path)
+    retire_others(OutputFolder(tmp_path), ["n1"])
+    assert open_to_others(tmp_path) == set()

@@ -223,3 +223,13 @@ def test_windows_cover_the_period_once_in_few_queries(start, length, busy_window
     assert all(later[0] == earlier[1] for later, earlier in itertools.pairwise(seen))
     assert all(0 < end - begin <= length for begin, end in seen[: None if start else busy_windows])
     assert start or len(seen) <= busy_windows + 16
+
+
+def test_an_export_takes_a_mode_and_replaces_only_an_export(export, logs):
+    (logs / "lsb.acct").write_text("one\n")
+    path = Path(export("lsf", log_dir=str(logs))["files"][0])
+    assert export("lsf", log_dir=str(logs), mode="g+r")["changed"] and stat.S_IMODE(path.stat().st_mode) == 0o640
+    path.write_bytes(subprocess.check_output([need_program("gzip")], input=b"kept by hand\n"))
+    with pytest.raises(SchedulerError, match="job_export did not write this"):
+        export("lsf", log_dir=str(logs))
+    assert gzip.decompress(path.read_bytes()) == b"kept by hand\n"
