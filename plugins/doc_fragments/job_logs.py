@@ -69,6 +69,12 @@ options:
       - It holds each run once. A run is one execution of a job, so a job that was requeued has several.
       - New runs from O(src) are added to it, and all its runs are analysed.
     type: path
+  corrects_store:
+    description:
+      - Settles a doubt that the task has reported, about runs in O(src) that look like stored ones but have other
+        times or another cluster's name.
+      - With V(true) they replace the stored ones, and with V(false) both are kept. Set it for that one run only.
+    type: bool
   start:
     description:
       - The start of the period to report on, such as V(2024-01-01) or V(2024-01-01T08:00:00).

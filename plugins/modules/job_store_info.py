@@ -48,6 +48,11 @@ last_end:
   description: When its last run ended, in epoch seconds. It is null if there is none.
   returned: success
   type: int
+notices:
+  description: What an upgrade of the store's format has found, such as runs that an earlier release lost.
+  returned: success
+  type: list
+  elements: str
 replaced_parts:
   description: The store's files that newer ones have replaced. A copy of the store need not keep them.
   returned: success

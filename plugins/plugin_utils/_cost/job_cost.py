@@ -57,5 +57,5 @@ def job_cost(
         warn(notice)
     show(terminal.lines(analysis, output))
     change = history.records.store_change
-    changed = output.changed or bool(change.added or change.superseded)
+    changed = output.changed or change.changed
     return result | {"changed": changed, "added_to_store": change.added, "superseded_in_store": change.superseded}

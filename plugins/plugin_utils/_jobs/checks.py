@@ -15,7 +15,6 @@ _COMPLETED = f"""
         case when submitted {_YEARS_1980_TO_2099} then submitted end as submitted,
         case when eligible {_YEARS_1980_TO_2099} then eligible end as eligible,
         case when nodes = 0 then 1 else nodes end as nodes,
-        coalesce(gpus, 0) as gpus,
         positive(requested_memory_bytes) as requested_memory_bytes,
         case when requested_seconds between 1 and {_FIVE_YEARS} then requested_seconds end as requested_seconds,
         case when cpu_seconds >= 0.001 then round(cpu_seconds, 3) end as cpu_seconds,

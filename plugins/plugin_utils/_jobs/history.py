@@ -11,10 +11,11 @@ from .._common.files import OutputFolder
 from .._common.formatting import counted
 from .cross_checks import check_use_of_steps
 from .database import Database
+from .duplicates import drop_duplicates
 from .gaps import Gap, find_gaps, gap_notice
 from .intake import load_records
 from .malformed import MalformedLog
-from .merging import drop_duplicates, fold_steps_into_runs
+from .merging import fold_steps_into_runs
 from .pieces import join_pieces
 from .request import Logs
 from .selection import Runs, select_runs, selection_from_options, unmatched_notices
@@ -84,13 +85,16 @@ def load_history(db: Database, logs: Logs, output: OutputFolder, show: Callable[
     counts.warnings += check_use_of_steps(db, with_ids=not logs.pseudonymize)
     for source in logs.sources:
         if source.is_store:
-            counts.skipped["duplicate"] += Store(source.path).add_as_source(db, source.cluster)
+            duplicates, notices = Store(source.path).add_as_source(db, source.cluster)
+            counts.skipped["duplicate"] += duplicates
+            counts.warnings += [f"{logs.name_of(source)}: {notice}" for notice in notices]
     if logs.store:
-        counts.store_change = logs.store.merge(db, output.check_mode)
-        if counts.store_change.notice:
-            counts.warnings.append(counts.store_change.notice)
+        counts.store_change = logs.store.merge(db, logs.sources, logs.options, output.check_mode)
+        counts.warnings += counts.store_change.notices
+    db.run("update runs set gpus = 0 where gpus is null")  # A store had to tell none from not known.
     if logs.store or any(source.is_store for source in logs.sources):
-        counts.skipped["duplicate"] += join_pieces(db)  # A store keeps each export's pieces as they came.
+        # A store keeps each export's pieces as they came, and copies that were joined may both hold a run.
+        counts.skipped["duplicate"] += join_pieces(db) + drop_duplicates(db)
     counts.skipped["unfinished"] += db.value("delete from runs where state = 'RUNNING'")  # Its last piece is to come.
     counts.used = db.value("select count(*) from runs")
     return counts

@@ -18,7 +18,7 @@ from .readers import start_reading
 from .readers.base import Reading, Rejected, StepLines
 from .request import Logs
 from .schema import CREATE_TABLES, STEP_COLUMN_LIST
-from .shared_ids import TableRange, separate_shared_ids
+from .shared_ids import separate_shared_ids
 from .sources import Source, SourceGroup
 
 # Planning a batch's queries takes as long as parsing 4 MiB. Batches grow, so that DuckDB can start early.
@@ -78,7 +78,7 @@ def load_records(
     db.run(CREATE_TABLES)
     skipped: Counter[str] = Counter()
     doubts = Doubts()
-    tables: list[TableRange] = []
+    tables: list[Source] = []
     records_seen = 0
     loading: deque[Future[_Batch]] = deque()
 
@@ -113,7 +113,7 @@ def _place_in_logs(rejected: tuple[Source, Rejected]) -> tuple[Path, int]:
     return source.path, record.line
 
 
-def _batches(logs: Logs, scratch: Path, tables: list[TableRange]) -> Iterator[_Batch]:
+def _batches(logs: Logs, scratch: Path, tables: list[Source]) -> Iterator[_Batch]:
     """It also adds to `tables` each log whose rows may share ids."""
     batch = None
     chunk_number = 0
@@ -143,9 +143,9 @@ def _batches(logs: Logs, scratch: Path, tables: list[TableRange]) -> Iterator[_B
             batch.size += len(piece.text)
             batch.lines += len(piece.line_numbers)
             bytes_written += len(piece.text)
-        last_position = (chunk_number + 1) * _POSITIONS_PER_CHUNK - 1
-        if reading.may_share_ids and last_position > first_position:
-            tables.append(TableRange(source, first_position, last_position))
+        source.positions = range(first_position, (chunk_number + 1) * _POSITIONS_PER_CHUNK)
+        if reading.may_share_ids and source.positions:
+            tables.append(source)
     if batch:
         yield batch
 

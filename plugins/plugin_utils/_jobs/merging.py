@@ -1,24 +1,7 @@
-"""Makes one run of the several records that tell of it: its duplicates, and its steps."""
+"""Gives each run the use that its steps measured."""
 
 from .database import Database
 from .schema import READING_COLUMNS, UNKNOWN_PEAK
-
-_DROP_DUPLICATES = """
-    delete from runs where position in (
-        select position from (
-            select position, cluster,
-                min(position) over (partition by id, started, cluster) as first_of_its_cluster,
-                min(position) over same_start as first_of_all,
-                min(position) filter (cluster is null) over same_start as first_without_cluster
-            from runs
-            -- The windows are slow, so they see only the runs that may be duplicates.
-            where hash(id, started) in (select hash(id, started) from runs group by 1 having count(*) > 1)
-            window same_start as (partition by id, started)
-        )
-        where position > first_of_its_cluster
-            or (position > first_of_all and (cluster is null or first_of_all = first_without_cluster))
-    )
-"""
 
 # A Slurm step may begin a moment after its job was cancelled. It has no start if its export has none.
 _STEP_IS_OF_RUN = """
@@ -85,11 +68,6 @@ _TAKE_GPU_USE_OF_STEPS = rf"""
     ) used
     where runs.position = used.position
 """
-
-
-def drop_duplicates(db: Database) -> int:
-    """Keep the first run of each job and start, and count the others. A run with no cluster may be of any."""
-    return int(db.value(_DROP_DUPLICATES))
 
 
 def fold_steps_into_runs(db: Database) -> None:

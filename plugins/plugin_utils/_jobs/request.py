@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .._common.errors import InsightError
+from .._common.files import mode_of
 from .readers import format_names
 from .readers.base import OutsideFormat, ReadOptions
 from .sources import Source
@@ -47,7 +48,7 @@ def logs_from_options(options: Mapping[str, Any], dest: Path, outside_format: Ou
     store = None
     own_folders = [dest]
     if options.get("store"):
-        store = Store(options["store"])
+        store = Store(options["store"], mode_of(options), options.get("corrects_store"))
         own_folders.append(store.folder)
     if not options.get("src") and not store:
         raise InsightError("There is nothing to read. Give the logs in src, or a store.")

@@ -5,27 +5,17 @@ alike, they are taken for duplicates from exports that overlap.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from .._common.formatting import counted
 from .database import Database
 from .sources import Source
 
 
-@dataclass
-class TableRange:
-    """The positions that the records of one table have."""
-
-    source: Source
-    first: int
-    last: int
-
-
-def separate_shared_ids(db: Database, tables: Sequence[TableRange]) -> None:
+def separate_shared_ids(db: Database, tables: Sequence[Source]) -> None:
     """Give such rows of `runs` ids of their own, and warn of it."""
     if not tables:
         return
-    rows = [(number, table.first, table.last) for number, table in enumerate(tables)]
+    rows = [(number, table.positions[0], table.positions[-1]) for number, table in enumerate(tables)]
     ranges = db.load("table_ranges", {"number": "bigint", "first": "bigint", "last": "bigint"}, rows)
     repeats = db.new_table(
         "repeats",
@@ -41,7 +31,7 @@ def separate_shared_ids(db: Database, tables: Sequence[TableRange]) -> None:
         from (from runs where hash(id, started) in (select hash(id, started) from runs group by 1 having count(*) > 1))
         asof join {ranges} on position >= first
         where position <= last
-        window same_start as (partition by number, cluster, id, started)
+        window same_start as (partition by number, cluster, id, started, user)
         qualify rows_of_start > 1
         """,
     )
@@ -50,7 +40,7 @@ def separate_shared_ids(db: Database, tables: Sequence[TableRange]) -> None:
     findings = db.rows(f"select number, is_array, count(*) from ({judged}) where is_repeat group by all order by all")
     db.run(f"drop table {repeats}; drop table {ranges}")
     for number, is_array, count in findings:
-        source = tables[number].source
+        source = tables[number]
         outcome = "They are alike, and count as duplicates. If they are the tasks of an array, give each its own id."
         if is_array:
             outcome = "Some differ, as the tasks of an array do, so each counts as a job. Remove any that are copies."

@@ -61,7 +61,7 @@ def job_usage(
     show(terminal.lines(analysis, mailing, output))
     change = history.records.store_change
     return result | {
-        "changed": output.changed or bool(change.added or change.superseded or mailing.sent),
+        "changed": output.changed or change.changed or bool(mailing.sent),
         "notices": [*analysis.notices, *mailing.notices()],
         "mail": mailing.as_result(),
         "added_to_store": change.added,

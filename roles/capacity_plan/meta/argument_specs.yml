@@ -129,6 +129,9 @@ argument_specs:
       capacity_plan_max_malformed_share:
         description: See O(hpc.insight.capacity_plan#module:max_malformed_share).
         type: raw
+      capacity_plan_corrects_store:
+        description: See O(hpc.insight.capacity_plan#module:corrects_store).
+        type: raw
       capacity_plan_start:
         description: See O(hpc.insight.capacity_plan#module:start).
         type: str

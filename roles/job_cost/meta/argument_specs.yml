@@ -127,6 +127,9 @@ argument_specs:
       job_cost_max_malformed_share:
         description: See O(hpc.insight.job_cost#module:max_malformed_share).
         type: raw
+      job_cost_corrects_store:
+        description: See O(hpc.insight.job_cost#module:corrects_store).
+        type: raw
       job_cost_start:
         description: See O(hpc.insight.job_cost#module:start).
         type: str

@@ -138,6 +138,9 @@ argument_specs:
       job_usage_max_malformed_share:
         description: See O(hpc.insight.job_usage#module:max_malformed_share).
         type: raw
+      job_usage_corrects_store:
+        description: See O(hpc.insight.job_usage#module:corrects_store).
+        type: raw
       job_usage_start:
         description: See O(hpc.insight.job_usage#module:start).
         type: str

@@ -113,12 +113,12 @@ def test_a_store_that_cannot_be_trusted_is_refused(tmp_path):
     (store / "runs" / "other.parquet").write_text("this is not Parquet")
     with pytest.raises(InsightError, match=r"other\.parquet: this part of the store is damaged"):
         read(tmp_path, store=store)
-    (store / "store.json").write_text('{"format_version": 3}')
-    with pytest.raises(InsightError, match=r"format version 3.*Upgrade"):
+    (store / "store.json").write_text('{"format_version": 4}')
+    with pytest.raises(InsightError, match=r"format version 4.*Upgrade"):
         read(tmp_path, store=store)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_store_of_each_format_opens_whole(version, tmp_path):
     stored = read(tmp_path, store=JOBS / f"store-{version}")
     logged = read(tmp_path, JOBS / "log-cases/slurm-steps-maxrss.txt")

@@ -83,7 +83,8 @@ class Cloud:
             from {runs.table} run join {table} using (position)
             """,
         )
-        return self._bill(price_runs(Runs(runs.db, view, runs.unfiltered, runs.selection), self.as_logged.scenario), share)
+        in_cloud = Runs(runs.db, view, runs.unfiltered, runs.selection)
+        return self._bill(price_runs(in_cloud, self.as_logged.scenario), share)
 
     def _bill(self, outcome: Outcome, share: float) -> AwsBill | None:
         if not outcome.total or not self.window.days:

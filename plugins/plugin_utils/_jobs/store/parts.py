@@ -6,7 +6,8 @@
 
 A write puts one new part in place, in one step. That part names those that it replaces, so a store is whole even if
 the writer is killed before it has removed them, or a copy brings them back. A part that store.json does not list is
-taken in, so copies that grew apart can be joined. Format 1 had no checksums, and its parts replace none.
+taken in, so copies that grew apart can be joined. Format 1 had no checksums, and its parts replace none. From format 3
+on, a part has the column `origins`, and its metadata says what the keys in that column stand for.
 """
 
 import glob
@@ -23,8 +24,9 @@ from ....module_utils._folders import digest
 from ..._common.documents import read_json
 from ..._common.errors import InsightError
 from ..database import Database, quoted
+from .origins import Origin, from_json
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "store.json"
 PARTS_FOLDER = "runs"
 SUPERSEDED_FOLDER = "superseded"
@@ -43,6 +45,7 @@ class Parts:
     folder: Path
     checksums: dict[str, str]  # of those that hold its runs, oldest first
     replaced: set[str]  # These are of no more use, and may be gone.
+    origins: dict[int, Origin] | None = None  # None unless a part is of format 3
 
     def path_of(self, name: str) -> Path:
         """Where a part is."""
@@ -59,10 +62,10 @@ class Parts:
         checksums[name] = digest(str(self.path_of(name)))
         return Parts(self.folder, checksums, self.replaced | replaced)
 
-    def save_manifest(self) -> None:
+    def save_manifest(self, mode: int | None) -> None:
         """Write store.json, and remove the parts that others have replaced."""
         text = json.dumps({"format_version": FORMAT_VERSION, "parts": self.checksums}, indent=2) + "\n"
-        replace_file(self.folder / MANIFEST, lambda temp_path: temp_path.write_text(text))
+        replace_file(self.folder / MANIFEST, lambda temp_path: temp_path.write_text(text), mode=mode)
         for path in (self.folder / PARTS_FOLDER).glob("*.parquet"):
             if path.name in self.replaced:
                 path.unlink()
@@ -80,7 +83,7 @@ def checked_parts(db: Database, folder: Path) -> Parts:
     for path in paths:
         if listed.get(path.name, checksums[path.name]) != checksums[path.name]:
             raise damaged(path, f"its checksum is not the one in {MANIFEST}")
-    replaced = _replaced_by(db, paths)
+    replaced, origins = _read_metadata(db, paths)
     missing = sorted(listed.keys() - checksums.keys() - replaced)
     if missing:
         raise InsightError(
@@ -91,7 +94,21 @@ def checked_parts(db: Database, folder: Path) -> Parts:
         _refuse_missing_number(folder, list(checksums))
     for name in replaced:
         checksums.pop(name, None)
-    return Parts(folder, checksums, replaced)
+    return Parts(folder, checksums, replaced, origins)
+
+
+def load_part(db: Database, path: Path, table: str, first_position: int) -> None:
+    """Add the runs of a file to a table. The columns that an older format lacks are null."""
+    try:
+        db.run(f"""
+            insert into {table} by name
+            select {first_position} + file_row_number as position, * exclude (file_row_number)
+            from read_parquet({as_sql_list([path])}, hive_partitioning = false, file_row_number = true)
+        """)
+    except duckdb.OutOfMemoryException:
+        raise
+    except (duckdb.Error, UnicodeError) as error:
+        raise damaged(path, error) from None
 
 
 def damaged(path: Path, cause: object) -> InsightError:
@@ -113,7 +130,7 @@ def _read_manifest(path: Path) -> tuple[int, dict[str, str]]:
     if not isinstance(manifest, dict) or not isinstance(manifest.get("parts", {}), dict):
         raise InsightError(f"{path}: this is not the manifest of a job store. Restore it from a copy.")
     version = manifest.get("format_version")
-    if version not in (1, FORMAT_VERSION):
+    if version not in range(1, FORMAT_VERSION + 1):
         raise InsightError(
             f"{path}: the store has format version {version!r}, and this release reads up to version "
             f"{FORMAT_VERSION}. Upgrade hpc.insight."
@@ -121,18 +138,21 @@ def _read_manifest(path: Path) -> tuple[int, dict[str, str]]:
     return version, manifest.get("parts", {})
 
 
-def _replaced_by(db: Database, paths: list[Path]) -> set[str]:
-    names: set[str] = set()
+def _read_metadata(db: Database, paths: list[Path]) -> tuple[set[str], dict[int, Origin] | None]:
+    """Give the names of the parts that these replace, and the origins of their runs."""
+    replaced: set[str] = set()
+    origins: dict[int, Origin] | None = None
     for path in paths:
         try:
-            rows = db.rows(
-                f"select decode(value) from parquet_kv_metadata({as_sql_list([path])}) where key = 'replaces'"
-            )
+            rows = db.rows(f"select decode(key), decode(value) from parquet_kv_metadata({as_sql_list([path])})")
         except (duckdb.Error, UnicodeError) as error:
             raise damaged(path, error) from None
-        for (text,) in rows:
-            names.update(filter(None, text.split("/")))
-    return names
+        metadata = dict(rows)
+        replaced.update(filter(None, metadata.get("replaces", "").split("/")))
+        if "origins" in metadata:
+            origins = origins or {}
+            origins.update(from_json(metadata["origins"]))
+    return replaced, origins
 
 
 def _numbers(names: list[str]) -> set[int]:
@@ -147,5 +167,5 @@ def _refuse_missing_number(folder: Path, names: list[str]) -> None:
         if number not in numbers:
             raise InsightError(
                 f"{folder / PARTS_FOLDER}: the part {number:06}-*.parquet is missing, and its runs with it. Restore it "
-                f"from a copy. To go on without them, set format_version to {FORMAT_VERSION} in {MANIFEST}."
+                f"from a copy. To go on without them, set format_version to 2 in {MANIFEST}."
             )

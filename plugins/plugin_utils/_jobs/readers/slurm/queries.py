@@ -203,6 +203,7 @@ class _Queries:
                 when {is_for_each_node} then coalesce(nodes, 1)
                 else 1
             end""",
+            JobID="case when AllocTRES <> '' then 0 end",  # Without it, the export may just lack the GPUs.
         )
         model = self._first(
             AllocTRES="tres_gpu_model(AllocTRES)",
