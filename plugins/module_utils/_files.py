@@ -5,6 +5,7 @@ owner has access. A folder with the setgid bit is shared on purpose, so there it
 """
 
 import contextlib
+import errno
 import filecmp
 import os
 import re
@@ -101,6 +102,8 @@ def make_folder(path: Path, mode: Optional[int] = None, more_bits: int = 0) -> N
 
     Anyone may pass through the folders that are made above it, since metrics may come to lie below them too.
     """
+    if path.is_dir():
+        return
     for folder in [*reversed(path.parents), path]:
         if folder.is_dir():
             continue
@@ -109,7 +112,7 @@ def make_folder(path: Path, mode: Optional[int] = None, more_bits: int = 0) -> N
             folder.mkdir(mode=wanted)
         except FileExistsError:
             if not folder.is_dir():
-                raise
+                raise OSError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), str(path)) from None
         else:
             _change_mode(folder, wanted)
 

@@ -2,6 +2,7 @@
 
 import fcntl
 import fnmatch
+import hashlib
 import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator
@@ -10,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import IO, NamedTuple
 
 from ...module_utils import _folders
 from ...module_utils._files import replace_file, set_mode
@@ -20,30 +22,47 @@ _FAILED_RUN = "failed-run-"
 _WRITING_THREADS = 8  # Each file waits for the disk, and those waits can overlap.
 
 
+class _NewFile(NamedTuple):
+    digest: str
+    write: Callable[[Path], object]
+
+
 class Draft:
     """The files that are to replace those of an earlier run of the same report in `dest`."""
 
-    def __init__(self, report: Authorship, dest: Path, scratch: Path) -> None:
+    def __init__(self, report: Authorship, dest: Path, scratch: Path, spool: IO[bytes]) -> None:
         self.report = report
         # The earlier run's files that match these patterns are removed, unless they are written again.
         self.outdated = [f"{_FAILED_RUN}*", HOURLY_LIST]
         if report.pseudonymized:  # Those of an earlier run stand for other people.
             self.outdated.append("*")
-        self.paths: dict[str, Path] = {}  # in the scratch folder, by their names in dest
+        self.files: dict[str, _NewFile] = {}  # by their names in dest
         self._dest = dest
         self._scratch = scratch
+        self._spool = spool
 
     def add(self, name: str, write: Callable[[Path], object]) -> None:
         """Have `write` fill a new file."""
-        self.paths[name] = self._scratch / f"{len(self.paths)}-{os.path.basename(name)}"
-        write(self.paths[name])
+        path = self._scratch / f"{len(self.files)}-{os.path.basename(name)}"
+        write(path)
+        self.files[name] = _NewFile(_folders.digest(str(path)), partial(shutil.copyfile, path))
+
+    def add_bytes(self, name: str, content: bytes) -> None:
+        """Add one of thousands of small files. They wait in one spool, since making a file is the slow part."""
+        offset, size = self._spool.tell(), len(content)
+        self._spool.write(content)
+        self._spool.flush()
+        self.files[name] = _NewFile(
+            hashlib.sha256(content).hexdigest(),
+            lambda path: path.write_bytes(os.pread(self._spool.fileno(), size, offset)),
+        )
 
     def keep_only(self, name: str) -> str:
         """Drop all files but one. If dest holds a report, that file gets another name, which is returned."""
         earlier = self._earlier()
         has_report = not earlier.has_no_jobs and bool(self._present(earlier.digests))
         kept_name = _FAILED_RUN + name if has_report else name
-        self.paths = {kept_name: self.paths[name]}
+        self.files = {kept_name: self.files[name]}
         self.outdated = []
         self.report = replace(self.report, has_no_jobs=not has_report)
         return kept_name
@@ -61,10 +80,10 @@ class Draft:
 
     def publish(self, inputs: set[str], check_mode: bool, mode: int | None) -> bool:
         """Put the files in place, and remove the outdated ones but for `inputs`. Returns whether dest changes."""
-        new = replace(self.report, digests={name: [_folders.digest(str(path))] for name, path in self.paths.items()})
+        new = replace(self.report, digests={name: [file.digest] for name, file in self.files.items()})
         if check_mode:
             return self._publish(new, inputs, check_mode, mode)
-        _folders.make_top(str(self._dest), self.paths, mode)
+        _folders.make_top(str(self._dest), self.files, mode)
         with _locked(self._dest):
             return self._publish(new, inputs, check_mode, mode)
 
@@ -74,17 +93,17 @@ class Draft:
         record = earlier.followed_by(new, present, self._dest)
         changes = [(earlier if earlier.covers(new) else record).save(self._dest, check_mode, mode)]
         if not check_mode:
-            _folders.make_subfolders(str(self._dest), self.paths, mode)
+            _folders.make_subfolders(str(self._dest), self.files, mode)
 
         def put(name: str) -> bool:
             # A user who made the file a link wants it written where the link points.
             target = (self._dest / name).resolve()
-            return replace_file(target, partial(shutil.copyfile, self.paths[name]), check_mode, mode)
+            return replace_file(target, self.files[name].write, check_mode, mode)
 
         unchanged = new.own(present)
         with ThreadPoolExecutor(_WRITING_THREADS) as threads:
-            changes += threads.map(put, (name for name in self.paths if name not in unchanged))
-        left_over = earlier.own(present) - self.paths.keys()
+            changes += threads.map(put, (name for name in self.files if name not in unchanged))
+        left_over = earlier.own(present) - self.files.keys()
         outdated = {name for pattern in self.outdated for name in fnmatch.filter(left_over, pattern)}
         outdated = {name for name in outdated if os.path.realpath(self._dest / name) not in inputs}
         changes += [set_mode(self._dest / name, mode, check_mode) for name in unchanged | left_over - outdated]

@@ -5,7 +5,6 @@ import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -51,8 +50,8 @@ class OutputFolder:
         They replace nothing but what this report wrote and nobody has edited. Outside such a block, a file is written
         at once, and the caller must know that it may be replaced.
         """
-        with tempfile.TemporaryDirectory(prefix="hpc-insight-") as scratch:
-            self._draft = Draft(Authorship(name, pseudonymized), self.path, Path(scratch))
+        with tempfile.TemporaryDirectory(prefix="hpc-insight-") as scratch, tempfile.TemporaryFile() as spool:
+            self._draft = Draft(Authorship(name, pseudonymized), self.path, Path(scratch), spool)
             try:
                 if pseudonymized:
                     self._draft.refuse_real_names()
@@ -74,12 +73,16 @@ class OutputFolder:
 
     def produce(self, name: str, write: Callable[[Path], object]) -> None:
         """Make the file `name` from what `write` puts in a temporary one."""
-        self._produce(name, write)
+        self._refuse_input(name)
+        if self._draft:
+            self._draft.add(name, write)
+        elif replace_file((self.path / name).resolve(), write, self.check_mode, self.mode):
+            self.changed = True
         self.files.append(str(self.path / name))
 
     def write_text(self, name: str, text: str) -> None:
         """Make a UTF-8 file."""
-        self.produce(name, partial(_write_text, text))
+        self.produce(name, lambda temp_path: temp_path.write_bytes(text.encode(errors="replace")))
 
     def write_json(self, name: str, value: object) -> None:
         """Make an indented JSON file."""
@@ -88,10 +91,11 @@ class OutputFolder:
     def write_subfolder(self, subfolder: str, texts: Iterable[tuple[str, str]]) -> None:
         """Replace the report's files in a subfolder with these names and texts. `files` lists only the folder."""
         self.draft.outdated.append(f"{subfolder}/*")
-        count = len(self.draft.paths)
+        count = len(self.draft.files)
         for name, text in texts:
-            self._produce(f"{subfolder}/{name}", partial(_write_text, text))
-        if len(self.draft.paths) > count:
+            self._refuse_input(f"{subfolder}/{name}")
+            self.draft.add_bytes(f"{subfolder}/{name}", text.encode(errors="replace"))
+        if len(self.draft.files) > count:
             self.files.append(str(self.path / subfolder))
 
     def keep_despite_failure(self, name: str) -> str:
@@ -101,15 +105,6 @@ class OutputFolder:
             self._draft.publish(self._inputs, self.check_mode, self.mode)
         return name
 
-    def _produce(self, name: str, write: Callable[[Path], object]) -> None:
-        path = self.path / name
-        if self._inputs and os.path.realpath(path) in self._inputs:
-            raise InsightError(f"{path} is an input, and an output would replace it. Choose another dest.")
-        if self._draft:
-            self._draft.add(name, write)
-        elif replace_file(path.resolve(), write, self.check_mode, self.mode):
-            self.changed = True
-
-
-def _write_text(text: str, path: Path) -> None:
-    path.write_bytes(text.encode(errors="replace"))
+    def _refuse_input(self, name: str) -> None:
+        if self._inputs and os.path.realpath(self.path / name) in self._inputs:
+            raise InsightError(f"{self.path / name} is an input, and an output would replace it. Choose another dest.")

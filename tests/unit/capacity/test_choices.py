@@ -43,7 +43,7 @@ def test_a_flat_load_needs_just_its_nodes_at_the_cost_of_the_closed_form(tmp_pat
 
 def test_a_move_costs_what_job_cost_says_with_the_same_plans(tmp_path, flat):
     others = {"storage_tb": 1, "egress_tb_per_month": 1, "ebs_gib": 50, "fixed_usd_per_month": 10}
-    recommended = cost(tmp_path, flat, starts="submitted", **others)["recommendation"]
+    recommended = cost(tmp_path / "cost", flat, starts="submitted", **others)["recommendation"]
     result = plan(tmp_path, flat, node_groups=[group(4, usd=10**6)], discount_rate=0, **others)
     move = result["choices"]["move"]
     assert (result["best"], move["nodes"], move["burst_share"]) == ("move", {"cpu": 0}, 1)
@@ -120,7 +120,7 @@ def test_a_base_load_is_owned_and_its_peaks_burst_at_the_price_of_job_cost(tmp_p
     assert (result["best"], burst["nodes"], result["choices"]["buy"]["nodes"]) == ("burst", {"cpu": 4}, {"cpu": 22})
     share = 400 / (400 + 400 * 24)
     assert burst["burst_share"] == pytest.approx(share)
-    on_ec2 = cost(tmp_path, log(tmp_path, peaks))["cost"]["total"] * 3.65
+    on_ec2 = cost(tmp_path / "cost", log(tmp_path, peaks))["cost"]["total"] * 3.65
     assert burst["npv"] == pytest.approx(8000 + 5 * (on_ec2 + 12 + 12 * (14 + 90) * share))
 
 

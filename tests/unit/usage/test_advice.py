@@ -22,7 +22,7 @@ def test_idle_gpus_top_the_list_and_busy_ones_do_not_in_both_reports(tmp_path):
     jobs += [gpu_job | {"user": "unmeasured", "busy_cores": 1, "peak_gib": 2}]
     jobs += [{"user": "cpu", "hours": 10, "cores": 16, "busy_cores": 1}, {"user": "crash", "state": "FAILED"}]
     log = sacct(tmp_path, *jobs)
-    costed = by_name(cost(tmp_path, log)["breakdowns"]["user"])
+    costed = by_name(cost(tmp_path / "cost", log)["breakdowns"]["user"])
     assert costed["idle"]["waste"] == costed["idle"]["cost"] and costed["cpu"]["waste"] > 0
     assert (costed["busy"]["waste"], costed["unmeasured"]["waste"]) == (0, None)
 

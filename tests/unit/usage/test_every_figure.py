@@ -196,9 +196,9 @@ def test_the_metrics(out):
 def test_changed_check_mode_and_pseudonyms_that_leave_no_name_behind(tmp_path):
     assert run(tmp_path, check_mode=True)["changed"] and not (tmp_path / "out").exists()
     assert [run(tmp_path)["changed"] for _ in range(2)] == [True, False]
-    result = run(tmp_path, pseudonymize=True, mail={"domain": "example.org"})
+    result = run(tmp_path, dest=tmp_path / "outside", pseudonymize=True, mail={"domain": "example.org"})
     assert by_name(result["charges"]["department"], "usd") == {"department-1": 195, "(unmapped)": 0}
-    for path in (tmp_path / "out").rglob("*.*"):
+    for path in (tmp_path / "outside").rglob("*.*"):
         text = path.name + path.read_text(errors="replace").rpartition("</head>")[2]
         if path.suffix == ".xlsx":
             text = str([list(sheet.values) for sheet in openpyxl.load_workbook(path)])

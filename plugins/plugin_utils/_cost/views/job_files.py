@@ -93,7 +93,7 @@ def _write_hourly_files(db: Database, placements: str, output: OutputFolder) -> 
     """)
     hours = groupby(rows, lambda row: row[0])
     output.write_subfolder(_HOURLY_FOLDER, ((f"hourly-{hour}.csv", _hourly_text(runs)) for hour, runs in hours))
-    foreign = output.draft.foreign(f"{_HOURLY_FOLDER}/hourly-*.csv") - output.draft.paths.keys()
+    foreign = output.draft.foreign(f"{_HOURLY_FOLDER}/hourly-*.csv") - output.draft.files.keys()
     if not foreign:
         return []
     return [
