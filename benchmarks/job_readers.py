@@ -10,7 +10,6 @@ import tempfile
 import time
 from pathlib import Path
 
-from ansible_collections.hpc.insight.plugins.plugin_utils._common.files import OutputFolder
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.database import open_database
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.history import load_history
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.request import Logs
@@ -27,7 +26,7 @@ def seconds_to_read(form: str, jobs: list[Job]) -> float:
             file.writelines(WRITERS[form](jobs))
         start = time.perf_counter()
         with open_database() as db:
-            counts = load_history(db, Logs([Source(path)]), OutputFolder(folder), lambda line: None)
+            counts = load_history(db, Logs([Source(path)]), False, lambda line: None)
         if counts.used != len(jobs):
             sys.exit(f"{form}: {counts}")
         return time.perf_counter() - start

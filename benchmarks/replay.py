@@ -14,9 +14,9 @@ import time
 from pathlib import Path
 
 import numpy as np
-from ansible_collections.hpc.insight.plugins.plugin_utils._capacity.cluster.model import Cluster, NodeGroup
 from ansible_collections.hpc.insight.plugins.plugin_utils._capacity.demand import Demand
 from ansible_collections.hpc.insight.plugins.plugin_utils._capacity.replay import Replayer
+from ansible_collections.hpc.insight.plugins.plugin_utils._site.cluster import Cluster, NodeGroup
 
 from tests.support.capacity import logged_demand
 

@@ -4,7 +4,6 @@
 """
 
 import importlib
-import textwrap
 from pathlib import Path
 
 import yaml
@@ -19,18 +18,10 @@ def specs_with_mark():
     return [path for path in sorted(ROLES.glob("*/meta/argument_specs.yml")) if MARK in path.read_text()]
 
 
-def history_variables(role):
-    """Those that the role job_history reads, if this role includes it."""
-    if "hpc.insight.job_history" not in (ROLES / role / "tasks/main.yml").read_text():
-        return ""
-    _, _, variables = Path(__file__).with_name("job_history_variables.yml").read_text().split("\n", 2)
-    return textwrap.indent(variables.replace("ROLE", role), "      ")
-
-
 def wanted_text(path):
-    """What stands above the mark, the variables of job_history, and one for each option that has none yet."""
+    """Keep what stands above the mark, and add a variable for each option that has none yet."""
     role = path.parents[1].name
-    text = path.read_text().partition(MARK)[0] + MARK + history_variables(role)
+    text = path.read_text().partition(MARK)[0] + MARK
     own_variables = yaml.safe_load(text)["argument_specs"]["main"]["options"]
     module = importlib.import_module(f"ansible_collections.hpc.insight.plugins.modules.{role}")
     for name, option in documented_options(module.DOCUMENTATION).items():

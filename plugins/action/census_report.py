@@ -24,6 +24,7 @@ class ActionModule(InsightAction):
     """Reports on census folders."""
 
     documentation = DOCUMENTATION
+    role = "node_census"
 
     def perform(self, options: dict[str, Any]) -> dict[str, Any]:
         """Print the report and write its files, and then fail if `fail_on` says so."""

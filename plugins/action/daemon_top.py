@@ -26,6 +26,7 @@ class ActionModule(HostAction, RoleAction):
     """Watches the daemons of one host. Ansible runs it in a worker of its own for each host."""
 
     documentation = DOCUMENTATION
+    role = "daemon_top"
 
     def perform(self, options: dict[str, Any]) -> dict[str, Any]:
         """Show each round, and fail if a daemon is down or passed a threshold."""

@@ -1,26 +1,9 @@
-from typing import Any
-
 from ..modules.job_cost import DOCUMENTATION
-from ..plugin_utils._ansible.action import RoleAction
-from ..plugin_utils._common.errors import require
-from ..plugin_utils._cost.simulator_config import with_config
+from ..plugin_utils._ansible.job_action import JobAction
 
 
-class ActionModule(RoleAction):
-    """The action job_cost."""
+class ActionModule(JobAction):
+    """The action job_cost, which the module of that name documents."""
 
     documentation = DOCUMENTATION
-
-    def given_options(self, spec: dict[str, Any]) -> dict[str, Any]:
-        """Those that the user set win over those of the simulator's config."""
-        return with_config(super().given_options(spec))
-
-    def perform(self, options: dict[str, Any]) -> dict[str, Any]:
-        """Price the history, and print each notice and then the answer."""
-        require(
-            "job_cost", "charset_normalizer", "duckdb", "highspy", "ijson", "numpy", "plotly", "xlsxwriter", "xopen"
-        )
-        from ..plugin_utils._cost.job_cost import job_cost
-        from ..plugin_utils._pilot.readers.runs import PilotFormat
-
-        return job_cost(options, self.check_mode, self.show, self.warn, PilotFormat())
+    report = "job_cost"

@@ -12,11 +12,7 @@ class ActionModule(InsightAction):
 
     def perform(self, options: dict[str, Any]) -> dict[str, Any]:
         """Read the whole store, so that any damage shows."""
-        require("job_store_info", "duckdb")
-        from ..plugin_utils._jobs.database import open_database
-        from ..plugin_utils._jobs.schema import CREATE_TABLES
-        from ..plugin_utils._jobs.store import Store
+        require("job_store_info", "duckdb", "numpy")
+        from ..plugin_utils._jobs.store import describe_store
 
-        with open_database() as db:
-            db.run(CREATE_TABLES)
-            return Store(options["store"]).describe(db) | {"changed": False}
+        return describe_store(options["store"]) | {"changed": False}

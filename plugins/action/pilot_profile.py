@@ -13,6 +13,7 @@ class ActionModule(HostAction, RoleAction):
     """Profiles one pilot session, prints its summary and writes its files."""
 
     documentation = DOCUMENTATION
+    role = "pilot_profile"
 
     def perform(self, options: dict[str, Any]) -> dict[str, Any]:
         """Load the session and report on it."""

@@ -75,10 +75,16 @@ options:
         times or another cluster's name.
       - With V(true) they replace the stored ones, and with V(false) both are kept. Set it for that one run only.
     type: bool
+  month:
+    description:
+      - The calendar month to report on, such as V(2026-03), in place of O(start) and O(end).
+      - V(last) is the month before the present one. Months begin at midnight in O(timezone).
+    type: str
   start:
     description:
       - The start of the period to report on, such as V(2024-01-01) or V(2024-01-01T08:00:00).
-      - Of a job that crosses the period's start or end, only the part inside it counts.
+      - Of a job that crosses the period's start or end, only the time inside it counts. The job itself is counted in
+        the period in which it started.
     type: str
   end:
     description: The first moment after the period. For all of January, give V(2024-02-01).

@@ -59,13 +59,6 @@ options:
         M(hpc.insight.capacity_plan) takes V(submitted).
     type: str
     choices: [logged, submitted]
-  census:
-    description:
-      - The folders of a census, which is the record of each node's hardware that P(hpc.insight.node_census#role) makes.
-      - It tells which CPU and GPU models the jobs ran on, how full the cluster was, and what it would cost to rent an
-        instance for each node.
-    type: list
-    elements: path
   growth_per_year:
     description:
       - The share by which use grows each year, such as V(0.2) for 20%. It may be from -0.5 to 3.
@@ -117,10 +110,6 @@ options:
     type: str
     default: x86_64
     choices: [x86_64, arm64, any]
-  hyperthreading:
-    description: Whether each core of a job gets only one hardware thread, which AWS calls a vCPU, and not a whole core.
-    type: bool
-    default: false
   minimum_cpu_ghz:
     description: Instance types with a lower clock speed than this, in GHz, are not used.
     type: float

@@ -16,6 +16,8 @@ requirements: [charset-normalizer, duckdb, highspy, ijson, numba, numpy, plotly,
 extends_documentation_fragment:
   - hpc.insight.job_logs
   - hpc.insight.job_prices
+  - hpc.insight.job_reports
+  - hpc.insight.job_reports.capacity
   - hpc.insight.mode
   - hpc.insight.role_variables
   - hpc.insight.text
@@ -31,100 +33,6 @@ options:
     description: The output folder.
     type: path
     default: hpc-insight-output/capacity_plan
-  node_groups:
-    description:
-      - The kinds of node to replay the jobs on, and to buy. All figures but C(nodes) are for one node.
-      - If not set, they come from O(slurm_conf) or O(census), or else they are inferred from the log.
-    type: list
-    elements: dict
-    suboptions:
-      name:
-        description: What the results call the group.
-        type: str
-      nodes:
-        description: How many nodes the cluster as given has. The search tries other numbers.
-        type: int
-        required: true
-      cores:
-        description: The CPUs of a node, as the scheduler counts them.
-        type: int
-        required: true
-      memory_gib:
-        description: The memory that jobs can ask for. If not set, there is no limit.
-        type: float
-      gpus:
-        description: The GPUs of a node.
-        type: int
-        default: 0
-      queues:
-        description: The queues whose jobs may run here, matched by the start of their names. If not set, all may.
-        type: list
-        elements: str
-      usd:
-        description: The price of a node. Without it, the result gives the price at which owning breaks even.
-        type: float
-      watts:
-        description: The mean power that a node draws.
-        type: float
-      cpu_model:
-        description:
-          - The CPU of a new node, such as V(EPYC 9654).
-          - It gives the node's speed beside the CPU that ran the log, which O(workloads) or O(census) must name.
-        type: str
-      speedup:
-        description: How many times as fast jobs run here as they did in the log. It wins over the CPU's model.
-        type: float
-  slurm_conf:
-    description:
-      - The C(slurm.conf) of the cluster that ran the log, with any files that it includes beside it.
-      - With O(node_groups) as well, the replay is fitted on this cluster, and those are the nodes to buy.
-    type: path
-  policy:
-    description:
-      - With V(fcfs), jobs start strictly in the order of their arrival.
-      - With V(easy), a later job may start sooner if that does not delay the first in line. This is called backfill.
-      - With V(fairshare), users who have used least lately go first, with backfill.
-    type: str
-    default: easy
-    choices: [easy, fcfs, fairshare]
-  burst_after_seconds:
-    description:
-      - In the cluster as given, a job that has waited this long goes to EC2. If not set, none does.
-      - The search tries this threshold beside its own.
-    type: float
-  search:
-    description: With V(false), only the cluster as given is replayed and fitted.
-    type: bool
-    default: true
-  max_wait_seconds:
-    description: The time within which 95% of jobs must start. If not set, that of the log.
-    type: float
-  site:
-    description: What owning costs beyond the nodes. What is not given is left out, and the report says so.
-    type: dict
-    default: {}
-    suboptions:
-      life_years:
-        description: After how many years a node is replaced.
-        type: int
-        default: 5
-      pue:
-        description: The power usage effectiveness, which is the site's whole power over that of the nodes.
-        type: float
-      usd_per_kwh:
-        description: The price of power.
-        type: float
-      usd_per_year:
-        description: Staff, space, storage and the like. Any choice that owns a node pays it.
-        type: float
-  years:
-    description: Over how many years the choices are compared.
-    type: int
-    default: 5
-  discount_rate:
-    description: How much less a payment is worth for each year that it lies ahead, as a share.
-    type: float
-    default: 0.05
 seealso:
   - module: hpc.insight.job_cost
 """
@@ -155,6 +63,10 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+answer:
+  description: The report in a few sentences.
+  returned: success
+  type: str
 logged:
   description: The log's own C(wait_seconds), with C(mean), C(median) and C(p95), and its C(bounded_slowdown).
   returned: success
@@ -205,6 +117,10 @@ node_groups:
   returned: success
   type: list
   elements: dict
+cluster_cores:
+  description: The size of the cluster that ran the log.
+  returned: success
+  type: int
 node_groups_from:
   description: V(node_groups), V(slurm_conf), V(census), or V(log) if they were inferred.
   returned: success

@@ -17,6 +17,8 @@ requirements: [charset-normalizer, duckdb, highspy, ijson, numpy, plotly, XlsxWr
 extends_documentation_fragment:
   - hpc.insight.job_logs
   - hpc.insight.job_prices
+  - hpc.insight.job_reports
+  - hpc.insight.job_reports.cost
   - hpc.insight.mode
   - hpc.insight.role_variables
   - hpc.insight.text
@@ -32,47 +34,6 @@ options:
     description: The folder on the controller to write the report to.
     type: path
     default: hpc-insight-output/job_cost
-  on_premises_usd_per_month:
-    description: What your own cluster costs in a month. The report compares the bill on AWS with it.
-    type: float
-  commitment:
-    description: Savings Plans of your own choice, in USD an hour. RV(plan) then prices these, and not the cheapest.
-    type: dict
-    suboptions:
-      compute_plan_per_hour:
-        description: The commitment of the Compute Savings Plan, which covers instances of any family.
-        type: float
-        default: 0
-      instance_plans_per_hour:
-        description: "The commitment of the EC2 Instance Savings Plan for each family, such as C({c7a: 12.5})."
-        type: dict
-        default: {}
-  memory_bins_gib:
-    description: C(summary.csv) sorts jobs into bins by their memory for each node. These are the bins' upper edges.
-    type: list
-    elements: float
-    default: [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096]
-  runtime_bins_minutes:
-    description: C(summary.csv) also sorts jobs into bins by their run time. These are the bins' upper edges.
-    type: list
-    elements: float
-    default: [1, 5, 20, 60, 240, 1440]
-  bins_lowest_label:
-    description: The number that the label of each first bin starts with in C(summary.csv).
-    type: float
-    default: 0
-  bins_highest_label:
-    description: The number that the label of each last bin ends with in C(summary.csv).
-    type: float
-    default: 1000000
-  job_csv:
-    description: Also write C(jobs.csv), in the HPC Cost Simulator's job format.
-    type: bool
-    default: false
-  hourly_files:
-    description: Also write the HPC Cost Simulator's C(hourly-files) folder, with a file for each hour.
-    type: bool
-    default: false
 seealso:
   - module: hpc.insight.job_export
   - module: hpc.insight.ec2_prices
@@ -103,6 +64,10 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+answer:
+  description: The report in a few sentences.
+  returned: success
+  type: str
 records:
   description: How many of the logs' records were C(read), and how many of those were C(used) or C(skipped), by reason.
   returned: success
@@ -112,6 +77,7 @@ usage:
   description:
     - What the jobs used, as C(jobs), C(runs), C(core_seconds), C(gpu_seconds), C(wait_seconds),
       C(wait_seconds_from_eligible), C(wait_percentiles), C(first_start) and C(last_end).
+    - C(failed_runs), C(timed_out_runs) and C(lost_runs) count how runs ended. A lost one ended in a node's failure.
     - A run is one execution of a job, so a job that was requeued has several.
     - C(cpu_efficiency), C(memory_efficiency), C(gpu_efficiency), C(failed_share) and C(timed_out_share) are shares
       from 0 to 1.
@@ -134,8 +100,7 @@ plan:
     - The Savings Plans that would have cost least over the logged period. For what to buy, see RV(recommendation).
     - C(compute_plan_per_hour) and C(instance_plans_per_hour), by family, are their commitments. C(compute_plan) and
       C(instance_plan) are their terms.
-    - C(total) is the period's cost with them, spot included. C(if_use_falls_a_quarter) and C(if_use_rises_a_quarter)
-      are that cost with less use and with more.
+    - C(total) is the period's cost with them, spot included.
   returned: success
   type: dict
 compute_only_plan:
@@ -165,15 +130,10 @@ assumptions:
   returned: success
   type: list
   elements: dict
-plans_compared:
-  description: The same keys as RV(plan), for plans of one year, of three years, and of the terms that you set.
-  returned: success
-  type: list
-  elements: dict
 levers:
   description:
     - What the period would cost if you worked or bought in another way. The keys are C(all_on_demand),
-      C(spot_with_interruptions), C(all_spot), C(commitment), C(right_sizing), C(graviton) and C(combined).
+      C(all_spot), C(right_sizing), C(graviton) and C(combined).
     - Each has a C(total), which is null if it cannot be priced, and the C(assumption) that it rests on.
   returned: success
   type: dict
@@ -181,17 +141,13 @@ regions:
   description: The C(total), the total C(with_commitment) and the C(assumption) in each other region of the catalog.
   returned: success
   type: dict
-extras:
-  description: The period's cost in USD of disks (C(ebs)), of C(fixed) costs, and of your own cluster (C(on_premises)).
-  returned: success
-  type: dict
 census:
   description:
     - The C(nodes), C(cores) and C(usd_per_hour) of the O(census), and the nodes that those leave out. It is null
       without a census.
-    - C(utilization) is the share of its cores that jobs held. C(like_for_like) is the cost of renting an instance for
-      each node throughout the period, at list prices.
-    - If the census tells what the scheduler is configured for, C(utilization) is of C(scheduler_cpus), the CPUs that
+    - C(utilization) is the share of the cluster's cores that all jobs held. C(like_for_like) is the cost of renting an
+      instance for each node throughout the period, at list prices.
+    - If the census tells what the scheduler is configured for, C(scheduler_cpus) are the CPUs that
       the scheduler counts on all of its nodes. C(unscheduled_nodes) are those for which it counts none.
   returned: success
   type: dict

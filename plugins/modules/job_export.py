@@ -49,6 +49,11 @@ options:
     description: How many seconds each of the scheduler's commands may take.
     type: int
     default: 3600
+  slurm_conf:
+    description: With Slurm, also write C(slurm.conf.gz). It has the text of each included file, and no password.
+    type: bool
+    default: false
+    version_added: 2.0.0
 attributes:
   check_mode:
     description: Makes the export in a temporary file, to tell whether O(dest) would change.
@@ -85,6 +90,10 @@ files:
   type: list
   elements: path
   sample: [/home/admin/job-export/slurm.txt.gz]
+slurm_conf:
+  description: The copy of C(slurm.conf) on the host, or null if there is none.
+  returned: success
+  type: path
 scheduler:
   description: The scheduler that was exported.
   returned: success
@@ -123,6 +132,7 @@ ARGUMENT_SPEC = {
     "window_days": {"type": "float", "default": 7},
     "log_dir": {"type": "path"},
     "timeout": {"type": "int", "default": 3600},
+    "slurm_conf": {"type": "bool", "default": False},
     "mode": {"type": "raw"},
 }
 

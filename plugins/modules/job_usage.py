@@ -14,6 +14,8 @@ description:
 requirements: [charset-normalizer, duckdb, ijson, numpy, plotly, XlsxWriter, xopen]
 extends_documentation_fragment:
   - hpc.insight.job_logs
+  - hpc.insight.job_reports
+  - hpc.insight.job_reports.usage
   - hpc.insight.mode
   - hpc.insight.role_variables
   - hpc.insight.text
@@ -29,123 +31,6 @@ options:
     description: The output folder.
     type: path
     default: hpc-insight-output/job_usage
-  month:
-    description:
-      - The calendar month to report on, such as V(2026-03), in place of O(start) and O(end).
-      - V(last) is the month before the present one. Months begin at midnight in O(timezone).
-    type: str
-  departments:
-    description:
-      - Files that say which department each project belongs to. A project is what Slurm calls an account.
-      - Each is a table with the columns C(project) and C(department), as CSV or C(.xlsx).
-      - Open XDMoD's C(hierarchy.csv) and C(group-to-hierarchy.csv) may be given together instead.
-    type: list
-    elements: path
-  rates:
-    description:
-      - What a job is charged for each hour that it holds something, in USD, whether it uses it or not.
-      - With neither this nor O(recover_usd), the report has use and no charges.
-    type: dict
-    suboptions:
-      core_hour:
-        description: The rate for one core.
-        type: float
-      gpu_hour:
-        description: The rate for one GPU.
-        type: float
-      gib_hour:
-        description: The rate for one GiB of requested memory.
-        type: float
-  recover_usd:
-    description:
-      - The cost that the period's charges must add up to. The rates are worked out from it.
-      - O(rates) then only says how cores, GPUs and memory compare. Without that, only cores are charged.
-    type: float
-  census:
-    description:
-      - Folders of a census from the role P(hpc.insight.node_census#role).
-      - It gives the size of the cluster, and the findings of each node that kills jobs.
-    type: list
-    elements: path
-  cluster_cores:
-    description:
-      - How many cores the scheduler can hand out, if all queues share them. It tells when the cluster was full.
-      - If not set, the size comes from O(census), or else it is what jobs held at their peak.
-    type: int
-  scheduler:
-    description:
-      - The scheduler whose job script lines the statements suggest.
-      - V(auto) goes by the format of the logs. A job store or a table does not tell, and then gets Slurm's lines.
-    type: str
-    default: auto
-    choices: [auto, slurm, gridengine, pbs, lsf, htcondor, accelerator]
-  mail:
-    description:
-      - Who gets the statements, and how they are sent. Nothing is sent unless O(mail.send) is true.
-      - With thresholds, a statement is sent if it reaches any one of them. With none, all are sent.
-      - The folder C(mailed) in O(dest) records what was sent, so that no address gets a period's statement twice.
-    type: dict
-    suboptions:
-      send:
-        description: Whether to send. It needs O(month), or O(start) and O(end), and that period must be over.
-        type: bool
-        default: false
-      sender:
-        description: The address that the mail is from, such as V(HPC Team <hpc@example.org>).
-        type: str
-      domain:
-        description: With V(example.org), the user C(ann) gets mail at C(ann@example.org).
-        type: str
-      user_addresses:
-        description: An address or a list of them, maybe empty, for each user whom O(mail.domain) does not fit.
-        type: dict
-      project_addresses:
-        description: An address or a list of them for each project, by its exact name.
-        type: dict
-      department_addresses:
-        description: An address or a list of them for each department, by its exact name.
-        type: dict
-      levels:
-        description: Whose statements are sent.
-        type: list
-        elements: str
-        choices: [user, project, department]
-        default: [user, project, department]
-      min_usd:
-        description: A threshold for the charge.
-        type: float
-      min_wasted_usd:
-        description: A threshold for the wasted part of the charge.
-        type: float
-      min_core_hours:
-        description: A threshold for the core-hours that were held.
-        type: float
-      min_idle_core_hours:
-        description: A threshold for the core-hours that stood idle.
-        type: float
-      min_idle_gpu_hours:
-        description: A threshold for the GPU-hours that stood idle.
-        type: float
-      host:
-        description: The SMTP server.
-        type: str
-        default: localhost
-      port:
-        description: Its port. If not set, it is 25, 587 or 465, as is usual for the O(mail.security).
-        type: int
-      security:
-        description: How the connection is encrypted. If not set, it is V(none) for localhost and otherwise V(starttls).
-        type: str
-        choices: [none, starttls, tls]
-      ca_file:
-        description: The certificates to check the server's against, if the system's own do not cover it.
-        type: path
-      username:
-        description: The login at the server, whose password is O(smtp_password).
-        type: str
-  smtp_password:
-    description: The password of O(mail.username). Take it from a vault or the environment. It reaches no output.
-    type: str
 seealso:
   - module: hpc.insight.job_export
   - module: hpc.insight.job_cost
@@ -217,6 +102,7 @@ breakdowns:
 waits:
   description:
     - The C(runs) that started in the period, and their C(wait_seconds), C(median_seconds) and C(p95_seconds).
+      The last two are from when a job became eligible.
     - The wait is split into C(held_seconds) before a job was eligible, C(full_seconds) for a full cluster,
       C(idle_seconds) while enough cores were free, and C(unknown_seconds) before the log shows which.
     - C(fullness_while_waiting) and C(utilization) are shares of the cluster's C(cores). Unless C(is_size_known), those

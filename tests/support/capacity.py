@@ -1,33 +1,27 @@
 """Calls capacity_plan as plain Python, on logs that are written from lists of jobs."""
 
-from ansible_collections.hpc.insight.plugins.modules.capacity_plan import DOCUMENTATION
-from ansible_collections.hpc.insight.plugins.plugin_utils._capacity.capacity_plan import capacity_plan
 from ansible_collections.hpc.insight.plugins.plugin_utils._capacity.demand import demand_of
-from ansible_collections.hpc.insight.plugins.plugin_utils._common.files import OutputFolder
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.database import open_database
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.history import load_history
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.request import logs_from_options
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.selection import Selection, select_runs
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers.runs import PilotFormat
 
-from tests.support.jobs import NEW_YEAR, checked_options, iso
+from tests.support.jobs import NEW_YEAR, iso, report
 
 HOUR = 3600
 DAY = 24 * HOUR
 _COLUMNS = "JobID|User|Partition|Submit|Start|End|State|NNodes|NCPUS|TimelimitRaw|AllocTRES"
 
 
-def plan(folder, *src, check_mode=False, shown=None, **options):
-    """The outputs go to `folder`/out, and the terminal's lines to the list `shown`."""
-    given = checked_options(DOCUMENTATION, {"src": list(src), "dest": folder / "out", **options})
-    show = (shown if shown is not None else []).extend
-    return capacity_plan(given, check_mode, show, lambda notice: None, PilotFormat())
+def plan(folder, *src, **options):
+    return report("capacity_plan", folder, *src, **options)
 
 
 def logged_demand(folder, src):
     logs = logs_from_options({"src": [src]}, folder, PilotFormat())
     with open_database() as db:
-        load_history(db, logs, OutputFolder(folder), print)
+        load_history(db, logs, False, print)
         return demand_of(select_runs(db, Selection()))
 
 

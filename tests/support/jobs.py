@@ -9,19 +9,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 import duckdb
-from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
-from ansible_collections.hpc.insight.plugins.modules.job_cost import DOCUMENTATION
-from ansible_collections.hpc.insight.plugins.plugin_utils._ansible.options import argument_spec, documented_options
-from ansible_collections.hpc.insight.plugins.plugin_utils._common.files import OutputFolder
-from ansible_collections.hpc.insight.plugins.plugin_utils._cost.job_cost import job_cost
+from ansible_collections.hpc.insight.plugins.plugin_utils._ansible.options import checked, spec_of
+from ansible_collections.hpc.insight.plugins.plugin_utils._cost.settings import price_settings_from
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.simulator_config import with_config
+from ansible_collections.hpc.insight.plugins.plugin_utils._job_reports.driver import (
+    Terminal,
+    make_report,
+    make_site_report,
+)
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.database import open_database
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.history import load_history
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.request import logs_from_options
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.schema import RUN_COLUMNS
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.selection import Selection, select_runs
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers.runs import PilotFormat
-from ansible_collections.hpc.insight.plugins.plugin_utils._usage.totals import usage_of
+from ansible_collections.hpc.insight.plugins.plugin_utils._site.model import Site
+from ansible_collections.hpc.insight.plugins.plugin_utils._site.workloads import workloads_from
+from ansible_collections.hpc.insight.plugins.plugin_utils._totals.usage import usage_of
 
 from tests.support.shared import DATA, public_data
 
@@ -47,7 +51,7 @@ class History(NamedTuple):
 def read(dest, *src, **options):
     logs = logs_from_options({"src": src, **options}, dest / "out", PilotFormat())
     with open_database() as db:
-        counts = load_history(db, logs, OutputFolder(dest / "out"), print)
+        counts = load_history(db, logs, False, print)
         selected = select_runs(db, Selection())
         runs = db.records(f"select * exclude (position) from {selected.table} order by position")
         return History(counts.as_result(), usage_of(selected), runs, counts.warnings, counts.store_change.added)
@@ -61,18 +65,29 @@ def read_text(folder, text, **options):
 
 def cost(folder, *src, check_mode=False, **options):
     """The outputs go to `folder`/out."""
+    return report("job_cost", folder, *src, check_mode=check_mode, **options)
+
+
+def report(name, folder, *src, check_mode=False, shown=None, **options):
+    """The outputs go to `folder`/out, and what would be printed to the list `shown`."""
     given = {"src": list(src), "dest": folder / "out", **options}
-    return job_cost(
-        checked_options(DOCUMENTATION, given), check_mode, lambda lines: None, lambda notice: None, PilotFormat()
-    )
+    shown = [] if shown is None else shown
+    terminal = Terminal(shown.extend, shown.append)
+    checked = checked_options(name, given)
+    if name == "site_report":
+        return make_site_report(checked, {name: checked[name] for name in given}, check_mode, terminal)
+    return make_report(name, checked, check_mode, terminal)
 
 
-def checked_options(documentation, given):
+def checked_options(module, given):
     """The options as an action hands them on."""
-    given = with_config(json.loads(json.dumps(given, default=str)))
-    result = ArgumentSpecValidator(argument_spec(documented_options(documentation))).validate(given)
-    assert not result.error_messages
-    return result.validated_parameters
+    return checked(with_config(json.loads(json.dumps(given, default=str))), spec_of(module))
+
+
+def price_settings(nodes=(), **given):
+    options = checked_options("job_cost", given)
+    site = Site(hyperthreading=options["hyperthreading"], workloads=workloads_from(options["workloads"] or (), nodes))
+    return price_settings_from(options, site)
 
 
 @contextmanager

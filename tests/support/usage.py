@@ -1,17 +1,10 @@
 """Calls job_usage as plain Python, on synthetic Slurm exports."""
 
-import json
-
-from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
-from ansible_collections.hpc.insight.plugins.modules.job_usage import DOCUMENTATION
-from ansible_collections.hpc.insight.plugins.plugin_utils._ansible.options import argument_spec, documented_options
-from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers.runs import PilotFormat
-from ansible_collections.hpc.insight.plugins.plugin_utils._usage.job_usage import job_usage
+from tests.support.jobs import report
 
 HOUR = 3600
 DAY = 86400
 MARCH = 1772323200  # 2026-03-01, UTC
-SPEC = argument_spec(documented_options(DOCUMENTATION))
 HEADER = (
     "JobID|Partition|QOS|Account|User|Submit|Eligible|Start|End|ElapsedRaw|State|NNodes|NCPUS|NTasks|AllocTRES|"
     "TimelimitRaw|TotalCPU|MaxRSS|TRESUsageInTot|NodeList|JobName"
@@ -21,13 +14,8 @@ USUAL_JOB |= {"start": 0, "hours": 1, "waited": 0, "held": 0, "limit": None, "on
 USUAL_JOB |= {"nodes": 1, "cores": 1, "gib": 1, "gpus": 0, "busy_cores": None, "peak_gib": None, "gpu_use": None}
 
 
-def usage(folder, *src, check_mode=False, shown=None, **options):
-    """The outputs go to `folder`/out, and what would be printed to the list `shown`."""
-    given = json.loads(json.dumps({"src": list(src), "dest": folder / "out", **options}, default=str))
-    checked = ArgumentSpecValidator(SPEC).validate(given)
-    assert not checked.error_messages
-    shown = [] if shown is None else shown
-    return job_usage(checked.validated_parameters, check_mode, shown.extend, shown.append, PilotFormat())
+def usage(folder, *src, **options):
+    return report("job_usage", folder, *src, **options)
 
 
 def sacct(folder, *jobs, name="sacct.txt"):

@@ -1,9 +1,8 @@
 """What every controller-side action shares: checked options, terminal output, failures without a traceback."""
 
 import contextvars
-import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,17 +11,27 @@ from ansible import constants
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from .._common.errors import InsightError
+from .._common.documents import read_yaml
+from .._common.errors import InsightError, message_of
 from .._common.formatting import printable
+from .._common.option_values import nearest_name
 from .._report.terminal import in_pieces
 from .compat import hidden_statuses
-from .options import argument_spec, documented_options, without_blanks
+from .options import argument_spec, checked, documented_options, without_blanks
+
+_NO_SETTINGS = ("result", "hosts")
+
+
+def _variables_of(role: str) -> list[str]:
+    specs = read_yaml(Path(__file__).parents[3] / "roles" / role / "meta/argument_specs.yml")
+    return [name.removeprefix(f"{role}_") for name in specs["argument_specs"]["main"]["options"]]
 
 
 class InsightAction(ActionBase):
     """A subclass sets `documentation` to its module's DOCUMENTATION and implements `perform`."""
 
     documentation: str
+    role: str | None = None  # the role whose variables it checks for slips, when that role calls it
     _requires_connection = False
     _has_printed = False
 
@@ -40,19 +49,31 @@ class InsightAction(ActionBase):
         self.task_vars = task_vars or {}
         try:
             return result | self.perform(self._checked_options())
-        except InsightError as error:
-            message = str(error)
-        except OSError as error:
-            place = f"{error.filename}: " if error.filename else ""
-            message = f"{place}{error.strerror or error}. Check the path, its permissions and the free space."
-        return result | {"failed": True, "msg": printable(message)}
+        except (InsightError, OSError) as error:
+            return result | {"failed": True, "msg": printable(message_of(error))}
 
     def _checked_options(self) -> dict[str, Any]:
         spec = argument_spec(documented_options(self.documentation))
-        self._task.args = self.given_options(spec)
-        _, options = self.validate_argument_spec(spec)  # type: ignore[no-untyped-call]
-        # Libraries refuse Ansible's own subclasses of str, int and list.
-        return dict(json.loads(json.dumps(options, default=str)))
+        if self.role and self.task_vars.get("ansible_role_name") == f"hpc.insight.{self.role}":
+            self.refuse_near_misses(f"{self.role}_", _variables_of(self.role))
+        return checked(self.given_options(spec), spec)
+
+    def refuse_near_misses(self, prefix: str, names: Collection[str]) -> list[str]:
+        """Fail on a variable that is nearly the prefix and one of these names. Returns the prefix's other strangers."""
+        strangers = []
+        for variable in self.task_vars:
+            name = variable.removeprefix(prefix)
+            if name == variable:  # The prefix may be what is mistyped.
+                tails = [name for name in names if variable.lower().endswith(f"_{name}")]
+                meant = next((name for name in tails if nearest_name(variable[: -len(name)], [prefix])), None)
+            elif name in names or name in _NO_SETTINGS:
+                continue
+            else:
+                meant = nearest_name(name, names)
+                strangers.append(variable)
+            if meant and not variable.startswith("_"):
+                raise InsightError(f"{variable} is not a setting. Did you mean {prefix}{meant}? If not, rename it.")
+        return strangers
 
     @property
     def check_mode(self) -> bool:
@@ -93,20 +114,20 @@ class RoleAction(InsightAction):
     """An action with the option variable_prefix, so that its role need not list every option again."""
 
     def given_options(self, spec: dict[str, Any]) -> dict[str, Any]:
-        """The task's options, and the variables for the others."""
-        given = dict(self._task.args)
-        prefix = given.get("variable_prefix")
-        for name in spec:
-            if prefix and name not in given and f"{prefix}{name}" in self.task_vars:
+        """Return the task's options, and take the others from variables."""
+        prefix = self._task.args.get("variable_prefix")
+        names = [name for name in spec if prefix and name not in self._task.args]
+        return self.variables(f"{prefix}", names) | without_blanks(self._task.args)
+
+    def variables(self, prefix: str, names: Iterable[str], host: str | None = None) -> dict[str, Any]:
+        """Return the variables with this prefix that are set and not blank, by the rest of their names."""
+        variables = self.task_vars["hostvars"][host] if host else self.task_vars
+        found: dict[str, Any] = {}
+        for name in names:
+            if f"{prefix}{name}" in variables:
                 # Templated inside a dictionary, a value of `omit` leaves its key out from ansible-core 2.19 on.
-                given |= self._templar.template({name: self.task_vars[f"{prefix}{name}"]})
-                if given.get(name) == self.task_vars.get("omit"):
-                    given[name] = None
-            value = given.get(name)
-            if spec[name].get("type") == "list" and isinstance(value, str) and "\n" in value:
-                # A survey's text area gives a list as one string, with an item on each line.
-                given[name] = [line.strip() for line in value.splitlines() if line.strip()] or None
-        return without_blanks(given)
+                found |= self._templar.template({name: variables[f"{prefix}{name}"]})
+        return without_blanks({name: value for name, value in found.items() if value != self.task_vars.get("omit")})
 
 
 class HostAction(InsightAction):

@@ -8,21 +8,23 @@ import numpy as np
 
 from .._common.errors import InsightError
 from .._cost.window import Window
-from .._jobs.history import History, RecordCounts
+from .._jobs.history import RecordCounts
 from .._jobs.pseudonyms import Disguise, disguise_of
+from .._site.cluster import MAX_NODES, Cluster
+from .._totals.model import Totals
+from .._totals.size import ClusterSize
 from .choices import Choice, Decision, decide
-from .cluster.described import logged_cluster
-from .cluster.model import MAX_NODES, Cluster
 from .demand import Column, Demand, demand_of
 from .ec2_needs import Ec2Needs, needs_of
 from .economics.cloud import Cloud
 from .fitting import Fit, fit_to_log
+from .logged_cluster import logged_cluster
 from .replay import Replayer, Schedule
 from .search import THRESHOLDS, Search
 from .settings import PlanSettings
 from .waits import Replayed, Waits, logged_waits, summarise, waits_of
 
-_NEGLIGIBLE_SHARE = 0.01  # A choice that cannot run more of the core time than this is no choice.
+_NEGLIGIBLE_SHARE = 0.01  # A choice is ruled out if the jobs that it cannot run hold more of the core time.
 
 
 class Exceptions(NamedTuple):
@@ -40,6 +42,7 @@ class Analysis:
     settings: PlanSettings
     records: RecordCounts
     disguise: Disguise  # Queues have their real names here, and are shown through this.
+    size: ClusterSize
     demand: Demand
     exceptions: Exceptions
     cluster: Cluster  # as given
@@ -76,21 +79,24 @@ class Analysis:
         return self.disguise.queue(queue) or "(none)"
 
     def share_of_work(self, jobs: Column) -> float:
-        """Of the selected jobs' core time."""
+        """Return the share of the selected jobs' core time that these have."""
         work = self.demand.core_seconds * self.demand.is_selected
         return float(work[jobs].sum() / (work.sum() or 1))
 
 
-def analyse(history: History, settings: PlanSettings, cloud: Cloud, show: Callable[[str], None]) -> Analysis:
+def analyse(totals: Totals, settings: PlanSettings, cloud: Cloud, show: Callable[[str], None]) -> Analysis:
     """Replay the cluster as given, fit the replay, and search if that is wanted."""
+    history = totals.history
     if not history.runs.count():
         raise InsightError("No finished job is left to replay. Check src, start, end and the filters.")
     demand = demand_of(history.runs)
-    ran_on = logged_cluster(demand, settings.present, settings.given)
-    cluster = settings.given or settings.present or ran_on
+    ran_on = logged_cluster(demand, totals.size)
+    cluster = (settings.given or totals.size.described or ran_on).checked()
+    if totals.site.pseudonymize:
+        ran_on, cluster = ran_on.with_numbered_groups(), cluster.with_numbered_groups()
     uses_ec2 = settings.search or settings.burst_after is not None
-    site = settings.cost.scenario.site
-    stays_home = np.array([site.workload_of(queue).on_premises for queue in demand.queue_names])[demand.queue]
+    workloads = totals.site.workloads
+    stays_home = np.array([workloads.of_queue(queue).on_premises for queue in demand.queue_names])[demand.queue]
     fits_no_instance = ~cloud.holds(demand) if uses_ec2 else np.zeros(len(demand), dtype=bool)
     replayer = Replayer(demand, settings.policy, ~(stays_home | fits_no_instance))
     fits_no_node = ~replayer.fits(cluster.with_counts([MAX_NODES] * len(cluster.groups)))
@@ -109,6 +115,7 @@ def analyse(history: History, settings: PlanSettings, cloud: Cloud, show: Callab
         settings=settings,
         records=history.records,
         disguise=disguise_of(history.runs.db),
+        size=totals.size,
         demand=demand,
         exceptions=Exceptions(stays_home, fits_no_instance, fits_no_node),
         cluster=cluster,
@@ -159,8 +166,10 @@ def _with_decision(analysis: Analysis, replayer: Replayer, cloud: Cloud, show: C
 
 
 def waits_by_queue(demand: Demand, wait: Column) -> dict[str, Waits]:
-    """Of the selected jobs."""
-    jobs = np.flatnonzero(demand.is_selected)
+    """Sum up the waits of each queue's counted jobs."""
+    jobs = np.flatnonzero(demand.is_counted)
+    if not len(jobs):
+        return {}
     jobs = jobs[np.argsort(demand.queue[jobs], kind="stable")]
     waits = {}
     for members in np.split(jobs, np.flatnonzero(np.diff(demand.queue[jobs])) + 1):

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from .cluster.model import Cluster
+from .._site.cluster import Cluster
 from .economics.cash import Flow
 from .economics.cloud import AwsBill, Cloud
 from .economics.owning import Owning

@@ -26,7 +26,7 @@ _QUERY = f"""
         from runs
         where is_selected or (started + run_seconds > ? and arrived < ?)
     )
-    select position, is_selected, arrived::double as arrival,
+    select position, is_selected, is_selected and started >= ? as is_counted, arrived::double as arrival,
         if(coalesce(eligible, submitted) is null, 'nan'::double, started - arrived) as logged_wait,
         run_seconds, coalesce(requested_seconds, 0) as requested_seconds,
         piece_count::integer as pieces,
@@ -45,6 +45,7 @@ class Demand:
 
     position: Column  # in the table `runs`
     is_selected: Column
+    is_counted: Column  # The waits are those of the selected runs that started in the period.
     arrival: Column
     logged_wait: Column  # not a number where the log has no submit time
     run_seconds: Column
@@ -63,17 +64,17 @@ class Demand:
 
     @cached_property
     def all_cores(self) -> Column:
-        """Of each job."""
+        """The cores of each job."""
         return np.asarray(self.pieces.astype(np.int64) * self.cores)
 
     @cached_property
     def core_seconds(self) -> Column:
-        """Of each job, as it was logged."""
+        """The core time of each job, as it was logged."""
         return np.asarray(self.all_cores * self.run_seconds)
 
     @cached_property
     def logged_start(self) -> Column:
-        """Of each job."""
+        """The start of each job in the log."""
         return np.asarray(self.arrival + np.nan_to_num(self.logged_wait))
 
     @cached_property
@@ -83,18 +84,19 @@ class Demand:
         return selected[np.argsort(self.position[selected])]
 
     def only(self, jobs: Column) -> "Demand":
-        """Some of the jobs, by a mask or by their numbers."""
+        """Return some of the jobs, by a mask or by their numbers."""
         names = [column.name for column in fields(self) if not column.name.endswith("_names")]
         return replace(self, **{name: getattr(self, name)[jobs] for name in names})
 
 
 def demand_of(runs: Runs) -> Demand:
-    """Runs that are not selected are left out only if they lie wholly before or after the selected ones."""
+    """Load the selected runs, and any others that lie between the first and the last of them."""
     db = runs.db
     ((first, last),) = db.rows(f"select min(started - coalesce(wait_from_eligible, 0)), max(started) from {runs.table}")
     queue_names = [name for (name,) in db.rows("select distinct coalesce(queue, '') from runs order by 1")]
     db.run("create or replace type queue_name as enum (select distinct coalesce(queue, '') from runs order by 1)")
-    columns = {name: np.asarray(column) for name, column in db.run(_QUERY, first, last).fetchnumpy().items()}
+    found = db.run(_QUERY, first, last, runs.selection.bounds[0]).fetchnumpy()
+    columns = {name: np.asarray(column) for name, column in found.items()}
     _, first_jobs, users = np.unique(columns["user"], return_index=True, return_inverse=True)
     columns["user"] = np.argsort(np.argsort(first_jobs)).astype(np.int32)[users]
     clusters = db.rows(f"select distinct cluster from {runs.table} where cluster is not null order by 1")

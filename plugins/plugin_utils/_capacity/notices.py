@@ -17,8 +17,8 @@ _MANY_TIMES = 3
 
 
 def notices_of(analysis: Analysis) -> list[str]:
-    """Of the log, the jobs that do not fit, the fit, and the decision, in that order."""
-    notices = [*_log(analysis), *_misfits(analysis), *_trust(analysis)]
+    """Warn of the log, the jobs that do not fit, the fit, and the decision, in that order."""
+    notices = [*_log(analysis), *_misfits(analysis), *_trust(analysis), *analysis.size.notices]
     if analysis.decision:
         notices += [*_speeds(analysis), *_decision(analysis, analysis.decision)]
     return notices
@@ -101,17 +101,11 @@ def _trust(analysis: Analysis) -> Iterator[str]:
                 "policy against the real ones."
             )
             break
-    present = analysis.settings.present
-    if present and analysis.logged_cluster != present:
-        yield (
-            f"The log held more cores at once than the {present.cores:,} in {present.source}. Add the missing nodes, "
-            "or choose a period after the cluster shrank. If the scheduler counts threads, set hyperthreading."
-        )
 
 
 def _speeds(analysis: Analysis) -> Iterator[str]:
-    site = analysis.settings.cost.scenario.site
-    knows_cpu = site.node_kinds[0].cpu_model or any(work.cpu_model or work.speedup for work in site.workloads)
+    workloads = analysis.settings.cost.scenario.workloads
+    knows_cpu = workloads.node_kinds[0].cpu_model or any(work.cpu_model or work.speedup for work in workloads.entries)
     gains_at_home = any(group.speed != 1 for group in analysis.cluster.groups)
     if knows_cpu and not gains_at_home:
         yield (

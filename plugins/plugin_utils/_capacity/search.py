@@ -12,7 +12,7 @@ from itertools import islice, permutations
 import numpy as np
 
 from .._common.formatting import counted
-from .cluster.model import MAX_NODES, Cluster
+from .._site.cluster import MAX_NODES, Cluster
 from .economics.cloud import Cloud
 from .economics.owning import Owning
 from .fitting import Fit

@@ -2,37 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
-from .._census.store.loading import load_nodes
 from .._common.errors import InsightError
-from .._cost.settings import Settings, settings_from
-from .._prices.catalog import load_catalog
-from .cluster.described import census_cluster, cluster_from
-from .cluster.model import Cluster
-from .cluster.slurm_conf import read_slurm_conf
+from .._cost.settings import Settings, price_settings_from
+from .._prices.hardware import core_score
+from .._site.cluster import Cluster, NodeGroup
+from .._site.model import Site
+from .._site.workloads import Workloads
 from .economics.cash import Horizon
 from .economics.owning import Owning
 from .replay import Policy
 
-_RANGES = {
-    "years": (1, 30),
-    "discount_rate": (0, 0.5),
-    "life_years": (1, 30),
-    "pue": (1, 5),
-    "usd_per_kwh": (0, 3),
-    "usd_per_year": (0, 10**10),
-}
-
 
 @dataclass(frozen=True)
 class PlanSettings:
-    """The options of capacity_plan, beyond those for the logs."""
+    """The prices, and the options that only capacity_plan has."""
 
     cost: Settings
-    given: Cluster | None  # from node_groups
-    present: Cluster | None  # from a slurm.conf or a census
+    given: Cluster | None  # from node_groups, with each group's speed
     policy: Policy
     burst_after: float | None
     search: bool
@@ -40,29 +28,21 @@ class PlanSettings:
     owning: Owning
 
 
-def plan_settings_from(options: Mapping[str, Any]) -> PlanSettings:
-    """Any wrong option fails here, before a long read and not after it."""
-    figures = {**options, **options["site"]}
-    for name, (least, most) in _RANGES.items():
-        if figures[name] is not None and not least <= figures[name] <= most:
-            raise InsightError(f"{name} is {figures[name]:g}. Give a number from {least} to {most:,}.")
-    nodes = load_nodes(options["census"])[0] if options["census"] else []
-    cost = settings_from(options, load_catalog(options["prices"]), nodes)
+def settings_from(options: Mapping[str, Any], site: Site) -> PlanSettings:
+    """Check the options, and work out how fast the nodes on offer are."""
+    if site.cluster_fault:
+        raise InsightError(site.cluster_fault)
+    cost = price_settings_from(options, site)
     # On EC2 nobody waits for the old queue.
     cost = replace(cost, scenario=replace(cost.scenario, starts=options["starts"] or "submitted"))
-    present = None
-    if options["slurm_conf"]:
-        present = read_slurm_conf(Path(options["slurm_conf"]), options["encoding"])
-    elif options["census"]:
-        present = census_cluster(nodes, options["hyperthreading"])
-    given = cluster_from(options["node_groups"], cost.scenario.site) if options["node_groups"] else None
-    if options["pseudonymize"]:
-        given, present = given and _with_numbered_groups(given), present and _with_numbered_groups(present)
+    given = site.node_groups
+    if given:
+        groups = [replace(group, speed=_speed_of(group, cost.scenario.workloads)) for group in given.groups]
+        given = replace(given, groups=groups)
     horizon = Horizon(options["years"], options["discount_rate"], cost.growth_per_year)
     return PlanSettings(
         cost=cost,
         given=given,
-        present=present,
         policy=options["policy"],
         burst_after=options["burst_after_seconds"],
         search=options["search"],
@@ -71,9 +51,23 @@ def plan_settings_from(options: Mapping[str, Any]) -> PlanSettings:
     )
 
 
-def _with_numbered_groups(cluster: Cluster) -> Cluster:
-    """Rename the groups, since nodes are often named for the people who bought them."""
-    groups = []
-    for number, group in enumerate(cluster.groups, start=1):
-        groups.append(group if group.name in ("cpu", "gpu") else replace(group, name=f"group-{number}"))
-    return replace(cluster, groups=groups)
+def _speed_of(group: NodeGroup, workloads: Workloads) -> float:
+    """As on EC2, GPU work gains nothing from a faster CPU."""
+    cpu_model = group.cpu_model
+    if not cpu_model or group.gpus:
+        return group.speed
+    queue = next(iter(group.queues), "").removesuffix("$")
+    old_model = workloads.of_queue(queue).cpu_model or workloads.node_kinds[0].cpu_model
+    if not old_model:
+        raise InsightError(
+            f"node_groups, {group.name}: cpu_model needs the CPU that ran the log to compare with. Set cpu_model in "
+            "workloads, give a census, or set the group's speedup."
+        )
+    new_score, old_score = core_score(cpu_model), core_score(old_model)
+    if not new_score or not old_score:
+        unknown = old_model if new_score else cpu_model
+        raise InsightError(
+            f"node_groups, {group.name}: the speed of the CPU {unknown!r} is not known. Name a similar one, or set "
+            "the group's speedup."
+        )
+    return new_score / old_score

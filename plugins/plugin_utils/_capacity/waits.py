@@ -13,7 +13,7 @@ _LEAST_RUN_SECONDS = 10  # for the slowdown, so that the shortest jobs do not de
 
 @dataclass(frozen=True)
 class Waits:
-    """In seconds. None where no job's wait is known."""
+    """Waits in seconds. Each is None if no job's wait is known."""
 
     mean: float | None = None
     median: float | None = None
@@ -21,7 +21,7 @@ class Waits:
     bounded_slowdown: float | None = None
 
     def as_result(self) -> dict[str, Any]:
-        """As an action returns them."""
+        """Give the waits as an action returns them."""
         seconds = {"mean": self.mean, "median": self.median, "p95": self.p95}
         return {"wait_seconds": seconds, "bounded_slowdown": self.bounded_slowdown}
 
@@ -37,29 +37,29 @@ class Replayed:
     backlog_seconds: float  # from the last arrival to the last start
 
     def as_result(self) -> dict[str, Any]:
-        """As an action returns it."""
+        """Give the figures as an action returns them."""
         shares = {"utilization": self.utilization, "burst_share": self.burst_share}
         return self.waits.as_result() | shares | {"too_large_jobs": self.too_large_jobs}
 
 
 def waits_of(wait: Column, run_seconds: Column) -> Waits:
-    """A wait that is not a number is passed over."""
+    """Sum up waits, with percentiles as _totals takes them. A wait that is not a number is left out."""
     is_known = ~np.isnan(wait)
     if not is_known.any():
         return Waits()
     wait, run_seconds = wait[is_known], run_seconds[is_known]
-    median, p95 = np.percentile(wait, [50, 95]).tolist()
+    median, p95 = np.percentile(wait, [50, 95], method="inverted_cdf").tolist()
     slowdown = np.maximum((wait + run_seconds) / np.maximum(run_seconds, _LEAST_RUN_SECONDS), 1)
     return Waits(float(wait.mean()), median, p95, float(slowdown.mean()))
 
 
 def logged_waits(demand: Demand) -> Waits:
-    """From each job's arrival."""
-    return waits_of(demand.logged_wait[demand.is_selected], demand.run_seconds[demand.is_selected])
+    """Sum up the log's own waits, from when each job became eligible."""
+    return waits_of(demand.logged_wait[demand.is_counted], demand.run_seconds[demand.is_counted])
 
 
 def summarise(schedule: Schedule) -> Replayed:
-    """Of the selected jobs, but for the utilization, to which the others add while those are there."""
+    """Sum up the replay of the selected jobs. The other jobs add only to the utilization."""
     demand = schedule.demand
     selected = demand.is_selected
     run_seconds = np.where(np.isnan(schedule.run_seconds), demand.run_seconds, schedule.run_seconds)
@@ -69,7 +69,7 @@ def summarise(schedule: Schedule) -> Replayed:
     capacity = schedule.cores * (last - first)
     work = demand.core_seconds[selected]
     return Replayed(
-        waits=waits_of(schedule.wait[selected], run_seconds[selected]),
+        waits=waits_of(schedule.wait[demand.is_counted], run_seconds[demand.is_counted]),
         utilization=float(np.fmax(busy_seconds, 0) @ demand.all_cores / capacity) if capacity else None,
         burst_share=float(work[schedule.bursts[selected]].sum() / (work.sum() or 1)),
         too_large_jobs=int(schedule.is_too_large[selected].sum()),

@@ -66,6 +66,8 @@ class Authorship:
     def refuse_real_names(self, names: Iterable[str], present: Mapping[str, str], place: object) -> None:
         """Refuse a folder with these files, unless the report wrote each of them with pseudonyms."""
         others = set(names) - {self.file_name} - (self.own(present) if self.pseudonymized else set())
+        if self.report == "site_report":  # The reports in its folders are checked by their own records.
+            others = {name for name in others if not name.startswith(("job_usage/", "job_cost/", "capacity_plan/"))}
         if others:
             raise InsightError(
                 f"{_first_of(others, place)}: this may hold real names, and would be passed on with the pseudonymized "

@@ -59,8 +59,8 @@ class Draft:
 
     def keep_only(self, name: str) -> str:
         """Drop all files but one. If dest holds a report, that file gets another name, which is returned."""
-        earlier = self._earlier()
-        has_report = not earlier.has_no_jobs and bool(self._present(earlier.digests))
+        earlier = _earlier(self._dest, self.report.report)
+        has_report = not earlier.has_no_jobs and bool(_present(self._dest, earlier.digests))
         kept_name = _FAILED_RUN + name if has_report else name
         self.files = {kept_name: self.files[name]}
         self.outdated = []
@@ -69,14 +69,8 @@ class Draft:
 
     def foreign(self, pattern: str) -> set[str]:
         """Return the files in dest that match, and that the report did not write or that have been edited since."""
-        present = self._present(str(path.relative_to(self._dest)) for path in self._dest.glob(pattern))
-        return present.keys() - self._earlier().own(present)
-
-    def refuse_real_names(self) -> None:
-        """Refuse a dest that holds anything but this report with pseudonyms."""
-        earlier = self._earlier()
-        names = [str(path.relative_to(self._dest)) for path in self._dest.rglob("*") if _is_content(path)]
-        earlier.refuse_real_names(names, self._present(earlier.digests), self._dest)
+        present = _present(self._dest, (str(path.relative_to(self._dest)) for path in self._dest.glob(pattern)))
+        return present.keys() - _earlier(self._dest, self.report.report).own(present)
 
     def publish(self, inputs: set[str], check_mode: bool, mode: int | None) -> bool:
         """Put the files in place, and remove the outdated ones but for `inputs`. Returns whether dest changes."""
@@ -88,8 +82,8 @@ class Draft:
             return self._publish(new, inputs, check_mode, mode)
 
     def _publish(self, new: Authorship, inputs: set[str], check_mode: bool, mode: int | None) -> bool:
-        earlier = self._earlier()
-        present = self._present({*earlier.digests, *new.digests})
+        earlier = _earlier(self._dest, self.report.report)
+        present = _present(self._dest, {*earlier.digests, *new.digests})
         record = earlier.followed_by(new, present, self._dest)
         changes = [(earlier if earlier.covers(new) else record).save(self._dest, check_mode, mode)]
         if not check_mode:
@@ -112,13 +106,21 @@ class Draft:
             _folders.set_subfolder_modes(str(self._dest), record.digests, mode)
         return any(changes) or bool(outdated)
 
-    def _earlier(self) -> Authorship:
-        name = self.report.report
-        return read_authorship(self._dest, name) or authorship_by_content(self._dest, name)
 
-    def _present(self, names: Iterable[str]) -> dict[str, str]:
-        paths = {name: os.path.join(self._dest, name) for name in names}
-        return {name: _folders.digest(path) for name, path in paths.items() if os.path.isfile(path)}
+def refuse_real_names(dest: Path, report: str) -> None:
+    """Refuse a dest that holds anything but this report with pseudonyms."""
+    earlier = _earlier(dest, report)
+    names = [str(path.relative_to(dest)) for path in dest.rglob("*") if _is_content(path)]
+    earlier.refuse_real_names(names, _present(dest, earlier.digests), dest)
+
+
+def _earlier(dest: Path, report: str) -> Authorship:
+    return read_authorship(dest, report) or authorship_by_content(dest, report)
+
+
+def _present(dest: Path, names: Iterable[str]) -> dict[str, str]:
+    paths = {name: os.path.join(dest, name) for name in names}
+    return {name: _folders.digest(path) for name, path in paths.items() if os.path.isfile(path)}
 
 
 def _is_content(path: Path) -> bool:

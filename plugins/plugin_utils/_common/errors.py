@@ -8,7 +8,15 @@ _PIP_NAMES = {"charset_normalizer": "charset-normalizer", "xlsxwriter": "XlsxWri
 
 
 class InsightError(Exception):
-    """A fault that the user can mend. Its text names the thing, the cause and the cure."""
+    """A fault that the user can fix. Its text names the thing, the cause and the cure."""
+
+
+def message_of(error: Exception) -> str:
+    """Word an error for the user."""
+    if not isinstance(error, OSError):
+        return str(error) or type(error).__name__
+    place = f"{error.filename}: " if error.filename else ""
+    return f"{place}{error.strerror or error}. Check the path, its permissions and the free space."
 
 
 def missing_libraries(*modules: str) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from ...module_utils._files import parse_mode, replace_file
 from .authorship import Authorship
-from .draft import Draft
+from .draft import Draft, refuse_real_names
 from .errors import InsightError
 
 
@@ -53,8 +53,6 @@ class OutputFolder:
         with tempfile.TemporaryDirectory(prefix="hpc-insight-") as scratch, tempfile.TemporaryFile() as spool:
             self._draft = Draft(Authorship(name, pseudonymized), self.path, Path(scratch), spool)
             try:
-                if pseudonymized:
-                    self._draft.refuse_real_names()
                 yield
                 self.changed |= self._draft.publish(self._inputs, self.check_mode, self.mode)
             finally:
@@ -98,12 +96,15 @@ class OutputFolder:
         if len(self.draft.files) > count:
             self.files.append(str(self.path / subfolder))
 
-    def keep_despite_failure(self, name: str) -> str:
-        """Put one file in place for a run that is about to fail. Returns its name, which spares an earlier report's."""
-        if self._draft:
-            name = self._draft.keep_only(name)
-            self._draft.publish(self._inputs, self.check_mode, self.mode)
-        return name
+    def subfolder(self, name: str) -> "OutputFolder":
+        """Return a folder inside this one, which has its own `files` and `changed`."""
+        folder = OutputFolder(self.path / name, self.check_mode, self.mode)
+        folder.protect(self._inputs)
+        return folder
+
+    def refuse_real_names(self, report: str) -> None:
+        """Refuse a folder that holds anything but this report with pseudonyms."""
+        refuse_real_names(self.path, report)
 
     def _refuse_input(self, name: str) -> None:
         if self._inputs and os.path.realpath(self.path / name) in self._inputs:

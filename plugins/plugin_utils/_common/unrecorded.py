@@ -105,6 +105,7 @@ _TESTS_OF_REPORT: dict[str, dict[str, _Test]] = {
         "parallelcluster.new.yaml": _is_unused_cluster,
         **_MALFORMED,
     },
+    "site_report": {"index.html": _page("Site report")},
     "node_census": _CENSUS | {f"limited/{name}": test for name, test in _CENSUS.items()},
     "daemon_top": {
         "daemon_top.html": _page("What the scheduler is busy with"),

@@ -1,24 +1,21 @@
 """From the runs and the settings to everything that the views show."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from .._jobs.history import History, RecordCounts
-from .._jobs.pseudonyms import disguise_of
-from .._prices.model import HOURS_PER_MONTH, Catalog, PriceList
-from .._usage.histogram import Bins, Histogram, histogram_of
-from .._usage.totals import usage_of
+from .._jobs.history import RecordCounts
+from .._prices.model import PriceList
+from .._totals.model import Totals
 from .breakdowns import Breakdowns, break_down
+from .histogram import Bins, Histogram, histogram_of
 from .levers import Lever, Levers
-from .like_for_like import LikeForLike, like_for_like
 from .models import Outcome
 from .models.hourly import Hourly, Series
 from .models.outcome import Rented
 from .node_prices import Fleet
-from .notices import notices_of
+from .notices import fleet_notices, notices_of
 from .purchase.assumptions import assumptions_of
-from .purchase.bill import Commitment, Terms, Use, use_of
+from .purchase.bill import Commitment, Use, use_of
 from .purchase.cases import Cases
 from .purchase.optimum import cheapest_commitment
 from .purchase.recommendation import Recommendation, recommend
@@ -32,9 +29,9 @@ class Plan(NamedTuple):
     commitment: Commitment
     use: Use
 
-    def cost(self, use: float = 1) -> float:
-        """USD over the period, spot included, if use is that many times what it was."""
-        return self.use.times(use).cost(self.commitment)
+    def cost(self) -> float:
+        """Return the USD over the period, spot included."""
+        return self.use.cost(self.commitment)
 
 
 class Comparisons(NamedTuple):
@@ -52,7 +49,8 @@ class Analysis:
 
     settings: Settings
     records: RecordCounts
-    timezones: list[str]
+    timezone: str
+    log_timezones: list[str]  # in which times without a zone were read
     usage: dict[str, Any]
     histogram: Histogram
     breakdowns: Breakdowns
@@ -62,12 +60,13 @@ class Analysis:
     hourly_core_hours: Series
     rented: list[Rented]
     plan: Plan  # the user's, or else the cheapest on the configured terms
-    plans: dict[Terms, Plan]  # the cheapest for the configured terms, and for one and three years
+    cheapest_plan: Plan
     compute_only_plan: Plan
     window: Window
     recommendation: Recommendation | None  # None if nothing is priced
     peak_vcpus: dict[str, dict[str, int]] | None
-    census: LikeForLike | None
+    fleet: Fleet | None
+    utilization: float | None  # of the cluster, if there is a fleet and the size is known
     on_premises_usd_per_month: float | None
     levers: list[Lever]
     regions: list[Lever]
@@ -75,17 +74,17 @@ class Analysis:
 
     @property
     def prices(self) -> PriceList:
-        """Those of the baseline."""
+        """The prices of the baseline."""
         return self.settings.scenario.prices
 
     def per_year(self, total: float | None) -> float | None:
-        """A cost of compute over the period, for a year at the pace of the complete window."""
+        """Scale a cost over the period to a year at the pace of the complete window."""
         if total is None or not self.recommendation:
             return None
         return total / self.total * self.recommendation.compute_per_year
 
     def rented_hours(self, spot: bool) -> float:
-        """Instance-hours over the period, on spot or on demand."""
+        """Add up the period's instance-hours, on spot or on demand."""
         return sum((use.hours for use in self.rented if use.spot == spot), 0.0)
 
     @property
@@ -98,80 +97,54 @@ class Analysis:
         return float(self.breakdowns.overall["held_core_seconds"] / 3600 / rented)
 
     @property
-    def extras(self) -> dict[str, float | None]:
-        """Costs over the period that are not in its totals."""
-        others = self.settings.other_costs
-        months = self.hourly.period_hours / HOURS_PER_MONTH
-        on_premises = self.on_premises_usd_per_month
-        return {
-            "ebs": others.ebs(float(self.hourly.instance_hours.sum())),
-            "fixed": (others.fixed_usd_per_month or 0) * months,
-            "on_premises": on_premises and on_premises * months,
-        }
+    def like_for_like(self) -> float | None:
+        """The cost of one on-demand instance for each node of the census, through the whole period."""
+        return self.fleet and self.fleet.usd_per_hour * self.hourly.period_hours
 
 
-def analyse(
-    history: History, baseline: Outcome, settings: Settings, catalog: Catalog, comparisons: Comparisons
-) -> Analysis:
+def analyse(totals: Totals, baseline: Outcome, settings: Settings, comparisons: Comparisons) -> Analysis:
     """Find what to buy for the baseline, price the levers, and sum up the runs."""
-    levers = Levers(baseline, catalog)
-    with ThreadPoolExecutor() as threads:
-        # DuckDB sums up the runs on the cores that the search for plans leaves idle.
-        summing = threads.submit(break_down, baseline)
-        window = complete_window(history.runs, history.gaps)
-        plans = _cheapest_plans(baseline.hourly, settings.terms)
-        cheapest = plans[settings.terms]
-        use = cheapest.use
-        compute_only = cheapest_commitment(use, settings.terms, compute_only=True)
-        # By now the breakdown has listed the right-sized requests, which this would otherwise list again.
-        combining = threads.submit(levers.combined, settings.spot_allowance)
-        recommendation = _recommendation(baseline, settings, window, comparisons.commitment)
-        purchase_options = levers.purchase_options(settings.spot_allowance)
-        regions = levers.regions(use, cheapest.commitment)
-        hourly_core_hours = baseline.hourly_core_hours()
-    breakdowns = summing.result()
-    usage = usage_of(history.runs)
-    census = comparisons.fleet and like_for_like(comparisons.fleet, usage, baseline)
-    notices = notices_of(baseline.per_job, breakdowns.overall, baseline.hourly, use, window)
-    in_hindsight = f"Savings Plans, {settings.terms}. Use stays as it was for the whole term."
+    history, fleet = totals.history, comparisons.fleet
+    levers = Levers(baseline, settings.catalog)
+    breakdowns = break_down(baseline, totals.months)
+    window = complete_window(history.runs, history.gaps)
+    use = use_of(baseline.hourly, settings.terms)
+    cheapest = cheapest_commitment(use, settings.terms)
+    notices = [*history.records.warnings, *totals.site.notices]
+    notices += notices_of(baseline.per_job, breakdowns.overall, baseline.hourly, use, window)
+    if fleet:
+        notices += [*totals.size.notices, *fleet_notices(fleet, totals)]
     return Analysis(
         settings=settings,
         records=history.records,
-        timezones=history.timezones,
-        usage=disguise_of(history.runs.db).usage(usage),
+        timezone=totals.site.timezone,
+        log_timezones=sorted({source.timezone for source in history.logs.sources}),
+        usage=totals.usage,
         histogram=histogram_of(history.runs, comparisons.bins),
         breakdowns=breakdowns,
         total=baseline.total,
         spot_cost=baseline.spot_cost,
         hourly=baseline.hourly,
-        hourly_core_hours=hourly_core_hours,
+        hourly_core_hours=baseline.hourly_core_hours(),
         rented=baseline.rented(),
-        plan=Plan(comparisons.commitment or cheapest.commitment, use),
-        plans=plans,
-        compute_only_plan=Plan(compute_only, use),
+        plan=Plan(comparisons.commitment or cheapest, use),
+        cheapest_plan=Plan(cheapest, use),
+        compute_only_plan=Plan(cheapest_commitment(use, settings.terms, compute_only=True), use),
         window=window,
-        recommendation=recommendation,
+        recommendation=_recommendation(baseline, settings, window, comparisons.commitment),
         peak_vcpus=baseline.peak_vcpus(),
-        census=census,
+        fleet=fleet,
+        utilization=totals.utilization() if fleet and totals.size.is_known else None,
         on_premises_usd_per_month=comparisons.on_premises_usd_per_month,
         levers=[
-            *purchase_options,
-            Lever("commitment", "The best commitment in hindsight", cheapest.cost(), in_hindsight),
+            *levers.purchase_options(settings.spot_allowance),
             levers.right_sizing(breakdowns.overall["right_sizing"] or 0, breakdowns.overall["measured_share"]),
             levers.graviton(),
-            combining.result(),
+            levers.combined(settings.spot_allowance),
         ],
-        regions=regions,
-        notices=[*history.records.warnings, *notices, *(census.warnings() if census else ())],
+        regions=levers.regions(use, cheapest),
+        notices=notices,
     )
-
-
-def _cheapest_plans(hourly: Hourly, configured: Terms) -> dict[Terms, Plan]:
-    plans = {}
-    for terms in sorted({configured, configured.lasting(1), configured.lasting(3)}):
-        use = use_of(hourly, terms)
-        plans[terms] = Plan(cheapest_commitment(use, terms), use)
-    return plans
 
 
 def _recommendation(

@@ -8,7 +8,7 @@ import numpy as np
 from .._common.formatting import first_few, percent
 from .._prices.matching import usual_families
 from .._prices.model import Catalog
-from .._usage.efficiency import HEADROOM
+from .._totals.efficiency import HEADROOM
 from .models import Outcome, PerJobOutcome
 from .models.hourly import Series
 from .purchase.bill import Commitment, Use
@@ -38,19 +38,12 @@ class Levers:
         self._catalog = catalog
 
     def purchase_options(self, spot_allowance: float) -> list[Lever]:
-        """No spot, spot with its interruptions, and spot for everything."""
+        """Price the work with no spot, and with spot for everything."""
         rework = f"at least {percent(spot_allowance)} of spot time is lost to interruptions and run again"
-        more_rework = (1 + spot_allowance) / (1 + self._scenario.spot_rework) - 1
         on_demand = self._outcome(replace(self._scenario, spot_for="none"))
         all_spot = self._outcome(replace(self._scenario, spot_for="all", spot_rework=spot_allowance))
         return [
             Lever("all_on_demand", "All on demand", self._total(on_demand), "No spot and no commitment."),
-            Lever(
-                "spot_with_interruptions",
-                "Spot for short jobs, with interruptions",
-                self._baseline.total + self._baseline.spot_cost * more_rework,
-                f"As the baseline, and {rework}.",
-            ),
             Lever(
                 "all_spot",
                 "Spot for all jobs, with interruptions",
@@ -60,7 +53,7 @@ class Levers:
         ]
 
     def right_sizing(self, waste: float, measured_share: float) -> Lever:
-        """The baseline without its waste."""
+        """Price the baseline without its waste."""
         title = "Right-sizing to measured use"
         if not measured_share:
             return Lever("right_sizing", title, None, "The logs hold no measured CPU or memory use.")
@@ -71,14 +64,14 @@ class Levers:
         return Lever("right_sizing", title, self._baseline.total - waste, assumption)
 
     def graviton(self) -> Lever:
-        """The same jobs on AWS's own Arm processors."""
+        """Price the same jobs on AWS's own Arm processors."""
         assumption = "The software runs on Arm. Where no CPU is known, a Graviton core is as fast as the old one."
         return self._moved(
             "graviton", "Graviton", self._outcome_if_any_type(self._on_architecture("arm64")), assumption
         )
 
     def combined(self, spot_allowance: float) -> Lever:
-        """Spot for all, right-sizing and Graviton at once. Their savings do not add up."""
+        """Price spot for all, right-sizing and Graviton at once, since their savings do not add up."""
         scenario = self._on_architecture("any")
         if not scenario.types:
             scenario = self._scenario
@@ -98,7 +91,7 @@ class Levers:
         return replace(self._scenario, rules=rules)
 
     def regions(self, use: Use, commitment: Commitment) -> list[Lever]:
-        """The same jobs in each other region of the catalog, cheapest after the commitment first."""
+        """Price the same jobs in each other region. The cheapest with a commitment comes first."""
         rules = self._scenario.rules
         if self._scenario.is_realistic:
             rules = replace(rules, families=frozenset(instance_type.family for instance_type in self._scenario.types))
@@ -127,7 +120,7 @@ class Levers:
         return sorted(levers, key=lambda lever: (lever.total is None, lever.with_commitment, lever.key))
 
     def _price_levels(self, outcome: PerJobOutcome, commitment: Commitment) -> Series:
-        """What the baseline's work on demand costs at plan rates and as it is, and what its work on spot costs."""
+        """Price the baseline's on-demand work at plan rates and at list rates, and its spot work."""
         home = self._per_job
         at_plan_rates = np.where(
             outcome.offers.is_priced, _at_plan_rates(outcome, commitment), _at_plan_rates(home, commitment)
@@ -152,7 +145,7 @@ class Levers:
         return self._outcome(scenario) if scenario.types else None
 
     def _costs(self, outcome: PerJobOutcome) -> Series:
-        """For the requests that the baseline prices. Those that the outcome cannot place keep their cost."""
+        """Return the cost of each request. One that the outcome cannot place keeps its baseline cost."""
         return np.where(outcome.offers.is_priced & self._per_job.offers.is_priced, outcome.costs, self._per_job.costs)
 
     def _total(self, outcome: PerJobOutcome) -> float:
@@ -160,12 +153,15 @@ class Levers:
 
 
 def _at_plan_rates(outcome: PerJobOutcome, commitment: Commitment) -> Series:
-    """What each request's work would cost under a plan."""
+    """Return what each request's work would cost under a plan."""
     offers = outcome.on_demand_offers or outcome.offers
     rates = []
     for instance_type in outcome.scenario.types:
         own_rate = instance_type.instance_plan.get(str(commitment.terms.instance))
         compute_rate = instance_type.compute_plan.get(str(commitment.terms.compute))
-        rates.append((commitment.instance_plans and own_rate) or compute_rate or instance_type.on_demand)
+        if commitment.instance_plans and own_rate:
+            rates.append(own_rate)
+        else:
+            rates.append(compute_rate or instance_type.on_demand)
     hours = offers.instances * outcome.requests.seconds / offers.speed / 3600
     return np.asarray(np.array(rates)[offers.type_number] * hours)

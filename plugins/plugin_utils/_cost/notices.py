@@ -5,10 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._common.formatting import counted, duration, first_few, instant, number, percent
+from .._jobs.database import Row
 from .._prices.hardware import core_score, family_named, gpu_named
-from .breakdowns import Row
+from .._totals.model import Totals
 from .models import PerJobOutcome
 from .models.hourly import Hourly
+from .node_prices import Fleet
 from .purchase.bill import Use
 from .purchase.recommendation import LEAST_DAYS
 from .window import Window
@@ -18,9 +20,9 @@ _LEAST_SHARE_LEFT_OUT = 0.05  # of the period. Less is only in the report's assu
 
 
 def notices_of(outcome: PerJobOutcome, overall: Row, hourly: Hourly, use: Use, window: Window) -> Iterator[str]:
-    """Of the jobs that are not priced, the hardware, the catalog and the window, in that order."""
-    if not overall["runs"]:
-        yield "No finished job is left to cost. See the account of records, the window and the filters."
+    """Warn of the jobs that are not priced, the hardware, the catalog and the complete part of the log."""
+    if not len(outcome.requests):
+        yield "No finished job is left to cost. See the account of records, the period and the filters."
     if overall["unpriced_jobs"] or overall["unpriced_core_seconds"]:
         yield (
             f"Not priced: {counted(overall['unpriced_jobs'], 'job')} with "
@@ -43,7 +45,7 @@ def notices_of(outcome: PerJobOutcome, overall: Row, hourly: Hourly, use: Use, w
 
 
 def hardware_notices(outcome: PerJobOutcome) -> Iterator[str]:
-    """Of CPUs and GPUs that are not known, and of jobs that lack a fast network."""
+    """Warn of CPUs and GPUs that are not known, and of jobs that lack a fast network."""
     requests, offers, types = outcome.requests, outcome.offers, outcome.scenario.types
     cpus = {work.cpu_model for work in requests.works if work.cpu_model and not work.workload.speedup}
     unknown_cpus = sorted(cpu for cpu in cpus if not core_score(cpu))
@@ -75,8 +77,26 @@ def hardware_notices(outcome: PerJobOutcome) -> Iterator[str]:
         )
 
 
+def fleet_notices(fleet: Fleet, totals: Totals) -> Iterator[str]:
+    """Warn where the comparison with a census is not whole."""
+    if totals.size.counts_threads and not totals.site.hyperthreading:
+        yield "The jobs fit the census only if the scheduler counts threads as cores. If it does, set hyperthreading."
+    if fleet.scheduler_cpus and fleet.unscheduled_nodes:
+        nodes = counted(fleet.unscheduled_nodes, "node")
+        yield f"Utilization leaves out {nodes} of the census for which the scheduler counts no CPUs."
+    for count, cause in (
+        (fleet.unreachable_nodes, "that the census could not reach"),
+        (fleet.unpriced_nodes, "that no instance type is like"),
+    ):
+        if count:
+            yield f"The like-for-like fleet leaves out {counted(count, 'node')} {cause}."
+    if fleet.undersized_nodes:
+        nodes = counted(fleet.undersized_nodes, "node")
+        yield f"The like-for-like fleet prices {nodes} as a smaller instance, since none is large enough."
+
+
 def window_text(window: Window, hourly: Hourly) -> str:
-    """What the yearly figures rest on, and what they leave out."""
+    """Say what the yearly figures rest on, and what they leave out."""
     text = f"The yearly figures rest on {duration(window.days * 86400)} in which the log is complete."
     left_out = window.left_out_of(hourly.first_hour, hourly.first_hour + hourly.period_hours)
     if not left_out:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from .._prices.matching import Matcher, Rules
 from .._prices.model import InstanceType, PriceList
-from .workloads import Site
+from .._site.workloads import Workloads
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +18,7 @@ class Scenario:
     list_prices: PriceList
     discount: float
     rules: Rules
-    site: Site
+    workloads: Workloads
     starts: Literal["logged", "submitted"]
     default_memory_per_core_gib: float
     spot_below_minutes: float

@@ -1,43 +1,31 @@
 """The assumptions behind a cost, from the checked options."""
 
-import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from .._census.model import Node
 from .._common.errors import InsightError
-from .._prices.catalog import prices_in
+from .._prices.catalog import load_catalog, prices_in
 from .._prices.matching import Rules, usual_families
 from .._prices.model import GIB, Catalog, Term
-from .._usage.histogram import Bins
+from .._site.model import Site
+from .._site.workloads import Workloads
+from .histogram import Bins
 from .purchase.bill import Commitment, Terms
 from .purchase.other_costs import OtherCosts
 from .scenario import Scenario
-from .workloads import site_from
 
 Options = Mapping[str, Any]
 _USUAL_GIB_PER_CORE = 2
 _MAX_BINS = 100
-_DEFAULT_LIMIT = 1e12
-# A figure above its limit is far more likely a slip, such as 15 for 15%, than a wish.
-_LIMITS = {
-    "discount": 0.95,
-    "growth_per_year": 3,
-    "spot_allowance": 5,
-    "max_malformed_share": 1,
-    "boot_seconds": 86400,
-    "idle_seconds": 30 * 86400,
-    "minimum_billed_seconds": 86400,
-    "default_memory_per_core_gib": 4096,
-}
 
 
 @dataclass(frozen=True)
 class Settings:
     """The likely scenario, and the rest of the options of the fragment job_prices."""
 
+    catalog: Catalog
     scenario: Scenario
     terms: Terms
     spot_allowance: float
@@ -46,11 +34,12 @@ class Settings:
     given_options: set[str]  # An option that is given settles its assumption.
 
 
-def settings_from(options: Options, catalog: Catalog, nodes: Iterable[Node] = ()) -> Settings:
-    """Any wrong option fails here, before a long read and not after it. `nodes` are those of a census."""
-    check_numbers(options)
+def price_settings_from(options: Options, site: Site) -> Settings:
+    """Check the options of the fragment job_prices, and load the catalog."""
+    catalog = load_catalog(options["prices"])
     return Settings(
-        scenario=_scenario_from(options, catalog, nodes),
+        catalog=catalog,
+        scenario=_scenario_from(options, catalog, site),
         terms=Terms(Term(**options["instance_plan"]), Term(**options["compute_plan"])),
         spot_allowance=options["spot_allowance"],
         growth_per_year=options["growth_per_year"] or 0,
@@ -60,7 +49,7 @@ def settings_from(options: Options, catalog: Catalog, nodes: Iterable[Node] = ()
 
 
 def bins_from(options: Options) -> Bins:
-    """The histogram's edges."""
+    """Check the edges of the histogram's bins."""
     return Bins(
         memory_gib=_edges(options, "memory_bins_gib"),
         runtime_minutes=_edges(options, "runtime_bins_minutes"),
@@ -70,7 +59,7 @@ def bins_from(options: Options) -> Bins:
 
 
 def named_commitment(options: Options, settings: Settings) -> Commitment | None:
-    """The option `commitment`."""
+    """Check the option `commitment`."""
     given = options["commitment"]
     if given is None:
         return None
@@ -90,13 +79,13 @@ def _usd_per_hour(amount: object) -> float:
     return float(str(amount))
 
 
-def _scenario_from(options: Options, catalog: Catalog, nodes: Iterable[Node]) -> Scenario:
+def _scenario_from(options: Options, catalog: Catalog, site: Site) -> Scenario:
     prices = prices_in(catalog, options["region"])
     is_realistic = options["rules"] == "realistic" or not (options["rules"] or options["config"])
     rules = Rules(
         prefixes=options["instance_prefixes"] or None,
         architecture=options["architecture"],
-        hyperthreading=options["hyperthreading"],
+        hyperthreading=site.hyperthreading,
         minimum_ghz=options["minimum_cpu_ghz"],
         os_memory_bytes=int(options["os_memory_gib"] * GIB),
     )
@@ -109,7 +98,7 @@ def _scenario_from(options: Options, catalog: Catalog, nodes: Iterable[Node]) ->
         list_prices=prices,
         discount=options["discount"],
         rules=rules,
-        site=site_from(options["workloads"] or (), nodes if is_realistic else ()),
+        workloads=site.workloads if is_realistic else Workloads(site.workloads.entries),
         starts=options["starts"] or "logged",
         default_memory_per_core_gib=_USUAL_GIB_PER_CORE if default_memory is None else default_memory,
         spot_below_minutes=options["spot_below_minutes"],
@@ -127,17 +116,6 @@ def _scenario_from(options: Options, catalog: Catalog, nodes: Iterable[Node]) ->
             "GHz or more. Change instance_prefixes, architecture or minimum_cpu_ghz."
         )
     return scenario
-
-
-def check_numbers(options: Options) -> None:
-    """Refuse a number that cannot be meant."""
-    for name, value in options.items():
-        limit = _LIMITS.get(name, _DEFAULT_LIMIT)
-        least = -0.5 if name == "growth_per_year" else 0
-        figures = value if isinstance(value, list) else [value]
-        for figure in figures:
-            if isinstance(figure, int | float) and not (math.isfinite(figure) and least <= figure <= limit):
-                raise InsightError(f"{name} is {figure:g}. Give a number from {least} to {limit:,.10g}.")
 
 
 def _edges(options: Options, name: str) -> list[float]:

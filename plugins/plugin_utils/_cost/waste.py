@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from .._usage.efficiency import IS_FAILED, IS_JUDGED, MEASURABLE_SECONDS, wasted_share
+from .._totals.efficiency import IS_FAILED, IS_JUDGED, MEASURABLE_SECONDS, wasted_share
 from .models import Outcome, PerJobOutcome
 
 

@@ -10,9 +10,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from .._jobs.database import Column
 from .._jobs.gaps import DAY, Gap
 from .._jobs.selection import Runs
-from .models.requests import Column
 
 _LEAST_GAP_DAYS = 2  # One quiet day is more likely maintenance, which every year has.
 _LEAST_BREAK_DAYS = 14  # With nothing running for so long, two exports lie apart.

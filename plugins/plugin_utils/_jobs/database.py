@@ -10,9 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+from numpy.typing import NDArray
 
 from .._common.errors import InsightError
 
+Row = dict[str, Any]
+Column = NDArray[Any]
 # With these, the whole process stays under 2 GiB on any machine. More threads would wait for Python's reading.
 _MEMORY_LIMIT = "1100MB"
 _MAX_THREADS = 4
@@ -30,7 +33,7 @@ class Database:
 
     @property
     def connection(self) -> duckdb.DuckDBPyConnection:
-        """The calling thread's own, since a connection holds one result at a time."""
+        """The calling thread's own connection, since a connection holds one result at a time."""
         if not hasattr(self._of_thread, "connection"):
             self._of_thread.connection = self._first_connection.cursor()
         connection: duckdb.DuckDBPyConnection = self._of_thread.connection
@@ -41,21 +44,21 @@ class Database:
         return self.connection.execute(sql, parameters or None)
 
     def rows(self, sql: str, *parameters: object) -> list[Any]:
-        """A query's rows, as tuples."""
+        """Return a query's rows as tuples."""
         return self.run(sql, *parameters).fetchall()
 
     def value(self, sql: str, *parameters: object) -> Any:
-        """The one value that a query gives."""
+        """Return the one value that a query gives."""
         return self.rows(sql, *parameters)[0][0]
 
     def records(self, sql: str, *parameters: object) -> list[dict[str, Any]]:
-        """A query's rows, as dictionaries."""
+        """Return a query's rows as dictionaries."""
         result = self.run(sql, *parameters)
         names = [column[0] for column in result.description]
         return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
     def stream(self, sql: str) -> Iterator[Any]:
-        """A query's rows, without holding them all in memory."""
+        """Give a query's rows, without holding them all in memory."""
         with self.connection.cursor() as cursor:
             cursor.execute(sql)
             for batch in iter(lambda: cursor.fetchmany(10_000), []):
@@ -96,7 +99,7 @@ class Database:
         return name
 
     def known_zone(self, name: str) -> str:
-        """The name of a time zone, once it is seen to be one."""
+        """Return the name of a time zone, or refuse it if it is none."""
         if name == "UTC" or self.value("select count(*) from pg_timezone_names() where lower(name) = lower(?)", name):
             return name
         raise InsightError(f"timezone {name!r} is not known. Give a name such as Europe/Berlin, or UTC.")
@@ -112,7 +115,7 @@ class Database:
 
 
 def quoted(value: object) -> str:
-    """An SQL literal that holds text, or null."""
+    """Make an SQL literal that holds text, or null."""
     if value is None:
         return "null::varchar"
     text = str(value).encode(errors="replace").decode().replace("\0", "")
@@ -125,7 +128,7 @@ def _unique_name(label: str) -> str:
 
 @contextmanager
 def open_database() -> Iterator[Database]:
-    """Open it inside the task: a connection made before Ansible forks kills the worker."""
+    """Open a database. Do so inside the task, since a connection made before Ansible forks kills the worker."""
     threads = min(_usable_cores(), _MAX_THREADS)
     with tempfile.TemporaryDirectory(prefix="hpc-insight-") as scratch:
         settings: dict[str, Any] = {

@@ -2,12 +2,10 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
 from .._common.errors import InsightError
-from .._common.files import OutputFolder
 from .._common.formatting import counted
 from .cross_checks import check_use_of_steps
 from .database import Database
@@ -18,7 +16,7 @@ from .malformed import MalformedLog
 from .merging import fold_steps_into_runs
 from .pieces import join_pieces
 from .request import Logs
-from .selection import Runs, select_runs, selection_from_options, unmatched_notices
+from .selection import Runs, Selection, select_runs, unmatched_notices
 from .sources import Source
 from .store import Store, StoreChange
 
@@ -52,15 +50,18 @@ class History:
     runs: Runs
     records: RecordCounts
     gaps: list[Gap]
-    timezones: list[str]  # in which times without a zone were read
+    logs: Logs
+
+
+class TooManyMalformed(InsightError):
+    """The logs cannot be used. The database's scratch folder has the file that lists the malformed records."""
 
 
 def selected_history(
-    db: Database, logs: Logs, options: Mapping[str, Any], output: OutputFolder, show: Callable[[str], None]
+    db: Database, logs: Logs, selection: Selection, check_mode: bool, show: Callable[[str], None]
 ) -> History:
-    """Load the logs and the store, and select runs by the options of the fragment job_logs."""
-    selection = selection_from_options(db, options)
-    records = load_history(db, logs, output, show)
+    """Load the logs and the store, and select runs."""
+    records = load_history(db, logs, check_mode, show)
     records.warnings += unmatched_notices(db, selection, logs.pseudonymize)
     runs = select_runs(db, selection, logs.pseudonymize)
     records.skipped["filtered"] = records.used - runs.count()
@@ -68,18 +69,17 @@ def selected_history(
     gaps = find_gaps(db, selection)
     if gaps:
         records.warnings.append(gap_notice(gaps))
-    return History(runs, records, gaps, sorted({source.timezone for source in logs.sources}))
+    return History(runs, records, gaps, logs)
 
 
-def load_history(db: Database, logs: Logs, output: OutputFolder, show: Callable[[str], None]) -> RecordCounts:
+def load_history(db: Database, logs: Logs, check_mode: bool, show: Callable[[str], None]) -> RecordCounts:
     """Make the table `runs`, and update the store. A stored run that the logs do not hold counts as a record read."""
     for timezone in {source.timezone for source in logs.sources}:
         db.known_zone(timezone)
     if logs.store and not logs.store.exists() and not logs.sources:
         raise InsightError(f"{logs.store.folder}: there is no job store here. Give src to start one.")
 
-    output.protect(source.path for source in logs.sources)
-    counts = _read_logs(db, logs, output, show)
+    counts = _read_logs(db, logs, show)
     counts.skipped["duplicate"] = join_pieces(db) + drop_duplicates(db)
     fold_steps_into_runs(db)
     counts.warnings += check_use_of_steps(db, with_ids=not logs.pseudonymize)
@@ -89,7 +89,7 @@ def load_history(db: Database, logs: Logs, output: OutputFolder, show: Callable[
             counts.skipped["duplicate"] += duplicates
             counts.warnings += [f"{logs.name_of(source)}: {notice}" for notice in notices]
     if logs.store:
-        counts.store_change = logs.store.merge(db, logs.sources, logs.options, output.check_mode)
+        counts.store_change = logs.store.merge(db, logs.sources, logs.options, check_mode)
         counts.warnings += counts.store_change.notices
     db.run("update runs set gpus = 0 where gpus is null")  # A store had to tell none from not known.
     if logs.store or any(source.is_store for source in logs.sources):
@@ -100,13 +100,12 @@ def load_history(db: Database, logs: Logs, output: OutputFolder, show: Callable[
     return counts
 
 
-def _read_logs(db: Database, logs: Logs, output: OutputFolder, show: Callable[[str], None]) -> RecordCounts:
+def _read_logs(db: Database, logs: Logs, show: Callable[[str], None]) -> RecordCounts:
     with (db.scratch / MALFORMED_FILE).open("w", encoding="utf-8", newline="") as file:
         malformed = MalformedLog(file, logs.name_of, with_text=not logs.pseudonymize)
         skipped = load_records(db, logs, malformed, _progress_reporter(show))
         if logs.sources and all(source.is_empty for source in logs.sources):
             raise InsightError(logs.sources[0].warnings[0])
-        output.produce(MALFORMED_FILE, malformed.save)
 
     used = db.value("select count(*) from runs")
     warnings = _warnings_about_files(logs)
@@ -116,14 +115,12 @@ def _read_logs(db: Database, logs: Logs, output: OutputFolder, show: Callable[[s
         )
     if skipped["malformed"]:
         read = used + skipped.total()
-        fails = _too_many(skipped["malformed"], read, logs.max_malformed_share)
-        file_name = output.keep_despite_failure(MALFORMED_FILE) if fails else MALFORMED_FILE
         finding = (
-            f"{skipped['malformed']:,} of {counted(read, 'record')} could not be read, and {file_name} lists "
+            f"{skipped['malformed']:,} of {counted(read, 'record')} could not be read, and {MALFORMED_FILE} lists "
             f"them. The first is {malformed.first}."
         )
-        if fails:
-            raise InsightError(f"{finding} Mend or export the log again, or raise max_malformed_share.")
+        if _too_many(skipped["malformed"], read, logs.max_malformed_share):
+            raise TooManyMalformed(f"{finding} Fix the log or export it again, or raise max_malformed_share.")
         warnings.append(finding)
     return RecordCounts(used, skipped, warnings=warnings)
 

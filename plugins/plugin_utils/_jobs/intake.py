@@ -189,7 +189,7 @@ def _refuse_junk(batch: _Batch, logs: Logs, first_problems: list[tuple[int, str]
     source, record = min([*batch.rejected, *_with_their_lines(first_problems, batch)], key=_place_in_logs)
     raise InsightError(
         f"{logs.name_of(source)}, line {record.line}: {record.cause}. From there on most records are malformed, so the "
-        f"reading stopped after {malformed:,} of them. Mend or export the log again, or set max_malformed_share to "
+        f"reading stopped after {malformed:,} of them. Fix the log or export it again, or set max_malformed_share to "
         f"{_JUNK_SHARE} or more to read on."
     )
 

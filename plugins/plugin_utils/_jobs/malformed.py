@@ -1,9 +1,7 @@
 """The list of malformed records, kept on disk because every record of a huge log might be one."""
 
 import csv
-import shutil
 from collections.abc import Callable
-from pathlib import Path
 from typing import IO
 
 from .._common.formatting import printable, spreadsheet_text
@@ -18,7 +16,6 @@ class MalformedLog:
 
     def __init__(self, file: IO[str], name_of: Callable[[Source], str], with_text: bool) -> None:
         self.first: str | None = None
-        self._file = file
         self._name_of = name_of
         self._with_text = with_text
         self._writer = csv.writer(file, lineterminator="\n")
@@ -33,11 +30,6 @@ class MalformedLog:
         if self.first is None:
             self.first = f"{name}, line {record.line}: {record.cause}"
         self._writer.writerow([_cell(name), record.line, record.cause, _cell(text)])
-
-    def save(self, path: Path) -> None:
-        """Copy the list so far to `path`."""
-        self._file.flush()
-        shutil.copyfile(self._file.name, path)
 
 
 def _cell(text: str) -> str:

@@ -1,10 +1,12 @@
-"""Marks the runs to analyse, by the window and the filters, and gives names their pseudonyms.
+"""Marks the runs to analyse, by the period and the filters, and gives names their pseudonyms.
 
 No run is deleted, because a replay needs the jobs that competed with the selected ones.
 """
 
+import re
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import date, timedelta
 from typing import Any, TypeVar, cast
 
 from .._common.errors import InsightError
@@ -19,7 +21,7 @@ _FILTERED_COLUMNS = ("queue", "project", "user")
 
 @dataclass(frozen=True)
 class Selection:
-    """A window, whose end is exclusive, and a filter for some columns."""
+    """A period, whose end is exclusive, and a filter for some columns."""
 
     start: int | None = None
     end: int | None = None
@@ -27,7 +29,7 @@ class Selection:
 
     @property
     def bounds(self) -> tuple[int, int]:
-        """The start and the end, also where the window is open."""
+        """The start and the end, also where the period is open."""
         if self.end is None:
             return self.start or 0, _END_OF_TIME
         return self.start or 0, self.end
@@ -37,9 +39,9 @@ class Selection:
 class Runs:
     """The runs to analyse.
 
-    Besides the columns of a run, `table` has the part of it that lies in the window (`since` and `seconds`), its
-    `wait` and `wait_from_eligible`, and `ends_job`, which is false if the job ran again. `unfiltered` also has the
-    runs of the window that a filter left out, and the column `is_selected`.
+    Besides the columns of a run, `table` has the part of it that lies in the period (`since` and `seconds`), its `wait`
+    and `wait_from_eligible`, and `ends_job`, which is false if the job ran again. A run `is_counted` in the period in
+    which it started. `unfiltered` also has the runs that a filter left out, and the column `is_selected`.
     """
 
     db: Database
@@ -49,20 +51,26 @@ class Runs:
     _results: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def remembered(self, key: Hashable, work_out: Callable[[], _Result]) -> _Result:
-        """Something that follows from these runs. They never change, so it is worked out only once."""
+        """Work something out only once, since these runs never change."""
         if key not in self._results:
             self._results[key] = work_out()
         return cast(_Result, self._results[key])
 
     def count(self) -> int:
-        """How many runs there are."""
+        """Count the runs."""
         return int(self.db.value(f"select count(*) from {self.table}"))
 
 
 def selection_from_options(db: Database, options: Mapping[str, Any]) -> Selection:
-    """From the options start, end, queues, projects and users."""
-    start = _instant(db, options, "start")
-    end = _instant(db, options, "end")
+    """Check the options month, start, end, queues, projects and users."""
+    zone = db.known_zone(options["timezone"])
+    first, after_last = options["start"], options["end"]
+    if options["month"] is not None:
+        if first or after_last:
+            raise InsightError("month is given together with start or end. Give either the month or the other two.")
+        first, after_last = _days_around(db, options["month"], zone)
+    start = _instant(db, "start", first, zone)
+    end = _instant(db, "end", after_last, zone)
     if start is not None and end is not None and end <= start:
         raise InsightError(f"end ({options['end']}) is not after start ({options['start']}). The end is exclusive.")
     filters = {}
@@ -73,11 +81,19 @@ def selection_from_options(db: Database, options: Mapping[str, Any]) -> Selectio
     return Selection(start, end, filters)
 
 
-def _instant(db: Database, options: Mapping[str, Any], name: str) -> int | None:
-    text = options[name]
+def _days_around(db: Database, month: str, zone: str) -> tuple[str, str]:
+    """Return the first day of a month, and that of the next."""
+    if month.lower() == "last":
+        month = db.value(f"select strftime(timezone({quoted(zone)}, now()) - interval 1 month, '%Y-%m')")
+    if not re.fullmatch(r"(19|20)[0-9][0-9]-(0[1-9]|1[0-2])", month):
+        raise InsightError(f"month: {month!r} is not a month. Write it as 2026-03, or as last.")
+    first_day = date.fromisoformat(f"{month}-01")
+    return str(first_day), str((first_day + timedelta(days=31)).replace(day=1))
+
+
+def _instant(db: Database, name: str, text: str | None, zone: str) -> int | None:
     if text is None:
         return None
-    zone = db.known_zone(options["timezone"])
     epoch = db.value(f"select instant({quoted(text.strip())}, {quoted(zone)})")
     # A small number, such as 2024 or 20240131, is a slip and not a moment in 1970.
     if epoch is None or not (epoch == 0 or 1e8 <= epoch < _END_OF_TIME):
@@ -96,6 +112,7 @@ def select_runs(db: Database, selection: Selection, pseudonymize: bool = False) 
         f"""
         select *,
             greatest(started, {start}) as since,
+            started >= {start} as is_counted,
             case
                 when started >= {start} and started + run_seconds <= {end} then run_seconds
                 else round(least(started + run_seconds, {end}) - since, 3)

@@ -66,6 +66,14 @@ class Code:
 
 
 @dataclass(frozen=True)
+class PageLink:
+    """A link to another page, by its path from this one's folder."""
+
+    text: str
+    path: str
+
+
+@dataclass(frozen=True)
 class Tiles:
     """A section's main figures, each as (value, label)."""
 
@@ -107,7 +115,7 @@ class Widget:
     data: object
 
 
-Block = Answer | Notice | Heading | Paragraph | Bullets | Code | Tiles | Table | Chart | Widget
+Block = Answer | Notice | Heading | Paragraph | Bullets | Code | PageLink | Tiles | Table | Chart | Widget
 
 
 def render_page(title: str, subtitle: str, blocks: Iterable[Block], scripts: bool = True) -> str:

@@ -3,22 +3,24 @@
 from dataclasses import dataclass
 from typing import Any
 
-from .._jobs.history import History, RecordCounts
+from .._jobs.database import Row
+from .._jobs.history import RecordCounts
 from .._jobs.pseudonyms import project_pseudonyms
 from .._jobs.selection import Runs
+from .._site.model import Site
+from .._totals.efficiency import IS_FAILED
+from .._totals.model import Totals
+from .._totals.period import Period
+from .._totals.size import ClusterSize, nearby_runs
 from .advice.directives import Schedulers
 from .advice.fitting import WastefulRun, find_wasteful_runs
 from .charges.departments import UNMAPPED, Departments
-from .charges.ledger import Row, ledger_of
+from .charges.ledger import ledger_of
 from .charges.rates import Rates, Tariff
-from .cluster.findings import Census
 from .cluster.node_lists import NodeLists, node_lists_of
 from .cluster.suspects import Suspects, find_suspects
-from .cluster.waits import Sizes, Waits, find_waits, nearby_runs
-from .efficiency import IS_FAILED
+from .cluster.waits import Waits, find_waits
 from .notices import charge_notices, coverage_notices, unfinished_notices
-from .period import Period, months_table, period_of
-from .totals import usage_of
 
 LEVELS = ("department", "project", "user")
 # What each level's statement lists its parts by.
@@ -26,22 +28,12 @@ PARTS = {"department": "project", "project": "user", "user": "project"}
 
 
 @dataclass(frozen=True)
-class Site:
-    """What the options say about the site."""
-
-    timezone: str
-    tariff: Tariff | None
-    departments: Departments
-    census: Census
-    cluster_cores: int | None
-    pseudonymize: bool
-
-
-@dataclass(frozen=True)
 class Analysis:
     """Plain figures: the views need no database. A row has its names under the keys month, user and so on."""
 
     site: Site
+    has_departments: bool
+    size: ClusterSize
     records: RecordCounts
     period: Period
     filters: list[str]  # the columns by which runs were left out
@@ -64,46 +56,46 @@ class Analysis:
 
     @property
     def levels(self) -> tuple[str, ...]:
-        """Those that the report has."""
-        if self.site.departments.by_project:
+        """The levels that the report has."""
+        if self.has_departments:
             return LEVELS
         return LEVELS[1:]
 
 
-def analyse(history: History, site: Site, schedulers: Schedulers) -> Analysis:
+def analyse(totals: Totals, tariff: Tariff | None, table: Departments, schedulers: Schedulers) -> Analysis:
     """Charge the runs, and find their waste, their waits and the nodes that failed them."""
-    runs = history.runs
-    period = period_of(runs, site.timezone)
-    months = months_table(runs.db, period)
-    departments = _departments_of_projects(runs, site)
-    ledger = ledger_of(runs, months, departments.by_project, site.tariff)
+    site, history, runs = totals.site, totals.history, totals.history.runs
+    departments = _departments_of_projects(runs, table, site.pseudonymize)
+    ledger = ledger_of(runs, totals.months, departments.by_project, tariff)
     (overall,) = ledger.figures_by()
     by = {column: ledger.figures_by(column) for column in ("department", "user", "month")}
     by["project"] = ledger.figures_by("project", "department")
 
     nearby = nearby_runs(runs)
     lists = node_lists_of(runs.db, nearby)
-    waits = find_waits(runs, nearby, lists, period, months, Sizes(site.cluster_cores, site.census))
+    waits = find_waits(totals, nearby, lists)
     suspects = find_suspects(runs, lists)
 
     unmapped = []
-    if site.departments.by_project:
+    if table.by_project:
         unmapped = [row for row in by["project"] if row["department"] == UNMAPPED]
     coverage = list(coverage_notices(history))
     notices = [
         *history.records.warnings,
         *coverage,
         *unfinished_notices(history),
-        *charge_notices(runs, site.tariff, unmapped),
+        *charge_notices(runs, tariff, unmapped),
     ]
     return Analysis(
         site=site,
+        has_departments=bool(table.by_project),
+        size=totals.size,
         records=history.records,
-        period=period,
+        period=totals.period,
         filters=list(runs.selection.filters),
         cut_by_filters=_cut_by_filters(runs, departments),
         may_lack_jobs=bool(coverage or history.gaps),
-        usage=usage_of(runs),
+        usage=totals.usage,
         rates=ledger.rates,
         parents=departments.parents,
         overall=overall,
@@ -116,17 +108,17 @@ def analyse(history: History, site: Site, schedulers: Schedulers) -> Analysis:
         waits=waits,
         suspects=suspects,
         failed_on_suspects=_failed_on_suspects(runs, lists, suspects),
-        notices=[*notices, *lists.notices, *waits.notices],
+        notices=[*notices, *lists.notices, *site.notices, *totals.size.notices],
     )
 
 
-def _departments_of_projects(runs: Runs, site: Site) -> Departments:
-    """The departments of the projects as the runs name them. With pseudonyms, departments get numbers too."""
-    if not site.pseudonymize:
+def _departments_of_projects(runs: Runs, table: Departments, pseudonymize: bool) -> Departments:
+    """Find the departments of the projects as the runs name them. With pseudonyms, departments get numbers too."""
+    if not pseudonymize:
         projects = runs.db.rows("select distinct project from runs where project is not null")
-        return Departments(site.departments.of_projects(name for (name,) in projects), site.departments.parents)
+        return Departments(table.of_projects(name for (name,) in projects), table.parents)
     pseudonyms = project_pseudonyms(runs.db)
-    real = site.departments.of_projects(pseudonyms)
+    real = table.of_projects(pseudonyms)
     numbers: dict[str, int] = {}
     by_project = {}
     for project in sorted(real, key=pseudonyms.__getitem__):

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from .._jobs.pseudonyms import disguise_of
 from .._jobs.selection import Runs
+from .._site.census import Census
 from .analysis import Analysis
-from .cluster.findings import Census
 from .cluster.suspects import Suspects
 
 _DAY = 86400
@@ -21,9 +21,8 @@ def disguised(analysis: Analysis, runs: Runs) -> Analysis:
         period = replace(period, end=disguise.end(period.end))
     return replace(
         analysis,
-        site=replace(analysis.site, census=Census({}, {})),  # Its findings quote hosts, mounts and logs.
+        site=replace(analysis.site, census=Census()),  # Its findings quote hosts, mounts and logs.
         period=period,
-        usage=disguise.usage(analysis.usage),
         wasteful_runs=[],  # Anyone who can look one up would learn whose statement it is.
         waits=replace(waits, by=waits.by | {"queue": disguise.queue_rows(waits.by["queue"], "wait_seconds")}),
         suspects=_numbered(analysis.suspects),

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from .._common.formatting import counted, instant
+from .._jobs.database import Row
 from .._jobs.gaps import DAY
 from .._jobs.history import History
 from .._jobs.pseudonyms import disguise_of
 from .._jobs.selection import Runs
-from .charges.ledger import Row
 from .charges.rates import Tariff
 
 _PROJECTS_NAMED = 10

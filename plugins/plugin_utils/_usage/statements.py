@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from .._jobs.database import Row
 from .advice.fitting import WastefulRun, worst_first
 from .analysis import Analysis
-from .charges.ledger import Row
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,14 @@
 ---
-- name: Keep the job store
-  ansible.builtin.include_tasks: keep_store.yml
-  when: _job_history_keep_at | length > 0
+- name: Work out what to hand over
+  hpc.insight.job_history:
+    role: "{{ job_history_role }}"
+    step: hand_over
+    made:
+      files: "{{ job_history_result.files | default([]) }}"
+      period: "{{ job_history_result.period.name | default('') }}"
+  register: _job_history_step
 
-- name: Deliver the report
-  ansible.builtin.include_role:
-    name: hpc.insight.delivery
+- name: Keep the record of sent mail and the job store, and deliver the report
+  ansible.builtin.import_tasks: copy.yml
   vars:
-    delivery_folder: "{{ _job_history_dest }}"
-    delivery_place: "{{ _job_history_deliver_to ~ ('/' ~ job_history_subfolder if job_history_subfolder | default('') else '') }}"
-    delivery_mode: "{{ _job_history_mode }}"
-    delivery_include: "{{ job_history_report_files }}"
-    delivery_report: "{{ job_history_prefix[:-1] }}"
-    delivery_prune: true
-  when: _job_history_deliver_to | length > 0
+    job_history_copies: "{{ _job_history_step.copies }}"

@@ -1,8 +1,8 @@
 """Where the node groups come from."""
 
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._capacity.cluster.slurm_conf import read_slurm_conf
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
+from ansible_collections.hpc.insight.plugins.plugin_utils._site.slurm_conf import read_slurm_conf
 from hypothesis import given
 from hypothesis import strategies as st
 

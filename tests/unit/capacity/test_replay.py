@@ -4,10 +4,10 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._capacity.cluster.model import Cluster, NodeGroup
 from ansible_collections.hpc.insight.plugins.plugin_utils._capacity.demand import Demand, demand_of
 from ansible_collections.hpc.insight.plugins.plugin_utils._capacity.replay import Replayer
 from ansible_collections.hpc.insight.plugins.plugin_utils._capacity.waits import summarise
+from ansible_collections.hpc.insight.plugins.plugin_utils._site.cluster import Cluster, NodeGroup
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

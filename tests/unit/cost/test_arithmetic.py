@@ -6,26 +6,25 @@ from dataclasses import replace
 import highspy
 import numpy as np
 import pytest
-from ansible_collections.hpc.insight.plugins.modules.job_cost import DOCUMENTATION
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.breakdowns import break_down
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.levers import Levers
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.models import price_runs
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.models.autoscaler import Autoscaler, Run
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.bill import Terms, Tier, Use, in_order
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.optimum import cheapest_commitment
-from ansible_collections.hpc.insight.plugins.plugin_utils._cost.settings import settings_from
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.selection import Selection
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.catalog import load_catalog
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.matching import Matcher, Rules, Shape
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.model import TERMS
-from ansible_collections.hpc.insight.plugins.plugin_utils._usage.totals import usage_of
+from ansible_collections.hpc.insight.plugins.plugin_utils._totals.period import months_table, period_of
+from ansible_collections.hpc.insight.plugins.plugin_utils._totals.usage import usage_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.jobs import NEW_YEAR, checked_options, cost, job_csv, selected_runs
+from tests.support.jobs import NEW_YEAR, cost, job_csv, price_settings, selected_runs
 
 MATCHER = Matcher(load_catalog()["us-east-1"].types, Rules())
-SCENARIO = settings_from(checked_options(DOCUMENTATION, {}), load_catalog()).scenario
+SCENARIO = price_settings().scenario
 jobs = st.lists(
     st.fixed_dictionaries(
         {
@@ -50,7 +49,10 @@ windows = st.sampled_from([Selection(), Selection(NEW_YEAR + 1800, NEW_YEAR + 31
 def test_every_view_adds_up_to_one_total(model, jobs, window, realistic, speed):
     with selected_runs(jobs, window) as runs:
         outcome = price_runs(runs, replace(SCENARIO, model=model, is_realistic=realistic, unknown_speed=speed))
-        hourly, breakdowns = outcome.hourly, break_down(outcome).by.values()
+        hourly, breakdowns = (
+            outcome.hourly,
+            break_down(outcome, months_table(runs.db, period_of(runs, "UTC"))).by.values(),
+        )
         sums = [
             hourly.all_on_demand.sum() + hourly.spot.sum(),
             runs.db.value(f"select coalesce(sum(cost), 0) from {outcome.placements}"),

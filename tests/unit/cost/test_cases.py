@@ -1,13 +1,11 @@
 """The low and the high case: which unknowns a log leaves open, and what they do to the yearly range."""
 
 import pytest
-from ansible_collections.hpc.insight.plugins.modules.job_cost import DOCUMENTATION
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.models import PerJobOutcome
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.assumptions import Change, assumptions_of
-from ansible_collections.hpc.insight.plugins.plugin_utils._cost.settings import settings_from
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.catalog import load_catalog
 
-from tests.support.jobs import NEW_YEAR, checked_options, cost, iso, job_csv, selected_runs
+from tests.support.jobs import NEW_YEAR, cost, iso, job_csv, price_settings, selected_runs
 from tests.support.small_history import write_prices
 
 HOUR, YEAR = 3600, 8760
@@ -20,8 +18,7 @@ WAITED = {"submitted": NEW_YEAR - 60, "eligible": NEW_YEAR - 60}
 
 
 def unknowns(runs, options, prices=None):
-    given = checked_options(DOCUMENTATION, SETTLED | options)
-    settings = settings_from(given, load_catalog(prices))
+    settings = price_settings(**SETTLED | options, prices=prices)
     with selected_runs([USUAL_RUN | run for run in runs]) as selected:
         return list(assumptions_of(PerJobOutcome(selected, settings.scenario), settings.given_options))
 

@@ -3,17 +3,15 @@
 import math
 
 import pytest
-from ansible_collections.hpc.insight.plugins.modules.job_cost import DOCUMENTATION
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.model import Hardware, Node
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.models import price_runs
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.notices import hardware_notices
-from ansible_collections.hpc.insight.plugins.plugin_utils._cost.settings import settings_from
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.catalog import load_catalog
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.hardware import core_score, gpu_named
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.jobs import NEW_YEAR, checked_options, cost, job_csv, selected_runs
+from tests.support.jobs import NEW_YEAR, cost, job_csv, price_settings, selected_runs
 
 GIB, HOUR = 2**30, 3600
 CATALOG = load_catalog()
@@ -24,7 +22,7 @@ C7A_4XLARGE = 0.82112
 def priced(*jobs, nodes=(), **options):
     """Each job runs for 10 hours on 16 cores with 32 GiB, unless it says otherwise."""
     usual = {"started": NEW_YEAR, "run_seconds": 10 * HOUR, "nodes": 1, "cores": 16, "requested_memory_bytes": 32 * GIB}
-    scenario = settings_from(checked_options(DOCUMENTATION, options), CATALOG, nodes).scenario
+    scenario = price_settings(nodes, **options).scenario
     with selected_runs([usual | job for job in jobs]) as runs:
         outcome = price_runs(runs, scenario)
         placed = runs.db.records(f"from {outcome.placements} order by position")

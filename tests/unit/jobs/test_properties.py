@@ -8,7 +8,6 @@ from random import Random
 
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
-from ansible_collections.hpc.insight.plugins.plugin_utils._common.files import OutputFolder
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs import sources
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.database import open_database
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.history import load_history
@@ -33,7 +32,7 @@ def db():
 def load(db, folder, content, log_format="auto"):
     (folder / "log").write_bytes(content)
     logs = Logs([sources.Source(folder / "log", format=log_format)], max_malformed_share=1)
-    return load_history(db, logs, OutputFolder(folder / "out"), print)
+    return load_history(db, logs, False, print)
 
 
 def between(random, low, high):

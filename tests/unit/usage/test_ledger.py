@@ -6,6 +6,7 @@ import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.filters import Filter
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.selection import Selection
+from ansible_collections.hpc.insight.plugins.plugin_utils._totals.period import months_table, period_of
 from ansible_collections.hpc.insight.plugins.plugin_utils._usage.charges.ledger import LIMIT_BANDS, ledger_of
 from ansible_collections.hpc.insight.plugins.plugin_utils._usage.charges.rates import (
     Tariff,
@@ -13,7 +14,6 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._usage.charges.rates i
     tariff_from,
     weights_of,
 )
-from ansible_collections.hpc.insight.plugins.plugin_utils._usage.period import months_table, period_of
 
 from tests.support.jobs import NEW_YEAR, selected_runs
 

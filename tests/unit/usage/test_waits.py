@@ -5,7 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._usage.cluster.findings import read_census
+from ansible_collections.hpc.insight.plugins.plugin_utils._site.census import read_census
 from ansible_collections.hpc.insight.plugins.plugin_utils._usage.cluster.fullness import Pool, Spans
 
 from tests.support.shared import DATA, public_data

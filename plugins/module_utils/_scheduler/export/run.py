@@ -4,12 +4,12 @@ import os
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Any, Dict, Iterable, Iterator, List
+from typing import Any, Dict, Iterable, Iterator, List, Optional
 
 from ..._files import make_folder, parse_mode
 from ..errors import SchedulerError
 from ..shell import Shell
-from . import accelerator, gridengine, htcondor, lsf, pbs, slurm
+from . import accelerator, gridengine, htcondor, lsf, pbs, slurm, slurm_conf
 from .archive import write_archive
 from .clock import host_timezone, to_epoch
 from .request import Request
@@ -28,10 +28,7 @@ _SCHEDULERS = {
 def export_jobs(options: Dict[str, Any], check_mode: bool = False) -> Dict[str, Any]:
     """Take the options of job_export, and return its result with a list of `warnings`."""
     request = _request(options)
-    try:
-        mode = parse_mode(options.get("mode"))
-    except ValueError as error:
-        raise SchedulerError(str(error)) from error
+    mode = _mode(options)
     scheduler = options["scheduler"]
     if scheduler == "auto":
         scheduler = _installed_scheduler()
@@ -51,17 +48,29 @@ def export_jobs(options: Dict[str, Any], check_mode: bool = False) -> Dict[str, 
             files.append(path)
             if write_archive(path, chain([first_line], lines), check_mode, mode):
                 changed = True
+        conf_lines = slurm_conf.lines_of(request) if options.get("slurm_conf") and scheduler == "slurm" else []
+        conf_path = os.path.join(dest, "slurm.conf.gz") if conf_lines else None
+        if conf_path:
+            changed |= write_archive(conf_path, conf_lines, check_mode, mode)
     if not files:
         request.warnings.append(f"{scheduler} has no record of any job in this period. Check start and end.")
     return {
         "changed": changed,
         "scheduler": scheduler,
         "files": files,
+        "slurm_conf": conf_path,
         "timezone": host_timezone(),
         "start": request.start,
         "end": request.end,
         "warnings": request.warnings,
     }
+
+
+def _mode(options: Dict[str, Any]) -> Optional[int]:
+    try:
+        return parse_mode(options.get("mode"))
+    except ValueError as error:
+        raise SchedulerError(str(error)) from error
 
 
 def _request(options: Dict[str, Any]) -> Request:

@@ -139,7 +139,7 @@ def _refuse_partial_view(request: Request) -> None:
     if not re.search("Operator|Admin", level):
         raise SchedulerError(
             f"Slurm has PrivateData=jobs, so sacct would hide other users' jobs from {user}. Export as root "
-            "(become, or job_cost_export_become in the role) or as a user with AdminLevel=Operator."
+            "(become, or hpc_insight_export_become in a role) or as a user with AdminLevel=Operator."
         )
 
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from ..._prices.model import HOURS_PER_YEAR
-from ..cluster.model import Cluster
+from ..._site.cluster import Cluster
 from .cash import Flow, Horizon
 
 

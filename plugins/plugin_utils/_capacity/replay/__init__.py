@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from ..._common.errors import InsightError
-from ..cluster.model import Cluster, NodeGroup
+from ..._site.cluster import Cluster, NodeGroup
 from ..demand import MOST_MIB, Column, Demand
 from .heap import new_heap
 from .scheduler import schedule

@@ -3,19 +3,21 @@
 from dataclasses import asdict
 from typing import Any
 
+from ..._site.cluster import Cluster, NodeGroup
 from ..analysis import Analysis
 from ..choices import Choice
-from ..cluster.model import Cluster, NodeGroup
+from . import wording
 
 
 def summarise(analysis: Analysis) -> dict[str, Any]:
-    """Every figure, with null for what is not known."""
+    """Give every figure, with null for what is not known."""
     fit, decision, horizon = analysis.fit, analysis.decision, analysis.settings.owning.horizon
     move = decision.choices["move"] if decision else None
     result = {
         "records": analysis.records.as_result(),
         "node_groups": node_groups(analysis, analysis.cluster),
         "node_groups_from": analysis.cluster.source,
+        "cluster_cores": analysis.size.cores,
         "policy": analysis.settings.policy,
         "logged": analysis.logged.as_result(),
         "replay": analysis.replay.as_result(),
@@ -32,6 +34,7 @@ def summarise(analysis: Analysis) -> dict[str, Any]:
         "as_given": _choice(analysis.as_given, move),
         "choices": None,
         "best": None,
+        "answer": wording.answer(analysis),
         "frontier": [],
         "quotas": [quota._asdict() for quota in analysis.ec2_needs.quotas] if analysis.ec2_needs else [],
     }
@@ -43,11 +46,12 @@ def summarise(analysis: Analysis) -> dict[str, Any]:
 
 
 def node_groups(analysis: Analysis, cluster: Cluster) -> list[dict[str, Any]]:
-    """In the form of the option, so that they can be given back with prices."""
+    """List the groups in the form of the option, so that they can be given back with prices."""
     groups = []
     for group in cluster.groups:
         fields = asdict(group) | {"queues": _queues_of(group, analysis)}
         fields["speedup"] = fields.pop("speed")
+        del fields["cpu_model"]  # The speedup follows from it.
         groups.append(fields)
     return groups
 

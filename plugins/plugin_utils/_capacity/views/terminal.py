@@ -1,14 +1,13 @@
 """The short answer, for the terminal."""
 
-from ..._common.files import OutputFolder
 from ..._report.table import Table, text_of
 from ..._report.terminal import table
 from ..analysis import Analysis
 from . import wording
 
 
-def lines(analysis: Analysis, output: OutputFolder) -> list[str]:
-    """It ends with the answer, which is what stays on the screen."""
+def lines(analysis: Analysis) -> list[str]:
+    """End with the answer, which is what stays on the screen."""
     details = [
         wording.cluster_source(analysis),
         "",
@@ -17,8 +16,7 @@ def lines(analysis: Analysis, output: OutputFolder) -> list[str]:
     ]
     if analysis.decision:
         details += ["", *_as_text(wording.choice_table(analysis, analysis.decision), 6), wording.left_out(analysis)]
-    ending = "Check mode: no files were written." if output.check_mode else f"Report: {output.path / 'report.html'}"
-    return [*details, "", wording.answer(analysis), ending]
+    return [*details, "", wording.answer(analysis)]
 
 
 def _as_text(figures: Table, columns: int) -> list[str]:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from ..._common.formatting import about_dollars, counted, duration, instant, number, percent
 from ..._cost.views.wording import rate
 from ..._report.table import Cell, Figure, Table, figure
+from ..._site.cluster import Cluster
 from ..analysis import Analysis
 from ..choices import Choice, Decision, Way
-from ..cluster.model import Cluster
 from ..waits import Waits
 
 TITLE = "Move, burst or buy"

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._jobs.database import Column
 from ..._jobs.selection import Selection
 from ..._prices.model import InstanceType
 from .offers import Offers
-from .requests import Column
 
 Series = NDArray[np.float64]
 DENSE_HOURS = 3 * 8784  # A longer period lists only its hours with use.

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._jobs.database import Column
 from ..._prices.hardware import SMT_GAIN, core_score, family_named
 from ..._prices.model import InstanceType
 from ..scenario import Scenario
-from .requests import Column, Requests, Work
+from .requests import Requests, Work
 
 NO_TYPE = -1
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._jobs.database import Column
 from ..._jobs.selection import Runs
 from ..._prices.model import InstanceType
 from ..scenario import Scenario
 from .hourly import Clock, Hourly, Rentals, Series, hourly_costs
 from .offers import Offers
-from .requests import Column
 
 
 class Rented(NamedTuple):

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..._common.errors import InsightError
+from ..._jobs.database import Column
 from ..._prices.matching import Offer
 from ..._prices.model import GIB
 from .autoscaler import Autoscaler, Run
@@ -13,7 +14,6 @@ from .hourly import Rentals
 from .offers import Offers
 from .outcome import BaseOutcome
 from .per_job import PerJobOutcome
-from .requests import Column
 
 MAX_NODES = 50_000_000
 

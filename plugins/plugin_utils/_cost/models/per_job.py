@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from ..._jobs.database import quoted
+from ..._jobs.database import Column, quoted
 from ..._jobs.selection import Runs
 from ..scenario import Scenario
 from .hourly import Rentals
 from .offers import NO_TYPE
 from .outcome import BaseOutcome
 from .realistic_matching import match_realistically
-from .requests import Column, requests_of
+from .requests import requests_of
 from .simulator_matching import match_as_the_simulator
 
 _RUNS_AT_ONCE = 2**16  # Arrays of this size stay in the processor's cache.

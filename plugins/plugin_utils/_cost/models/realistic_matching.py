@@ -7,11 +7,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..._jobs.database import Column
 from ..._prices.hardware import gpu_named, spot_figures
 from ..._prices.model import HOURS_PER_MONTH, InstanceType
 from ..scenario import Scenario
 from .offers import NO_TYPE, Offers, may_use_spot, speeds_of
-from .requests import Column, Requests
+from .requests import Requests
 
 _REQUESTS_AT_ONCE = 250
 _USUAL_SHARE_INTERRUPTED = 0.15  # in a month, for a type that the bundled figures lack

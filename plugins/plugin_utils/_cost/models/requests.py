@@ -2,20 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..._jobs.database import quoted
+from ..._jobs.database import Column, quoted
 from ..._jobs.selection import Runs
 from ..._prices.hardware import gpu_named
 from ..._prices.model import GIB
-from ..._usage.efficiency import HEADROOM, MEASURABLE_SECONDS
+from ..._totals.efficiency import HEADROOM, MEASURABLE_SECONDS
+from ..._site.workloads import Workload, Workloads
 from ..scenario import Scenario
-from ..workloads import Site, Workload
 
-Column = NDArray[Any]
 _SAFE_INSTANCE_HOURS = 64  # A smaller run loses too little to interruptions for its length to matter.
 _FIRST_HOST = r"regexp_replace(regexp_extract(node_list, '^[^,\[.]*(\[\d+)?'), '\[', '')"
 
@@ -80,7 +78,9 @@ class Timing(NamedTuple):
 def requests_of(runs: Runs, scenario: Scenario) -> Requests:
     """Scenarios that differ only in prices, speeds or assumptions share their requests."""
     columns = _request_columns(scenario)
-    return runs.remembered((*columns.values(), id(scenario.site)), lambda: _find_requests(runs, columns, scenario.site))
+    return runs.remembered(
+        (*columns.values(), id(scenario.workloads)), lambda: _find_requests(runs, columns, scenario.workloads)
+    )
 
 
 def _request_columns(scenario: Scenario) -> dict[str, str]:
@@ -96,11 +96,11 @@ def _request_columns(scenario: Scenario) -> dict[str, str]:
         memory = f"least({memory}, case when {is_measurable} then {used_memory} end)"
         memory_is_assumed += f" and not ({is_measurable} and peak_memory_bytes is not null)"
     is_large = f"greatest(nodes, cores / 64) * run_seconds > {_SAFE_INSTANCE_HOURS * 3600}"
-    names_queues = any(workload.queues for workload in scenario.site.workloads)
+    names_queues = any(workload.queues for workload in scenario.workloads.entries)
     return {
         "request_queue": "coalesce(queue, '')" if names_queues else "''",
         "request_gpu_model": "case when gpus > 0 then coalesce(gpu_model, '') else '' end",
-        "node_kind": _node_kind(scenario.site),
+        "node_kind": _node_kind(scenario.workloads),
         "request_nodes": "coalesce(nodes, 0)",
         "request_cores": f"{cores}::integer",
         "request_gib": f"ceil({memory} / {GIB})::bigint",
@@ -111,9 +111,9 @@ def _request_columns(scenario: Scenario) -> dict[str, str]:
     }
 
 
-def _node_kind(site: Site) -> str:
+def _node_kind(workloads: Workloads) -> str:
     cases = []
-    for number, kind in enumerate(site.node_kinds):
+    for number, kind in enumerate(workloads.node_kinds):
         if kind.hosts:
             cases.append(f"when {_FIRST_HOST} in ({', '.join(map(quoted, kind.hosts))}) then {number}")
     if not cases:
@@ -121,7 +121,7 @@ def _node_kind(site: Site) -> str:
     return f"case {' '.join(cases)} else 0 end"
 
 
-def _find_requests(runs: Runs, columns: dict[str, str], site: Site) -> Requests:
+def _find_requests(runs: Runs, columns: dict[str, str], workloads: Workloads) -> Requests:
     names = ", ".join(columns)
     kind_of_work = "request_queue, request_gpu_model, node_kind"
     selected = ", ".join(f"{sql} as {name}" for name, sql in columns.items())
@@ -133,16 +133,18 @@ def _find_requests(runs: Runs, columns: dict[str, str], site: Site) -> Requests:
         from (select {selected}, total(seconds) as request_seconds from {runs.table} group by all)
         """,
     )
-    works = [_work(site, *row) for row in runs.db.rows(f"select distinct {kind_of_work} from {table} order by all")]
+    works = [
+        _work(workloads, *row) for row in runs.db.rows(f"select distinct {kind_of_work} from {table} order by all")
+    ]
     figures = runs.db.run(f"select * exclude (number, {kind_of_work}) from {table} order by number").fetchnumpy()
     is_of_run = " and ".join(f"{name} = {sql}" for name, sql in columns.items())
     # The figures come in the order of the fields.
     return Requests(runs, table, is_of_run, works, *map(np.asarray, figures.values()))
 
 
-def _work(site: Site, queue: str, logged_gpu: str, node_kind: int) -> Work:
-    workload = site.workload_of(queue)
-    nodes = site.node_kinds[node_kind]
+def _work(workloads: Workloads, queue: str, logged_gpu: str, node_kind: int) -> Work:
+    workload = workloads.of_queue(queue)
+    nodes = workloads.node_kinds[node_kind]
     gpu_names = list(filter(None, (logged_gpu, workload.gpu_model, nodes.gpu_model)))
     known_first = [*filter(gpu_named, gpu_names), *gpu_names]
     return Work(workload, workload.cpu_model or nodes.cpu_model, next(iter(known_first), None))

@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._jobs.database import Column
 from ..._prices.model import HOURS_PER_YEAR, InstanceType, Term
 from ..models.hourly import Hourly, Series
-from ..models.requests import Column
 
 _SHARE_UPFRONT = {"All Upfront": 1.0, "Partial Upfront": 0.5, "No Upfront": 0.0}
 

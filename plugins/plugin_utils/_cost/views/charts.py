@@ -8,8 +8,8 @@ import numpy as np
 
 from ..._common.formatting import hours_text, instant, number
 from ..._report.page import Chart
-from ..._usage.histogram import Histogram
 from ..analysis import Analysis
+from ..histogram import Histogram
 from ..models.hourly import Series
 from . import wording
 

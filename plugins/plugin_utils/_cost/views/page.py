@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..._common.formatting import about_dollars, hours_text, number, percent, size
 from ..._report.page import Answer, Block, Bullets, Heading, Notice, Paragraph, render_page
 from ..._report.table import Cell, Figure, Table, figure
-from ..._usage.views.records_section import records_section
+from ..._totals.views.records_section import records_section
 from ..analysis import Analysis
 from ..levers import Lever
 from ..models.outcome import Rented
@@ -20,7 +20,7 @@ def render(analysis: Analysis) -> str:
     if analysis.recommendation:
         blocks += purchase_section(analysis, analysis.recommendation)
         blocks += [*_levers(analysis), *_instances(analysis), *_regions(analysis)]
-    if analysis.usage["runs"]:
+    if analysis.records.used:
         blocks += usage_section(analysis)
     blocks += _records(analysis)
     return render_page("Job cost on EC2", f"{wording.period(analysis)} · {analysis.prices.description}", blocks)
@@ -65,8 +65,8 @@ def _regions(analysis: Analysis) -> Iterator[Block]:
     if not analysis.regions:
         return
     yield Heading("Other regions")
-    yield Paragraph("These are for instances alone. Each region has the commitment that would have cost least.", "note")
-    at_home = analysis.plans[analysis.settings.terms].cost()
+    yield Paragraph("These are for instances alone. A commitment elsewhere covers the same work as at home.", "note")
+    at_home = analysis.cheapest_plan.cost()
     home = Lever("home", analysis.prices.region, analysis.total, "This report's region.", at_home)
     rows: list[list[Cell]] = []
     for region in (home, *analysis.regions):

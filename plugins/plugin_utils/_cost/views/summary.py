@@ -2,27 +2,27 @@
 
 from typing import Any
 
-from ..._usage.efficiency import SUMS
+from ..._jobs.database import Row
+from ..._totals.efficiency import SUMS
+from ..._totals.usage import COUNTS
 from ..analysis import Analysis, Plan
-from ..breakdowns import Row
 from ..levers import Lever
-from ..like_for_like import LikeForLike
 from ..models.outcome import Rented
 from ..purchase.bill import Commitment
 from ..purchase.recommendation import Purchase
 from . import wording
 
 FORMAT_VERSION = 1
-USE_CHANGES = {"if_use_falls_a_quarter": 0.75, "if_use_rises_a_quarter": 1.25}
 _MAX_ROWS = 200
-_ADDITIVE = ("runs", "core_seconds", "gpu_seconds", "wait_seconds", "cost", "waste", "failed_cost", *SUMS)
+_ADDITIVE = (*COUNTS, "core_seconds", "gpu_seconds", "wait_seconds", "cost", "waste", "failed_cost", *SUMS)
 
 
 def summarise(analysis: Analysis) -> dict[str, Any]:
-    """Every key of the result but `files`."""
+    """Give every key of the result but `files`."""
     usage = dict(analysis.usage)
-    for name in ("cpu_efficiency", "memory_efficiency", "gpu_efficiency", "failed_share", "timed_out_share"):
+    for name in ("cpu_efficiency", "memory_efficiency", "gpu_efficiency"):
         usage[name] = analysis.breakdowns.overall[name]
+    beside_census = {"utilization": analysis.utilization, "like_for_like": analysis.like_for_like}
     summary = {
         "format_version": FORMAT_VERSION,
         "records": analysis.records.as_result(),
@@ -32,17 +32,16 @@ def summarise(analysis: Analysis) -> dict[str, Any]:
         "recommendation": _recommendation(analysis),
         "assumptions": [assumption._asdict() for assumption in wording.priced_assumptions(analysis)],
         "plan": _plan(analysis.plan),
-        "plans_compared": list(map(_plan, analysis.plans.values())),
         "compute_only_plan": _plan(analysis.compute_only_plan),
         "levers": {lever.key: _lever(lever) for lever in analysis.levers},
         "regions": {
             lever.title: _lever(lever) | {"with_commitment": lever.with_commitment} for lever in analysis.regions
         },
-        "extras": analysis.extras,
-        "census": analysis.census and _census(analysis.census),
+        "census": analysis.fleet and analysis.fleet._asdict() | beside_census,
         "instance_types": list(map(_rented, analysis.rented)),
         "breakdowns": {name: with_rest_summed(rows, _MAX_ROWS) for name, rows in analysis.breakdowns.by.items()},
         "wasteful_job_names": analysis.breakdowns.wasteful_names,
+        "answer": wording.answer(analysis),
         "notices": analysis.notices,
     }
     return dict(_rounded(summary))
@@ -69,16 +68,12 @@ def _cost(analysis: Analysis) -> dict[str, Any]:
     }
 
 
-def _census(census: LikeForLike) -> dict[str, Any]:
-    return census.fleet._asdict() | {"utilization": census.utilization, "like_for_like": census.total}
-
-
 def _rented(rented: Rented) -> dict[str, Any]:
     return {"name": rented.instance_type.name, "spot": rented.spot, "hours": rented.hours, "cost": rented.cost}
 
 
 def with_rest_summed(rows: list[Row], limit: int) -> list[Row]:
-    """At most `limit` rows and one for the others, so that the columns still add up."""
+    """Return at most `limit` rows and one for the others, so that the columns still add up."""
     if len(rows) <= limit + 1:
         return rows
     rest = dict.fromkeys(rows[0]) | {"name": f"({len(rows) - limit:,} others)"}
@@ -95,7 +90,6 @@ def _plan(plan: Plan) -> dict[str, Any]:
         **_per_hour(plan.commitment),
         "instance_plan": terms.instance._asdict(),
         "compute_plan": terms.compute._asdict(),
-        **{key: plan.cost(use) for key, use in USE_CHANGES.items()},
     }
 
 

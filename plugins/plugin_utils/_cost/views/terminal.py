@@ -1,6 +1,5 @@
 """The short answer, for the terminal."""
 
-from ..._common.files import OutputFolder
 from ..._common.formatting import about_dollars
 from ..._report.terminal import table
 from ..analysis import Analysis
@@ -8,8 +7,8 @@ from ..purchase.recommendation import Recommendation
 from . import wording
 
 
-def lines(analysis: Analysis, output: OutputFolder) -> list[str]:
-    """It opens and ends with the answer, so that it shows whichever end of a long log is read."""
+def lines(analysis: Analysis) -> list[str]:
+    """Open and end with the answer, so that it shows whichever end of a long log is read."""
     records = analysis.records
     skipped = ", ".join(f"{count:,} {reason}" for reason, count in sorted(records.skipped.items()) if count)
     details = []
@@ -22,7 +21,6 @@ def lines(analysis: Analysis, output: OutputFolder) -> list[str]:
         *wording.comparisons(analysis),
         "",
         wording.answer(analysis),
-        "Check mode: no files were written." if output.check_mode else f"Report: {output.path / 'report.html'}",
     ]
 
 

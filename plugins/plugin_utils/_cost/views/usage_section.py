@@ -1,34 +1,18 @@
 """The report's part on usage and waste."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from ..._common.formatting import about_dollars, duration, hours_text, number, percent
+from ..._common.formatting import duration, hours_text, number, percent
+from ..._jobs.database import Row
 from ..._report.page import Block, Heading, Paragraph, Tiles
-from ..._report.table import Cell, Figure, Table, figure
+from ..._report.table import Table
+from ..._totals.views import tables
 from ..analysis import Analysis
-from ..breakdowns import Row
 from . import charts
 
 _WASTEFUL_USERS_SHOWN = 10
-_TITLES = {
-    "runs": "Runs",
-    "core_seconds": "Core-hours",
-    "gpu_seconds": "GPU-hours",
-    "wait_seconds": "Wait hours",
-    "cpu_efficiency": "CPU used",
-    "memory_efficiency": "Memory used",
-    "gpu_efficiency": "GPU used",
-    "cost": "Cost",
-    "waste": "Wasted",
-}
-_WASTE_TITLES = {
-    "idle_core_seconds": "Idle core-hours",
-    "idle_gib_seconds": "Idle GiB-hours",
-    "idle_gpu_seconds": "Idle GPU-hours",
-    "cost": "Cost",
-    "waste": "Wasted",
-    "failed_cost": "In failed runs",
-}
+_USE = ("runs", "core_seconds", "gpu_seconds", "wait_seconds", "cpu_efficiency", "memory_efficiency", "gpu_efficiency")
+_IDLE = ("idle_core_seconds", "idle_gib_seconds", "idle_gpu_seconds", "cost", "waste", "failed_cost")
 _WAITS = {"p50": "half of the runs", "p90": "9 in 10 runs", "p99": "99 in 100 runs"}
 
 
@@ -41,7 +25,7 @@ def usage_section(analysis: Analysis) -> Iterator[Block]:
     if usage["gpu_seconds"]:
         tiles.append((hours_text(usage["gpu_seconds"] / 3600), "GPU-hours"))
     for name, wait in usage["wait_percentiles"].items():
-        if wait is not None:
+        if wait is not None and name in _WAITS:
             tiles.append((duration(wait), f"or less is the wait of {_WAITS[name]}"))
     yield Tiles(tiles)
     for column in ("user", "project", "queue", "cluster"):
@@ -60,8 +44,8 @@ def _waste(analysis: Analysis) -> Iterator[Block]:
         (overall["cpu_efficiency"], 0, "of the cores held were used"),
         (overall["memory_efficiency"], 0, "of the memory asked for was used"),
         (overall["gpu_efficiency"], 0, "of the GPUs held were used"),
-        (overall["failed_share"], 1, "of runs failed"),
-        (overall["timed_out_share"], 1, "of runs timed out"),
+        (analysis.usage["failed_share"], 1, "of runs failed"),
+        (analysis.usage["timed_out_share"], 1, "of runs timed out"),
     ]
     yield Tiles([(percent(share, decimals), label) for share, decimals, label in shares if share is not None])
     yield Paragraph(
@@ -72,35 +56,18 @@ def _waste(analysis: Analysis) -> Iterator[Block]:
     users = [row for row in by["user"] if row["name"] and (row["waste"] or row["failed_cost"])]
     users.sort(key=lambda row: (-(row["waste"] or 0), -(row["failed_cost"] or 0)))
     if users:
-        yield _table("User", users[:_WASTEFUL_USERS_SHOWN], "The users who waste most", titles=_WASTE_TITLES)
+        yield _table("User", users[:_WASTEFUL_USERS_SHOWN], "The users who waste most", wanted=_IDLE)
     if analysis.breakdowns.wasteful_names:
         yield _table("Job name", analysis.breakdowns.wasteful_names, "The job names that waste most")
     if any(row["name"] for row in by["state"]):
         yield _table("State", by["state"], "How runs ended")
 
 
-def _table(title: str, rows: list[Row], caption: str = "", link: str = "", titles: dict[str, str] = _TITLES) -> Table:
-    """A column is left out if the log says nothing of it."""
-    keys = []
-    for key in titles:
-        values = {row.get(key) for row in rows} - {None}
-        if key == "cost" or (values and not (key == "gpu_seconds" and values == {0})):
-            keys.append(key)
-    cells: list[list[Cell]] = []
-    for row in rows:
-        cells.append([row["name"] or "(not given)", *(_cell(key, row[key]) for key in keys)])
+def _table(
+    title: str, rows: list[Row], caption: str = "", link: str = "", wanted: Sequence[str] = (*_USE, "cost", "waste")
+) -> Table:
+    keys = tables.known_keys(rows, wanted)
+    cells = [[row["name"] or "(not given)", *tables.cells(row, keys)] for row in rows]
     main_columns = [index for index, key in enumerate(keys, start=1) if key in ("cost", "waste")]
-    header = [title, *map(titles.__getitem__, keys)]
+    header = [title, *tables.titles(keys)]
     return Table(header, cells, caption=caption or f"By {title.lower()}", main_columns=main_columns, link=link)
-
-
-def _cell(key: str, value: float | None) -> Figure:
-    if key.endswith("_seconds"):
-        return figure(value and value / 3600, hours_text)
-    if key.endswith("_efficiency"):
-        return figure(value, percent)
-    if key == "runs":
-        return figure(value, number)
-    if key == "cost" and value is None:
-        return Figure("not priced", None)
-    return figure(value, about_dollars)

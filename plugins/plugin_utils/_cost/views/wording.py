@@ -144,12 +144,12 @@ def comparisons(analysis: Analysis) -> Iterator[str]:
         missing = analysis.settings.other_costs.not_given()
         caveat = f" AWS's side still lacks {', '.join(missing)}." if missing else ""
         yield f"On premises costs {about_dollars(on_premises)} a year, {verdict}.{caveat}"
-    census = analysis.census
-    if census:
+    if analysis.utilization is not None:
+        yield f"Jobs held {percent(analysis.utilization)} of the cluster's cores."
+    if analysis.fleet:
         yield (
-            f"The jobs held {percent(census.utilization)} of the cores of the cluster's "
-            f"{counted(census.fleet.nodes, 'node')}. A like-for-like fleet, always on and on demand, would cost about "
-            f"{about_dollars(census.fleet.usd_per_hour * 8760)} a year for its instances."
+            f"A like-for-like fleet for the census's {counted(analysis.fleet.nodes, 'node')}, always on and on demand, "
+            f"would cost about {about_dollars(analysis.fleet.usd_per_hour * 8760)} a year for its instances."
         )
 
 
@@ -179,9 +179,7 @@ def all_levers(analysis: Analysis) -> list[Lever]:
     """The baseline, and the levers that need no commitment."""
     scenario = analysis.settings.scenario
     spot = f"Jobs under {scenario.spot_below_minutes:g} minutes on spot where it is cheaper, the rest on demand."
-    hidden = {"commitment", "spot_with_interruptions"} if scenario.is_realistic else {"commitment"}
-    levers = [lever for lever in analysis.levers if lever.key not in hidden]
-    return [Lever("baseline", "Baseline", analysis.total, spot), *levers]
+    return [Lever("baseline", "Baseline", analysis.total, spot), *analysis.levers]
 
 
 def assumptions(analysis: Analysis) -> Iterator[str]:
@@ -204,8 +202,9 @@ def assumptions(analysis: Analysis) -> Iterator[str]:
             f"For {counted(runs, 'run')} with no memory request, it is {scenario.default_memory_per_core_gib:g} GiB "
             "a core, or more if more was measured."
         )
-    if analysis.timezones:
-        yield f"Times that carry no zone were read as {', '.join(analysis.timezones)}. Hours and months are UTC."
+    if analysis.log_timezones:
+        yield f"Times that carry no zone were read as {', '.join(analysis.log_timezones)}."
+    yield f"Hours are in UTC, and months in {analysis.timezone}."
 
 
 def _model_assumptions(analysis: Analysis) -> Iterator[str]:

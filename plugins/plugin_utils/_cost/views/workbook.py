@@ -1,6 +1,6 @@
 """cost.xlsx, with the sheets that users of the HPC Cost Simulator know."""
 
-import io
+from pathlib import Path
 
 from ..._report.workbook import COUNT, DECIMAL, RATE, SHARE, USD, Cell, Workbook, open_workbook
 from ..analysis import Analysis
@@ -12,10 +12,9 @@ from .summary_sheet import add_summary_sheet
 _MAX_ROWS = 1_000_000  # A sheet holds little more.
 
 
-def render(analysis: Analysis) -> bytes:
-    """The content of the file."""
-    file = io.BytesIO()
-    with open_workbook(file) as book:
+def write(analysis: Analysis, path: Path) -> None:
+    """Write the workbook."""
+    with open_workbook(path) as book:
         add_summary_sheet(analysis, book)
         plan_sheets = PlanSheets(analysis, book)
         plan_sheets.add_cost_summary()
@@ -33,18 +32,14 @@ def render(analysis: Analysis) -> bytes:
         plan_sheets.add_rates()
         book.add_figures("Hourly", plan_sheets.hourly_columns())
         _add_hourly_charts(analysis, book)
-    return file.getvalue()
 
 
 def _add_levers(analysis: Analysis, book: Workbook) -> None:
-    baseline, *_ = wording.all_levers(analysis)
     rows: list[list[Cell]] = []
-    for lever in (baseline, *analysis.levers, *analysis.regions):
+    for lever in (*wording.all_levers(analysis), *analysis.regions):
         rows.append([lever.title, lever.total, lever.assumption, lever.with_commitment])
-    if analysis.census:
-        rows.append(["A like-for-like fleet", analysis.census.total, "An instance for each node, always on.", None])
-    names = {"ebs": "EBS", "fixed": "Fixed monthly costs", "on_premises": "On premises"}
-    rows += [[names[key], cost, None, None] for key, cost in analysis.extras.items() if cost]
+    if analysis.fleet:
+        rows.append(["A like-for-like fleet", analysis.like_for_like, "An instance for each node, always on.", None])
     book.add_table("Levers", ["Lever", "Cost", "Assumption", "With a commitment"], rows, ["", USD, "", USD])
 
 

@@ -7,13 +7,14 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from ....module_utils._files import TEMP_PREFIX, make_folder, replace_file, set_mode
 from ..._common.formatting import counted
-from ..database import Database, quoted
+from ..database import Database, open_database, quoted
 from ..duplicates import drop_duplicates
 from ..readers.base import ReadOptions
-from ..schema import COLUMN_LIST
+from ..schema import COLUMN_LIST, CREATE_TABLES
 from ..sources import Source
 from .origins import UNKNOWN, Origin, as_json, origin_of
 from .parts import MANIFEST, PARTS_FOLDER, SUPERSEDED_FOLDER, Parts, checked_parts, is_store, load_part
@@ -86,7 +87,7 @@ class Store:
         """)
         return drop_duplicates(db), restoration.notices
 
-    def describe(self, db: Database) -> dict[str, object]:
+    def describe(self, db: Database) -> dict[str, Any]:
         """Check the store, and give the result of job_store_info."""
         with _with_origins(db), self._locked_for_reading():
             parts, restoration = self._load(db)
@@ -157,6 +158,13 @@ class Store:
             if lock:
                 fcntl.flock(lock, fcntl.LOCK_SH)
             yield
+
+
+def describe_store(folder: str) -> dict[str, Any]:
+    """Read a whole store, so that any damage shows, and say what it holds."""
+    with open_database() as db:
+        db.run(CREATE_TABLES)
+        return Store(folder).describe(db)
 
 
 @contextmanager

@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from ..._jobs.readers.base import ReadOptions
 from ..._jobs.sources import Source
@@ -29,10 +28,10 @@ class Schedulers:
         return _WRITERS[self.of_cluster(cluster) or "slurm"](asked, fitted, self.site)
 
 
-def schedulers_of(sources: Sequence[Source], options: Mapping[str, Any], site: ReadOptions) -> Schedulers:
+def schedulers_of(sources: Sequence[Source], scheduler: str, site: ReadOptions) -> Schedulers:
     """Go by the option `scheduler`, or else by the formats of the logs. A store or a table does not tell."""
-    if options["scheduler"] != "auto":
-        return Schedulers({None: options["scheduler"]}, site)
+    if scheduler != "auto":
+        return Schedulers({None: scheduler}, site)
     formats: dict[str | None, set[str]] = defaultdict(set)
     for source in sources:
         if source.found_format in _WRITERS:

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 
 from ..._jobs.selection import Runs
+from ..._totals.efficiency import GIB, HEADROOM, HELD, IS_JUDGED, wasted_share
 from ..charges.rates import Rates, weights_of
-from ..efficiency import GIB, HEADROOM, HELD, IS_JUDGED, wasted_share
 
 JOBS_SHOWN = 5
 MIB = 2**20

@@ -5,15 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
-from typing import Any
 
-from ..._jobs.database import Database, quoted
+from ..._jobs.database import Database, Row, quoted
 from ..._jobs.selection import Runs
-from ..efficiency import FIGURES_OF_SUMS, HELD, IS_FAILED, IS_LOST, SUMS_OF_RUNS, wasted_share
+from ..._totals.efficiency import FIGURES_OF_SUMS, HELD, IS_FAILED, IS_LOST, SUMS_OF_RUNS, wasted_share
+from ..._totals.period import split_at_months
+from ..._totals.usage import COUNTS, COUNTS_OF_RUNS, WAIT_OF_RUNS
 from .departments import UNMAPPED
 from .rates import RESOURCES, Rates, Tariff, apportion, usd_of, weights_of
 
-Row = dict[str, Any]
 # How completed runs compare with their time limits.
 LIMIT_BANDS = {
     "runs_under_a_tenth_of_limit": "run_seconds < 0.1 * requested_seconds",
@@ -22,15 +22,6 @@ LIMIT_BANDS = {
 }
 _ROUNDED_BY = ("month", "project", "user", "queue")
 _HAS_COMPLETED = "coalesce(state, 'COMPLETED') = 'COMPLETED'"
-# A run that crosses the end of a month counts in its first.
-_COUNTS = {
-    "jobs": "ends_job",
-    "runs": "true",
-    "failed_runs": IS_FAILED,
-    "timed_out_runs": "state = 'TIMEOUT'",
-    "lost_runs": IS_LOST,
-    **{name: f"{_HAS_COMPLETED} and {condition}" for name, condition in LIMIT_BANDS.items()},
-}
 
 
 @dataclass(frozen=True)
@@ -42,8 +33,8 @@ class Ledger:
     rates: Rates | None
 
     def figures_by(self, *columns: str) -> list[Row]:
-        """Every figure of the lines that share these columns. With no columns, there is one row for all lines."""
-        counts = ", ".join(f"coalesce(sum({name}), 0)::bigint as {name}" for name in _COUNTS)
+        """Add up every figure of the lines that share these columns. No columns give one row for all lines."""
+        counts = ", ".join(f"coalesce(sum({name}), 0)::bigint as {name}" for name in (*COUNTS, *LIMIT_BANDS))
         return self._grouped(
             columns,
             f"""{counts},
@@ -57,7 +48,7 @@ class Ledger:
         )
 
     def charges_by(self, *columns: str) -> list[Row]:
-        """Only what was held and what is charged, which is quicker where there are many rows."""
+        """Add up only what was held and what is charged, which is quicker where there are many rows."""
         charged = [f"total(charged_{resource}_seconds) as charged_{resource}_seconds" for resource in RESOURCES]
         return self._grouped(columns, ", ".join(charged))
 
@@ -77,7 +68,7 @@ class Ledger:
 
 
 def _valued(prefix: str, rates: Rates) -> str:
-    """The hours of each resource times its rate. It is null only if all of them are unknown."""
+    """Multiply the hours of each resource by its rate. The sum is null only if all of them are unknown."""
     terms = [f"total({prefix}_{resource}_seconds) * {float(rates[resource])!r}::double" for resource in RESOURCES]
     return f"list_sum([{', '.join(terms)}]) / 3600"
 
@@ -103,23 +94,22 @@ def ledger_of(runs: Runs, months: str, departments: Mapping[str, str], tariff: T
 
 
 def _lines(runs: Runs, months: str) -> str:
-    sums = []
-    for name, condition in _COUNTS.items():
-        sums.append(f"count(*) filter (is_first and {condition}) as {name}")
+    sums = [COUNTS_OF_RUNS, WAIT_OF_RUNS]
+    for name, condition in LIMIT_BANDS.items():
+        sums.append(f"count(*) filter (is_counted and {_HAS_COMPLETED} and {condition}) as {name}")
     for resource, held in HELD.items():
         sums.append(f"total({held} * seconds) as {resource}_seconds")
         sums.append(f"{_charged_seconds(resource)} as charged_{resource}_seconds")
         sums.append(f"total({wasted_share(resource)} * {held} * seconds) as wasted_{resource}_seconds")
-    has_limit = f"is_first and {_HAS_COMPLETED} and requested_seconds is not null"
+    has_limit = f"is_counted and {_HAS_COMPLETED} and requested_seconds is not null"
     return f"""
         select row_number() over (order by month, project, user) - 1 as line, month, project, user,
             {", ".join(sums)}, {SUMS_OF_RUNS},
             total(case when {IS_FAILED} then {HELD["gib"]} * seconds end) as failed_gib_seconds,
             total(case when {IS_LOST} then cores * seconds end) as lost_core_seconds,
-            sum(case when is_first then wait end) as wait_seconds,
             total(case when {has_limit} then least(run_seconds, requested_seconds) end) as limited_run_seconds,
             total(case when {has_limit} then requested_seconds end) as limit_seconds
-        from ({_split_at_months(runs.table, months)}) group by month, project, user
+        from ({split_at_months(runs.table, months)}) group by month, project, user
     """
 
 
@@ -127,20 +117,12 @@ def _charged_seconds(resource: str) -> str:
     return f"total(case when {IS_LOST} then 0 else {HELD[resource]} * seconds end)"
 
 
-def _split_at_months(runs: str, months: str) -> str:
-    return f"""
-        select * replace (least(seconds, month_end - since) - greatest(month_start - since, 0) as seconds),
-            since >= month_start as is_first
-        from {runs} join {months} on since < month_end and since + greatest(seconds, 0.001) > month_start
-    """
-
-
 def _charge(runs: Runs, months: str, tariff: Tariff) -> tuple[Rates, list[int]]:
     """Give the rates, and the cents of each line. Both come from all runs, so that a filter changes neither."""
     held = ", ".join(f"coalesce({_charged_seconds(resource)}, 0) as {resource}" for resource in RESOURCES)
     rows = runs.db.records(f"""
         select {", ".join(_ROUNDED_BY)}, is_selected, {held}
-        from ({_split_at_months(runs.unfiltered, months)}) group by all order by {", ".join(_ROUNDED_BY)}
+        from ({split_at_months(runs.unfiltered, months)}) group by all order by {", ".join(_ROUNDED_BY)}
     """)
     rates = tariff.rates_for({resource: math.fsum(row[resource] for row in rows) for resource in RESOURCES})
     for row in rows:

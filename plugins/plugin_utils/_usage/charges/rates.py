@@ -25,7 +25,7 @@ class Tariff:
     recover_usd: float | None
 
     def rates_for(self, held_seconds: Mapping[str, float]) -> Rates:
-        """The rates to charge, given how long each resource was held in all."""
+        """Return the rates to charge, given how long each resource was held in all."""
         if self.recover_usd is None:
             return self.rates
         unscaled_total = usd_of(held_seconds, self.rates)
@@ -59,12 +59,12 @@ def _check_usd(option: str, usd: float) -> None:
 
 
 def usd_of(seconds: Mapping[str, float], rates: Rates) -> float:
-    """What so many seconds of each resource come to."""
+    """Return what so many seconds of each resource are charged."""
     return math.fsum(seconds[resource] * rates[resource] for resource in RESOURCES) / 3600
 
 
 def weights_of(rates: Rates | None) -> Rates:
-    """How many cores each resource counts as when waste is ranked."""
+    """Return how many cores each resource counts as when waste is ranked."""
     if not rates or not rates["core"]:
         return _USUAL_WEIGHTS
     return {resource: rates[resource] / rates["core"] or _WEIGHTS_IF_FREE[resource] for resource in RESOURCES}

@@ -2,17 +2,14 @@
 
 from array import array
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..._common.errors import InsightError
 from ..._common.formatting import counted
 from ..._common.hostnames import expand
-from ..._jobs.database import Database
+from ..._jobs.database import Column, Database
 
-Column = NDArray[Any]
 MOST_ENTRIES = 30_000_000  # the nodes of all distinct lists together
 
 

@@ -10,14 +10,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..._jobs.database import Column
 from ..._jobs.selection import Runs
-from .node_lists import Column, NodeLists, NodeName
+from ..._totals.efficiency import IS_FAILED, IS_LOST
+from .node_lists import NodeLists, NodeName
 
 MOST_NODES_OF_A_RUN = 64  # The failure of a wider run says next to nothing about any one node.
 FALSE_ALARM_CHANCE = 0.01  # that a healthy cluster of any size has a node listed
 _CHANCE_WITHOUT_ONE_USER = 0.05
 _ALIKE_SHARE = 0.9
-_IS_FAILURE = "state in ('FAILED', 'NODE_FAIL', 'BOOT_FAIL')"
+_IS_FAILURE = f"({IS_FAILED} or {IS_LOST})"
 
 
 @dataclass(frozen=True)

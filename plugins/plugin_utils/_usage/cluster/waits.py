@@ -3,19 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from ..._jobs.database import Column, Row
 from ..._jobs.selection import Runs
-from ..period import Period
-from .findings import Census
+from ..._totals.model import Totals
+from ..._totals.usage import wait_percentile
 from .fullness import Pool, Spans
-from .node_lists import Column, NodeLists
+from .node_lists import NodeLists
 
-Row = dict[str, Any]
 CAUSES = ("held", "full", "idle", "unknown")
-_DAYS_AROUND = 90  # The runs this near to the period show how large the cluster was.
 _LEAST_SHARE_WITH_NODES = 0.9
 _ORDERS = {"queue": "wait_seconds desc", "qos": "wait_seconds desc", "size": "min(cores)", "month": "name"}
 
@@ -26,17 +24,6 @@ class Waits:
 
     overall: Row
     by: dict[str, list[Row]]  # queue, qos, size and month
-    cores: float | None  # of all clusters
-    is_size_known: bool
-    notices: list[str]
-
-
-@dataclass(frozen=True)
-class Sizes:
-    """What is known of the cluster's size from outside the log."""
-
-    cores: int | None
-    census: Census
 
 
 @dataclass(frozen=True)
@@ -55,38 +42,28 @@ class _Columns:
     is_asked_about: Column
 
 
-def nearby_runs(runs: Runs) -> str:
-    """A view of the runs in and around the period, with those that the filters left out, since they held cores too."""
-    start, end = runs.selection.bounds
-    margin = _DAYS_AROUND * 86400
-    return runs.db.new_view("nearby_runs", f"from runs where ended > {start - margin} and started < {end + margin}")
-
-
-def find_waits(runs: Runs, nearby: str, lists: NodeLists, period: Period, months: str, sizes: Sizes) -> Waits:
+def find_waits(totals: Totals, nearby: str, lists: NodeLists) -> Waits:
     """Split each wait by what the nodes of the run's queue were doing meanwhile."""
+    runs = totals.history.runs
     columns = _columns_of(runs, nearby, lists)
     seconds = {name: np.zeros(len(columns.start)) for name in ("full", "unknown", "busy")}
-    clusters = []
     for cluster in np.unique(columns.cluster):
         members = np.flatnonzero(columns.cluster == cluster)
-        whole = _whole_cluster(columns, members, lists, sizes)
-        clusters.append(whole)
-        for pool, waiting in _pools_of_queues(columns, members, whole, lists, sizes):
+        whole = _whole_cluster(columns, members, lists, totals)
+        for pool, waiting in _pools_of_queues(columns, members, whole, lists, totals):
             _split_waits(columns, waiting, pool, columns.end[members].min(), seconds)
 
     runs.db.connection.register("causes", {"position": columns.position, **seconds})
-    waited = runs.db.new_table("waited", _waited(runs, months))
+    waited = runs.db.new_table("waited", _waited(runs, totals.months))
     runs.db.connection.unregister("causes")
     by = {}
     for name, order in _ORDERS.items():
         by[name] = runs.db.records(f"select {name} as name, {_FIGURES} from {waited} group by 1 order by {order}, 1")
     (overall,) = runs.db.records(f"select {_FIGURES} from {waited}")
-    overall["utilization"] = _utilization(clusters, period.start, period.end)
-    months_by_name = {month.name: month for month in period.months}
+    overall["utilization"] = totals.utilization()
     for row in by["month"]:
-        row["utilization"] = _utilization(clusters, months_by_name[row["name"]].start, months_by_name[row["name"]].end)
-    cores = sum(pool.cores for pool in clusters) or None
-    return Waits(overall, by, cores, all(pool.is_size_known for pool in clusters), list(_notices(clusters, sizes)))
+        row["utilization"] = totals.utilization(row["name"])
+    return Waits(overall, by)
 
 
 def _columns_of(runs: Runs, nearby: str, lists: NodeLists) -> _Columns:
@@ -112,9 +89,9 @@ def _columns_of(runs: Runs, nearby: str, lists: NodeLists) -> _Columns:
     return _Columns(*map(np.asarray, columns.values()))
 
 
-def _pool(columns: _Columns, members: Column, shares: Column, known_sizes: list[int]) -> Pool:
+def _pool(columns: _Columns, members: Column, shares: Column, known_cores: int | None) -> Pool:
     spans = Spans(columns.start[members], columns.end[members])
-    return Pool(spans, columns.cores[members] * shares, columns.gpus[members] * shares, known_sizes)
+    return Pool(spans, columns.cores[members] * shares, columns.gpus[members] * shares, known_cores)
 
 
 def _nodes_of(lists: NodeLists, columns: _Columns, members: Column) -> Column:
@@ -122,24 +99,23 @@ def _nodes_of(lists: NodeLists, columns: _Columns, members: Column) -> Column:
     return np.unique(nodes)
 
 
-def _hosts_of(lists: NodeLists, nodes: Column) -> list[str]:
-    return [lists.names[node].host for node in nodes]
+def _cpus_by_census(lists: NodeLists, nodes: Column, totals: Totals) -> int | None:
+    return totals.site.census.cpus_of((lists.names[node].host for node in nodes), totals.size.counts_threads)
 
 
-def _whole_cluster(columns: _Columns, members: Column, lists: NodeLists, sizes: Sizes) -> Pool:
-    hosts = _hosts_of(lists, _nodes_of(lists, columns, members))
-    if len(members) == len(columns.cluster):  # With several clusters, it is not known whose the other nodes are.
-        hosts = sizes.census.with_namesakes(hosts)
-    known_sizes = [sizes.cores] if sizes.cores else sizes.census.sizes_of(hosts)
-    return _pool(columns, members, np.ones(len(members)), known_sizes)
+def _whole_cluster(columns: _Columns, members: Column, lists: NodeLists, totals: Totals) -> Pool:
+    known_cores: int | None = totals.size.cores
+    if len(members) < len(columns.cluster):  # The size is that of all clusters together.
+        known_cores = totals.site.cluster_cores or _cpus_by_census(lists, _nodes_of(lists, columns, members), totals)
+    return _pool(columns, members, np.ones(len(members)), known_cores)
 
 
 def _pools_of_queues(
-    columns: _Columns, members: Column, whole: Pool, lists: NodeLists, sizes: Sizes
+    columns: _Columns, members: Column, whole: Pool, lists: NodeLists, totals: Totals
 ) -> Iterator[tuple[Pool, Column]]:
-    """Each pool of one cluster, with the runs that waited for it. A queue's nodes are those that its runs ever had."""
+    """Give each pool of one cluster with the runs that waited for it. A queue has the nodes that its runs had."""
     has_nodes = lists.sizes[columns.list_number[members]] > 0
-    if sizes.cores or has_nodes.mean() < _LEAST_SHARE_WITH_NODES:
+    if totals.site.cluster_cores or has_nodes.mean() < _LEAST_SHARE_WITH_NODES:
         yield whole, members[columns.is_asked_about[members]]
         return
     by_queue = members[np.argsort(columns.queue[members], kind="stable")]
@@ -156,7 +132,7 @@ def _pools_of_queues(
             shares = lists.shares_on(nodes)[columns.list_number]
             shares[own] = 1
             sharing = np.flatnonzero(shares)
-            yield _pool(columns, sharing, shares[sharing], sizes.census.sizes_of(_hosts_of(lists, nodes))), waiting
+            yield _pool(columns, sharing, shares[sharing], _cpus_by_census(lists, nodes, totals)), waiting
 
 
 def _split_waits(columns: _Columns, waiting: Column, pool: Pool, first_end: int, seconds: dict[str, Column]) -> None:
@@ -175,7 +151,7 @@ def _split_waits(columns: _Columns, waiting: Column, pool: Pool, first_end: int,
 
 def _waited(runs: Runs, months: str) -> str:
     return f"""
-        select queue, qos, month, cores, wait,
+        select queue, qos, month, cores, wait, wait_from_eligible, is_counted,
             (4 ** ceil(log2(cores) / 2))::bigint as most_cores,
             case when cores = 1 then '1' else format('{{:,}} to {{:,}}', most_cores // 4 + 1, most_cores) end as size,
             case when eligible is not null then wait - least(wait_from_eligible, wait) end as held,
@@ -186,30 +162,10 @@ def _waited(runs: Runs, months: str) -> str:
     """
 
 
-_FIGURES = """
+_FIGURES = f"""
     count(*) as runs, sum(wait) as wait_seconds,
-    quantile_disc(wait, 0.5) as median_seconds, quantile_disc(wait, 0.95) as p95_seconds,
+    {wait_percentile(0.5)} as median_seconds, {wait_percentile(0.95)} as p95_seconds,
     sum(held) as held_seconds, sum(at_full) as full_seconds, sum(at_idle) as idle_seconds,
     sum(at_unknown) as unknown_seconds,
     round(total(busy) / nullif(sum(at_full + at_idle), 0), 6) as fullness_while_waiting
 """
-
-
-def _utilization(clusters: list[Pool], start: int | None, end: int | None) -> float | None:
-    cores = sum(pool.cores for pool in clusters)
-    if not cores or start is None or end is None:
-        return None
-    spans = Spans(np.array([start]), np.array([end]))
-    core_seconds = sum(float(pool.busy_seconds(spans)[0]) * pool.cores for pool in clusters)
-    return round(core_seconds / cores / (end - start), 6)
-
-
-def _notices(clusters: list[Pool], sizes: Sizes) -> Iterator[str]:
-    if sizes.cores and len(clusters) > 1:
-        yield f"cluster_cores is taken as the size of each of the {len(clusters)} clusters in the logs."
-    for pool in clusters:
-        if sizes.cores and not pool.is_size_known:
-            yield (
-                f"Jobs held {pool.peak_cores:,.0f} cores at once, which is more than cluster_cores, so the larger "
-                "figure is used. The scheduler may count threads as cores."
-            )

@@ -11,7 +11,7 @@ from pathlib import Path
 from ..._common.errors import InsightError
 from ..._common.files import OutputFolder
 from ..._common.formatting import counted
-from ..period import Period
+from ..._totals.period import Period
 from ..statements import Statement
 from .record import Delivery, Record
 from .settings import Mail, Server

@@ -8,9 +8,10 @@ from email.utils import parseaddr
 from typing import Any
 
 from ..._common.errors import InsightError
+from ..._jobs.selection import Selection
+from ..._totals.period import Period
 from ..analysis import LEVELS
 from ..charges.rates import tariff_from
-from ..period import Period
 from ..statements import Statement
 
 _ADDRESS = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+'=-]*@[A-Za-z0-9][A-Za-z0-9.-]*")
@@ -126,9 +127,9 @@ def _server(given: Mapping[str, Any], password: str) -> Server:
     return Server(given["host"], port, security, given["ca_file"], given["username"], password)
 
 
-def check_period_can_be_mailed(options: Mapping[str, Any], period: Period) -> None:
+def check_period_can_be_mailed(selection: Selection, period: Period) -> None:
     """A statement goes out once for its period, so that must not move with the logs, and must be over."""
-    if options["start"] is None or options["end"] is None:
+    if selection.start is None or selection.end is None:
         raise InsightError("Mail is sent only for a fixed period. Give month, or both start and end.")
     if (period.end or 0) > time.time():
         raise InsightError(f"The period {period.label} is not over, so its statements are not final. Mail them later.")

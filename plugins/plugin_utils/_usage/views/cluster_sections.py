@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 from ..._common.formatting import counted, hours_text, instant, number
 from ..._common.hostnames import fold
+from ..._jobs.database import Row
 from ..._report.page import Block, Bullets, Chart, Heading, Notice, Paragraph
 from ..._report.table import Cell, Table, figure
+from ..._totals.views import tables
 from ..analysis import Analysis
-from ..charges.ledger import Row
 from ..cluster.fullness import FULL
 from ..cluster.suspects import FALSE_ALARM_CHANCE, Suspect
 from ..cluster.waits import CAUSES
-from . import tables, wording
+from . import wording
 
 _WAITS = ("runs", "median_seconds", "p95_seconds", "wait_seconds", "full_share", "idle_share", "held_share")
 _FULLNESS = ("unknown_share", "fullness_while_waiting", "utilization")
@@ -49,14 +50,17 @@ def _explanations(analysis: Analysis) -> Iterator[str]:
     if waits.overall["held_seconds"] is None:
         yield "The log does not say when jobs became eligible, so their own holds and dependencies are among those two."
     else:
-        yield "Own hold is the time before a job became eligible, because of a hold, a dependency or a begin time."
-    if waits.is_size_known:
-        yield f"Load is the share of the cores that jobs held. The cluster has {number(waits.cores)} cores."
+        yield (
+            "Own hold is the time before a job became eligible, because of a hold, a dependency or a begin time. The "
+            "median and the 95th percentile leave it out."
+        )
+    if analysis.size.is_known:
+        yield f"Load is the share of the cores that jobs held. The cluster has {number(analysis.size.cores)} cores."
     else:
         yield (
-            f"Load is the share of the cores that jobs held. The cluster is taken to have the {number(waits.cores)} "
-            "cores that they held at their peak. If it was never full, it seems fuller than it was: then give "
-            "census or cluster_cores."
+            f"Load is the share of the cores that jobs held. The cluster is taken to have the "
+            f"{number(analysis.size.cores)} cores that they held at their peak. If it was never full, it seems fuller "
+            "than it was: then give slurm_conf, census or cluster_cores."
         )
 
 
@@ -109,9 +113,9 @@ def nodes_section(analysis: Analysis) -> Iterator[Block]:
         yield Paragraph(f"{tested}, none is shown to fail more runs than the same users see on other nodes.")
         return
     yield Paragraph(
-        f"{tested}, these fail more runs than the same users see on other nodes, in the same queue and with jobs of "
-        f"about as many nodes. Chance alone would list a node in under {FALSE_ALARM_CHANCE:.0%} of reports. Test a "
-        "node before you take it out of service: its software or its users' habits may be at fault."
+        f"{tested}, these fail or lose more runs than the same users see on other nodes, in the same queue and with "
+        f"jobs of about as many nodes. Chance alone would list a node in under {FALSE_ALARM_CHANCE:.0%} of reports. "
+        "Test a node before you take it out of service: its software or its users' habits may be at fault."
     )
     header = ["Node", "Last failure (UTC)", "Runs", "Failed", "Expected", "Users hit", "Core-hours lost"]
     has_clusters = len({suspect.node.cluster for suspect in suspects.nodes}) > 1

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from ..._common.formatting import dollars, number, percent
+from ..._jobs.database import Row
 from ..._report.page import Answer, Block, Chart, Heading, Notice, Paragraph, Tiles, render_page
 from ..._report.table import Cell, Link, Table
+from ..._totals.views import tables
+from ..._totals.views.records_section import records_section
 from ..analysis import Analysis
-from ..charges.ledger import Row
-from . import tables, wording
+from . import wording
 from .cluster_sections import nodes_section, waits_section
-from .records_section import records_section
 
 _USE = ("jobs", "core_seconds", "gpu_seconds", "cpu_efficiency", "memory_efficiency", "gpu_efficiency", "usd")
 _WASTE = (
@@ -28,7 +29,7 @@ def render(analysis: Analysis) -> str:
     overall = analysis.overall
     left_out = " ".join(wording.left_out(overall, analysis.filters))
     blocks: list[Block] = [Answer(wording.answer(analysis), _tiles(analysis), left_out), *map(Notice, analysis.notices)]
-    if overall["runs"]:
+    if analysis.records.used:
         blocks += [*_charges(analysis), *_trends(analysis), *_waste(analysis)]
         blocks += [*waits_section(analysis), *nodes_section(analysis)]
     blocks += records_section(analysis.records)
@@ -42,7 +43,7 @@ def _tiles(analysis: Analysis) -> list[tuple[str, str]]:
         tiles.append((_short_dollars(overall["usd"]), "charged"))
     tiles.append((number(len(analysis.by["user"])), "users"))
     tiles.append((wording.hours(overall["core_seconds"]), "core-hours"))
-    if analysis.waits.is_size_known and analysis.waits.overall["utilization"] is not None:
+    if analysis.size.is_known and analysis.waits.overall["utilization"] is not None:
         tiles.append((percent(analysis.waits.overall["utilization"]), "of the cluster's cores were held"))
     if overall["wasted_usd"] is not None:
         tiles.append((_short_dollars(overall["wasted_usd"]), "of the charge was wasted"))
@@ -96,7 +97,7 @@ def _trends(analysis: Analysis) -> Iterator[Block]:
     keys = tables.known_keys(rows, (*_USE, "wasted_usd"))
     table_rows = [[row["month"], *tables.cells(row, keys)] for row in rows]
     yield Table(["Month", *tables.titles(keys)], table_rows, caption="By month", main_columns=_main(["Month"], keys))
-    yield Paragraph("A job that crosses the end of a month is split there, and is counted in the first.", "note")
+    yield Paragraph("A job that crosses the end of a month is counted where it started, and its time is split.", "note")
 
 
 def _months_chart(analysis: Analysis) -> Chart:

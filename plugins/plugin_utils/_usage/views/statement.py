@@ -5,16 +5,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..._common.formatting import counted, dollars, duration, number, percent, printable, size
+from ..._jobs.database import Row
 from ..._report import terminal
 from ..._report.page import Answer, Block, Code, Heading, Paragraph, render_page
 from ..._report.table import Table, text_of
+from ..._totals.views import tables
 from ..advice.directives import Schedulers
 from ..advice.fitting import Request, WastefulRun
 from ..analysis import PARTS
-from ..charges.ledger import LIMIT_BANDS, Row
+from ..charges.ledger import LIMIT_BANDS
 from ..charges.rates import Rates
 from ..statements import Statement
-from . import tables, wording
+from . import wording
 
 _PARTS = ("jobs", "core_seconds", "gpu_seconds", "cpu_efficiency", "gpu_efficiency", "wasted_usd", "usd")
 _EFFICIENCIES = {"cpu": "of the cores were", "memory": "of the memory was", "gpu": "of the GPUs were"}

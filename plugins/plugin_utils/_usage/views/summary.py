@@ -2,21 +2,21 @@
 
 from typing import Any
 
+from ..._jobs.database import Row
+from ..._totals.usage import whole
 from ..analysis import LEVELS, Analysis
-from ..charges.ledger import Row
 from ..cluster.suspects import Suspect
-from ..totals import whole
 from . import wording
 
 FORMAT_VERSION = 1
 
 
 def summarise(analysis: Analysis) -> dict[str, Any]:
-    """Every key of the result that does not depend on what was there before."""
+    """Give every key of the result that does not depend on what was in the folder before."""
     overall = _rounded(analysis.overall)
     del overall["usd"]
     period = analysis.period
-    waits = analysis.waits
+    waits, size = analysis.waits, analysis.size
     return {
         "format_version": FORMAT_VERSION,
         "answer": wording.answer(analysis),
@@ -25,7 +25,7 @@ def summarise(analysis: Analysis) -> dict[str, Any]:
         "usage": overall | analysis.usage,
         "charges": _charges(analysis),
         "breakdowns": {column: [_named(row, column) for row in rows] for column, rows in analysis.by.items()},
-        "waits": waits.overall | {"cores": whole(waits.cores), "is_size_known": waits.is_size_known} | waits.by,
+        "waits": waits.overall | {"cores": size.cores or None, "is_size_known": size.is_known} | waits.by,
         "nodes_tested": analysis.suspects.tested,
         "suspect_nodes": [_suspect(analysis, suspect) for suspect in analysis.suspects.nodes],
         "notices": analysis.notices,

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from ..._common.formatting import counted, dollars, duration, hours_text, percent
+from ..._jobs.database import Row
 from ..analysis import Analysis
-from ..charges.ledger import Row
 from ..charges.rates import Rates
 
 NOT_GIVEN = "(not given)"
@@ -41,6 +41,8 @@ def use_and_charge(row: Row) -> str:
     if row["gpu_seconds"]:
         held += f" and {hours(row['gpu_seconds'])} GPU-hours"
     sentence = f"{counted(row['jobs'], 'job')} held {held}"
+    if not row["jobs"] and row["core_seconds"]:
+        sentence = f"Jobs that count in another period held {held}"
     if row["usd"] is None:
         return sentence
     return f"{sentence}, for a charge of {dollars(row['usd'])}"
@@ -79,9 +81,10 @@ def waits(analysis: Analysis) -> str:
         share = (overall[f"{cause}_seconds"] or 0) / overall["wait_seconds"]
         if share > 0.005:
             shares.append(f"{percent(share)} was {name}")
+    once_eligible = " once they were eligible" if overall["held_seconds"] else ""
     half = f"waited up to {duration(overall['median_seconds'])}" if overall["median_seconds"] else "did not wait"
     most = f"19 in 20 waited up to {duration(overall['p95_seconds'])}"
-    return f"Half of the runs {half}, and {most}. Of all the waiting, {listed(shares)}."
+    return f"Half of the runs {half}, and {most}{once_eligible}. Of all the waiting, {listed(shares)}."
 
 
 def rates(charged: Rates | None) -> str:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..._jobs.database import Row
 from ..._report.workbook import COUNT, DECIMAL, SHARE, USD, Cell, Formula, SummaryLine, Workbook, open_workbook
+from ..._totals.views.tables import COLUMNS
 from ..analysis import LEVELS, Analysis
-from ..charges.ledger import Row
 from . import wording
-from .tables import COLUMNS
 
 _FORMATS = {
     "usd": USD,

@@ -1,0 +1,6 @@
+---
+- name: Make all job reports
+  hosts: localhost
+  gather_facts: false
+  roles:
+    - hpc.insight.site_report

@@ -1,0 +1,58 @@
+"""The action behind the module job_history, which documents it."""
+
+from typing import Any
+
+from ..modules.job_history import DOCUMENTATION
+from ..plugin_utils._ansible.job_action import SITE_PREFIX, JobAction
+from ..plugin_utils._ansible.options import checked, spec_of
+from ..plugin_utils._common.errors import InsightError
+from ..plugin_utils._job_reports.role_plan import REPORTS, RolePlan
+
+_SETTINGS = [name for name in spec_of("job_history") if name not in ("role", "step", "made")]
+_OF_A_HEAD_NODE = [name for name in _SETTINGS if name.startswith(("scheduler", "export_")) and name != "export_days"]
+
+
+class ActionModule(JobAction):
+    """Turns the variables of a job role into what it must export and copy."""
+
+    documentation = DOCUMENTATION
+
+    def given_options(self, spec: dict[str, Any]) -> dict[str, Any]:
+        """Return the task's options and the role's variables."""
+        self._given = self.role_variables(self._task.args["role"], _SETTINGS)
+        return self._given | dict(self._task.args)
+
+    def perform(self, options: dict[str, Any]) -> dict[str, Any]:
+        """Check every variable in the first step, so that no slip shows only after a long export."""
+        role = options["role"]
+        if options["step"] == "fetch":
+            self._check_names(role)
+        spec = spec_of(role)
+        plan = RolePlan.of(options, checked(self.role_variables(role, list(spec)), spec))
+        if options["step"] == "hand_over":
+            return {"copies": plan.hand_over(options["made"].get("files") or [], options["made"].get("period"))}
+        if options["step"] == "export":
+            return {"exports": [self._export(plan, host, options) for host in plan.head_nodes]}
+        for host in plan.head_nodes:
+            if host not in self.task_vars["hostvars"]:
+                raise InsightError(
+                    f"head_nodes: {host} is not a host of the inventory. Give an inventory that has it, such as: "
+                    "-i head.example.org,"
+                )
+        settings = {name: options[name] for name in self._given if name != "export_environment"}
+        fetched = {"store": plan.store, "stores": list(plan.other_stores), "exports": [], "settings": settings}
+        return {"copies": plan.fetches(), "fetched": fetched, "exports": plan.head_nodes, "sends": plan.sends}
+
+    def _export(self, plan: RolePlan, host: str, options: dict[str, Any]) -> dict[str, Any]:
+        own = self.role_variables(plan.role, _OF_A_HEAD_NODE, host)
+        return plan.export(host, checked(options | own, spec_of("job_history")))
+
+    def _check_names(self, role: str) -> None:
+        strangers = self.refuse_near_misses(f"{role}_", [*spec_of(role), *_SETTINGS])
+        strangers += self.refuse_near_misses(SITE_PREFIX, [*spec_of("site_report"), *_SETTINGS])
+        for variable in strangers:
+            self.warn(f"{variable} is not a setting of {role}, and has no effect.")
+        for other in REPORTS if role == "site_report" else ():
+            for name in spec_of(other):
+                if f"{other}_{name}" in self.task_vars:
+                    self.warn(f"{other}_{name} is only for the role {other}. For site_report, set {SITE_PREFIX}{name}.")

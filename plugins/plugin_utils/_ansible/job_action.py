@@ -1,0 +1,44 @@
+"""What the actions of the job reports and of their roles share."""
+
+from typing import Any
+
+from .._common.errors import require
+from .._cost.simulator_config import with_config
+from .action import RoleAction
+
+SITE_PREFIX = "hpc_insight_"
+
+
+class JobAction(RoleAction):
+    """A subclass sets `report` to its own name."""
+
+    report: str
+
+    def role_variables(self, role: str, names: list[str], host: str | None = None) -> dict[str, Any]:
+        """Return the role's own variables, and the site's for the rest."""
+        of_site = self.variables(SITE_PREFIX, names, host)
+        for name in of_site.keys() & {"dest", "deliver_to"}:
+            if role != "site_report":
+                of_site[name] = f"{str(of_site[name]).rstrip('/')}/{role}"
+        return of_site | self.variables(f"{role}_", names, host)
+
+    def given_options(self, spec: dict[str, Any]) -> dict[str, Any]:
+        """Those that the user set win over those of the simulator's config."""
+        given = super().given_options(spec)
+        if "fetched" in given:
+            given = self.role_variables(self.report, list(spec)) | given
+        self._given = given
+        return with_config(given)
+
+    def perform(self, options: dict[str, Any]) -> dict[str, Any]:
+        """Make the reports, and print their notices and their answers."""
+        require(self.report, "charset_normalizer", "duckdb", "ijson", "numpy", "plotly", "xlsxwriter", "xopen")
+        from .._job_reports.driver import Terminal, make_report, make_site_report
+
+        terminal = Terminal(self.show, self.warn)
+        if self.report != "site_report":
+            return make_report(self.report, options, self.check_mode, terminal)
+        chosen = {name: options[name] for name in self._given}
+        if "fetched" in chosen:  # The role's variables for its exports and copies belong in a site.yml too.
+            chosen |= options["fetched"]["settings"]
+        return make_site_report(options, chosen, self.check_mode, terminal)

@@ -1,1 +1,0 @@
-"""The cluster: its node groups, and where their description comes from."""

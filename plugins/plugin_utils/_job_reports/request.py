@@ -1,0 +1,84 @@
+"""Turns the options of a job action into typed values, so that any slip fails before a long read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .._common.errors import InsightError
+from .._jobs.database import Database
+from .._jobs.request import Logs, logs_from_options
+from .._jobs.selection import Selection, selection_from_options
+from .._pilot.readers.runs import PilotFormat
+from .._site.cluster import MAX_NODES
+from .._site.model import Site, site_from
+
+_USUAL_RANGE = (0, 1e12)
+# A figure outside its range is far more likely a slip than a wish.
+_RANGES = {
+    "discount": (0, 0.95),
+    "discount_rate": (0, 0.5),
+    "growth_per_year": (-0.5, 3),
+    "spot_allowance": (0, 5),
+    "max_malformed_share": (0, 1),
+    "boot_seconds": (0, 86400),
+    "idle_seconds": (0, 30 * 86400),
+    "minimum_billed_seconds": (0, 86400),
+    "default_memory_per_core_gib": (0, 4096),
+    "years": (1, 30),
+    "life_years": (1, 30),
+    "pue": (1, 5),
+    "usd_per_kwh": (0, 3),
+    "nodes": (0, MAX_NODES),
+    "cores": (1, 10**8),
+    "memory_gib": (0.001, 10**6),
+    "gpus": (0, 10**6),
+    "speedup": (0.01, 100),
+    "port": (1, 65535),
+}
+_FREE_FORM = ("src", "fetched", "field_map", "instance_plans_per_hour")
+
+
+@dataclass(frozen=True)
+class Request:
+    """What all job reports start from."""
+
+    site: Site
+    logs: Logs
+    selection: Selection
+
+
+def request_from(db: Database, options: Mapping[str, Any], dest: Path) -> Request:
+    """Check the options, add what a role has fetched, and find the files."""
+    _check_ranges(options)
+    store = options["store"]
+    src = list(options["src"] or ())
+    slurm_conf = None
+    if options["fetched"]:
+        store = options["fetched"]["store"]
+        for export in options["fetched"]["exports"]:
+            entry = {"timezone": export["timezone"], "cluster": export["host"]}
+            src += [entry | {"path": Path(export["folder"], Path(file).name)} for file in export["files"]]
+            if export["slurm_conf"]:
+                slurm_conf = Path(export["folder"], Path(export["slurm_conf"]).name)
+        src += options["fetched"]["stores"]
+        if options["fetched"]["exports"] and not (src or store):
+            hosts = ", ".join(export["host"] for export in options["fetched"]["exports"])
+            raise InsightError(f"{hosts} had no jobs in that period. Check start and end.")
+    logs = logs_from_options({**options, "src": src, "store": store}, dest, PilotFormat())
+    if logs.pseudonymize and logs.store and logs.store.folder.resolve().is_relative_to(dest.resolve()):
+        raise InsightError(
+            f"{logs.store.folder}: the store holds real names, and lies inside dest, so it would be passed on with the "
+            "pseudonymized report. Give that report a folder of its own."
+        )
+    return Request(site_from(options, slurm_conf), logs, selection_from_options(db, options))
+
+
+def _check_ranges(options: Mapping[str, Any], within: str = "") -> None:
+    for name in options.keys() - _FREE_FORM:
+        least, most = _RANGES.get(name, _USUAL_RANGE)
+        for value in options[name] if isinstance(options[name], list) else [options[name]]:
+            if isinstance(value, dict):
+                _check_ranges(value, f"{within}{name}.")
+            elif isinstance(value, int | float) and not least <= value <= most:
+                raise InsightError(f"{within}{name} is {value:g}. Give a number from {least:g} to {most:,.13g}.")

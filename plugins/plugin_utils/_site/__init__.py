@@ -1,0 +1,1 @@
+"""What the site is: its nodes, its workloads and its time zone."""

@@ -1,0 +1,125 @@
+"""A cluster, as groups of nodes that are alike."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from .._common.errors import InsightError
+from .._jobs.filters import Filter
+
+MAX_NODES = 1_000_000
+MAX_GROUPS = 64
+
+
+@dataclass(frozen=True)
+class NodeGroup:
+    """Nodes that are alike. Every figure but `nodes` is for one node."""
+
+    name: str
+    nodes: int
+    cores: int
+    memory_gib: float | None = None  # None is no limit.
+    gpus: int = 0
+    queues: Sequence[str] = ()  # expressions that match from the start; with none, it takes all
+    usd: float | None = None
+    watts: float | None = None
+    speed: float = 1  # 2 takes half as long as in the log
+    cpu_model: str | None = None  # It is given only if the speed is to follow from it.
+
+    @cached_property
+    def _filter(self) -> Filter:
+        return Filter.by_start(self.queues, f"node_groups, {self.name}")
+
+    def takes(self, queue: str) -> bool:
+        """Say whether a queue's jobs may run here."""
+        return self._filter.keeps(queue)
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """Groups of nodes. `source` is the option that described them, or "log" if they were inferred."""
+
+    groups: Sequence[NodeGroup]
+    source: str
+
+    @property
+    def counts(self) -> tuple[int, ...]:
+        """The number of nodes in each group."""
+        return tuple(group.nodes for group in self.groups)
+
+    @property
+    def cores(self) -> int:
+        """The cores of all its nodes."""
+        return sum(group.nodes * group.cores for group in self.groups)
+
+    @property
+    def is_priced(self) -> bool:
+        """Whether every node has a price."""
+        return all(group.usd is not None for group in self.groups if group.nodes)
+
+    @property
+    def has_all_prices(self) -> bool:
+        """Whether every group has a price, also one with no nodes."""
+        return all(group.usd is not None for group in self.groups)
+
+    def with_counts(self, counts: Iterable[int]) -> "Cluster":
+        """Return the same kinds of node in other numbers."""
+        groups = [replace(group, nodes=count) for group, count in zip(self.groups, counts, strict=True)]
+        return replace(self, groups=groups)
+
+    def with_price(self, usd: float) -> "Cluster":
+        """Return the same cluster with one price for every node."""
+        return replace(self, groups=[replace(group, usd=usd) for group in self.groups])
+
+    def with_numbered_groups(self) -> "Cluster":
+        """Hide the groups' names, since nodes are often named for the people who bought them."""
+        groups = []
+        for number, group in enumerate(self.groups, start=1):
+            groups.append(group if group.name in ("cpu", "gpu") else replace(group, name=f"group-{number}"))
+        return replace(self, groups=groups)
+
+    def checked(self) -> "Cluster":
+        """Return the cluster, or refuse it if it is too large to replay."""
+        if len(self.groups) > MAX_GROUPS or sum(self.counts) > MAX_NODES:
+            raise InsightError(
+                f"{self.source}: the cluster has {len(self.groups):,} kinds of node and {sum(self.counts):,} nodes, "
+                f"and a replay takes {MAX_GROUPS} and {MAX_NODES:,} at most. Describe it more coarsely in node_groups."
+            )
+        return self
+
+
+def cluster_from(entries: Sequence[Mapping[str, Any]]) -> Cluster:
+    """Make a cluster from the option node_groups."""
+    groups: list[NodeGroup] = []
+    for number, entry in enumerate(entries, start=1):
+        name = entry["name"] or f"group{number}"
+        if any(group.name == name for group in groups):
+            raise InsightError(f"node_groups: two groups are called {name!r}. Give each a name of its own.")
+        figures = {key: entry[key] for key in ("nodes", "cores", "memory_gib", "gpus", "usd", "watts")}
+        cpu_model = None if entry["speedup"] else entry["cpu_model"]
+        group = NodeGroup(
+            name, queues=entry["queues"] or (), speed=entry["speedup"] or 1, cpu_model=cpu_model, **figures
+        )
+        group.takes("")  # A wrong expression fails now, and not after a long read.
+        groups.append(group)
+    return Cluster(groups, "node_groups").checked()
+
+
+def exactly(queues: Iterable[str]) -> list[str]:
+    """Make expressions that match these queues and no others."""
+    return [re.escape(queue) + "$" for queue in sorted(queues)]
+
+
+def name_for(hosts: Iterable[str], groups: Sequence[NodeGroup]) -> str:
+    """Name a new group by what its hosts' names start with."""
+    prefixes = {re.split(r"[-_.]?[0-9]|\.", host)[0] or "nodes" for host in hosts}
+    wanted = "+".join(sorted(prefixes)[:3])
+    taken = {group.name for group in groups}
+    name = wanted
+    number = 1
+    while name in taken:
+        number += 1
+        name = f"{wanted}-{number}"
+    return name

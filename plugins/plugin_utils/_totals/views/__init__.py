@@ -1,0 +1,1 @@
+"""Parts of pages that the job reports share."""

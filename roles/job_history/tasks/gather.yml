@@ -1,0 +1,22 @@
+---
+- name: Fetch the job stores and the record of sent mail
+  ansible.builtin.import_tasks: copy.yml
+  vars:
+    job_history_copies: "{{ job_history_plan.copies }}"
+
+- name: Work out what to export
+  hpc.insight.job_history:
+    role: "{{ job_history_role }}"
+    step: export
+  register: _job_history_step
+  no_log: true # An export's environment may hold a token.
+
+- name: Export the jobs of each head node
+  ansible.builtin.include_tasks: export_host.yml
+  vars:
+    job_history_export: "{{ _job_history_step.exports[job_history_number] }}"
+  loop: "{{ job_history_plan.exports }}"
+  loop_control:
+    loop_var: job_history_head_node
+    index_var: job_history_number
+  when: not ansible_check_mode
