@@ -112,6 +112,11 @@ def test_the_cheapest_commitment(tiers, hours, instance_plans, compute_plan, sca
     assert cheapest.compute_plan == pytest.approx(compute_plan * scale, rel=1e-4)
 
 
+def test_the_solver_prints_nothing(capfd):
+    cheapest_commitment(use(tier("c7a", [1, 2], 1, 0.4, 0.6)), THREE_YEARS)
+    assert capfd.readouterr() == ("", "")
+
+
 def test_no_use_needs_no_commitment():
     for nothing in (Use([], np.ones(2), 2), Use([tier("c7a", [], 1, 0.5, 0.5)], np.zeros(0), 0)):
         assert cheapest_commitment(nothing, THREE_YEARS) == Commitment(THREE_YEARS)

@@ -32,7 +32,7 @@ def hourly_use(demands, days=90, spot=(), fixed_spot=0):
     hours = 24 * days
     on_demand = {each.family: np.resize(np.array(pattern, dtype=float), hours) for each, pattern in demands}
     movable = [SpotUse(family, np.full(hours, float(usd)), price) for family, usd, price in spot]
-    values = [(each, sum(pattern)) for each, pattern in demands]
+    values = [(each, sum(pattern) or 1) for each, pattern in demands]
     return Hourly(0, hours, np.arange(hours), on_demand, movable, np.full(hours, fixed_spot), np.full(hours, 2), values)
 
 
@@ -65,6 +65,10 @@ def test_the_plan_stops_where_the_regrets_of_the_low_and_the_likely_case_meet():
     assert result.purchase.commitment == Commitment(TERMS, {}, 4.37)
     assert per_hour(result.purchase.per_year) == pytest.approx([4.37 + 1.26 / 3, 4.37 + 1.26, 4.37 + 1.26])
     assert per_hour(result.without_plan.per_year) == pytest.approx([17.5 / 3, 10, 10])
+
+
+def test_the_cheapest_alternative_is_for_the_likely_case():
+    result = advice(hourly_use([(HALF_PRICE, [10])]), (Change(growth=-0.1), Change(growth=1)))
     assert [(each.key, each.commitment.per_hour) for each in result.alternatives] == [("cheapest", pytest.approx(5))]
 
 
@@ -74,7 +78,7 @@ def test_the_plan_must_also_pay_with_low_use_and_high_plan_rates(plan):
     # (c / 0.6 + 3.9) / 3 - c, which must be 2% of c.
     most = 1.3 / (1.02 - 1 / 1.8)
     unknowns = (Change(growth=-0.7), Change()), (Change(plan_rates=0.8), Change(plan_rates=1.2))
-    result = advice(hourly_use([(priced("c7a.large", **plan), [10])]), *unknowns)
+    result = advice(hourly_use([(priced("c7a.large", **plan), [10])], fixed_spot=3), *unknowns)
     assert result.purchase.commitment.per_hour == 2.79 == int(100 * most) / 100
 
 
@@ -85,8 +89,9 @@ def test_a_plan_that_saves_under_two_percent_is_not_worth_it(ratio, expected):
 
 
 def test_a_plan_is_shrunk_until_it_pays_in_the_hours_that_were_not_sampled_too():
-    # The sample has every fifth hour, and so only the peaks. Over all hours, a plan of c saves 0.2 * 2c + 0.8 - c.
-    result = advice(hourly_use([(HALF_PRICE, [10, 1, 1, 1, 1])], days=200))
+    # The sample has every fifth hour, and so only the peaks. Over all hours, a plan of c saves 0.2 * 2c + 0.8 - c,
+    # and more in the case with lower rates.
+    result = advice(hourly_use([(HALF_PRICE, [10, 1, 1, 1, 1])], days=200), (Change(plan_rates=0.5), Change()))
     assert 0.94 * 4 / 3 < result.purchase.commitment.per_hour <= 4 / 3
 
 
@@ -106,6 +111,14 @@ def test_a_plan_of_under_a_tenth_of_a_cent_is_not_bought():
 def test_a_plan_for_one_year_is_bought_if_there_is_no_better_one_for_three():
     result = advice(hourly_use([(priced("c7a.large", compute=0.8, years=1), [10])]))
     assert (result.purchase.commitment.years, result.purchase.commitment.upfront) == (1, pytest.approx(8 * YEAR))
+
+
+@pytest.mark.parametrize(("high_spot_rates", "years"), [(1.25, 3), (1.5, 1)])
+def test_the_term_with_the_least_worst_regret_wins(high_spot_rates, years):
+    # Three years save $5 in every case. One year saves $1 in the low case, and $7 or $10 in the high one.
+    demands = [(HALF_PRICE, [10]), (priced("m7a.large", compute=0.4, years=1), [0])]
+    spot = Change(spot_rates=0.75), Change(spot_rates=high_spot_rates)
+    assert advice(hourly_use(demands, spot=[("m7a", 20, 0.6)]), spot).purchase.commitment.years == years
 
 
 @pytest.mark.parametrize(("days", "expected"), [(89, 0), (90, 5)])

@@ -172,6 +172,10 @@ def test_each_month_is_rounded_on_its_own_and_then_each_project_and_each_user():
     assert cents_by_line(runs[-2:-1], Tariff(rates(0.01), None)) == [1]
 
 
+def test_a_recovered_cost_is_met_to_the_cent_over_several_months():
+    assert cents_by_line([run("ann", month * FEBRUARY) for month in range(3)], Tariff(rates(1), 1)) == [34, 33, 33]
+
+
 def test_a_recovered_cost_is_shared_out_over_all_runs_that_are_charged_whatever_the_filter():
     runs = [run("ann", cores=2), run("bob", queue="gpu"), run("bob", FEBRUARY), run("bob", cores=3)]
     runs.append(run("cat", state="NODE_FAIL"))

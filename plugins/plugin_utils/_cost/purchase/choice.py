@@ -68,7 +68,7 @@ def _rounded_down(commitment: Commitment, factor: float) -> Commitment:
     """To three figures, and to the tenth of a cent in which AWS sells plans."""
 
     def rounded(amount: float) -> float:
-        decimals = min(2 - math.floor(math.log10(max(amount * factor, 0.1))), 3)
+        decimals = 2 - math.floor(math.log10(max(amount * factor, 0.1)))
         return float(round(math.floor(amount * factor * 10**decimals + 1e-6) / 10**decimals, 3))
 
     instance_plans = {family: rounded(amount) for family, amount in commitment.instance_plans.items()}

@@ -25,7 +25,7 @@ _Plane = tuple[float, Series]  # a value at a point, and its slopes
 class _Space:
     """Commitments as vectors: each family's own plan, and last the Compute plan."""
 
-    def __init__(self, uses: Sequence[Use], terms: Terms, compute_only: bool = False) -> None:
+    def __init__(self, uses: Sequence[Use], terms: Terms, compute_only: bool) -> None:
         self._terms = terms
         limits: dict[str, float] = defaultdict(float)
         most_compute = 0.0

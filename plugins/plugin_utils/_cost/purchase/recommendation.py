@@ -125,9 +125,9 @@ def _break_even_use(use: Use, commitment: Commitment) -> float | None:
 
 
 def _covered_per_hour(use: Use, commitment: Commitment) -> float:
-    """In the families' usual mix."""
+    """Return the on-demand cost an hour that the commitment covers, with the families in their usual mix."""
     own_plans = {tier.family: use.covered_by_own_plan(tier, commitment) for tier in use.tiers}
-    eligible = [tier for tier in use.tiers if tier.compute_ratio]
-    at_list = sum(float(tier.demand.sum()) for tier in eligible)
-    at_plan = sum(float(tier.demand.sum()) * (tier.compute_ratio or 0) for tier in eligible)
+    eligible = [(float(tier.demand.sum()), tier.compute_ratio) for tier in use.tiers if tier.compute_ratio]
+    at_list = sum(usd for usd, _ in eligible)
+    at_plan = sum(usd * ratio for usd, ratio in eligible)
     return sum(own_plans.values()) + commitment.compute_plan * at_list / (at_plan or 1)
