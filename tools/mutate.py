@@ -35,13 +35,21 @@ class Area(NamedTuple):
 
 
 AREAS = {
-    "store": Area(["plugin_utils/_jobs/store/*.py"], ["jobs/test_store.py"]),
+    "store": Area(
+        ["plugin_utils/_jobs/store/*.py"],
+        ["jobs/test_store_evidence.py", "jobs/test_store_corrections.py", "jobs/test_store.py"],
+    ),
     "charges": Area(
         ["plugin_utils/_usage/charges/ledger.py", "plugin_utils/_usage/charges/rates.py"], ["usage/test_ledger.py"]
     ),
     "commitments": Area(
         ["plugin_utils/_cost/purchase/*.py"],
-        ["cost/test_bill.py", "cost/test_commitments.py", "cost/test_cases.py"],
+        [
+            "cost/test_bill.py",
+            "cost/test_commitments.py",
+            "cost/test_arithmetic.py::test_the_cheapest_purchase_of_plans_and_spot_equals_a_full_linear_programme",
+            "cost/test_cases.py",
+        ],
     ),
     "draining": Area(
         [
