@@ -18,7 +18,7 @@ class ActionModule(HostAction, RoleAction):
         """Load the session and report on it."""
         libraries = ["numpy"]
         if not options["database_url"] or options["sandbox"]:
-            libraries += ["charset_normalizer", "ijson", "xopen"]
+            libraries += ["charset_normalizer", "xopen"]
         dest = None
         if options["dest"]:
             libraries.append("plotly")

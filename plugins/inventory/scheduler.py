@@ -59,8 +59,7 @@ options:
     type: int
     default: 60
 notes:
-  - The plugin works with ansible-core alone. O(src) must then be plain UTF-8 or UTF-16, since O(encoding) and
-    compressed files need charset-normalizer and xopen.
+  - The plugin works with ansible-core alone. A compressed O(src) needs xopen.
   - PBS has not been tested against a live scheduler.
 """
 
@@ -98,7 +97,7 @@ from ..module_utils._scheduler.shell import Shell
 from ..plugin_utils._common.errors import InsightError
 from ..plugin_utils._common.formatting import printable
 from ..plugin_utils._common.hostnames import expand
-from ..plugin_utils._common.saved_output import read_saved_output
+from ..plugin_utils._common.text import read_text
 
 _SOURCE_OPTIONS = ("scheduler", "command_prefix", "src", "encoding")
 
@@ -174,7 +173,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
 def read_node_list(scheduler: str, path: Path, encoding: str | None = None) -> Listing:
     """Read a file of a scheduler's saved output."""
     try:
-        text = read_saved_output(path, encoding, MAX_BYTES)
+        text = read_text(path, encoding, MAX_BYTES)
     except OSError as error:
         raise SchedulerError(f"{path}: {error.strerror}. Check the path and its permissions.") from error
     try:

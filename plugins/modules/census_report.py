@@ -12,8 +12,7 @@ description:
   - A node's peers are the nodes that should be just like it. A finding is one thing that is wrong with a node.
   - It fails if no node gave its facts.
   - It works beside ansible-core alone, except that C(census.xlsx) needs XlsxWriter.
-  - O(encoding) is that of the text files in a C(cluster-info) folder. It needs charset-normalizer and xopen, and
-    without them those files must be UTF-8 or UTF-16.
+  - O(encoding) is that of the text files in a C(cluster-info) folder.
 author: hpc.insight contributors
 extends_documentation_fragment:
   - hpc.insight.mode
@@ -68,7 +67,7 @@ options:
     elements: dict
   event_age:
     description: The seconds after which an event in the kernel log is old, and counts one severity less. Faults that
-      only a restart mends stay critical. With V(0), no event is old.
+      only a restart fixes stay critical. With V(0), no event is old.
     type: int
     default: 604800
   fail_on:

@@ -13,7 +13,7 @@ description:
   - Database logins, in O(database_url) or inside documents, are kept out of the result, the messages and the files.
 author: hpc.insight contributors
 extends_documentation_fragment: [hpc.insight.mode, hpc.insight.text, hpc.insight.role_variables]
-requirements: [charset-normalizer, ijson, numpy, xopen, plotly (for O(dest)), pymongo (for O(database_url))]
+requirements: [charset-normalizer, numpy, xopen, plotly (for O(dest)), pymongo (for O(database_url))]
 options:
   src:
     description:

@@ -4,11 +4,16 @@ import shlex
 import sys
 from importlib.util import find_spec
 
-_PIP_NAMES = {"charset_normalizer": "charset-normalizer", "xlsxwriter": "XlsxWriter", "yaml": "PyYAML"}
+_PIP_NAMES = {
+    "charset_normalizer": "charset-normalizer",
+    "dateutil": "python-dateutil",
+    "xlsxwriter": "XlsxWriter",
+    "yaml": "PyYAML",
+}
 
 
 class InsightError(Exception):
-    """A fault that the user can mend. Its text names the thing, the cause and the cure."""
+    """A fault that the user can fix. Its text names the thing, the cause and the cure."""
 
 
 def missing_libraries(*modules: str) -> list[str]:

@@ -20,7 +20,7 @@ values = st.recursive(
 
 def read(blocks, limit=2**20):
     stream = JsonStream("log", blocks, limit)
-    return [(stream.line, stream.value(event)) for event in stream.items()]
+    return [(stream.line, stream.value()) for _ in iter(stream.peek, "")]
 
 
 @settings(max_examples=200)
@@ -40,7 +40,7 @@ def test_what_python_and_people_write_beyond_the_standard():
     text = '{"a": [NaN, -Infinity, ], "b": "is,] NaN\tx", "c": "\\udce9", "d": 18446744073709551614,\n}'
     for cut in range(len(text)):
         ((_, record),) = read([text[:cut], text[cut:]])
-        assert str(record) == "{'a': [nan, -inf], 'b': 'is,] NaN\\tx', 'c': '?', 'd': 18446744073709551614}"
+        assert str(record) == "{'a': [nan, -inf], 'b': 'is,] NaN\\tx', 'c': '\\udce9', 'd': 18446744073709551614}"
 
 
 @pytest.mark.parametrize(
@@ -48,10 +48,13 @@ def test_what_python_and_people_write_beyond_the_standard():
     [
         ('{"a": 1}\n{"a" 1, "password": "secret"}', "line 2: not valid JSON"),
         ('{"a": 1}\n{"a": [', "line 2: the JSON is cut off"),
+        ('{"a": [1,\n2,,\n3]}', "line 2: not valid JSON"),
+        ('{"a": 1,\n"b": 1.5.2}', "line 2: not valid JSON"),
+        ('{"a": 1,\n"b": 12', "line 2: the JSON is cut off"),
         ("[" * 5000, "line 1: the JSON is nested too deeply"),
         ("[" + "9" * 5000 + "]", "line 1: the JSON holds a huge number"),
     ],
-    ids=range(4),
+    ids=range(7),
 )
 def test_a_fault_names_its_line_and_quotes_nothing(text, message):
     with pytest.raises(InsightError, match=message) as caught:

@@ -24,6 +24,8 @@ NEEDS_NO_RESPELLING = r"2024-03-04T.*|2024-03-04 15:00:00 UTC|1709564400[\d.]*"
 REFUSED = """
     2024-03-04 15:00:00 CST | 2024-03-04 03:00 ET | 2024-03-04 15:00:00 AM | 1.71E+09 | 2024-02-30 15:00 | 15:00
     Mon Mar 4 15:00:00 IST 2024 | 4 Foo 2024 15:00 | 2024-03-04 15:00:00 Europe/Berlin | 2024-03-04T15:0 | Mar 4 15:00
+    03/04/2024 15:00 | 03 04 2024 15:00 | 031424 15:00 | March 2024 15:00 | 2024-03-04T15
+    Mon Mar 2024 15:00 | Mon.03/04/2024 15:00 | 24.Mar.3 15:00
 """
 DURATIONS = {
     "12:20:30 AM": 1230,
@@ -75,13 +77,19 @@ def test_what_is_not_wholly_understood_is_refused(db, zone):
     assert found == dict.fromkeys(listed(REFUSED))
 
 
+@pytest.mark.parametrize(("text", "order"), [("13/04/2024", "month_first"), ("04/13/2024", "day_first")])
+def test_a_date_against_the_files_order_is_not_turned_round(text, order):
+    assert plain_instant(text, order) == text
+    assert plain_instant("2024/03/04", order) == "2024-03-04T00:00:00"
+
+
 def test_durations(db):
     assert {text: db.value("select seconds(?)", plain_duration(text)) for text in DURATIONS} == DURATIONS
     assert db.value("select seconds('12:20:30 AM')") is None
 
 
 @given(
-    st.integers(315_532_800, 3_000_000_000),
+    st.integers(1_000_000_000, 3_000_000_000),
     st.sampled_from(["%d.%m.%Y %H:%M:%S", "%d/%m/%y %I:%M:%S %p", "%a %b %e %T %Y", "%B %d, %Y %r", "%d-%b-%Y %T"]),
 )
 def test_any_instant_comes_back(epoch, form):

@@ -7,7 +7,8 @@ import lzma
 
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
-from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers import json_documents, runs
+from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers import documents as json_documents
+from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers import runs
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers.loading import load_session
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers.logins import redacted_copy
 from hypothesis import given
@@ -71,10 +72,16 @@ def test_a_message_about_bad_json_quotes_no_login(tmp_path):
 
 @pytest.mark.parametrize(
     ("written", "expected"),
-    [("NaN", None), ("-Infinity", None), ('["a\tb", "[NaN]"]', ["a\tb", "[NaN]"]), (str(10**30), 10**30)],
+    [
+        ("NaN", None),
+        ("-Infinity", None),
+        ('["a\tb", "[NaN]"]', ["a\tb", "[NaN]"]),
+        (str(10**30), 10**30),
+        ('"a\\udce9"', "a?"),
+    ],
 )
 def test_what_python_writes_beyond_strict_json_is_read(tmp_path, monkeypatch, written, expected):
-    monkeypatch.setattr(json_documents, "BLOCK_CHARACTERS", 8)
+    monkeypatch.setattr(json_documents, "PIECE_CHARACTERS", 8)
     (tmp_path / "dump.json").write_text('{"unit": [{"_id": "a"}, {"_id": "b", "description": {"x": ' + written + "}}]}")
     assert [task["description"] for task in profile(tmp_path / "dump.json")["tasks"]] == [{}, {"x": expected}]
 
@@ -116,7 +123,7 @@ def test_documents_are_the_same_wherever_a_block_ends(tmp_path_factory, document
     path = tmp_path_factory.getbasetemp() / "streamed.json"
     path.write_text(json.dumps({"cfg": documents, "unit": documents}, indent=indent))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(json_documents, "BLOCK_CHARACTERS", block)
+        patch.setattr(json_documents, "PIECE_CHARACTERS", block)
         assert [document for _, document in json_documents.documents_in(path)] == documents
 
 

@@ -172,10 +172,9 @@ def test_a_reason_survives_the_files_encoding(saved, encoding, reason, tmp_path)
 def test_a_saved_list_is_read_with_ansible_core_alone(encoding, tmp_path, monkeypatch):
     expected = nodes_in(SLURM[0])
     (tmp_path / "saved").write_bytes(SLURM[0].read_text().replace("\n", "\r\n").encode(encoding))
-    monkeypatch.setitem(sys.modules, "xopen", None)
+    for library in ("xopen", "charset_normalizer"):
+        monkeypatch.setitem(sys.modules, library, None)
     assert nodes_in(tmp_path / "saved") == expected
-    with pytest.raises(InsightError, match="lacks: xopen"):
-        read_node_list("auto", tmp_path / "saved", "cp1251")
 
 
 @pytest.mark.parametrize("saved", [bytes, gzip.compress])

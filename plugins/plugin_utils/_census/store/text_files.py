@@ -8,7 +8,7 @@ from ....module_utils._node.cpuinfo import Cpuinfo
 from ....module_utils._node.kernel_log import classify
 from ....module_utils._node.sysroot import MAX_FILE_BYTES
 from ..._common.errors import InsightError
-from ..._common.saved_output import read_saved_output
+from ..._common.text import read_text
 from ..model import Facts
 from .layout import UNREADABLE_MARK
 from .records import make_record
@@ -61,7 +61,7 @@ def read_text_files(folder: Path, encoding: str | None = None) -> Facts:
 def _read(path: Path, encoding: str | None) -> str:
     if not path.is_file():
         return ""
-    text = read_saved_output(path, encoding, MAX_FILE_BYTES).strip()
+    text = read_text(path, encoding, MAX_FILE_BYTES).strip()
     if text.startswith(UNREADABLE_MARK):
         return ""
     return text
@@ -76,7 +76,7 @@ def _parse_lscpu(text: str) -> _Lscpu:
 
 
 def _lscpu_count(lscpu: _Lscpu, key: str) -> int | None:
-    """None unless every type of core gives the same number, and that is above 0."""
+    """Return a count, if every type of core gives the same one and it is above 0."""
     values = lscpu.get(key, [])
     if len(set(values)) != 1 or not values[0].isdecimal():
         return None
@@ -84,7 +84,7 @@ def _lscpu_count(lscpu: _Lscpu, key: str) -> int | None:
 
 
 def _cpu(cpuinfo: Cpuinfo, lscpu: _Lscpu) -> Facts:
-    """What cpuinfo tells, with its gaps filled from lscpu."""
+    """Return what cpuinfo tells, with its gaps filled from lscpu."""
     logical = len(cpuinfo.processors)
     if not logical and "off-line cpu(s) list" not in lscpu:  # lscpu counts offline CPUs too.
         logical = _lscpu_count(lscpu, "cpu(s)") or 0
@@ -111,7 +111,7 @@ def _is_arm_without_threads(cpuinfo: Cpuinfo, cpu: Facts) -> bool:
 
 
 def _memory(free: str, cpus: int) -> Facts | None:
-    """Plain free counts KiB. The output of free -b, -m or -g looks the same, and is told by its unlikely figure."""
+    """Read the KiB that plain free counts. The output of free -b, -m or -g is told apart by its unlikely figure."""
     match = re.search(r"^\s*Mem:\s+(\d{1,15})\s", free, re.MULTILINE)
     if not match:
         return None

@@ -24,7 +24,7 @@ from typing import Any, Protocol
 
 from ..sources import BLOCK_CHARACTERS, SEPARATOR, Chunk, Source
 
-UNKNOWN_MEMORY_UNIT = "the memory request has a unit that is not known, so it is left out. Mend it in the log"
+UNKNOWN_MEMORY_UNIT = "the memory request has a unit that is not known, so it is left out. Fix it in the log"
 _HEAD_LINES = 200
 # The rows of `lines` that are neither blank nor comments.
 RECORD_LINES = r"(from lines where not regexp_matches(text, '^\s*(#|$)'))"

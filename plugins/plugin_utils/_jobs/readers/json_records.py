@@ -1,12 +1,10 @@
-"""The records of a JSON log."""
+"""Recognises a JSON log, and gives its records."""
 
-import json
 import re
 from collections.abc import Iterator
-from itertools import chain
 from typing import Any
 
-from ..._common.json_stream import Event, JsonStream
+from ..._common.json_stream import JsonStream
 from ..sources import Source
 
 MAX_RECORD_BYTES = 64 * 2**20
@@ -34,80 +32,36 @@ def below_banner(head: str) -> str:
     return head[banner.end() :]
 
 
-def json_stream(source: Source) -> JsonStream:
-    """Start to walk through a log's JSON."""
-    return JsonStream(source, _blocks(source), MAX_RECORD_BYTES)
-
-
 def json_records(source: Source, array_key: str | None = None) -> Iterator[tuple[int, Any]]:
     """Give each record with its line number: from an array, one after another, or several of either in a row.
 
-    With `array_key`, the arrays lie under that key of an object.
+    With `array_key`, the arrays may lie under that key of an object.
     """
-    if array_key:
-        yield from _streamed_records(json_stream(source), array_key)
-        return
-    # While each line is a whole object, json.loads is several times as quick as the stream.
-    blocks = _blocks(source)
-    line_number = 1
-    for block in blocks:
-        lines = block.removesuffix("\n").split("\n")
-        for index, line in enumerate(lines):
-            record = _whole_object(line)
-            if record is not None:
-                yield line_number, record
-            elif line.strip():
-                rest = block[sum(map(len, lines[:index])) + index :]
-                stream = JsonStream(source, chain([rest], blocks), MAX_RECORD_BYTES)
-                stream.line = line_number
-                yield from _streamed_records(stream, None)
-                return
-            line_number += 1
+    stream = JsonStream(source, _blocks(source), MAX_RECORD_BYTES)
+    while first_character := stream.peek():
+        if first_character == "[":
+            yield from _array(stream)
+        elif array_key is None:
+            yield stream.line, stream.value()
+        elif first_character == "{":
+            for key in stream.entries():
+                if key == array_key and stream.peek() == "[":
+                    yield from _array(stream)
+                else:
+                    stream.value()  # This moves past it.
+        else:
+            raise stream.fault(f"this is not an object with the key {array_key}")
+
+
+def _array(stream: JsonStream) -> Iterator[tuple[int, Any]]:
+    for _ in stream.entries():
+        yield stream.line, stream.value()
 
 
 def _blocks(source: Source) -> Iterator[str]:
-    """The banner's lines are left empty, so that the others keep their numbers."""
+    """Give the text with the banner's lines left empty, so that the others keep their numbers."""
     blocks = source.blocks()
     for first_block in blocks:
         json_text = below_banner(first_block)
         yield "\n" * first_block.count("\n", 0, len(first_block) - len(json_text)) + json_text
         yield from blocks
-
-
-def _whole_object(line: str) -> dict[str, Any] | None:
-    if not line.startswith("{"):
-        return None
-    try:
-        record: dict[str, Any] = json.loads(line)
-    except (ValueError, RecursionError):
-        return None  # The stream will read it, or say what is wrong.
-    return record
-
-
-def _streamed_records(stream: JsonStream, array_key: str | None) -> Iterator[tuple[int, Any]]:
-    for event in stream.items():
-        if _begins_array(event):
-            yield from _array(stream)
-        elif array_key is None:
-            yield stream.line, stream.value(event)
-        elif event[0] == "start_map":
-            yield from _arrays_under(array_key, stream)
-        else:
-            raise stream.fault(f"this is not an object with the key {array_key}")
-
-
-def _begins_array(event: Event) -> bool:
-    return event[0] == "start_array"
-
-
-def _array(stream: JsonStream) -> Iterator[tuple[int, Any]]:
-    for event in stream.items():
-        yield stream.line, stream.value(event)
-
-
-def _arrays_under(array_key: str, stream: JsonStream) -> Iterator[tuple[int, Any]]:
-    for key, event in stream.members():
-        if key == array_key and _begins_array(event):
-            yield from _array(stream)
-        else:
-            stream.value(event)  # This moves past it.

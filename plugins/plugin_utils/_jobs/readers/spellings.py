@@ -3,17 +3,17 @@
 Text that is not wholly understood comes back as it was. The macros then give null, so no suffix is ever dropped.
 """
 
-import calendar
 import re
+from datetime import datetime
+from functools import lru_cache
+
+from dateutil import parser
 
 # What needs no respelling.
 PLAIN_INSTANT = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d(?::\d\d)?)?|-?\d{1,13}(?:\.\d+)?|[A-Za-z]*"
 PLAIN_DURATION = r"(?:\d+-)?\d+(?::\d\d){0,2}(?:\.\d+)?|-1|[A-Za-z_]*"
 MOST_CHARACTERS = 80
 
-_MONTHS = """
-    january february march april may june july august september october november december
-""".split()  # noqa: SIM905
 _CLOCK = re.compile(
     r"(?<!\d)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,:]\d+)?)?"
     r"(?: ?(?P<half>[ap])\.?m\b\.?)?"
@@ -21,16 +21,11 @@ _CLOCK = re.compile(
     r"(?: ?(?P<sign>[+-])(?P<offset_hours>\d\d?)(?::?(?P<offset_minutes>\d\d))?\b)?"
 )
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
-_YEAR_FIRST = re.compile(r"(\d{4})[/.-](\d\d?)[/.-](\d\d?)")
 _YEAR_LAST = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
-_NAMED_MONTH_DATES = (
-    re.compile(r"(?P<day>\d\d?)(?:st|nd|rd|th)?[ ./-]*(?P<month>[a-z]{3,9})[ .,/-]*(?P<year>\d{4}|\d\d)"),
-    re.compile(r"(?P<month>[a-z]{3,9})[ ./-]+(?P<day>\d\d?)(?:st|nd|rd|th)?[ ,/-]+(?P<year>\d{4}|\d\d)"),
-    re.compile(r"(?P<year>\d{4})[ /-](?P<month>[a-z]{3,9})[ /-](?P<day>\d\d?)"),
-)
+_YEAR_FIRST_OR_NAMED_MONTH = re.compile(r"\d{4}\D|.*(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec).*\d\d$")
 _COMPACT = re.compile(r"^((?:19|20)\d\d)(\d\d)(\d\d)[t _-]?(\d\d)(\d\d)(\d\d)(?!\d)")
-_CTIME = re.compile(r"[A-Z][a-z]{2} ([A-Z][a-z]{2}) +(\d\d?) (\d\d:\d\d:\d\d) (\d{4})")
-_MONTH_NUMBERS = {month[:3].title(): number for number, month in enumerate(_MONTHS, start=1)}
+_CTIME = re.compile(r"[A-Z][a-z]{2} ([A-Z][a-z]{2} +\d\d?) (\d\d:\d\d:\d\d)( \d{4})")
+_UNLIKE_DEFAULTS = (datetime(2000, 1, 1, 0), datetime(2004, 3, 28, 1))
 _SCIENTIFIC = re.compile(r"[1-9](?:[.,](\d+))?e\+?(?:0?9|1[2358])")
 
 _DAYS_AND_CLOCK = re.compile(r"(\d+)(?: ?days?,? |d ?|[+:])(\d\d?:\d\d:\d\d(?:\.\d+)?)")
@@ -45,8 +40,8 @@ _WITH_UNITS = re.compile(
 def plain_instant(text: str, date_order: str | None = None) -> str:
     """Give 2024-01-31T20:05:00, with its offset if it has one. A date such as 01/02/2024 needs `date_order`."""
     ctime = _CTIME.fullmatch(text)
-    if ctime and ctime[1] in _MONTH_NUMBERS:  # This is only a short cut for what qacct and qstat print.
-        return f"{ctime[4]}-{_MONTH_NUMBERS[ctime[1]]:02}-{ctime[2]:0>2}T{ctime[3]}"
+    if ctime and (date := _plain_date(ctime[1].lower() + ctime[3], None)):  # This is a short cut for qacct and qstat.
+        return f"{date}T{ctime[2]}"
     words = _COMPACT.sub(r"\1-\2-\3 \4:\5:\6", _in_plain_words(text))
     if _SCIENTIFIC.fullmatch(words) and not is_rounded_epoch(text):
         return f"{float(words.replace(',', '.')):.0f}"
@@ -115,6 +110,7 @@ def _hour_of_day(hour: int, half: str) -> int:
 
 
 def _plain_clock(clock: re.Match[str]) -> str | None:
+    """Respell a time of day. dateutil would be slow on millions of them, and reads GMT+1 as west of Greenwich."""
     hour = int(clock["hour"])
     if clock["half"] == "a" and hour > 12:
         return None
@@ -130,38 +126,21 @@ def _plain_clock(clock: re.Match[str]) -> str | None:
     return f"{hour:02}:{clock['minute']}:{clock['second'] or '00'}{offset}"
 
 
+@lru_cache(maxsize=2**14)
 def _plain_date(words: str, date_order: str | None) -> str | None:
-    date = _YEAR_FIRST.fullmatch(words)
-    if date:
-        return _iso_date(date[1], int(date[2]), int(date[3]))
-    date = _YEAR_LAST.fullmatch(words)
-    if date:
-        first, second = int(date[1]), int(date[3])
-        if date_order == "month_first":
-            return _iso_date(date[4], first, second)
-        if date_order == "day_first" or first == second:
-            return _iso_date(date[4], second, first)
-    for form in _NAMED_MONTH_DATES:
-        date = form.fullmatch(words)
-        if date:
-            return _iso_date(date["year"], _month_number(date["month"]), int(date["day"]))
-    return None
-
-
-def _month_number(name: str) -> int:
-    """Give 0 for a name that is not an English month's."""
-    for number, month in enumerate(_MONTHS, start=1):
-        if month.startswith(name):
-            return number
-    return 0
-
-
-def _iso_date(written_year: str, month: int, day: int) -> str | None:
-    year = int(written_year)
-    if year < 69:  # This is where POSIX turns the century.
-        year += 2000
-    elif year < 100:
-        year += 1900
-    if not 1 <= month <= 12 or not 1 <= day <= calendar.monthrange(year, month)[1]:
+    """Read a date that has no time of day. dateutil guesses at what is missing or unclear, and guesses are refused."""
+    numbers = _YEAR_LAST.fullmatch(words)
+    if not (numbers or _YEAR_FIRST_OR_NAMED_MONTH.match(words)):
         return None
-    return f"{year:04}-{month:02}-{day:02}"
+    day_first = bool(numbers) and date_order == "day_first"
+    try:
+        date, again = (parser.parse(words, default=default, dayfirst=day_first) for default in _UNLIKE_DEFAULTS)
+    except (ArithmeticError, ValueError):
+        return None
+    if date.date() != again.date() or date.hour == again.hour:  # A part is missing, or a number became the hour.
+        return None
+    if numbers and int(numbers[1]) != (date.day if day_first else date.month):
+        return None
+    if numbers and date_order is None and date.day != date.month:
+        return None
+    return date.date().isoformat()

@@ -123,7 +123,7 @@ class _Respeller:
         return True
 
     def _order_in_file(self) -> str:
-        """The first date that can be read in only one way settles it."""
+        """Find whether the day comes first, from the first date that can be read in only one way."""
         first_ambiguous = None
         for value in field_values(self.read_pieces(), self.fields.instants):
             orders = date_orders(value.text)

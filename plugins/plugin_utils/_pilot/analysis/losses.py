@@ -12,7 +12,7 @@ _CAUSES_AND_CURES = {
     "no_tasks_waiting": "cores left idle with no task waiting; submit more tasks at once, or ask for fewer cores",
     "after_last_task": "cores left idle after the last task; close the pilot when its work is done",
     "canceled": "tasks that were canceled before their end; give the pilot time to finish them",
-    "failed": "tasks that failed; mend their cause before the next run",
+    "failed": "tasks that failed; fix their cause before the next run",
 }
 
 

@@ -2,11 +2,14 @@
 
 import re
 import sys
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
+from functools import lru_cache, partial
+from pathlib import Path
 from typing import Any
 
 from ..._common.errors import InsightError
+from ..._common.json_stream import PIECE_CHARACTERS, JsonStream
+from ..._common.text import open_text
 from ..model import MAX_TASKS, Pilot, Session, Task, final_state_time, in_time_order, last_state, time_of_leaving
 from .logins import redacted_copy, without_logins
 from .values import as_count, as_dict, as_gpus, as_integer, as_list, as_text, as_time
@@ -14,10 +17,51 @@ from .values import as_count, as_dict, as_gpus, as_integer, as_list, as_text, as
 Document = dict[str, Any]
 TypedDocument = tuple[str, Any]  # A document follows its type, which is session, pilot or task.
 DOCUMENT_TYPES = {"session": "session", "pilot": "pilot", "unit": "task", "task": "task"}
+MAX_DOCUMENT_BYTES = 256 * 2**20
+# The keys under which a file lists documents, with the type of those documents.
+_LISTS = {"pilot": "pilot", "pilots": "pilot", "unit": "task", "units": "task", "task": "task", "tasks": "task"}
+
+
+def documents_in(path: Path, encoding: str | None = None) -> Iterator[TypedDocument]:
+    """Yield the documents of a session's dump, of a manager's file, or of mongoexport's output.
+
+    The file holds objects, one after another or in arrays. It is streamed, since 100,000 tasks take 500 MB.
+    """
+    with open_text(path, encoding) as text:
+        stream = JsonStream(path, iter(partial(text.read, PIECE_CHARACTERS), ""), MAX_DOCUMENT_BYTES)
+        while first_character := stream.peek():
+            if first_character == "[":
+                for _ in stream.entries():
+                    yield from _documents_of_object(stream)
+            else:
+                yield from _documents_of_object(stream)
+
+
+def _documents_of_object(stream: JsonStream) -> Iterator[TypedDocument]:
+    """Yield the documents that the next object lists, in arrays or by their ids, or the object if it is one itself."""
+    if stream.peek() != "{":
+        raise stream.fault("this is not a JSON dump of a pilot session" if stream.peek() else "the JSON is cut off")
+    fields = {}
+    for key in stream.entries():
+        if key in _LISTS and stream.peek() in ("{", "["):
+            for _ in stream.entries():
+                yield _LISTS[key], stream.value()
+        else:
+            fields[key] = stream.value()
+
+    document_type = DOCUMENT_TYPES.get(str(fields.get("type")))
+    session = fields.get("session")
+    if document_type:
+        yield document_type, fields
+    elif isinstance(session, dict):
+        yield "session", session
+    elif isinstance(session, list):
+        for document in session:
+            yield "session", document
 
 
 def add_documents(session: Session, place: object, documents: Iterable[TypedDocument]) -> str | None:
-    """Add the pilots and tasks to the session. Returns the session's id, if a document gives it."""
+    """Add the pilots and tasks to the session, and return its id if a document gives it."""
     session_id = None
     seen: set[tuple[str, str]] = set()
     for number, (document_type, value) in enumerate(documents, 1):
@@ -34,7 +78,7 @@ def add_documents(session: Session, place: object, documents: Iterable[TypedDocu
         except InsightError as error:
             name = uid or f"document {number}"
             raise InsightError(
-                f"{place}, {document_type} {name}: {error}. Mend it, or export the session again."
+                f"{place}, {document_type} {name}: {error}. Fix it, or export the session again."
             ) from None
         if len(session.tasks) > MAX_TASKS:
             raise InsightError(f"{place}: it has more tasks than the limit of {MAX_TASKS:,}. Split the session.")
@@ -65,7 +109,7 @@ def _layout(document: Document) -> str:
 
 
 def _flattened(document: Document) -> Document:
-    """SAGA-Pilot kept under `info` and `links` what later went to the top."""
+    """Move to the top what SAGA-Pilot kept under `info` and `links`."""
     if "links" in document or "_id" in document:
         return document | as_dict(document.get("info")) | as_dict(document.get("links"))
     return document
@@ -132,7 +176,7 @@ def _task(uid: str, document: Document) -> Task:
 
 
 def _requested_cores_and_gpus(description: Document) -> tuple[int | None, float | None]:
-    """Ranks were once called processes, and before that a task only asked for cores."""
+    """Return what a task asked for. Ranks were once called processes, and before that it only asked for cores."""
     ranks = as_count(description.get("ranks")) or as_count(description.get("cpu_processes"))
     cores_per_rank = as_count(description.get("cores_per_rank")) or as_count(description.get("cpu_threads"))
     if not ranks and not cores_per_rank:
@@ -147,7 +191,7 @@ def _submitted(document: Document, states: dict[str, float]) -> float | None:
 
 
 def _description(document: Document) -> Document:
-    """Leaves out the fields that are not set, which are most. SAGA-Pilot spelled them in CamelCase."""
+    """Return the fields of the description that are set. SAGA-Pilot spelled their names in CamelCase."""
     fields = {}
     for name, value in as_dict(document.get("description")).items():
         if value:
@@ -157,7 +201,7 @@ def _description(document: Document) -> Document:
 
 
 def _states(document: Document, working_state: str) -> dict[str, float]:
-    """When each state was first entered."""
+    """Return when each state was first entered."""
     history = []
     for entry in map(as_dict, as_list(document.get("statehistory"))):
         history.append((entry.get("state"), entry.get("timestamp")))
@@ -180,7 +224,7 @@ def _states(document: Document, working_state: str) -> dict[str, float]:
 
 
 def _locations(document: Document) -> list[str]:
-    """Each of a task's cores, as host:index."""
+    """List a task's cores, each as host:index."""
     slots = document.get("slots") or document.get("opaque_slots") or document.get("exec_locs")
     if isinstance(slots, dict):
         slots = slots.get("ranks") or slots.get("nodes") or slots.get("task_slots")
@@ -212,7 +256,7 @@ def _locations_of_slot(slot: Document) -> list[str]:
 
 
 def _node_names(nodes: Any) -> list[str]:
-    """A node is a name, a list that begins with its name, or a document."""
+    """List the names of nodes. Each is given as a name, a list that begins with its name, or a document."""
     names = []
     for node in as_list(nodes):
         name = node
@@ -225,7 +269,7 @@ def _node_names(nodes: Any) -> list[str]:
 
 
 def _state_name(value: Any) -> str | None:
-    """Today's spelling of a state, such as EXECUTING_PENDING for ExecutingPending."""
+    """Return today's spelling of a state, such as EXECUTING_PENDING for ExecutingPending."""
     if not value or not isinstance(value, str):
         return None
     return sys.intern(_snake_case(without_logins(value)).upper())

@@ -1,19 +1,16 @@
-"""Finds and opens the files that matter under a session's folder or its sandbox."""
+"""Recognises a session's folder or its sandbox, and finds the files that matter under it."""
 
-import io
 import os
 import re
-from contextlib import AbstractContextManager
+from contextlib import suppress
 from dataclasses import dataclass, field
 from operator import attrgetter
 from pathlib import Path
-from typing import TextIO
-
-from ..._common.text import open_text
-from .recognition import AGENT_FILE, PILOT_FOLDER
 
 MAX_DEPTH = 32
-_SMALL_FILE_BYTES = 2**15
+_CLIENT_FILE = re.compile(r"[tup]mgr\.\d+\.(prof|json)")
+_AGENT_FILE = re.compile(r"(bootstrap_0|agent[._]0|agent_executing\.\d+)\.prof")
+_PILOT_FOLDER = re.compile(r"pilot\.\d+")
 _JSON_FILE = re.compile(r"([tup]mgr\.\d+|.*\.session\..*(?<!\.reg))\.json")
 
 
@@ -25,6 +22,24 @@ class SessionFiles:
     script_of_task: dict[str, str] = field(default_factory=dict)
     settings_of_pilot: dict[str, str] = field(default_factory=dict)
     unreadable: list[str] = field(default_factory=list)  # Each is a path, followed by the cause.
+
+
+def is_session_folder(path: Path) -> bool:
+    """Recognise a client's folder or a sandbox by the names that only RADICAL-Pilot writes."""
+    with suppress(OSError):
+        for name in os.listdir(path):
+            if _CLIENT_FILE.fullmatch(name) or _AGENT_FILE.fullmatch(name):
+                return True
+            if _PILOT_FOLDER.fullmatch(name) and any(map(_AGENT_FILE.fullmatch, os.listdir(path / name))):
+                return True
+    return False
+
+
+def sessions_under(path: Path) -> list[Path]:
+    """List the folder itself if it is a session's, and otherwise the sessions' folders in it."""
+    if is_session_folder(path):
+        return [path]
+    return sorted(filter(is_session_folder, path.iterdir()))
 
 
 def json_files(folder: Path) -> list[Path]:
@@ -42,17 +57,6 @@ def find_files(folder: Path) -> SessionFiles:
     files = SessionFiles()
     _search(str(folder), None, 0, files)
     return files
-
-
-def open_session_file(path: str, encoding: str | None) -> AbstractContextManager[TextIO]:
-    """Open a profile or a script as `open_text` does."""
-    # Each task has small ASCII files of its own, and open_text would take longer on them than all other work.
-    with open(path, "rb", buffering=0) as file:
-        head = file.read(_SMALL_FILE_BYTES)
-        is_whole = not file.read(1)
-    if is_whole and head.isascii() and b"\0" not in head:
-        return io.StringIO(head.decode(), newline=None)
-    return open_text(Path(path), encoding)
 
 
 def _search(folder: str, pilot: str | None, depth: int, files: SessionFiles) -> None:
@@ -80,10 +84,10 @@ def _search(folder: str, pilot: str | None, depth: int, files: SessionFiles) -> 
 
 
 def _pilot_of_folder(name: str, entries: list[os.DirEntry[str]], depth: int) -> str | None:
-    """A pilot's folder has the pilot's id as its name, and users may choose that id."""
-    if PILOT_FOLDER.fullmatch(name):
+    """Return the pilot's id if this is its folder, which has that id as its name. Users may choose the id."""
+    if _PILOT_FOLDER.fullmatch(name):
         return name
-    if depth > 0 and any(AGENT_FILE.fullmatch(entry.name) for entry in entries):
+    if depth > 0 and any(_AGENT_FILE.fullmatch(entry.name) for entry in entries):
         return name
     return None
 

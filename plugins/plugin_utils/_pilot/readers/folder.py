@@ -8,10 +8,10 @@ from pathlib import Path
 from ..._common.documents import read_json
 from ..._common.errors import InsightError, require
 from ..._common.formatting import counted
+from ..._common.text import open_text
 from ..model import Pilot, Session, Task
-from .documents import add_documents
-from .files import SessionFiles, find_files, json_files, open_session_file
-from .json_documents import documents_in
+from .documents import add_documents, documents_in
+from .files import SessionFiles, find_files, json_files
 from .profiles import Profiles
 from .timing import add_times
 from .values import as_count
@@ -24,7 +24,7 @@ _EXPORT = re.compile(r"^export RP_(RANKS|CORES_PER_RANK|GPUS_PER_RANK)=(\d{1,9}(
 def add_folders(session: Session, folders: Sequence[Path], encoding: str | None) -> None:
     """Add all that these folders hold to the session."""
     # A library that is missing must stop the task, and not pass as a file that could not be read.
-    require("Reading a pilot session", "charset_normalizer", "ijson", "xopen")
+    require("Reading a pilot session", "charset_normalizer", "xopen")
     session_ids = _add_json_files(session, folders, encoding)
     files, profiles = _read_profiles(folders, encoding)
 
@@ -53,7 +53,7 @@ def listed_sessions(session_ids: Iterable[str]) -> str:
 
 
 def _add_json_files(session: Session, folders: Sequence[Path], encoding: str | None) -> set[str]:
-    """Returns the ids of the sessions that the files name."""
+    """Add the documents of the JSON files, and return the ids of the sessions that they name."""
     session_ids = set()
     for folder in folders:
         for path in json_files(folder):
@@ -90,7 +90,7 @@ def _read_profiles(folders: Sequence[Path], encoding: str | None) -> tuple[Sessi
 
 
 def _add_sandbox_sizes(session: Session, files: SessionFiles, encoding: str | None) -> None:
-    """Profiles hold no sizes, and the managers' JSON is written only when a session closes.
+    """Take sizes from the sandbox. Profiles hold none, and the managers' JSON is written only when a session closes.
 
     A size that cannot be read stays unknown, which the session's notes then say.
     """
@@ -113,7 +113,7 @@ def _size_pilot(pilot: Pilot, settings_path: str) -> None:
 
 
 def _size_task(task: Task, script_path: str, encoding: str | None) -> None:
-    with open_session_file(script_path, encoding) as script:
+    with open_text(script_path, encoding) as script:
         exported = dict(_EXPORT.findall(script.read(_SCRIPT_HEAD_CHARACTERS)))
     ranks = float(exported["RANKS"])
     task.cores = as_count(ranks * float(exported["CORES_PER_RANK"]))

@@ -5,12 +5,11 @@ from pathlib import Path
 
 from ..._common.errors import InsightError
 from ..model import Session
-from .documents import add_documents
+from .documents import add_documents, documents_in
+from .files import sessions_under
 from .folder import add_folders, listed_sessions
 from .gaps import note_gaps, settle_sizes, settle_times
-from .json_documents import documents_in
 from .mongo import Database, read_database
-from .recognition import sessions_under
 
 
 def load_session(
@@ -77,7 +76,7 @@ def _check_exists(path: Path) -> None:
 
 
 def _session_folder(path: Path, session_id: str | None) -> Path:
-    """The folder itself, or the one session in it, or the session with this id."""
+    """Return the folder itself, or the one session in it, or the session with this id."""
     folders = sessions_under(path) or [path]
     if len(folders) == 1:
         return folders[0]

@@ -25,6 +25,7 @@ _HINTS = re.compile(r"://|pass|secret|token|credential|key|user|pwd")
 @lru_cache(maxsize=1024)
 def without_logins(text: str) -> str:
     """Hide the logins in a text. Most texts are in every task, and the cache lets them share one copy."""
+    text = text.encode(errors="replace").decode()  # JSON may hold half a surrogate pair, which no output can.
     if not _HINTS.search(text.lower()):
         return text
     url = _MONGO_URL.search(text)
@@ -73,7 +74,7 @@ def _redacted_fields(fields: dict[Any, Any], depth: int) -> dict[str, Any]:
 
 
 def _redacted_items(items: list[Any], depth: int) -> list[Any]:
-    """In a command's arguments, the one after a flag such as --password is a secret."""
+    """Copy a list. In a command's arguments, the one after a flag such as --password is a secret."""
     copy = []
     follows_secret_flag = False
     for item in items:

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from ..._common.errors import InsightError
+from ..._common.text import open_text
 from ..model import EARLIEST, LATEST, MAX_TASKS
-from .files import open_session_file
 
 MAX_LINE_CHARACTERS = 8 * 2**20
 _HEADER = "time,event,comp,thread,uid,state,msg"
@@ -68,7 +68,7 @@ class History:
 
     @property
     def stopped(self) -> float | None:
-        """When the last rank stopped, or None while one is still running."""
+        """Return when the last rank stopped, or None while one is still running."""
         if self.running_ranks > 0:
             return None
         return self.milestones.get("stopped")
@@ -89,7 +89,7 @@ class Profiles:
     def read(self, path: str, pilot: str | None) -> None:
         """Add one file. `pilot` is the one in whose folder it lies."""
         times = []
-        with open_session_file(path, self._encoding) as file:
+        with open_text(path, self._encoding) as file:
             lines = iter(partial(file.readline, MAX_LINE_CHARACTERS + 1), "")
             for line_number, line in enumerate(lines, 1):
                 if len(line) > MAX_LINE_CHARACTERS:
@@ -110,11 +110,11 @@ class Profiles:
             raise InsightError(f"{path}: the session has more tasks than the limit of {MAX_TASKS:,}. Split it.")
 
     def ids_with(self, milestone: str) -> set[str]:
-        """The ids of all that reached this milestone."""
+        """Return the ids of all that reached this milestone."""
         return {uid for uid, history in self.histories.items() if milestone in history.milestones}
 
     def _add_row(self, cells: list[str], pilot: str | None) -> float | None:
-        """Returns the row's time, or None if the cells are not a row. RADICAL-Pilot quotes no cell."""
+        """Add a row and return its time, or None if the cells are not a row. RADICAL-Pilot quotes no cell."""
         if len(cells) < _COLUMNS:
             return None
         try:
@@ -155,7 +155,7 @@ class Profiles:
 
 
 def _resaved_cells(line: str) -> list[str]:
-    """The cells of a row that a spreadsheet saved, and none for any other line."""
+    """Return the cells of a row that a spreadsheet saved, and none for any other line."""
     resaved = _RESAVED_ROW.match(line)
     if not resaved:
         return []

@@ -9,10 +9,10 @@ from ..._jobs.readers.base import Reading, ReadOptions, Record, Rejected, as_fie
 from ..._jobs.readers.json_records import is_json
 from ..._jobs.sources import Source
 from ..model import FINAL_STATES, Session, Task
+from .files import is_session_folder
 from .loading import load_session
 from .logins import refuse_url
 from .mongo import DEFAULT_DATABASE, Database
-from .recognition import is_session_folder
 from .values import as_number
 
 _MANAGER_KEY = re.compile(r'"([put]mgr|pilotmanager|unitmanager)"\s*:')
@@ -92,7 +92,7 @@ def _load(source: Source) -> Session:
 
 
 def _records(session: Session) -> Iterator[Record | Rejected]:
-    """A session has no lines, so a task's number stands for one."""
+    """Give a record for each task. A session has no lines, so the task's number stands for one."""
     for number, task in enumerate(session.tasks.values(), start=1):
         if task.is_untimed:
             yield Rejected(number, "the task's times are not here; give the profiles as sandbox", task.id.encode())
@@ -137,7 +137,7 @@ def _values(session: Session, task: Task) -> dict[str, object]:
 
 
 def _requested_mib(task: Task) -> float | None:
-    """Older versions call a rank a process."""
+    """Return the memory that a task asked for. Older versions call a rank a process."""
     description = task.description
     ranks = as_number(description.get("ranks")) or as_number(description.get("cpu_processes")) or 1
     mib_per_rank = as_number(description.get("mem_per_rank")) or as_number(description.get("mem_per_process"))

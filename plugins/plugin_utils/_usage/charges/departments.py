@@ -117,7 +117,7 @@ def _entries_without_header(sheet: Sheet) -> list[_Entry]:
 
 
 def _with_items_checked(entries: list[_Entry], items: dict[str, SheetRow]) -> Iterator[_Entry]:
-    """Beside a hierarchy, each group must name one of its items."""
+    """Give the entries, and check that each names an item of the hierarchy, if there is one."""
     names = {name.casefold(): name for name in items}
     for entry in entries:
         if not items or not entry.department or entry.department in items:
@@ -131,7 +131,7 @@ def _with_items_checked(entries: list[_Entry], items: dict[str, SheetRow]) -> It
 
 
 def _is_hierarchy(sheet: Sheet, others: list[Sheet]) -> bool:
-    """Each row of Open XDMoD's hierarchy has an item's name, its label, and the name of its parent if it has one."""
+    """Say whether a sheet is Open XDMoD's hierarchy, whose rows have an item's name, its label and maybe its parent."""
     names = {row.cell(0) for row in sheet}
     if any(len(row.cells) > 3 for row in sheet):
         return False
@@ -167,7 +167,7 @@ def _departments_of(entries: list[_Entry], items: dict[str, SheetRow]) -> Depart
 
 
 def _labels_of(items: dict[str, SheetRow]) -> dict[str, str]:
-    """Two items with the same label stay two."""
+    """Return the label of each item. Two items with the same label get their names added."""
     counts = Counter(row.cell(1) for row in items.values())
     labels = {}
     for name, row in items.items():
@@ -178,7 +178,7 @@ def _labels_of(items: dict[str, SheetRow]) -> dict[str, str]:
 
 
 def _parents(name: str, items: dict[str, SheetRow]) -> list[str]:
-    """The hierarchy has three levels, so there are two at most."""
+    """List the items above one. The hierarchy has three levels, so there are two at most."""
     parents = []
     for _ in range(2):
         if name in items and items[name].cell(2):

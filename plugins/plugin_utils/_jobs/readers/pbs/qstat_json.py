@@ -68,7 +68,7 @@ def _records(source: Source, head: str) -> Iterator[Record | Rejected]:
     arrays_with_tasks = set()
     for line_number, job_id, job in _jobs(source, head):
         if not isinstance(job, dict):
-            yield Rejected(line_number, "it is not an object of a job's attributes", job_id.encode())
+            yield Rejected(line_number, "it is not an object of a job's attributes", job_id.encode(errors="replace"))
             continue
         if "[]" in job_id:
             arrays.add(job_id.partition("[")[0])
@@ -85,15 +85,15 @@ def _records(source: Source, head: str) -> Iterator[Record | Rejected]:
 
 def _jobs(source: Source, head: str) -> Iterator[tuple[int, str, Any]]:
     stream = JsonStream(source, _json_blocks(source, head), MAX_RECORD_BYTES)
-    for event in stream.items():
-        if event[0] != "start_map":
+    while first_character := stream.peek():
+        if first_character != "{":
             raise stream.fault("this is not an object with the key Jobs")
-        for key, value_event in stream.members():
-            if key != "Jobs" or value_event[0] != "start_map":
-                stream.value(value_event)  # This moves past it.
+        for key in stream.entries():
+            if key != "Jobs" or stream.peek() != "{":
+                stream.value()  # This moves past it.
                 continue
-            for job_id, job_event in stream.members():
-                yield stream.line, job_id, stream.value(job_event)
+            for job_id in stream.entries():
+                yield stream.line, job_id, stream.value()
 
 
 def _json_blocks(source: Source, head: str) -> Iterator[str]:

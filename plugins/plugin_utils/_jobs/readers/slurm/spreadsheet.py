@@ -25,7 +25,7 @@ def with_spreadsheet_undone(
     source: Source, pieces: Iterable[Piece], columns: Sequence[str], delimiter: str
 ) -> Iterator[Piece]:
     """Give the pieces as sacct wrote them. A file with sacct's own delimiter is only sampled, for speed."""
-    mender = _Mender(source, columns, decimal_comma=delimiter == ";")
+    corrector = _Corrector(source, columns, decimal_comma=delimiter == ";")
     changed_line = _changed_line_pattern(columns)
     for piece in pieces:
         if isinstance(piece, Rejected):
@@ -35,7 +35,7 @@ def with_spreadsheet_undone(
         if delimiter not in (",", ";", "\t"):
             text = text[: text.find(b"\n", min(_SAMPLE_BYTES, len(text) - 1)) + 1]
         if changed_line.search(b"\n" + text):
-            yield from mender.mended(piece)
+            yield from corrector.corrected(piece)
         else:
             yield piece
 
@@ -69,7 +69,7 @@ def _changed_line_pattern(columns: Sequence[str]) -> re.Pattern[bytes]:
     return re.compile(rf"\n(?!{job}\n|{step}\n|\Z)".encode())
 
 
-class _Mender:
+class _Corrector:
     def __init__(self, source: Source, columns: Sequence[str], decimal_comma: bool) -> None:
         self.source = source
         self.columns = columns
@@ -77,7 +77,7 @@ class _Mender:
         self.mark = _mark_of_steps(columns)
         self.last_job_id = ""
 
-    def mended(self, chunk: Chunk) -> Iterator[Piece]:
+    def corrected(self, chunk: Chunk) -> Iterator[Piece]:
         lines = {}
         for line_number, line in chunk.numbered_lines():
             row = dict(zip(self.columns, line.decode().split(SEPARATOR.decode()), strict=True))
@@ -88,14 +88,14 @@ class _Mender:
             if _ROUNDED_ID.fullmatch(row["jobid"]):
                 yield Rejected(line_number, "a spreadsheet has rounded its JobID; use the file that sacct wrote", line)
                 continue
-            self._mend_id(row)
-            self._mend_figures(row)
-            self._mend_durations(row)
+            self._correct_id(row)
+            self._correct_figures(row)
+            self._correct_durations(row)
             lines[line_number] = SEPARATOR.decode().join(map(row.__getitem__, self.columns)).encode()
         if lines:
             yield as_chunk(lines)
 
-    def _mend_id(self, row: dict[str, str]) -> None:
+    def _correct_id(self, row: dict[str, str]) -> None:
         """As numbers, the step 12.0 becomes 12, and the job 12 may become 12.0."""
         job_id = row["jobid"]
         looks_like_job = self.mark is not None and bool(row[self.mark]) == (self.mark in JOB_ONLY_COLUMNS)
@@ -111,7 +111,7 @@ class _Mender:
             job_id += ".0"
         row["jobid"] = job_id
 
-    def _mend_figures(self, row: dict[str, str]) -> None:
+    def _correct_figures(self, row: dict[str, str]) -> None:
         for name in row.keys() & {*_COUNT_COLUMNS, *_SIZE_COLUMNS, *DURATION_COLUMNS}:
             grouped = _GROUPED_DIGITS.fullmatch(row[name])
             # Without a unit or a colon, sacct writes only whole numbers. So 2.048 is a count of thousands.
@@ -122,7 +122,7 @@ class _Mender:
         if "exitcode" in row:  # 1:0 may have become 01:00:00 AM.
             row["exitcode"] = ":".join(plain_duration(row["exitcode"]).split(":")[:2])
 
-    def _mend_durations(self, row: dict[str, str]) -> None:
+    def _correct_durations(self, row: dict[str, str]) -> None:
         for name in row.keys() & DURATION_COLUMNS:
             date = _DATE_AND_CLOCK.fullmatch(row[name])
             if _SHARE_OF_A_DAY.fullmatch(row[name]):

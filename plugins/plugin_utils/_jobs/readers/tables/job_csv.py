@@ -8,16 +8,15 @@ from dataclasses import dataclass
 from itertools import islice
 
 from ...._common.errors import InsightError
+from ...._common.tables import likely_delimiters
 from ...sources import MAX_LINE_CHARACTERS, Source
 from ..base import Reading, ReadOptions, Record, Rejected, head_lines
 from ..json_records import starts_as_json
 from .field_map import FieldMap, load_field_map
 from .header import Header, fits, is_header, read_header
 from .job_fields import DURATIONS, INSTANTS, TEXTS
-from .reading import Records, table_reading, warn_of_absent_fields
-from .rows import picked_fields
+from .reading import Records, picked_fields, table_reading, warn_of_absent_fields
 
-_DELIMITERS = ",;\t|"
 _LONGEST_HEADER = 10_000
 _SLURM_STEP = re.compile(r"\d\.(batch|extern)\b")
 
@@ -66,8 +65,9 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
 
 
 def _find_header(head: str, field_map: FieldMap) -> _HeaderLine | None:
+    delimiters = likely_delimiters(head)
     for line_number, line in head_lines(head):
-        for delimiter in _DELIMITERS:
+        for delimiter in delimiters:
             if delimiter not in line:
                 continue
             cells = _cells(line[:_LONGEST_HEADER], delimiter)
@@ -81,7 +81,7 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 
 def _has_unnamed_row_numbers(head: str, header_line: _HeaderLine) -> bool:
-    """R's write.table starts each row with its number in quotes, and gives that column no cell in the header."""
+    """Say whether each row starts with a quoted number that has no cell in the header, as R's write.table has it."""
     for line_number, line in head_lines(head):
         if line_number > header_line.line:
             width = len(_cells(line[:_LONGEST_HEADER], header_line.delimiter))
@@ -91,7 +91,7 @@ def _has_unnamed_row_numbers(head: str, header_line: _HeaderLine) -> bool:
 
 
 def _with_last_field_checked(source: Source, records: Records, header: Header, width: int) -> Records:
-    """A file with no last line end may be cut off in its last field, which matters if that holds a figure."""
+    """Pass on the records, and check the last. With no line end, it may be cut off in a field that holds a figure."""
     last_field = next((name for name, index in header.indexes.items() if index == width - 1), None)
     if last_field is None or last_field in TEXTS:
         yield from records
@@ -131,7 +131,7 @@ def _shape(time: str) -> str:
 
 
 def _rows(source: Source, header_line: _HeaderLine) -> Iterator[Record | Rejected]:
-    """All the cells of each row below the header."""
+    """Give all the cells of each row below the header."""
     csv.field_size_limit(MAX_LINE_CHARACTERS)
     lines = islice(_lines(source), header_line.line, None)  # A title above the header may hold a stray quote.
     reader = csv.reader(lines, delimiter=header_line.delimiter, skipinitialspace=True, strict=True)
@@ -144,9 +144,7 @@ def _rows(source: Source, header_line: _HeaderLine) -> Iterator[Record | Rejecte
         except csv.Error as error:
             last_line = header_line.line + reader.line_num
             if last_line > first_line:  # Going on would lose the rows that the quote swallowed.
-                raise InsightError(
-                    f"{source}, line {first_line}: a quote is never closed ({error}). Mend it."
-                ) from None
+                raise InsightError(f"{source}, line {first_line}: a quote is never closed ({error}). Fix it.") from None
             yield Rejected(first_line, "its quotes do not pair up", b"")
 
 

@@ -1,25 +1,20 @@
 """A table of jobs as an .xlsx workbook. Every sheet that has a header is read, and a row's number is its line."""
 
-import warnings
-import zipfile
 from collections.abc import Iterator
-from contextlib import closing
 from datetime import datetime, time, timedelta
 from itertools import islice
-from typing import IO, Any
+from typing import Any
 
-from ...._common.errors import InsightError, require
+from ...._common.errors import InsightError
+from ...._common.tables import cell_text, open_worksheets
 from ...sources import ZIP_MAGIC, Source
 from ..base import Reading, ReadOptions, Record
 from .field_map import EXAMPLE, FieldMap, load_field_map
 from .header import is_header, read_header
-from .reading import Records, table_reading, warn_of_absent_fields
-from .rows import picked_fields
+from .reading import Records, picked_fields, table_reading, warn_of_absent_fields
 
 _MOST_ROWS_ABOVE_HEADER = 200
 _MOST_ROWS = 2**20  # in a sheet, by the format's own limit
-_MOST_UNPACKED_BYTES = 2 * 2**30
-_MOST_BYTES_BESIDE_SHEETS = 128 * 2**20  # openpyxl holds those parts in memory.
 _DAY_ZERO = datetime(1899, 12, 31)  # A duration of over a day may be shown as a date just after this.
 
 
@@ -30,8 +25,6 @@ def recognises(head: str) -> bool:
 
 def read(source: Source, head: str, options: ReadOptions) -> Reading:
     """Read a job from each row."""
-    _check_archive(source)
-    require(f"Reading {source}", "openpyxl")
     field_map = load_field_map(options.field_map)
     first_row = next(_rows(source, field_map), None)
     if first_row is None:
@@ -45,42 +38,11 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
     return table_reading(source, header, read_records, options)
 
 
-def _check_archive(source: Source) -> None:
-    try:
-        with zipfile.ZipFile(source.path) as archive:
-            sizes = {part.filename: part.file_size for part in archive.infolist()}
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        sizes = {}
-    if "xl/workbook.xml" not in sizes:
-        raise InsightError(
-            f"{source}: this is a zip archive, but no whole .xlsx workbook. Unpack it, or save it as .xlsx or CSV."
-        )
-    beside_sheets = sum(size for name, size in sizes.items() if not name.startswith(("xl/worksheets/", "xl/media/")))
-    if sum(sizes.values()) > _MOST_UNPACKED_BYTES or beside_sheets > _MOST_BYTES_BESIDE_SHEETS:
-        raise InsightError(
-            f"{source}: unpacked, the workbook is over the limit of {_MOST_UNPACKED_BYTES >> 30} GiB, or of "
-            f"{_MOST_BYTES_BESIDE_SHEETS >> 20} MiB beside its sheets. Save the jobs as CSV."
-        )
-
-
 def _rows(source: Source, field_map: FieldMap) -> Iterator[Record]:
-    """The rows of each sheet, from its header on."""
-    with source.path.open("rb") as file:  # Given a name, openpyxl would go by its suffix.
-        try:
-            with closing(_workbook(file)) as workbook:
-                for sheet in workbook.worksheets:
-                    yield from _rows_of_sheet(sheet, field_map)
-        except Exception as error:  # openpyxl passes on those of zipfile, zlib and the XML parser.
-            raise InsightError(
-                f"{source}: the workbook is damaged ({type(error).__name__}). Save it again, or save it as CSV."
-            ) from None
-
-
-def _workbook(file: IO[bytes]) -> Any:
-    import openpyxl
-
-    with warnings.catch_warnings(action="ignore"):  # They are about styles.
-        return openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
+    """Give the rows of each sheet, from its header on."""
+    with open_worksheets(source.path, streamed=True) as sheets:
+        for sheet in sheets:
+            yield from _rows_of_sheet(sheet, field_map)
 
 
 def _rows_of_sheet(sheet: Any, field_map: FieldMap) -> Iterator[Record]:
@@ -97,8 +59,6 @@ def _rows_of_sheet(sheet: Any, field_map: FieldMap) -> Iterator[Record]:
 
 
 def _text(value: object) -> str:
-    if value is None:
-        return ""
     if isinstance(value, time):
         value = datetime.combine(_DAY_ZERO, value)
     if isinstance(value, datetime) and value.year <= 1900:
@@ -108,8 +68,6 @@ def _text(value: object) -> str:
         return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
     if isinstance(value, datetime):  # A cell holds a fraction of a day, which may fall just short of its second.
         return (value + timedelta(milliseconds=2)).isoformat(timespec="seconds")
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
     if isinstance(value, float) and str(value)[-4:-3] == ".":
         return f"{value}0"  # Now 1.024 cannot be taken for a count of thousands.
-    return str(value)
+    return cell_text(value)
