@@ -17,7 +17,7 @@ def write_census(folder: Path) -> None:
     records = {}
     for partition in PARTITIONS:
         for host in partition.nodes:
-            records[host] = {"format_version": 1, "host": host, "status": "reachable", "collected_at": _COLLECTED_AT}
+            records[host] = {"format_version": 2, "host": host, "status": "reachable", "collected_at": _COLLECTED_AT}
             records[host] |= {"scheduler": _in_slurm(partition), "facts": _healthy_facts(partition)}
     _add_faults({host: record["facts"] for host, record in records.items()})
     records["cn23"]["scheduler"] |= {"state": "drained", "reason": "slow MPI jobs"}
@@ -87,7 +87,8 @@ def _gpu(partition: Partition, index: int) -> Facts:
         "driver": "nvidia",
         "driver_version": "550.90.07",
         "virtual_function": False,
-        "link": {"width": 16, "max_width": 16, "path_width": 16, "speed_gts": 8.0, "max_speed_gts": 8.0},
+        "link": {"responding": True, "parent": None, "speed_gts": 8.0, "max_speed_gts": 8.0}
+        | {"width": 16, "max_width": 16, "path_width": 16},
     }
 
 

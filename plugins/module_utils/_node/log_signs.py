@@ -4,8 +4,7 @@ The severities follow the kernel's guides to RAS and PCIe AER, and the actions i
 https://docs.nvidia.com/deploy/xid-errors/analyzing-xid-catalog.html
 """
 
-import re
-from typing import NamedTuple, Optional
+from typing import NamedTuple
 
 CRITICAL = "critical"
 WARNING = "warning"
@@ -116,11 +115,3 @@ RECOVERIES = {
 }
 # Older kernels say in the line before a kill that it was a job's own limit, and all do so for a job's NUMA binding.
 OWN_LIMIT = r"Memory cgroup out of memory|constraint=CONSTRAINT_(MEMCG|CPUSET|MEMORY_POLICY)"
-
-
-def severity_of(fault_class: str, line: str) -> Optional[str]:
-    """Return the severity of a line as a fault of this class, or None if it is none."""
-    for name, severity, text, pattern in SIGNS:
-        if name == fault_class and text in line and re.search(pattern, line):
-            return severity
-    return None

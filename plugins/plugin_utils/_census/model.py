@@ -8,6 +8,8 @@ from typing import Any, NamedTuple, TypeVar
 
 SEVERITIES = ("critical", "warning", "info")  # the worst first
 
+UNKNOWN_BRIDGE = "unknown"  # the `parent` of a PCIe link whose other end was not recorded
+
 REACHABLE = "reachable"
 UNREACHABLE = "unreachable"
 FAILED = "failed"  # It was reached, but gave no facts.

@@ -123,7 +123,7 @@ def _write_draft(folder: OutputFolder, name: str, nodes: list[Node], findings: l
     """Draft the expected state, and return notes on where it went and which hosts it leaves out."""
     groups, left_out = draft_expected([node for node in nodes if node.status == REACHABLE], findings)
     if not groups:
-        raise InsightError("write_expected found no healthy node to go by. Mend or acknowledge the findings first.")
+        raise InsightError("write_expected found no healthy node to go by. Fix or acknowledge the findings first.")
     notes = []
     written_name = write_expected(groups, folder, name)
     if written_name != name:

@@ -19,7 +19,7 @@ _Found = TypeVar("_Found")
 
 
 def fetch_prices(aws: Aws, region: str, now: datetime, spot_days: float) -> PriceList:
-    """Every instance type of the region that has an on-demand price."""
+    """Fetch every instance type of the region that has an on-demand price."""
 
     def fetched(what: str, fetch: Callable[[], dict[str, _Found]]) -> dict[str, _Found]:
         with failing_to(f"get the {what} of {region}", "the policy in docs/prices.md"):
@@ -46,7 +46,6 @@ def fetch_prices(aws: Aws, region: str, now: datetime, spot_days: float) -> Pric
             **sizes[name],
             on_demand=on_demand[name],
             spot=max(spot.get(name, {}).values(), default=None),
-            spot_by_zone=spot.get(name, {}),
             instance_plan=plans.get(name, {}).get("EC2Instance", {}),
             compute_plan=plans.get(name, {}).get("Compute", {}),
         )
@@ -58,7 +57,7 @@ def fetch_prices(aws: Aws, region: str, now: datetime, spot_days: float) -> Pric
 
 
 def instance_sizes(ec2: Any) -> dict[str, dict[str, Any]]:
-    """By instance type, the fields of InstanceType that are not prices."""
+    """Fetch the fields of InstanceType that are not prices, by instance type."""
     pages = ec2.get_paginator("describe_instance_types").paginate(PaginationConfig={"PageSize": 100})
     sizes = {}
     for entry in _entries(pages, "InstanceTypes"):
@@ -88,7 +87,7 @@ def _gpu_model(entry: dict[str, Any]) -> str | None:
 
 
 def on_demand_prices(pricing: Any, region: str) -> dict[str, float]:
-    """By instance type, USD an hour."""
+    """Fetch the on-demand price of each instance type, in USD an hour."""
     wanted = {
         "regionCode": region,
         "operatingSystem": "Linux",
@@ -122,7 +121,7 @@ def _hourly_prices(item: dict[str, Any]) -> Iterator[float]:
 
 
 def spot_prices(ec2: Any, region: str, start: datetime, end: datetime) -> dict[str, dict[str, float]]:
-    """By type and zone, the mean over time. AWS lists each change, and the last one before `start`."""
+    """Fetch the mean spot price by type and zone. AWS lists each change, and the last one before `start`."""
     pages = ec2.get_paginator("describe_spot_price_history").paginate(
         ProductDescriptions=["Linux/UNIX"], StartTime=start, EndTime=end, PaginationConfig={"PageSize": 1000}
     )
@@ -138,7 +137,7 @@ def spot_prices(ec2: Any, region: str, start: datetime, end: datetime) -> dict[s
 
 
 def _mean_price(changes: list[tuple[datetime, float]], start: datetime, end: datetime) -> float:
-    """Each price holds until the next change. With no time to average over, it is the last price."""
+    """Average prices that each hold until the next change. With no time to average over, return the last."""
     known_seconds = weighted_sum = 0.0
     for (since, price), (until, _) in pairwise([*changes, (end, 0)]):
         seconds = max((min(until, end) - max(since, start)).total_seconds(), 0)
@@ -150,7 +149,7 @@ def _mean_price(changes: list[tuple[datetime, float]], start: datetime, end: dat
 
 
 def plan_rates(savingsplans: Any, region: str) -> dict[str, dict[str, dict[str, float]]]:
-    """By instance type, kind of plan and term."""
+    """Fetch the Savings Plan rates by instance type, kind of plan and term."""
     rates: dict[str, dict[str, dict[str, float]]] = defaultdict(lambda: defaultdict(dict))
     for entry in _offering_rates(savingsplans, region):
         offering = entry["savingsPlanOffering"]
@@ -164,7 +163,7 @@ def plan_rates(savingsplans: Any, region: str) -> dict[str, dict[str, dict[str, 
 
 
 def _offering_rates(savingsplans: Any, region: str) -> Iterator[dict[str, Any]]:
-    """botocore has no paginator for this call."""
+    """Give the rates of every page. botocore has no paginator for this call."""
     wanted = {"region": region, "tenancy": "shared", "productDescription": "Linux/UNIX"}
     request = {
         "savingsPlanTypes": ["Compute", "EC2Instance"],
@@ -190,7 +189,7 @@ def _entries(pages: Iterable[dict[str, Any]], key: str) -> Iterator[Any]:
 
 
 def _is_plain_use(usage_type: str) -> bool:
-    """Such as EU-BoxUsage:c7a.large, and not an unused reservation or a dedicated host."""
+    """Say whether this is use such as EU-BoxUsage:c7a.large, and not an unused reservation or a dedicated host."""
     return bool(re.fullmatch(r"(\w+-)?BoxUsage(:.+)?", usage_type))
 
 

@@ -15,18 +15,18 @@ from .bundled import bundled_catalog
 from .hardware import family_named
 from .model import Catalog, InstanceType, PriceList
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _CURE = "Give a catalog made by hpc.insight.ec2_prices, or the HPC Cost Simulator's instance_type_info.json."
 
 
 def load_catalog(path: str | Path | None = None) -> Catalog:
-    """The catalog at `path`, or the bundled one."""
+    """Read the catalog at `path`, or the bundled one."""
     if path is None:
         return bundled_catalog()
     document = read_json(path)
     if not isinstance(document, dict) or not document:
         raise InsightError(f"{path}: this is not a price catalog. {_CURE}")
-    if document.get("format_version", FORMAT_VERSION) not in (1, FORMAT_VERSION):
+    if document.get("format_version", FORMAT_VERSION) not in (1, 2, FORMAT_VERSION):
         raise InsightError(
             f"{path}: the catalog has format version {document['format_version']!r}, and this release reads "
             f"up to version {FORMAT_VERSION}. Upgrade hpc.insight."
@@ -49,12 +49,17 @@ def _own_region(path: str | Path, region: str, content: Any) -> PriceList:
     types = []
     for name, entry in content["instance_types"].items():
         with _explaining_faults(path, f"{name} in {region}"):
-            types.append(_checked(InstanceType(name=name, **_known_hardware(name) | entry)))
+            types.append(_checked(InstanceType(name=name, **_upgraded(name, entry))))
     return PriceList(region, content["as_of"], content["source"], types)
 
 
+def _upgraded(name: str, entry: dict[str, Any]) -> dict[str, Any]:
+    """Bring a type's entry to the present format. Format 1 lacked its EFA and GPU, and 1 and 2 had each zone's spot."""
+    return _known_hardware(name) | {key: value for key, value in entry.items() if key != "spot_by_zone"}
+
+
 def _known_hardware(name: str) -> dict[str, Any]:
-    """What format 1 did not record."""
+    """Look up a type's EFA and GPU in the bundled tables."""
     family, _, size = name.partition(".")
     return {"efa": size in family_named(family).sizes_with_efa, "gpu_model": family_named(family).gpu_model}
 
@@ -79,7 +84,7 @@ def _explaining_faults(path: str | Path, place: str) -> Iterator[None]:
 
 
 def prices_in(catalog: Catalog, region: str) -> PriceList:
-    """One region's prices, or an error that lists the regions."""
+    """Return one region's prices, or raise an error that lists the regions."""
     if region not in catalog:
         raise InsightError(
             f"The price catalog has no region {region!r}. Choose one of {', '.join(sorted(catalog))}, "
@@ -89,7 +94,7 @@ def prices_in(catalog: Catalog, region: str) -> PriceList:
 
 
 def as_document(catalog: Catalog) -> dict[str, Any]:
-    """The catalog in our own format, for JSON."""
+    """Return the catalog in our own format, for JSON."""
     regions = {}
     for region, prices in sorted(catalog.items()):
         types = {}

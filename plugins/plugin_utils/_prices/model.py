@@ -38,7 +38,6 @@ class InstanceType:
     gpus: int
     on_demand: float
     spot: float | None = None  # in the dearest zone
-    spot_by_zone: Mapping[str, float] = field(default_factory=dict)
     instance_plan: Mapping[str, float] = field(default_factory=dict)  # by str(Term)
     compute_plan: Mapping[str, float] = field(default_factory=dict)
     burstable: bool = False
@@ -48,16 +47,16 @@ class InstanceType:
 
     @property
     def family(self) -> str:
-        """Such as c7a."""
+        """Return the family, such as c7a."""
         return self.name.partition(".")[0]
 
     def has_gpus_to_replace(self, needed: Gpu) -> bool:
-        """Whether its GPUs are of a known model that is no weaker."""
+        """Say whether its GPUs are of a known model that is no weaker."""
         own = gpu_named(self.gpu_model or "")
         return bool(self.gpus and own and own.can_replace(needed))
 
     def scaled(self, factor: float) -> "InstanceType":
-        """The same type with every rate multiplied."""
+        """Return the same type with every rate multiplied."""
 
         def scale(rates: Mapping[str, float]) -> dict[str, float]:
             return {key: rate * factor for key, rate in rates.items()}
@@ -66,7 +65,6 @@ class InstanceType:
             self,
             on_demand=self.on_demand * factor,
             spot=self.spot and self.spot * factor,
-            spot_by_zone=scale(self.spot_by_zone),
             instance_plan=scale(self.instance_plan),
             compute_plan=scale(self.compute_plan),
         )
@@ -84,7 +82,7 @@ class PriceList:
 
     @property
     def description(self) -> str:
-        """Where and when the prices hold, for reports."""
+        """Say where and when the prices hold, for reports."""
         date = f"as of {self.as_of}" if self.as_of else "undated"
         text = f"{self.region} prices, {date}"
         if self.estimated:
@@ -92,7 +90,7 @@ class PriceList:
         return text
 
     def discounted(self, share: float) -> "PriceList":
-        """The same list with a share taken off every rate."""
+        """Return the same list with a share taken off every rate."""
         if not share:
             return self
         return replace(self, types=[instance_type.scaled(1 - share) for instance_type in self.types])

@@ -36,6 +36,31 @@ def test_format_version_1_still_opens(prices):
     assert [(f["folded"], f["check"]) for f in summary["findings"]] == [("node03", "memory"), ("node04", "unreachable")]
 
 
+@pytest.mark.parametrize("sample", ["format-1-of-1.1", "format-2"])
+def test_a_sample_with_all_facts_opens_whole(sample, prices):
+    found = census_report([str(SAMPLE.with_name(sample))], prices)["findings"]
+    assert {(f["check"], f["severity"]) for f in found} == {("kernel_log", "critical"), ("pcie_speed", "warning")}
+
+
+def test_format_1_gives_the_faults_that_its_fewer_facts_show(tmp_path, prices):
+    record = json.loads((SAMPLE / "nodes/node01.json").read_text())
+    dead, slow = (each["link"] for each in record["facts"]["pci"] if each["class"].startswith("0302"))
+    (card,) = (each["link"] for each in record["facts"]["pci"] if each["class"].startswith("02"))
+    dead.update(width=0, max_width=None, path_width=0)
+    slow.update(path_width=8)
+    card.update(speed_gts=card["max_speed_gts"] / 2)  # Its slot may allow no more.
+    lines = {"xid": "NVRM: Xid (PCI:0000:3b:00): 79, x", "oom_kill": "Memory cgroup out of memory: Killed process 7"}
+    record["facts"]["kernel_log"]["faults"] = {name: {"count": 2, "sample": line} for name, line in lines.items()}
+    (tmp_path / "node01.json").write_text(json.dumps(record))
+    found = {(f["check"], f["severity"]) for f in census_report([str(tmp_path)], prices)["findings"]}
+    assert found == {
+        ("dead_device", "critical"),
+        ("kernel_log", "critical"),
+        ("pcie_width", "warning"),
+        ("pcie_speed", "info"),
+    }
+
+
 @pytest.mark.parametrize(
     "saved",
     [str.encode, lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"), lambda text: text.encode("utf-16")],
@@ -76,7 +101,7 @@ def test_free_in_another_unit_is_not_taken_for_kib(total, tmp_path, prices):
     [
         ('{"host": ', "bad.json, line 1: not valid JSON"),
         ("[]", "bad.json: this is not a node's file"),
-        ('{"format_version": 2, "host": "a", "status": ""}', "bad.json: the file has format version 2"),
+        ('{"format_version": 3, "host": "a", "status": ""}', "bad.json: the file has format version 3"),
         ('{"format_version": 1, "host": "a", "status": "reachable", "facts": {"gpus": [{}]}}', "bad.json: .* lack"),
     ],
 )

@@ -9,7 +9,7 @@ from ansible_collections.hpc.insight.plugins.module_utils._node.site import faul
 from ansible_collections.hpc.insight.plugins.module_utils._scheduler.nodes import slurm
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.analysis.draining import own_reason, plan_drains
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.report import census_report
-from ansible_collections.hpc.insight.plugins.plugin_utils._census.store.records import make_record
+from ansible_collections.hpc.insight.plugins.plugin_utils._census.store.records import make_record, to_node
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.store.saving import retire_others, save_node
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.files import OutputFolder
@@ -102,9 +102,10 @@ def test_the_worst_event_is_shown_with_its_age(node, census, prices):
         ("oom_kill", "Memory cgroup out of memory: Killed process 7 (a)", []),
     ],
 )
-def test_a_file_of_version_1_0_is_classed_by_its_one_line(name, sample, severities, node, findings):
+def test_a_file_of_version_1_0_is_classed_by_its_one_line(name, sample, severities, node):
     facts = node() | {"kernel_log": {"faults": {name: {"count": 1, "sample": sample}}}}
-    assert [severity for _, _, severity in findings({"n1": facts})] == severities
+    record = {"format_version": 1, "host": "n1", "status": "reachable", "facts": facts}
+    assert [finding.severity for finding in to_node(record, "n1.json").health] == severities
 
 
 def test_a_file_of_version_1_0_with_mig_slices_has_no_finding(prices):

@@ -36,11 +36,9 @@ def test_bundled_prices_are_the_published_ones():
 
 
 def test_a_catalog_of_each_format_opens_whole():
-    old, new = (json.loads((JOBS / f"catalog-{version}.json").read_text()) for version in (1, 2))
-    assert as_document(load_catalog(JOBS / "catalog-2.json")) == new
-    assert as_document(load_catalog(JOBS / "catalog-1.json")) == new
-    for name, entry in old["regions"]["us-east-1"]["instance_types"].items():
-        assert entry.items() < new["regions"]["us-east-1"]["instance_types"][name].items()
+    newest = json.loads((JOBS / "catalog-3.json").read_text())
+    for version in (1, 2, 3):
+        assert as_document(load_catalog(JOBS / f"catalog-{version}.json")) == newest
 
 
 def test_format_1_gets_the_efa_and_gpus_that_it_did_not_record(tmp_path):

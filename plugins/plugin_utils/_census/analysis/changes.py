@@ -40,7 +40,7 @@ def find_changes(earlier: list[Node], now: list[Node]) -> list[Change]:
 
 
 def _changes_of_node(old: Node, new: Node) -> list[Change]:
-    """One for each subject. A new finding needs no word that its counter rose."""
+    """List one change for each subject. A new finding needs no word that its counter rose."""
     changes: dict[tuple[str, str], Change] = {}
     for change in (*_trait_changes(old, new), *_health_changes(old, new), *_counter_changes(old, new)):
         changes.setdefault((change.check, change.subject), change)
@@ -80,7 +80,7 @@ def _health_changes(old: Node, new: Node) -> Iterator[Change]:
         elif finding.rank < before[key].rank:
             yield Change(*key, f"Now {finding.severity}: {finding.message}", new.host)
     for check, subject in before.keys() - after.keys():
-        # What can no longer be read has not been mended.
+        # What can no longer be read has not been fixed.
         is_unreadable = new.unreadable.keys() & HEALTH_CHECKS[check].reads
         verdict = "No longer checked" if is_unreadable else "Gone"
         yield Change(check, subject, f"{verdict}: {before[check, subject].message}", new.host)

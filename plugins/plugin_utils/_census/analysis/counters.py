@@ -52,7 +52,7 @@ def add_counters(node: Node, facts: Facts) -> None:
     for name in ("corrected", "uncorrected"):
         _add(node, "memory_errors", name, edac.get(name))
     throttling = (facts.get("cpu") or {}).get("throttling")
-    if throttling:  # Its 0 is kept, since a file from version 1.0 does not tell.
+    if throttling:  # A count of 0 is kept, to tell it from one that was not measured.
         node.counters["thermal", ""] = int(max(throttling.values()))
     for port in facts.get("fabric") or []:
         for name, count in port["errors"].items():
@@ -85,7 +85,7 @@ def _add(node: Node, check: str, subject: str, count: int | None) -> None:
 
 
 def _lower_quartile(counts: list[int], node_count: int) -> int:
-    """The nodes that `counts` lacks have 0. So has the peer that a lone node is held against."""
+    """Return the lower quartile, where a node that `counts` lacks has 0. For a lone node it is 0."""
     place = node_count // 4 - (node_count - len(counts))
     if place < 0 or node_count == 1:
         return 0

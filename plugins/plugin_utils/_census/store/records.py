@@ -21,8 +21,9 @@ from ..analysis.health.silence import NO_ANSWER, OLD_PYTHON
 from ..analysis.traits import add_traits
 from ..model import FAILED, MISSING, REACHABLE, UNREACHABLE, Configured, Facts, Hardware, Node
 from .layout import file_name
+from .upgrade import upgrade_from_format_1
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _REASON_CHARACTERS = 500
 # Ansible says so itself only if the node's Python can still parse its wrapper.
 _SIGNS_OF_OLD_PYTHON = re.compile(
@@ -67,7 +68,7 @@ def _why_no_facts(result: Facts) -> str:
 
 
 def is_own_file(path: Path) -> bool:
-    """Whether the census wrote this file: it is a record, under its host's name."""
+    """Say whether the census wrote this file: it is a record, under its host's name."""
     try:
         record = read_json(path)
     except (InsightError, IsADirectoryError):
@@ -97,12 +98,14 @@ def to_node(record: Any, path: str, event_age: float = EVENT_AGE) -> Node:
     cure = "Take it out of the folder, or run the census again."
     if not _is_record(record):
         raise InsightError(f"{path}: this is not a node's file from the role node_census. {cure}")
-    if record["format_version"] != FORMAT_VERSION:
+    if record["format_version"] not in (1, FORMAT_VERSION):
         raise InsightError(
             f"{path}: the file has format version {record['format_version']!r}, and this release reads "
-            f"version {FORMAT_VERSION}. Upgrade hpc.insight."
+            f"up to version {FORMAT_VERSION}. Upgrade hpc.insight."
         )
     try:
+        if record["format_version"] == 1:
+            upgrade_from_format_1(record)
         return _node(record, event_age)
     except KeyError as error:
         raise InsightError(f"{path}: the node's facts lack {error}. {cure}") from None
@@ -190,7 +193,7 @@ def _unreadable(facts: Facts) -> dict[str, str]:
 
 
 def _check_traits(node: Node) -> None:
-    """A value that cannot be counted or shown raises an error here, where the file can still be named."""
+    """Raise an error for a value that cannot be counted or shown, while the file can still be named."""
     for name, values in node.traits.items():
         check = CHECKS[name]
         for value in set(values.values()):

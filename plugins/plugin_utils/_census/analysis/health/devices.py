@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...._common.formatting import counted
-from ...model import Facts, grouped
+from ...model import UNKNOWN_BRIDGE, Facts, grouped
 from ..device_traits import GPU, Card, network_type, port_name
 from .evidence import Evidence, Symptom
 
@@ -144,16 +144,13 @@ def _states(ports: list[Facts]) -> str:
 
 
 def _is_dead(card: Card) -> bool:
-    """A device inside the chipset, or a virtual one, has width 0 and no greatest width."""
+    """Say whether a card has lost its link. One in the chipset, or a virtual one, has width 0 and no greatest width."""
     link = card.functions[0]["link"]
-    if link.get("responding") is False:
-        return True
-    is_older_file_of_gpu = "responding" not in link and card.model.startswith(GPU) and link["max_width"] is None
-    return link["width"] == 0 and bool(link["max_width"] or is_older_file_of_gpu)
+    return not link["responding"] or (link["width"] == 0 and bool(link["max_width"]))
 
 
 def _shortfalls(evidence: Evidence, key: str) -> dict[str, list[_Shortfall]]:
-    """By the model of card. `key` is that of a link's width or speed."""
+    """Find the shortfalls of each model of card. `key` is that of a link's width or speed."""
     devices = {device["address"]: device for device in evidence.facts.get("pci") or []}
     found: list[_Shortfall] = []
     for card in evidence.cards:
@@ -165,24 +162,22 @@ def _shortfalls(evidence: Evidence, key: str) -> dict[str, list[_Shortfall]]:
 
 def _shortfalls_of_card(card: Card, devices: dict[str, Facts], key: str) -> Iterator[_Shortfall]:
     device = card.functions[0]
-    is_slot_known = "parent" in device["link"]  # A file from version 1.0 has no bridges to go by.
+    is_slot_known = device["link"]["parent"] != UNKNOWN_BRIDGE
     for ends in _links_to_cpu(device, devices):
         # An idle GPU slows its own link, and those of any bridge on its card.
         if key == "speed_gts" and card.model.startswith(GPU) and ends[0]["vendor_id"] == device["vendor_id"]:
             continue
         value = min(end["link"][key] or math.inf for end in ends)
-        if key == "width" and not is_slot_known:
-            value = device["link"]["path_width"]
         most = min(end["link"][f"max_{key}"] or 0 for end in ends)
         if value < most:
             yield _Shortfall(card, ends[0]["address"], value, most, is_slot_known)
 
 
 def _links_to_cpu(device: Facts, devices: dict[str, Facts]) -> Iterator[list[Facts]]:
-    """The two ends of each link, the lower first. Between two links lies the inside of a switch."""
+    """Give the two ends of each link, the lower first. Between two links lies the inside of a switch."""
     path = [device]
     while len(path) <= len(devices):
-        parent = devices.get(path[-1]["link"].get("parent"))
+        parent = devices.get(path[-1]["link"]["parent"])
         if not parent or not parent["link"]:
             break
         path.append(parent)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .....module_utils._node.log_signs import CRITICAL, HARMLESS, INFO, WARNING, severity_of
+from .....module_utils._node.log_signs import CRITICAL, HARMLESS, INFO, WARNING
 from ...._common.formatting import counted, duration
 from ...model import SEVERITIES, Facts, Node
 from .evidence import Evidence, Symptom
@@ -28,7 +28,7 @@ DESCRIPTIONS = {
     "driver_start": "a driver that failed to start",
     "thermal": "thermal throttling",
 }
-# Time does not mend a critical event of these classes. It takes a restart, which also empties the log.
+# Time does not fix a critical event of these classes. It takes a restart, which also empties the log.
 _LASTING = ("machine_check", "edac", "xid", "amd_gpu", "gpu_lost", "read_only_remount", "oops")
 _MILDER = {CRITICAL: WARNING, WARNING: INFO, INFO: INFO}
 # Bits of /proc/sys/kernel/tainted, which any user may read, and the class of log line that tells the same.
@@ -48,7 +48,7 @@ class _Event:
 def add_log_counts(node: Node, facts: Facts) -> None:
     """Note what the log holds, so that the next census can tell a new event."""
     for name, fault in (facts.get("kernel_log") or {}).get("faults", {}).items():
-        found = _events_of(name, fault)
+        found = _events_of(fault)
         if found:
             node.counters["kernel_log", name] = sum(event.count for event in found)
             node.log_lines[name] = frozenset(event.sample for event in found)
@@ -57,7 +57,7 @@ def add_log_counts(node: Node, facts: Facts) -> None:
 def events(evidence: Evidence) -> Iterator[Symptom]:
     """Find the worst event of each class. An old one counts one severity less."""
     for name, fault in evidence.subset("kernel_log").get("faults", {}).items():
-        symptoms = [_symptom(name, event, evidence.event_age) for event in _events_of(name, fault)]
+        symptoms = [_symptom(name, event, evidence.event_age) for event in _events_of(fault)]
         if symptoms:
             yield min(symptoms, key=lambda symptom: SEVERITIES.index(symptom.severity))
 
@@ -67,21 +67,17 @@ def taints(evidence: Evidence) -> Iterator[Symptom]:
     tainted = evidence.subset("kernel").get("tainted") or 0
     logged = evidence.subset("kernel_log").get("faults", {})
     for bit, name, description in _TAINTS:
-        is_logged = name in logged and any(event.severity == CRITICAL for event in _events_of(name, logged[name]))
+        is_logged = name in logged and any(event.severity == CRITICAL for event in _events_of(logged[name]))
         if tainted >> bit & 1 and not is_logged:
             yield Symptom(CRITICAL, f"The kernel is tainted by {description}", description, f"tainted is {tainted}")
 
 
-def _events_of(name: str, fault: Facts) -> list[_Event]:
-    """The worst first. A file from version 1.0 has only a class's latest line."""
-    if "by_severity" not in fault:
-        severity = severity_of(name, fault["sample"]) or WARNING
-        found = [_Event(severity, int(fault["count"]), fault["sample"])]
-    else:
-        found = []
-        for severity, lines in fault["by_severity"].items():
+def _events_of(fault: Facts) -> list[_Event]:
+    """List the events of one class, with the worst first."""
+    found = []
+    for severity, lines in fault["by_severity"].items():
+        if severity != HARMLESS:
             found.append(_Event(severity, int(lines["count"]), lines["sample"], lines["age_seconds"]))
-    found = [event for event in found if event.severity != HARMLESS]
     return sorted(found, key=lambda event: SEVERITIES.index(event.severity))
 
 

@@ -54,12 +54,12 @@ def out_of_service(evidence: Evidence) -> Iterator[Symptom]:
 
 
 def is_in_slurm(node: Node) -> bool:
-    """Whether its scheduler is Slurm. Files from version 1.0 do not say, and are taken for Slurm's."""
+    """Say whether a node's scheduler is Slurm, which is assumed if the inventory gives no scheduler_type."""
     return node.configured.type in ("slurm", None)
 
 
 def _lacks_memory(node: Node) -> bool:
-    """Slurm allows not one MiB less. Other schedulers show what the node itself told them, rounded."""
+    """Say whether a node has too little. Slurm allows not one MiB less, and others round what the node told them."""
     present, configured = node.hardware.memory_bytes or 0, node.configured.memory_bytes or 0
     if is_in_slurm(node) and configured % MIB == 0:
         return present < configured
