@@ -58,7 +58,7 @@ def _decompressed(path: str | Path, file: io.BufferedReader) -> io.BufferedReade
     from xopen import xopen
 
     compression: Any = next(name for magic, name in _COMPRESSIONS.items() if file.peek().startswith(magic))
-    return io.BufferedReader(xopen(file, "rb", threads=0, format=compression))  # type: ignore[arg-type, type-var]
+    return io.BufferedReader(xopen(file, "rb", threads=0, format=compression))  # type: ignore[arg-type]
 
 
 def _detected_codec(path: str | Path, head: bytes) -> str:

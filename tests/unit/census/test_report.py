@@ -81,9 +81,9 @@ def test_what_could_not_be_read_is_neither_healthy_nor_zero(node, census, prices
 
 def test_changes_since_an_earlier_census(node, census, prices):
     before = {"same": node(), "dimm": node(), "down": node(), "back": None, "gone": node(), "sick": node()}
-    before |= {"mended": node(NFS_FAULT), "hidden": node(NFS_FAULT)}
+    before |= {"fixed": node(NFS_FAULT), "hidden": node(NFS_FAULT)}
     after = {"same": node(gib=255.5), "dimm": node(gib=240), "down": None, "back": node(), "new": node()}
-    after |= {"sick": node(NFS_FAULT), "mended": node(), "hidden": node({"dev/kmsg": None})}
+    after |= {"sick": node(NFS_FAULT), "fixed": node(), "hidden": node({"dev/kmsg": None})}
     changes = census_report([census(after)], prices, previous=[census(before)])["changes"]
     assert {(change["folded"], change["message"]) for change in changes} == {
         ("dimm", "Memory: was 256.0 GiB, now 240.0 GiB"),
@@ -92,7 +92,7 @@ def test_changes_since_an_earlier_census(node, census, prices):
         ("gone", "No longer in the census"),
         ("new", "New in the census"),
         ("sick", "New: The kernel log has NFS faults"),
-        ("mended", "Gone: The kernel log has NFS faults"),
+        ("fixed", "Gone: The kernel log has NFS faults"),
         ("hidden", "No longer checked: The kernel log has NFS faults"),
         ("hidden", "Now unreadable: kernel_log"),
     }

@@ -143,4 +143,4 @@ def _plain_date(words: str, date_order: str | None) -> str | None:
         return None
     if numbers and date_order is None and date.day != date.month:
         return None
-    return date.date().isoformat()
+    return f"{date:%Y-%m-%d}"
