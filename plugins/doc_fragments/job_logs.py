@@ -74,6 +74,7 @@ options:
       - Settles a doubt that the task has reported, about runs in O(src) that look like stored ones but have other
         times or another cluster's name.
       - With V(true) they replace the stored ones, and with V(false) both are kept. Set it for that one run only.
+      - With V(true), a stored run also loses the values that O(src) lacks, such as GPUs that it never had.
     type: bool
   start:
     description:

@@ -3,7 +3,7 @@
 import fnmatch
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .._common.errors import InsightError
 
@@ -51,6 +51,12 @@ class Filter:
             if rule.matches(name):
                 return rule.includes
         return not any(rule.includes for rule in self._rules)
+
+    def unwanted(self, names: Sequence[str]) -> list[str]:
+        """List the names that do not pass. An entry that is one of them, such as c++, is no pattern."""
+        literal = Filter([], "")
+        literal._rules = [replace(rule, pattern=None) if rule.text in names else rule for rule in self._rules]
+        return [name for name in names if not literal.keeps(name)]
 
     def unmatched(self, names: Sequence[str]) -> list[str]:
         """List the entries that match none of the names."""

@@ -11,7 +11,7 @@ from .._common.files import OutputFolder
 from .._common.formatting import counted
 from .cross_checks import check_use_of_steps
 from .database import Database
-from .duplicates import drop_duplicates
+from .duplicates import drop_duplicates, part_repeated_hour
 from .gaps import Gap, find_gaps, gap_notice
 from .intake import load_records
 from .malformed import MalformedLog
@@ -80,6 +80,8 @@ def load_history(db: Database, logs: Logs, output: OutputFolder, show: Callable[
 
     output.protect(source.path for source in logs.sources)
     counts = _read_logs(db, logs, output, show)
+    for timezone in {source.timezone for source in logs.sources} - {"UTC"}:
+        part_repeated_hour(db, timezone)
     counts.skipped["duplicate"] = join_pieces(db) + drop_duplicates(db)
     fold_steps_into_runs(db)
     counts.warnings += check_use_of_steps(db, with_ids=not logs.pseudonymize)

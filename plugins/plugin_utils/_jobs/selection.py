@@ -133,7 +133,7 @@ def _mark_selected(db: Database, selection: Selection) -> None:
     leave_out = "update runs set is_selected = false where"
     db.run(f"{leave_out} {_is_outside(selection)}")
     for column, names in selection.filters.items():
-        unwanted = [name for name in _names_in(db, column) if not names.keeps(name)]
+        unwanted = names.unwanted(_names_in(db, column))
         db.run(f"{leave_out} coalesce({column}, '') in (select unnest(?::varchar[]))", unwanted)
 
 

@@ -354,3 +354,47 @@ def test_what_format_2_wrongly_superseded_comes_back_once(tmp_path):
     assert sorted(run["user"] for run in history.runs if run["id"] == "1") == ["ann", "bob"]
     again = read(tmp_path, log, store=store)
     assert "wrongly" not in said(again) and again.usage == history.usage
+
+
+def test_a_new_zone_moves_no_hourly_runs_that_other_jobs_did_not_move_with(tmp_path):
+    read(tmp_path, sacct(tmp_path / "a", *ordinary(24), *hourly(0, 24)), store=tmp_path / "store")
+    later = sacct(tmp_path / "b", *hourly(19, 30))  # The exporter's clock is now five hours behind.
+    history = read(tmp_path, later, store=tmp_path / "store", timezone="America/New_York")
+    assert hours(history, "9") == list(range(35))
+
+
+def test_setting_date_order_moves_no_runs_of_a_daily_job(tmp_path):
+    for month, order in ((1, None), (3, "day_first")):
+        rows = [f"7,2,{day:02}/{month:02}/2025 08:00,600" for day in range(1, 21)]
+        (tmp_path / "jobs.csv").write_text("\n".join(["job_id,num_cores,start_time,run_time", *rows]))
+        history = read(tmp_path, tmp_path / "jobs.csv", store=tmp_path / "store", date_order=order)
+    assert history.usage["runs"] == 40
+
+
+def test_a_corrected_cluster_name_takes_no_runs_of_the_other_cluster(tmp_path):
+    east, west = sacct(tmp_path / "east", *hourly(0, 4), *ordinary(3)), sacct(tmp_path / "west", *hourly(0, 4))
+    for path, cluster in ((east, "east"), (west, "east"), (west, "west")):
+        history = read(tmp_path, {"path": path, "cluster": cluster}, store=tmp_path / "store")
+    assert sorted(history.column("cluster")) == ["east"] * 7 + ["west"] * 4
+
+
+@pytest.mark.parametrize("slip", [{"start_time": "submit_time"}, {"user": "owner", "num_cores": "alt"}], ids=str)
+def test_a_new_export_corrects_wrong_columns(slip, fill, tmp_path):
+    rows = ["job_id,user,owner,num_cores,alt,submit_time,start_time,finish_time"]
+    rows += [f"{n},ann,bob,2,9,{NEW_YEAR + n},{NEW_YEAR + 2 * n},{NEW_YEAR + 99 * n}" for n in range(1, 7)]
+    (tmp_path / "a.csv").write_text("\n".join(rows[:-1]))
+    (tmp_path / "b.csv").write_text("\n".join(rows))
+    store = fill(tmp_path / "a.csv", field_map=slip)
+    assert read(tmp_path, tmp_path / "b.csv", store=store).runs == read(tmp_path, tmp_path / "b.csv").runs
+
+
+def test_gpus_that_a_log_does_not_tell_of_are_named_and_can_be_dropped(fill, tmp_path):
+    store, log = fill(sacct(tmp_path / "a", (1, 0, 1, 3))), sacct(tmp_path / "b", (1, 0, 1, 3), leave_out=["AllocTRES"])
+    assert "nothing of the GPUs of 1 stored run" in said(read(tmp_path, log, store=store))
+    assert read(tmp_path, log, store=store, corrects_store=True).column("gpus") == [0]
+
+
+def test_an_hourly_job_runs_twice_in_the_hour_that_the_clock_repeats(tmp_path):
+    change = 300 * 24 + 2  # 2024-10-27 02:00
+    runs = [(9, change - 0.75, change, change + 0.25), (9, change + 0.25, change, change + 0.25)]
+    assert hours(read(tmp_path, sacct(tmp_path / "log", *runs), timezone="Europe/Berlin")) == [change - 2, change - 1]

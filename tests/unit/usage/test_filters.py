@@ -33,6 +33,10 @@ def test_entries_match_whole_names(entries, kept):
     assert list(filter(Filter(entries, "users").keeps, NAMES)) == kept
 
 
+def test_a_name_of_the_log_is_no_pattern():
+    assert Filter(["c++"], "projects").unwanted(["c", "c++", "cc"]) == ["c", "cc"]
+
+
 def test_the_simulators_config_matches_from_the_start(tmp_path):
     log = sacct(tmp_path, {"queue": "gpu"}, {"queue": "gpu-long"}, {"queue": "gpu-test"}, {"queue": "main"})
     (tmp_path / "config.yml").write_text("Jobs: {QueueRegExps: ['-gpu-t', 'x|gpu']}")

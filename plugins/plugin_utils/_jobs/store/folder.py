@@ -57,7 +57,7 @@ class Store:
             given = _mark_origins(db, sources, options) if has_new_runs else []
             parts, restoration = self._load(db)
             if not has_new_runs:
-                return StoreChange(notices=restoration.notices)
+                return StoreChange(changed=self._set_modes(check_mode), notices=restoration.notices)
             stored = db.value(f"select count(*) from runs where position < {FIRST_RESTORED}")
             rereading = settle_rereadings(db, parts.origins or {}, given, self._corrects_store)
             superseded = db.value(f"select count(*) from {rereading.superseded}")
@@ -135,7 +135,7 @@ class Store:
         paths = [self.folder / name for name in (MANIFEST, ".lock", PARTS_FOLDER, SUPERSEDED_FOLDER)]
         for folder in (PARTS_FOLDER, SUPERSEDED_FOLDER):
             paths += (self.folder / folder).glob("*.parquet")
-        changes = [set_mode(path, self._mode, check_mode) for path in paths if path.exists()]
+        changes = [set_mode(path, self._mode, check_mode) for path in paths if os.access(path, os.W_OK)]
         return any(changes)
 
     @contextmanager
@@ -181,9 +181,14 @@ def _mark_origins(db: Database, sources: Sequence[Source], options: ReadOptions)
 
 
 def _notices(rereading: Rereading, superseded: int) -> Iterator[str]:
+    if rereading.with_old_gpus:
+        yield (
+            f"The logs say nothing of the GPUs of {counted(rereading.with_old_gpus, 'stored run')}, which keep them. "
+            "If they had none, run once with corrects_store: true."
+        )
     if not superseded:
         return
-    cause = f"with other values for {', '.join(rereading.changed_columns)}"
+    cause = f"with other values for {', '.join(rereading.changed_columns) or 'started or cluster'}"
     if rereading.changed_options:
         cause = f"with another {' and '.join(rereading.changed_options)}"
     yield (

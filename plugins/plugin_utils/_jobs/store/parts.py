@@ -135,7 +135,7 @@ def _read_manifest(path: Path) -> tuple[int, dict[str, str]]:
             f"{path}: the store has format version {version!r}, and this release reads up to version "
             f"{FORMAT_VERSION}. Upgrade hpc.insight."
         )
-    return version, manifest.get("parts", {})
+    return int(manifest["format_version"]), manifest.get("parts", {})
 
 
 def _read_metadata(db: Database, paths: list[Path]) -> tuple[set[str], dict[int, Origin] | None]:

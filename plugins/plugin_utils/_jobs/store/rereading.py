@@ -32,6 +32,7 @@ class Rereading:
     superseded: str  # a view of those of them whose values are gone too
     changed_columns: list[str]
     changed_options: list[str]
+    with_old_gpus: int  # runs that keep GPUs of which the logs say nothing
 
 
 def settle_rereadings(
@@ -46,7 +47,12 @@ def settle_rereadings(
 
     exact = db.new_table("exact", one_to_one(exact_matches(_NEW, _OLD)))
     pairs = db.new_view("pairs", f"from {exact} union all by name {_moved(db, exact, origins, kept, corrects_store)}")
-    merged = _merged(db, pairs, exact, origins, kept)
+    merged = _merged(db, pairs, exact, origins, kept, lends=not corrects_store)
+    with_old_gpus = db.value(f"""
+        select count(*) from {pairs} join runs new on new.position = new_position
+            join runs old on old.position = old_position
+        where new.gpus is null and old.gpus > 0 and {kept} <> [] and {not corrects_store}
+    """)
     removed = db.new_table(
         "removed",
         f"""
@@ -72,7 +78,9 @@ def settle_rereadings(
         if key in withdrawn:
             now = given_by_log[withdrawn[key].log].options
             options |= {name for name in now if now[name] != withdrawn[key].options.get(name)}
-    return Rereading(removed, superseded, [name for name in RUN_COLUMNS if name in columns], sorted(options))
+    return Rereading(
+        removed, superseded, [name for name in RUN_COLUMNS if name in columns], sorted(options), with_old_gpus
+    )
 
 
 def _origins_table(db: Database, origins: Mapping[int, Origin], withdrawn: Mapping[int, Origin]) -> str:
@@ -122,7 +130,8 @@ def _moved(db: Database, exact: str, origins: str, kept: str, corrects_store: bo
         )
 
     known_keys = f"case when {kept} in ([], [0]) then origins else {kept} end"
-    twins = find_twins(db, with_readings(_NEW, "origins", "new"), with_readings(_OLD, known_keys, "old"))
+    others = f"(from {_OLD} old where id not in (select id from {_NEW}) and {kept} <> [])"
+    twins = find_twins(db, with_readings(_NEW, "origins", "new"), with_readings(_OLD, known_keys, "old"), others)
     if not corrects_store:
         _refuse_doubt(db, twins, kept)
     return f"(select old_position, new_position from {twins} where is_certain or {bool(corrects_store)})"
@@ -148,8 +157,8 @@ def _refuse_doubt(db: Database, twins: str, kept: str) -> None:
     )
 
 
-def _merged(db: Database, pairs: str, exact: str, origins: str, kept: str) -> str:
-    """Make a table of the new runs that take a stored one's place. They keep each value that only the old one had."""
+def _merged(db: Database, pairs: str, exact: str, origins: str, kept: str, lends: bool) -> str:
+    """Make a table of the new runs that take a stored one's place. That `lends` them the values that they lack."""
     lent = {column: f"old.{column}" for column in RUN_COLUMNS}
     for column in ("submitted", "eligible"):
         lent[column] = f"old.{column} + {_SHIFT}"
@@ -157,7 +166,7 @@ def _merged(db: Database, pairs: str, exact: str, origins: str, kept: str) -> st
         lent[column] = f"case when new.gpus is distinct from 0 then old.{column} end"
     values = {}
     for column in RUN_COLUMNS:
-        values[column] = f"coalesce(new.{column}, case when kept <> [] then {lent[column]} end)"
+        values[column] = f"coalesce(new.{column}, case when {lends} and kept <> [] then {lent[column]} end)"
     values["gpus"] = f"coalesce({values['gpus']}, 0)"
     differences = [
         f"case when {sql} is distinct from old.{column} then '{column}' end" for column, sql in values.items()

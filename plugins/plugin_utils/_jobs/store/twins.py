@@ -38,21 +38,26 @@ _MAY_BE_SHIFTED = f"""
 """
 _IS_GUESS = """
     {0}.started = {1}.submitted and coalesce({0}.submitted = {0}.started, true) and {1}.started > {0}.started
-    and new.run_seconds = old.run_seconds
+    and (new.run_seconds = old.run_seconds or new.ended = old.ended)
 """
+# With no date_order, a file's own dates settled it. A store that does not know may hold a job under both orders.
+_HAD_ANOTHER_ORDER = (
+    "old.date_order not in ('', new.date_order) or (old.zone is null and new.ran_once and old.ran_once)"
+)
 _CLOCK = "timezone({zone}, to_timestamp(started))"
 _SWAPPED_CLOCK = "try(make_date(year(clock), day(clock), month(clock)) + clock::time)"
 
 
-def find_twins(db: Database, new: str, old: str) -> str:
+def find_twins(db: Database, new: str, old: str, others: str) -> str:
     """Make a table of the old runs that seem to have moved, and return its name.
 
     It has `old_position`, `new_position` and `is_certain`. A move that is not certain is listed only if no run speaks
-    against it, with the number of its `witnesses`, `is_next_run` and `is_read_alike`.
+    against it, with the number of its `witnesses`, `is_next_run` and `is_read_alike`. `others` has the stored runs
+    of jobs that the logs lack.
     """
     new, old = _with_counts(db, new, old)
     candidates = db.new_table("candidates", _candidates(new, old))
-    verdicts = db.new_table("verdicts", _verdicts(candidates, new, old))
+    verdicts = db.new_table("verdicts", _verdicts(candidates, new, old, others))
     judged = db.new_table(
         "judged",
         f"""
@@ -105,7 +110,8 @@ def _candidates(new: str, old: str) -> str:
     def pairs(kind: str, new: str, old: str, condition: str, options_differ: str = "false") -> str:
         return f"""
             select '{kind}' as kind, new.position as new_position, old.position as old_position,
-                new.reading as new_reading, old.reading as old_reading, {_SHIFT} as shift, old.run_seconds,
+                new.reading as new_reading, old.reading as old_reading, {_SHIFT} as shift,
+                old.run_seconds, old.started, old.cluster,
                 {_SHIFT if kind == "shift" else 0} as step,
                 coalesce({options_differ}, false) as options_differ,
                 coalesce(new.zone = old.zone and {agree("cluster")}, false) as is_read_alike,
@@ -139,7 +145,7 @@ def _candidates(new: str, old: str) -> str:
     guessed = f"{agree('cluster')} and (({_IS_GUESS.format('old', 'new')}) or ({_IS_GUESS.format('new', 'old')}))"
     queries = [
         pairs("zone", new_clocks, old_clocks, f"{moved} and new.clock = old.clock", "true"),
-        pairs("swap", new_clocks, old_clocks, swapped, "new.date_order <> old.date_order"),
+        pairs("swap", new_clocks, old_clocks, swapped, _HAD_ANOTHER_ORDER),
         pairs("shift", new_once, old_once, _MAY_BE_SHIFTED),
         pairs("cluster", new, old, renamed, "old.is_reread"),
         pairs("guess", new_once, old_once, guessed, "new.submitted is null or old.submitted is null"),
@@ -147,8 +153,8 @@ def _candidates(new: str, old: str) -> str:
     return " union all ".join(queries)
 
 
-def _verdicts(candidates: str, new: str, old: str) -> str:
-    """Judge each move. A job that ran once, and did not move, speaks against it."""
+def _verdicts(candidates: str, new: str, old: str, others: str) -> str:
+    """Judge each move. A job that ran once and did not move speaks against it, as does one that is missing amid it."""
     return f"""
         with unmoved as (
             select old.reading as old_reading, new.reading as new_reading, count(*) as opponents
@@ -162,17 +168,26 @@ def _verdicts(candidates: str, new: str, old: str) -> str:
                 count(distinct run_seconds) filter (is_witness and ran_once and not is_next_run) as lengths,
                 bool_or(is_witness and ran_once and options_differ) as is_explained,
                 bool_or(is_witness and ran_once and cannot_be_both) as is_forced,
-                bool_or(options_differ and (is_witness or is_reread)) as is_likely,
+                bool_or(options_differ and is_reread) as is_likely,
+                min(started) as first_start, max(started) as last_start, any_value(cluster) as cluster,
                 bool_or(options_differ) and new_reading in (select reading from {new} where not is_matched)
                     as is_possible
             from {candidates} group by old_reading, new_reading, kind, step
+        ),
+        opposed as (
+            select *, opponents is not null or exists (
+                from {others} other
+                where other.started between first_start and last_start
+                    and other.cluster is not distinct from moves.cluster
+            ) as is_opposed
+            from moves left join unmoved using (old_reading, new_reading)
         )
         select old_reading, new_reading, kind, step, witnesses,
             is_explained or lengths >= {ENOUGH_WITNESSES}
                 or (is_forced and witnesses > coalesce(opponents, 0))
-                or (is_likely and opponents is null) as is_certain,
-            opponents is null and (witnesses > 0 or is_possible) as is_unopposed
-        from moves left join unmoved using (old_reading, new_reading)
+                or (is_likely and not is_opposed) as is_certain,
+            not is_opposed and (witnesses > 0 or is_possible) as is_unopposed
+        from opposed
     """
 
 
@@ -189,7 +204,7 @@ def _repeated_runs(judged: str, new: str, old: str) -> str:
             from marks union all select reading, 0, arg_min(shift, started) from marks group by reading
         ),
         shifted as (
-            select old.*, shift from (from {old} where not ran_once and not is_matched) old
+            select old.*, shift from (from {old} where not is_matched) old
             asof join marks_from_the_start marks on old.reading = marks.reading and old.started >= marks.started
         )
         select old.position as old_position, new.position as new_position, true as is_certain, 'shift' as kind

@@ -48,6 +48,7 @@ def restore_runs(db: Database, folder: Path) -> Restoration:
                 position in (select new_position from {exact}) as is_matched
             from {old}
         )""",
+        f"(from {old} limit 0)",
     )
     db.run(f"""
         delete from {old} where position in (
