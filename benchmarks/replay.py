@@ -76,6 +76,7 @@ def mixed_demand(jobs: int, cores: int, all_at_once: bool) -> Demand:
     return Demand(
         position=np.arange(jobs),
         is_selected=np.ones(jobs, dtype=bool),
+        is_counted=np.ones(jobs, dtype=bool),
         arrival=np.sort(chance.random(jobs) * span).round(),
         logged_wait=np.zeros(jobs),
         run_seconds=seconds,

@@ -12,7 +12,7 @@ description:
   - Writes C(report.html), C(capacity.xlsx), C(summary.json), C(malformed.csv), and C(parallelcluster.yaml) for the
     cheapest choice that uses EC2.
   - Needs no AWS account. Relative paths start at the folder in which Ansible was started.
-requirements: [charset-normalizer, duckdb, highspy, ijson, numba, numpy, plotly, XlsxWriter, xopen]
+requirements: [charset-normalizer, duckdb, highspy, numba, numpy, plotly, python-dateutil, XlsxWriter, xopen]
 extends_documentation_fragment:
   - hpc.insight.job_logs
   - hpc.insight.job_prices

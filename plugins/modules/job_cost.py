@@ -13,7 +13,7 @@ description:
   - Writes C(report.html), C(cost.xlsx), C(summary.json), C(jobs.parquet), C(malformed.csv) and the HPC Cost Simulator's
     C(hourly_stats.csv), C(summary.csv) and C(summary_stats.csv).
   - Needs no AWS account. Relative paths start at the folder in which Ansible was started.
-requirements: [charset-normalizer, duckdb, highspy, ijson, numpy, plotly, XlsxWriter, xopen]
+requirements: [charset-normalizer, duckdb, highspy, numpy, plotly, python-dateutil, XlsxWriter, xopen]
 extends_documentation_fragment:
   - hpc.insight.job_logs
   - hpc.insight.job_prices

@@ -53,7 +53,6 @@ options:
     description: With Slurm, also write C(slurm.conf.gz). It has the text of each included file, and no password.
     type: bool
     default: false
-    version_added: 2.0.0
 attributes:
   check_mode:
     description: Makes the export in a temporary file, to tell whether O(dest) would change.

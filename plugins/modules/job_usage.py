@@ -11,7 +11,7 @@ description:
   - Writes C(report.html), C(charges.xlsx), C(summary.json), C(usage.prom) and C(malformed.csv). The folder
     C(statements) gets a page and an C(.eml) file for each user, project and department.
   - Relative paths start at the folder in which Ansible was started.
-requirements: [charset-normalizer, duckdb, ijson, numpy, plotly, XlsxWriter, xopen]
+requirements: [charset-normalizer, duckdb, numpy, plotly, python-dateutil, XlsxWriter, xopen]
 extends_documentation_fragment:
   - hpc.insight.job_logs
   - hpc.insight.job_reports

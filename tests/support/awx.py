@@ -2,8 +2,11 @@
 
 import jinja2
 import yaml
+from ansible_collections.hpc.insight.plugins.plugin_utils._ansible.options import spec_of
 
 from tests.support.shared import ROOT
+
+JOB_ROLES = ("site_report", "job_usage", "job_cost", "capacity_plan")
 
 
 def templates(**site):
@@ -43,6 +46,9 @@ def variables_of(role):
 def blank_answers(role):
     """A blank for every variable that a site could add a question of text for, and that has no other default."""
     blanks = {}
+    if role in JOB_ROLES:
+        names = (spec_of(role) | spec_of("job_history")).keys() - {"instance_prefixes"}
+        blanks = dict.fromkeys([f"{role}_{name}" for name in names - {"role", "step", "made", "fetched"}], "")
     for name, variable in variables_of(role).items():
         if variable["type"] in ("str", "path", "raw") and "choices" not in variable and not variable.get("default"):
             blanks[name] = ""

@@ -11,10 +11,10 @@ PARTS = [
     "profile",
     "node_census",
     "synthetic_fleet",
-    "job_cost",
-    "job_usage",
     "daemon_top",
     "pilot_profile",
+    "job_usage",
+    "job_cost",
     "capacity_plan",
 ]
 
@@ -41,7 +41,7 @@ def _check_ending(folder, log):
     parts = re.findall(r"\((\w+)\)\n((?:  .*\n)+?)  Report: (.*)", ending)
     assert [name for name, _, _ in parts] == PARTS
     assert all((folder / name).samefile(path.rpartition("/")[0]) for name, _, path in parts)
-    assert "RECAP" not in ending and ending.rstrip().endswith("capacity_plan/report.html")
+    assert "RECAP" not in ending and ending.rstrip().endswith("demo/index.html")
 
 
 def _check_nodes(runs, hosts):

@@ -26,6 +26,7 @@ class CallbackModule(CallbackBase):
         self._started = time.time()
         self._pages: list[Path] = []
         self._profile_page: Path | None = None
+        self._index: str | None = None
         self._has_failed = False
         if not context.CLIARGS.get("check"):
             # The profile's page is written at exit too, and what is registered first runs last.
@@ -38,7 +39,9 @@ class CallbackModule(CallbackBase):
     def v2_runner_on_ok(self, result: Any) -> None:
         """Note the task's pages."""
         for name in values_of(result).get("files", []):
-            if name.endswith(".html"):
+            if name.endswith("index.html"):
+                self._index = name
+            elif name.endswith(".html"):
                 self._pages.append(Path(name))
 
     def v2_playbook_on_stats(self, stats: Any) -> None:
@@ -54,6 +57,8 @@ class CallbackModule(CallbackBase):
         self._display.banner("ANSWERS")
         for path in self._pages:
             show(_answer_lines(path))
+        if self._index:
+            show([f"The job reports on one page: {self._index}"])
         if self._has_failed:
             show(["The demo stopped before its other parts. The error is above."])
 

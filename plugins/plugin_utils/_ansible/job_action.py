@@ -7,6 +7,8 @@ from .._cost.simulator_config import with_config
 from .action import RoleAction
 
 SITE_PREFIX = "hpc_insight_"
+_LIBRARIES = ("charset_normalizer", "dateutil", "duckdb", "numpy", "plotly", "xlsxwriter", "xopen")
+_MORE_LIBRARIES = {"job_usage": [], "job_cost": ["highspy"], "capacity_plan": ["highspy", "numba"]}
 
 
 class JobAction(RoleAction):
@@ -32,7 +34,8 @@ class JobAction(RoleAction):
 
     def perform(self, options: dict[str, Any]) -> dict[str, Any]:
         """Make the reports, and print their notices and their answers."""
-        require(self.report, "charset_normalizer", "duckdb", "ijson", "numpy", "plotly", "xlsxwriter", "xopen")
+        reports = options.get("reports", [self.report])
+        require(self.report, *sorted({*_LIBRARIES, *(name for each in reports for name in _MORE_LIBRARIES[each])}))
         from .._job_reports.driver import Terminal, make_report, make_site_report
 
         terminal = Terminal(self.show, self.warn)

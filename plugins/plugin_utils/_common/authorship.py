@@ -48,8 +48,8 @@ class Authorship:
         own = self.own(present)
         if new.has_no_jobs and own and not self.has_no_jobs:
             raise InsightError(
-                f"{place}: this run has no jobs, so the report that is here stays. Check the month, start, end and "
-                "filters. If no job is right, write this report to another folder."
+                f"{place}: this run has no jobs, or next to none, so the report that is here stays. Check the month, "
+                "start, end and filters. If no job is right, write this report to another folder."
             )
         empty = {name for name, digest in present.items() if digest == _DIGEST_OF_NOTHING}
         in_the_way = (new.digests.keys() & present.keys()) - own - new.own(present) - empty

@@ -5,6 +5,7 @@ import fnmatch
 import hashlib
 import os
 import shutil
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -14,11 +15,12 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from ...module_utils import _folders
-from ...module_utils._files import replace_file, set_mode
+from ...module_utils._files import TEMP_PREFIX, replace_file, set_mode
 from .authorship import Authorship, read_authorship
 from .unrecorded import HOURLY_LIST, authorship_by_content
 
 _FAILED_RUN = "failed-run-"
+_LONGEST_WRITE_SECONDS = 3600  # Another plugin may be writing to the same folder.
 _WRITING_THREADS = 8  # Each file waits for the disk, and those waits can overlap.
 
 
@@ -79,6 +81,10 @@ class Draft:
             return self._publish(new, inputs, check_mode, mode)
         _folders.make_top(str(self._dest), self.files, mode)
         with _locked(self._dest):
+            for folder in {(self._dest / name).parent for name in self.files}:
+                for abandoned in folder.glob(f"{TEMP_PREFIX}*"):  # A run that was killed left these.
+                    if time.time() - abandoned.stat().st_mtime > _LONGEST_WRITE_SECONDS or self.report.pseudonymized:
+                        abandoned.unlink()
             return self._publish(new, inputs, check_mode, mode)
 
     def _publish(self, new: Authorship, inputs: set[str], check_mode: bool, mode: int | None) -> bool:
@@ -125,7 +131,7 @@ def _present(dest: Path, names: Iterable[str]) -> dict[str, str]:
 
 def _is_content(path: Path) -> bool:
     """A link to a folder counts, since a copy of dest may follow it."""
-    return path.is_symlink() or not path.is_dir()
+    return path.is_symlink() or not (path.is_dir() or path.name.startswith(TEMP_PREFIX))
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from typing import Any
 
 import duckdb
 
-from .._common.errors import InsightError, message_of, require
+from .._common.errors import InsightError, message_of
 from .._common.files import OutputFolder
 from .._jobs.database import Database, open_database
 from .._jobs.history import MALFORMED_FILE, TooManyMalformed, selected_history
@@ -23,7 +23,6 @@ from .views.suggestions import suggestions_for
 Result = dict[str, Any]
 # Each report's module has `settings_from` and `write`. It is imported only when needed, since some load slowly.
 _PARTS = {"job_usage": "_usage", "job_cost": "_cost", "capacity_plan": "_capacity"}
-_LIBRARIES = {"job_usage": [], "job_cost": ["highspy"], "capacity_plan": ["highspy", "numba"]}
 _FAULTS_OF_ONE_REPORT = (InsightError, OSError, MemoryError, duckdb.Error)
 _SUMMARY = "summary.json"
 
@@ -102,7 +101,6 @@ def make_site_report(
 
 
 def _prepared(name: str, options: Mapping[str, Any], request: Request, output: OutputFolder) -> _Report:
-    require(name, *_LIBRARIES[name])
     module = import_module(f"..{_PARTS[name]}.{name}", __package__)
     output.protect(source.path for source in request.logs.sources)
     if request.site.pseudonymize:
@@ -125,9 +123,9 @@ def _read(db: Database, request: Request, first: _Report, terminal: Terminal) ->
 
 def _made(report: _Report, totals: Totals, terminal: Terminal) -> tuple[Result, list[str]]:
     """Put a report's files in place together, and then do what follows from them, such as sending mail."""
-    output, records = report.output, totals.history.records
+    output = report.output
     with output.report(report.name, totals.site.pseudonymize):
-        output.draft.report = replace(output.draft.report, has_no_jobs=not records.used)
+        output.draft.report = replace(output.draft.report, has_no_jobs=totals.has_no_jobs)
         output.produce(MALFORMED_FILE, partial(shutil.copyfile, totals.history.runs.db.scratch / MALFORMED_FILE))
         written = report.write(totals, output, terminal.show_line)
         files = sorted([*output.files, str(output.path / _SUMMARY)])
@@ -155,7 +153,7 @@ def _with_index(
         raise InsightError(_failures(results))
     suggestions = suggestions_for(made, totals, chosen)
     with output.report("site_report", totals.site.pseudonymize):
-        output.draft.report = replace(output.draft.report, has_no_jobs=not totals.history.records.used)
+        output.draft.report = replace(output.draft.report, has_no_jobs=totals.has_no_jobs)
         output.write_text("index.html", index.render(results, totals, suggestions, output.path))
     has_new_file = not totals.site.pseudonymize and site_file.write(chosen, suggestions, output)
     terminal.show([*index.lines(results, suggestions), _ending(output, "index.html")])

@@ -75,7 +75,7 @@ def request_from(db: Database, options: Mapping[str, Any], dest: Path) -> Reques
 
 
 def _check_ranges(options: Mapping[str, Any], within: str = "") -> None:
-    for name in options.keys() - _FREE_FORM:
+    for name in sorted(options.keys() - _FREE_FORM):
         least, most = _RANGES.get(name, _USUAL_RANGE)
         for value in options[name] if isinstance(options[name], list) else [options[name]]:
             if isinstance(value, dict):

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -45,8 +45,14 @@ class Census:
         """
         scheduled = [node for node in self.nodes if node.configured.cores]
         namesakes = [node for node in self.nodes if re.sub("[0-9]+", "#", short_name(node.host)) in logged_stems]
+        nodes = scheduled or namesakes or list(self.nodes)
+        # A node that was down when the census was taken is taken to be like the others of its size.
+        usual = {_cpus(node, counts_threads): node.hardware for node in reversed(nodes) if node.hardware.memory_bytes}
+        for index, node in enumerate(nodes):
+            if not node.hardware.memory_bytes:
+                nodes[index] = replace(node, hardware=usual.get(_cpus(node, counts_threads), node.hardware))
         groups: list[NodeGroup] = []
-        for hardware, alike in kinds(scheduled or namesakes or list(self.nodes)).items():
+        for hardware, alike in kinds(nodes).items():
             for cores, members in grouped(alike, lambda node: _cpus(node, counts_threads)).items():
                 memory_bytes = hardware.memory_bytes or members[0].configured.memory_bytes
                 gpus = members[0].configured.gpus if hardware.gpus is None else hardware.gpus

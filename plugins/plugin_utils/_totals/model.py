@@ -40,6 +40,17 @@ class Totals:
         """The size of the cluster that ran the log."""
         return cluster_size(self.history.runs, self.site)
 
+    @cached_property
+    def has_no_jobs(self) -> bool:
+        """Whether no job is selected, or the logs reach into the period by under an hour, as with a mistyped month."""
+        runs = self.history.runs
+        start, end = runs.selection.bounds
+        ((first_start, last_end),) = runs.db.rows("select min(started), max(ended) from runs")
+        if not self.history.records.used:
+            return True
+        is_cut = first_start < start or last_end > end
+        return bool(is_cut and min(last_end, end) - max(first_start, start) < 3600)
+
     def utilization(self, month: str | None = None) -> float | None:
         """Return the share of the cluster's cores that all jobs held, in one month or in the whole period."""
         months = [part for part in self.period.months if month in (None, part.name)]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from .._common.errors import InsightError
 from .._common.files import OutputFolder
 from .._common.formatting import counted
 from .._site.model import Site
@@ -42,6 +43,8 @@ def write(settings: UsageSettings, totals: Totals, output: OutputFolder, show: C
     runs, logs = totals.history.runs, totals.history.logs
     if settings.mail.server:
         check_period_can_be_mailed(runs.selection, totals.period)
+        if totals.has_no_jobs and totals.history.records.used:
+            raise InsightError(f"The logs barely reach into {totals.period.label}, so nothing is mailed. Check month.")
     schedulers = schedulers_of(logs.sources, settings.scheduler, logs.options)
     analysis = analyse(totals, settings.tariff, settings.departments, schedulers)
     if totals.site.pseudonymize:

@@ -72,6 +72,8 @@ def test_changed_commitments_drive_the_formulas(factor, out, tmp_path):
 
     total = labelled(recalculated(out / "cost.xlsx", tmp_path, scale_commitments))["Total"].value
     summary = summary_of(out)
-    # A smaller commitment for the same use is, to scale, the same commitment for more use.
-    expected = summary["plan"]["if_use_rises_a_quarter"] * factor if factor else summary["cost"]["total"]
+    plan = summary["plan"]
+    scaled = {family: factor * usd for family, usd in plan["instance_plans_per_hour"].items()}
+    commitment = {"instance_plans_per_hour": scaled, "compute_plan_per_hour": factor * plan["compute_plan_per_hour"]}
+    expected = cost(tmp_path, out.parent / "sacct", out.parent / "jobs.csv", commitment=commitment)["plan"]["total"]
     assert total == pytest.approx(expected, abs=0.005) and total > summary["plan"]["total"]

@@ -22,6 +22,7 @@ PAGES = {
     "cost/report.html": {"hpc.insight.job_cost": {"src": ["jobs.csv"], "dest": "cost"}},
     "usage/report.html": {"hpc.insight.job_usage": {"src": ["jobs.csv"], "recover_usd": 1e6, "dest": "usage"}},
     "plan/report.html": {"hpc.insight.capacity_plan": {"src": ["jobs.csv"], "node_groups": NODES, "dest": "plan"}},
+    "site/index.html": {"hpc.insight.site_report": {"src": ["jobs.csv"], "dest": "site"}},
     "census/report.html": {"hpc.insight.census_report": {"src": ["fleet"], "dest": "census"}},
     "pilot/report.html": {"hpc.insight.pilot_profile": {"src": str(SESSION), "dest": "pilot"}},
     "daemons/daemon_top.html": {"hpc.insight.daemon_top": {"samples": SAMPLES, "dest": "daemons"}},

@@ -117,7 +117,7 @@ def test_a_base_load_is_owned_and_its_peaks_burst_at_the_price_of_job_cost(tmp_p
     others = {"fixed_usd_per_month": 1, "storage_tb": 0.1, "egress_tb_per_month": 1, "discount_rate": 0}
     result = plan(tmp_path, log(tmp_path, flat_load() + peaks), node_groups=[group(24, usd=2000)], **others)
     burst = result["choices"]["burst"]
-    assert (result["best"], burst["nodes"], result["choices"]["buy"]["nodes"]) == ("burst", {"cpu": 4}, {"cpu": 22})
+    assert (result["best"], burst["nodes"], result["choices"]["buy"]["nodes"]) == ("burst", {"cpu": 4}, {"cpu": 21})
     share = 400 / (400 + 400 * 24)
     assert burst["burst_share"] == pytest.approx(share)
     on_ec2 = cost(tmp_path / "cost", log(tmp_path, peaks))["cost"]["total"] * 3.65

@@ -87,7 +87,7 @@ def test_a_census_gives_the_groups(tmp_path):
     result = plan(tmp_path, log(tmp_path, flat_load(1, 2)), search=False, census=[DATA / "census/format-1"])
     assert result["node_groups_from"] == "census"
     shapes = [[group[key] for key in ("nodes", "cores", "memory_gib", "gpus")] for group in result["node_groups"]]
-    assert shapes == [[2, 8, 256, 2], [1, 8, 240, 2]]
+    assert shapes == [[3, 8, 256, 2], [1, 8, 240, 2]]  # One of the three was down.
 
 
 @pytest.mark.parametrize(("nodes", "fitted_on"), [(4, 4), (5, 5), (3, 4), (7, 4)])
@@ -108,7 +108,7 @@ def test_new_nodes_get_their_speed_from_their_cpu(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"node_groups": [group(1, cores=0)]}, "node_groups, cpu: cores is 0"),
+        ({"node_groups": [group(1, cores=0)]}, "node_groups.cores is 0"),
         ({"node_groups": [group(1), group(1)]}, "two groups are called 'cpu'"),
         ({"node_groups": [group(1, queues=["("])]}, "not a regular expression"),
         ({"node_groups": [group(1, usd=float("nan"))]}, "usd is nan"),
@@ -118,5 +118,6 @@ def test_new_nodes_get_their_speed_from_their_cpu(tmp_path):
     ],
 )
 def test_a_wrong_option_fails_before_any_log_is_read(tmp_path, options, message):
+    (tmp_path / "junk.txt").write_text("This is no log.")
     with pytest.raises(InsightError, match=message):
-        plan(tmp_path, tmp_path / "absent.txt", **options)
+        plan(tmp_path, tmp_path / "junk.txt", **options)

@@ -17,9 +17,9 @@ def daily_rush(holds):
 
 def test_a_steady_hold_is_learned_and_the_textbook_replay_stays_as_it_is(tmp_path):
     result = replayed(tmp_path, daily_rush([600] * 20))
-    assert result["logged"]["wait_seconds"] == {"mean": 2400, "median": 2400, "p95": 4200}
+    assert result["logged"]["wait_seconds"] == {"mean": 2400, "median": 600, "p95": 4200}
     assert result["logged"]["bounded_slowdown"] == pytest.approx(1 + 2400 / 3600)
-    assert result["replay"]["wait_seconds"] == {"mean": 1800, "median": 1800, "p95": 3600}
+    assert result["replay"]["wait_seconds"] == {"mean": 1800, "median": 0, "p95": 3600}
     assert result["replay"]["utilization"] == pytest.approx(40 * HOUR / (19 * DAY + 2 * HOUR))
     assert result["fitted"]["wait_seconds"] == result["logged"]["wait_seconds"]
     assert result["fitted"]["holdout_error"] == 0

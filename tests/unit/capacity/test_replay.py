@@ -26,8 +26,8 @@ def demand(*jobs):
         columns[name] = np.array([job[name] for job in jobs], dtype=float if is_time else np.int32)
     count = len(jobs)
     return Demand(
-        np.arange(count), np.ones(count, bool), logged_wait=np.zeros(count), queue_names=["a", "b"], cluster_names=[],
-        **columns,
+        np.arange(count), np.ones(count, bool), np.ones(count, bool), logged_wait=np.zeros(count),
+        queue_names=["a", "b"], cluster_names=[], **columns,
     )  # fmt: skip
 
 

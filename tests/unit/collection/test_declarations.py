@@ -7,9 +7,13 @@ import tomllib
 import pytest
 import yaml
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
-from ansible_collections.hpc.insight.plugins.plugin_utils._ansible.options import argument_spec, documented_options
+from ansible_collections.hpc.insight.plugins.plugin_utils._ansible.options import (
+    argument_spec,
+    documented_options,
+    spec_of,
+)
 
-from tests.support.awx import templates, variables_of
+from tests.support.awx import JOB_ROLES, templates, variables_of
 from tests.support.shared import ROOT
 from tools.write_role_specs import specs_with_mark, wanted_text
 
@@ -44,9 +48,6 @@ def test_a_roles_defaults_are_those_of_its_specs(role):
     assert defaults == {name: each["default"] for name, each in variables.items() if "default" in each}
     tasks = "".join(path.read_text() for path in ROOT.glob(f"roles/{role}/[tv]a*s/*.yml"))
     used = {name for name in variables if name in tasks}
-    if f"job_history_prefix: {role}_" in tasks:
-        shared_tasks = "".join(path.read_text() for path in ROOT.glob("roles/job_history/[tv]a*s/*.yml"))
-        used |= {f"{role}_{name}" for name in re.findall(r"job_history_prefix ~ '(\w+)'", shared_tasks)}
     if f"variable_prefix: {role}_" in tasks:
         used |= {f"{role}_{name}" for name in documented_options(module(role).DOCUMENTATION)}
     assert [name for name in variables if not name.startswith(f"{role}_") or name not in used] == []
@@ -60,6 +61,8 @@ def test_the_written_part_of_a_roles_specs_is_current(path):
 def checked_variables(role):
     """The role's variables, with the type and choices that its action holds them to."""
     variables = variables_of(role)
+    if role in JOB_ROLES:
+        variables |= {f"{role}_{name}": option for name, option in spec_of("job_history").items()}
     if (ROOT / f"plugins/modules/{role}.py").exists():
         for name, option in documented_options(module(role).DOCUMENTATION).items():
             variables[f"{role}_{name}"] = option

@@ -8,9 +8,12 @@ from tests.support.shared import ROOT
 UTILS = ROOT / "plugins/plugin_utils"
 PARTS = {path.name for path in UTILS.iterdir() if (path / "__init__.py").exists()}
 ALLOWED = {
-    "_capacity": {"_cost", "_jobs", "_prices", "_census"},
-    "_cost": {"_jobs", "_prices", "_usage", "_census"},
-    "_usage": {"_jobs", "_census"},
+    "_job_reports": {"_jobs", "_site", "_totals", "_pilot"},
+    "_capacity": {"_cost", "_jobs", "_site", "_totals", "_prices"},
+    "_cost": {"_jobs", "_site", "_totals", "_prices", "_census"},
+    "_usage": {"_jobs", "_site", "_totals"},
+    "_totals": {"_jobs", "_site"},
+    "_site": {"_jobs", "_census"},
     "_pilot": {"_jobs"},
 }
 

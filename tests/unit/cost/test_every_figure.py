@@ -22,18 +22,15 @@ THREE_YEARS = 10 * (2 * 0.45 + 2 * 0.55)
 ONE_YEAR = 10 * 2 * 0.7
 LEVERS = {
     "all_on_demand": ON_DEMAND + SPOT_HOURS * 1,
-    "spot_with_interruptions": ON_DEMAND + SPOT * 1.2,
     "all_spot": (ON_DEMAND * 0.6 + SPOT) * 1.2,
-    "commitment": THREE_YEARS + 3 * (5 - 2) + SPOT,
     "right_sizing": TOTAL - 10 * (2 - 1),  # Job 1 fits c7a.large.
     "graviton": (10 + 3 * 2) * 1.5 + SPOT_HOURS * 0.9 + 15,  # The GPU job stays where it is.
     "combined": (10 * 1 + 6 + 15) * 0.6 * 1.2 + SPOT,
 }
 OTHER_REGION = (TOTAL - 15) * 1.1 + 15
-EXTRAS = {"ebs": INSTANCE_HOURS * 0.08, "fixed": 146 * 10 / 730, "on_premises": 3650 * 10 / 730}
 
 # A year is 876 times the ten hours.
-PARTS = {"compute": TOTAL * 876, "storage": EXTRAS["ebs"] * 876, "egress": 0, "fixed": 146 * 12}
+PARTS = {"compute": TOTAL * 876, "storage": INSTANCE_HOURS * 0.08 * 876, "egress": 0, "fixed": 146 * 12}
 LIKELY = sum(PARTS.values())
 # Twice as fast, though job 5 still pays for a minute, and use falls by a tenth a year.
 LOW = ((TOTAL + 0.01) / 2 + (INSTANCE_HOURS + 1 / 60) / 2 * 0.08) * 876 * (1 + 0.9 + 0.81) / 3 + 146 * 12
@@ -44,12 +41,17 @@ HIGH = (TOTAL + 0.5 * (3 - 0.6) - 2 / 6 - 2 / 3 + HIGH_HOURS * 0.08) * 876 * (1 
 
 
 def row(name, runs, core_hours, gpu_hours, wait, cost, waste=None, cpu=None, memory=None, failed=(0, 0)):
-    """Only job 1, which wastes $10, has anything idle. `failed` is the core-hours and the cost of failed runs."""
+    """Only job 1, which wastes $10, has anything idle. Only the job that waited an hour timed out.
+
+    `failed` is the core-hours and the cost of failed runs.
+    """
     use = {"core_seconds": core_hours * HOUR, "gpu_seconds": gpu_hours * HOUR, "wait_seconds": wait}
     efficiency = {"waste": waste, "cpu_efficiency": cpu, "memory_efficiency": memory, "gpu_efficiency": None}
     efficiency |= {"idle_core_seconds": waste and 30 * HOUR, "idle_gib_seconds": waste and 60 * HOUR}
     efficiency |= {"idle_gpu_seconds": None, "failed_gpu_seconds": 0, "failed_core_seconds": failed[0] * HOUR}
     efficiency |= {"failed_cost": cost and failed[1]}
+    failed_runs = 2 if failed == BOTH_FAILED else int(failed != (0, 0))
+    use |= {"jobs": runs, "failed_runs": failed_runs, "timed_out_runs": int(wait >= 3600), "lost_runs": 0}
     return {"name": name, "runs": runs, **use, "cost": cost, **({} if name and "2024" in name else efficiency)}
 
 
@@ -83,8 +85,8 @@ BREAKDOWNS = {
         row("33-64", 1, 64, 0, 120, None),
     ],
     "month": [
-        row("2024-01", 4, 5 * 4 + 12 + 2 * 2 + 64, 2, 5520, 5 * 2 + 6 + 2 * 5),
-        row("2024-02", 2, 5 * 4 + 2 + 1 + JOB_5, 1, 60, 5 * 2 + 5 + SPOT),
+        row("2024-01", 4, 5 * 4 + 12 + 2 * 2 + 64, 2, 5520, 5 * 2 + 6 + 2 * 5, failed=FAILED_2),
+        row("2024-02", 2, 5 * 4 + 2 + 1 + JOB_5, 1, 60, 5 * 2 + 5 + SPOT, failed=FAILED_5),
     ],
 }
 
@@ -122,7 +124,7 @@ def sheets(out):
 
 
 def test_the_summary_has_no_key_that_is_not_pinned(summary):
-    figures = "records usage cost plan plans_compared levers regions extras instance_types breakdowns"
+    figures = "records usage cost plan answer levers regions instance_types breakdowns"
     figures += " window recommendation assumptions compute_only_plan"
     assert set(summary) == {*figures.split(), "wasteful_job_names", "census", "format_version", "notices", "files"}
 
@@ -138,12 +140,15 @@ def test_records_and_usage(summary):
             "gpu_seconds": 3 * HOUR,
             "wait_seconds": 600 + 1200 + 3600 + 60 + 0 + 120,
             "wait_seconds_from_eligible": 5580 - 300,
-            "wait_percentiles": {"p50": 120, "p90": 3600, "p99": 3600},
+            "wait_percentiles": {"p50": 120, "p90": 3600, "p95": 3600, "p99": 3600},
             "first_start": START,
             "last_end": START + 10 * HOUR,
             "cpu_efficiency": CPU_EFFICIENCY,
             "memory_efficiency": 2 / 8,
             "gpu_efficiency": None,
+            "failed_runs": 2,
+            "timed_out_runs": 1,
+            "lost_runs": 0,
             "failed_share": 2 / 6,
             "timed_out_share": 1 / 6,
         }
@@ -170,7 +175,6 @@ def test_cost(summary):
             "peak_vcpus": None,
         }
     )
-    assert summary["extras"] == close_to(EXTRAS)
     assert [list(rented.values()) for rented in summary["instance_types"]] == close_to(
         [
             ["c7a.xlarge", False, 10, 20],
@@ -190,18 +194,8 @@ def test_plans(summary):
         "instance_plans_per_hour": {"c7a": 2 * 0.45},
         "compute_plan_per_hour": 2 * 0.55,
         "total": THREE_YEARS + 3 * (5 - 2) + SPOT,
-        "if_use_falls_a_quarter": THREE_YEARS + 3 * (3.75 - 2) + SPOT * 0.75,
-        "if_use_rises_a_quarter": THREE_YEARS + 3 * (5 - 4) + 3 * (2.5 + 6.25 - 4) + SPOT * 1.25,
-    }
-    one_year = terms(1) | {
-        "instance_plans_per_hour": {"c7a": 2 * 0.7},
-        "compute_plan_per_hour": 0,
-        "total": ONE_YEAR + 3 * (4 - 2) + 3 * 5 + SPOT,
-        "if_use_falls_a_quarter": ONE_YEAR + 3 * (3 - 2) + 3 * 3.75 + SPOT * 0.75,
-        "if_use_rises_a_quarter": ONE_YEAR + 3 * (5 - 2) + 3 * 6.25 + 7 * (2.5 - 2) + SPOT * 1.25,
     }
     assert summary["plan"] == close_to(three_years)
-    assert summary["plans_compared"] == close_to([one_year, three_years])
     # On its own, a Compute plan covers the $4 that are needed in six hours of ten.
     assert summary["compute_only_plan"]["total"] == pytest.approx(10 * 4 * 0.55 + 3 * (7 - 4) + SPOT)
 
@@ -264,7 +258,6 @@ PAGE_TABLES = """
 Lever | A year | Change
 Baseline | $36,200 | +0.0%
 All on demand | $36,400 | +0.5%
-Spot for short jobs, with interruptions | $36,200 | +0.2%
 Spot for all jobs, with interruptions | $26,200 | -27.6%
 Right-sizing to measured use | $27,400 | -24.2%
 Graviton | $34,600 | -4.5%
@@ -294,25 +287,25 @@ g6.xlarge | on demand | 4 | 16.0 GiB | $5.00 | 3.00 | $15
 c7a.large | on demand | 2 | 4.0 GiB | $1.00 | 6.00 | $6.00
 c7a.large | spot | 2 | 4.0 GiB | $0.600 | 0.52 | $0.31
 
-By user: User | Runs | Core-hours | GPU-hours | Wait hours | CPU used | Memory used | Cost | Wasted
+By user: User | Runs | Core-hours | GPU-hours | Hours waited | CPU used | Memory used | Cost | Wasted
 ann | 1 | 40 | 0 | 0.17 | 25% | 25% | $20 | $10
 cat | 2 | 70 | 3.00 | 1.03 | - | - | $15 | -
 bob | 3 | 13 | 0 | 0.35 | 100% | - | $6.31 | -
 
-By project: Project | Runs | Core-hours | GPU-hours | Wait hours | CPU used | Memory used | Cost | Wasted
+By project: Project | Runs | Core-hours | GPU-hours | Hours waited | CPU used | Memory used | Cost | Wasted
 physics | 2 | 52 | 0 | 0.50 | 42% | 25% | $26 | $10
 biology | 4 | 71 | 3.00 | 1.05 | - | - | $15 | -
 
-By queue: Queue | Runs | Core-hours | GPU-hours | Wait hours | CPU used | Memory used | Cost | Wasted
+By queue: Queue | Runs | Core-hours | GPU-hours | Hours waited | CPU used | Memory used | Cost | Wasted
 long | 3 | 116 | 0 | 0.53 | 42% | 25% | $26 | $10
 gpu | 1 | 6.00 | 3.00 | 1.00 | - | - | $15 | -
 short | 2 | 1.01 | 0 | 0.02 | - | - | $0.31 | -
 
-By month: Month | Runs | Core-hours | GPU-hours | Wait hours | Cost
+By month: Month | Runs | Core-hours | GPU-hours | Hours waited | Cost
 2024-01 | 4 | 100 | 2.00 | 1.53 | $26
 2024-02 | 2 | 23 | 1.00 | 0.02 | $15
 
-By cores: Cores | Runs | Core-hours | GPU-hours | Wait hours | CPU used | Memory used | Cost | Wasted
+By cores: Cores | Runs | Core-hours | GPU-hours | Hours waited | CPU used | Memory used | Cost | Wasted
 1 | 1 | 0.01 | 0 | 0 | - | - | $0.01 | -
 2 | 2 | 7.00 | 3.00 | 1.02 | - | - | $15 | -
 3-4 | 2 | 52 | 0 | 0.50 | 42% | 25% | $26 | $10
@@ -325,7 +318,7 @@ bob | - | - | $6.31 | - | $6.01
 The job names that waste most: Job name | Runs | Cost | Wasted
 solve | 1 | $20 | $10
 
-How runs ended: State | Runs | Core-hours | GPU-hours | Wait hours | CPU used | Memory used | Cost | Wasted
+How runs ended: State | Runs | Core-hours | GPU-hours | Hours waited | CPU used | Memory used | Cost | Wasted
 COMPLETED | 3 | 105 | 0 | 0.22 | 25% | 25% | $20 | $10
 TIMEOUT | 1 | 6.00 | 3.00 | 1.00 | - | - | $15 | -
 FAILED | 2 | 12 | 0 | 0.33 | 100% | - | $6.01 | -
@@ -402,14 +395,14 @@ def test_the_workbooks_summary_and_levers(sheets):
             "Total OD": 9,
             "Total ESP": 9,
             "Total CSP": 11,
-            "Total": LEVERS["commitment"],
+            "Total": THREE_YEARS + 3 * (5 - 2) + SPOT,
             "Whole period with no commitment": TOTAL,
             "Total OnDemand Instance Hours": 19,
             "Total Spot Instance Hours": SPOT_HOURS,
             "Total Instance Hours": INSTANCE_HOURS,
         }
     )
-    expected = [TOTAL, *LEVERS.values(), OTHER_REGION, *EXTRAS.values()]
+    expected = [TOTAL, *LEVERS.values(), OTHER_REGION]
     assert [cells[1] for cells in sheets["Levers"][1:]] == close_to(expected)
 
 

@@ -50,20 +50,17 @@ def test_a_job_with_no_node_count_may_be_spread(tmp_path):
     )
 
 
-def test_levers_and_extras(tmp_path):
+def test_levers(tmp_path):
     idle = {"num_cores": 8, "max_mem_gb": 16, "ru_utime": 3600}
     log = job_csv(tmp_path, idle, {"run_time": 1800, "start": 7200})
-    extras = {"ebs_gib": 730, "fixed_usd_per_month": 730, "on_premises_usd_per_month": 7300}
     options = {"instance_prefixes": ["c7a", "m7a"], "discount": 0.5, "spot_allowance": 0.25, "rules": "simulator"}
-    result = cost(tmp_path, log, **options, **extras)
+    result = cost(tmp_path, log, **options)
     totals, levers = result["cost"], {name: lever["total"] for name, lever in result["levers"].items()}
     assert totals["on_demand"] == pytest.approx(16 * C7A_CORE / 2, rel=1e-3)
     assert levers["all_on_demand"] == pytest.approx(16.5 * C7A_CORE / 2, rel=1e-3)
-    assert levers["spot_with_interruptions"] == pytest.approx(totals["total"] + totals["spot"] / 4)
     # Its memory was not measured, so it keeps 16 GiB, which m7a.xlarge has.
     assert levers["right_sizing"] == pytest.approx(totals["spot"] + 2 * 0.23184 / 2)
     assert levers["graviton"] < totals["total"] < result["regions"]["eu-central-1"]["total"]
-    assert result["extras"] == pytest.approx({"ebs": 2.5 * 0.08, "fixed": 3, "on_premises": 30})
     assert (totals["prices_as_of"], totals["estimated"]) == ("2026-07", ["spot", "plan"])
 
 
@@ -105,7 +102,7 @@ def test_a_wrong_config(text, message, tmp_path):
     ("options", "message"),
     [
         ({"region": "mars-1"}, "no region 'mars-1'. Choose one of .*us-east-1"),
-        ({"discount": 15}, "discount is 15. Give a number from 0 to 0.95"),
+        ({"discount": 15}, "discount is 15, but it is a share. Write 15% or 0.15"),
         ({"start": "last week"}, "start: 'last week' is not a time"),
         ({"start": "2024-02-01", "end": "2024-01-01"}, "is not after start"),
         ({"timezone": "Berlin"}, "timezone 'Berlin' is not known"),

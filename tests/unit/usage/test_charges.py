@@ -86,8 +86,8 @@ def test_notices_say_what_the_charges_may_lack(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"rates": {"core_hour": -1}}, "rates.core_hour: -1"),
-        ({"recover_usd": "nan"}, "recover_usd: nan"),
+        ({"rates": {"core_hour": -1}}, "rates.core_hour is -1"),
+        ({"recover_usd": "nan"}, "recover_usd is 'nan'"),
         ({"recover_usd": 5, "rates": {"gpu_hour": 1}}, "cannot be recovered"),
         ({"month": "March"}, "not a month"),
         ({"month": "2026-03", "end": "2026-04-01"}, "either the month"),

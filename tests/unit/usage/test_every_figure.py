@@ -100,7 +100,7 @@ main | 4 | 0 s | 4.0 h | 7.00 | 57% | 29% | 14% | 67%
 Waits by month: Month | Runs | Median wait | 95th percentile | Hours waited | Cluster full | Cores idle | Own hold \
 | Load meanwhile | Load all month
 2026-02 | 1 | 0 s | 0 s | 0 | - | - | - | - | 100%
-2026-03 | 3 | 3.0 h | 4.0 h | 7.00 | 57% | 29% | 14% | 67% | 58%
+2026-03 | 3 | 2.0 h | 4.0 h | 7.00 | 57% | 29% | 14% | 67% | 58%
 """
 ANSWER = "4 jobs held 122 core-hours and 5.00 GPU-hours, for a charge of $195.00. "
 ANSWER += "They left 65 core-hours and 5.00 GPU-hours idle."

@@ -5,7 +5,6 @@ import shutil
 
 import numpy as np
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._site.census import read_census
 from ansible_collections.hpc.insight.plugins.plugin_utils._usage.cluster.fullness import Pool, Spans
 
 from tests.support.shared import DATA, public_data
@@ -34,7 +33,7 @@ def test_each_queue_goes_by_its_own_nodes_and_gpus_and_other_users_count(tmp_pat
     expected = {"main": [1, 3, 3, 0], "gpu": [0, 5, 0, 0], "big": [0, 0, 2, 0]}
     assert {row["name"]: causes(row) for row in waits["queue"]} == expected
     assert by_name(waits["qos"], "wait_seconds") == {"low": 7 * HOUR, "normal": 7 * HOUR}
-    assert by_name(waits["size"], "median_seconds") == {"1": 7 * HOUR, "2 to 4": 5 * HOUR, "5 to 16": 2 * HOUR}
+    assert by_name(waits["size"], "median_seconds") == {"1": 6 * HOUR, "2 to 4": 5 * HOUR, "5 to 16": 2 * HOUR}
     assert by_name(waits["queue"], "fullness_while_waiting") == {"main": 0.5, "gpu": 1 / 16, "big": 0}
 
 
@@ -45,7 +44,7 @@ def test_a_wait_from_before_the_log_is_not_called_idle(tmp_path):
 
 def test_a_known_size_shows_that_the_cluster_was_never_full(tmp_path):
     shutil.copytree(DATA / "census/format-1", tmp_path / "census")
-    cores = sum(counts[0] for counts in read_census([tmp_path / "census"]).cpus.values())
+    cores = 4 * 8
     on = {"on": "node01.example.org"}
     log = sacct(tmp_path, FIRST | on, {"hours": 4, "cores": 2} | on, {"start": 4, "waited": 4} | on)
     for options, size, expected in (
@@ -68,7 +67,7 @@ def test_time_at_a_full_pool_agrees_with_counting_each_second(seed):
     busy = [sum(cores for start, end, cores in runs if start <= second < end) for second in range(500)]
     size = max(busy)
     start, end, cores = np.array(runs).T
-    pool = Pool(Spans(start, end), cores, 0 * cores, [size])
+    pool = Pool(Spans(start, end), cores, 0 * cores, size)
     expected = []
     for first, last, needed in asks:
         expected.append(sum(held >= 0.9 * size or size - held < needed for held in busy[max(first, 0) : max(last, 0)]))

@@ -8,7 +8,6 @@ from typing import Any
 from ..._common.errors import InsightError
 
 RESOURCES = ("core", "gpu", "gib")
-_MOST_USD = 1e12
 # Only to rank waste, where the rates do not say. A GPU comes with about 16 cores, and idle memory seldom blocks a job.
 _USUAL_WEIGHTS = {"core": 1, "gpu": 16, "gib": 1 / 32}
 # Free GPUs are still scarce, but free memory only settles ties.
@@ -40,22 +39,11 @@ class Tariff:
 def tariff_from(options: Mapping[str, Any]) -> Tariff | None:
     """Check the options `rates` and `recover_usd`. With neither, nothing is charged."""
     recover_usd = options["recover_usd"]
-    if recover_usd is not None:
-        _check_usd("recover_usd", recover_usd)
     given = {name: rate for name, rate in (options["rates"] or {}).items() if rate is not None}
     if not given and recover_usd is None:
         return None
     given = given or {"core_hour": 1}
-    rates = {}
-    for resource in RESOURCES:
-        rates[resource] = given.get(f"{resource}_hour", 0)
-        _check_usd(f"rates.{resource}_hour", rates[resource])
-    return Tariff(rates, recover_usd)
-
-
-def _check_usd(option: str, usd: float) -> None:
-    if not 0 <= usd <= _MOST_USD:
-        raise InsightError(f"{option}: {usd} is not a sum from 0 to {_MOST_USD:,.0f} USD. Correct it.")
+    return Tariff({resource: given.get(f"{resource}_hour", 0) for resource in RESOURCES}, recover_usd)
 
 
 def usd_of(seconds: Mapping[str, float], rates: Rates) -> float:

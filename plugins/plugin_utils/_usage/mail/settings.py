@@ -122,8 +122,6 @@ def _server(given: Mapping[str, Any], password: str) -> Server:
             "mail.username or smtp_password has a letter outside ASCII, which cannot be sent. Change it."
         )
     port = given["port"] or _USUAL_PORTS[security]
-    if not 0 < port < 2**16:
-        raise InsightError(f"mail.port: {port} is not a port. Give a number from 1 to 65535.")
     return Server(given["host"], port, security, given["ca_file"], given["username"], password)
 
 
