@@ -1,6 +1,6 @@
-"""Looks for the cheapest node counts and burst threshold that meet the wait, with a replay for each trial.
+"""Finds the cheapest node counts and burst threshold that meet the wait target, with a replay for each trial.
 
-Costs and waits are rough functions of the counts, so it takes large steps first and halves them when none helps.
+Costs and waits are noisy in the counts, so the search takes large steps first and halves them when none helps.
 """
 
 import math
@@ -21,19 +21,19 @@ from .waits import Replayed, summarise
 
 Counts = tuple[int, ...]
 THRESHOLDS = (0, 900, 3600, 4 * 3600, 12 * 3600, 86400, 3 * 86400)
-_FIRST_SIZES = (1, 0.85, 0.7, 0.55, 0.4, 0.25, 0.1)  # of a cluster that bursts, over one that does not
-_SIZES_FOR_THE_FRONTIER = (0.9, 1.1, 1.25, 1.5, 2, 3)
-_GROUPS_TRADED = 4  # Only the dearest are tried against each other.
-_LARGEST_TRADE = 256  # nodes for one
+_FIRST_SIZES = (1, 0.85, 0.7, 0.55, 0.4, 0.25, 0.1)  # As shares of a cluster that needs no bursting.
+_SIZES_TO_COMPARE = (0.9, 1.1, 1.25, 1.5, 2, 3)  # These show what a shorter or longer wait would cost.
+_GROUPS_SWAPPED = 4  # Only the most expensive groups' nodes are swapped for each other.
+_LARGEST_SWAP = 256  # The most nodes that are swapped for one.
 _MOST_REPLAYS = 2000
 _MOST_JOBS_REPLAYED = 250_000_000
 _PROGRESS_SECONDS = 5
-_BACKLOG_SHARE = 0.1  # of the log's length
+_BACKLOG_SHARE = 0.1  # Of the log's length.
 
 
 @dataclass(frozen=True)
 class Trial:
-    """A cluster and a threshold that were replayed."""
+    """The outcome of replaying one set of node counts with one burst threshold."""
 
     counts: Counts
     burst_after: float | None
@@ -43,7 +43,7 @@ class Trial:
 
 
 class Search:
-    """`trials` keeps every replay. If `is_cut_short`, it stopped at its limit of replays."""
+    """Searches by replaying. It keeps every replay in `trials`, and sets `is_cut_short` at its limit of replays."""
 
     def __init__(
         self, replayer: Replayer, fit: Fit, owning: Owning, cloud: Cloud, max_wait: float, show: Callable[[str], None]
@@ -66,107 +66,121 @@ class Search:
         self.is_cut_short = False
 
     def schedule(self, cluster: Cluster, burst_after: float | None) -> Schedule:
-        """The fitted replay."""
+        """Replay the jobs on a cluster, and correct the waits by the fit."""
         return self._fit.applied_to(self._replayer.replay(cluster, burst_after))
 
     def meets_wait(self, trial: Trial) -> bool:
-        """Whether it is a choice at all."""
+        """Tell whether the cluster keeps up, with a 95th percentile of waits within the target."""
         return trial.keeps_up and (trial.replayed.waits.p95 or 0) <= self._max_wait
 
-    def cost(self, kinds: Cluster, trial: Trial) -> float:
-        """Its estimated net present cost, at the prices of `kinds`."""
-        return self._owning_cost(kinds, trial.counts) + trial.aws_estimate
+    def cost(self, node_groups: Cluster, trial: Trial) -> float:
+        """Estimate a trial's net present cost, at the prices of `node_groups`."""
+        return self._owning_cost(node_groups, trial.counts) + trial.aws_estimate
 
-    def cheapest_to_buy(self, kinds: Cluster) -> Trial | None:
-        """With no bursting. None if no number of these nodes meets the wait."""
-        start = tuple(max(count, 1) for count in kinds.counts)
-        too_small, enough = 0.0, 1.0
-        while not self.meets_wait(self.trial(kinds, scaled(start, enough), None)):
-            too_small, enough = enough, 2 * enough
-            if sum(scaled(start, enough)) > MAX_NODES:
+    def cheapest_to_buy(self, node_groups: Cluster) -> Trial | None:
+        """Return the cheapest cluster that meets the wait target without bursting, or None if there is none."""
+        start = tuple(max(count, 1) for count in node_groups.counts)
+        too_small, large_enough = 0.0, 1.0
+        while not self.meets_wait(self.trial(node_groups, scale_counts(start, large_enough), None)):
+            too_small, large_enough = large_enough, 2 * large_enough
+            if sum(scale_counts(start, large_enough)) > MAX_NODES:
                 return None
-        while (enough - too_small) * max(start) > 1 and enough - too_small > enough / 32:
-            middle = (too_small + enough) / 2
-            if self.meets_wait(self.trial(kinds, scaled(start, middle), None)):
-                enough = middle
+        while (large_enough - too_small) * max(start) > 1 and large_enough - too_small > large_enough / 32:
+            middle = (too_small + large_enough) / 2
+            if self.meets_wait(self.trial(node_groups, scale_counts(start, middle), None)):
+                large_enough = middle
             else:
                 too_small = middle
-        best = self.trial(kinds, scaled(start, enough), None)
+        best = self.trial(node_groups, scale_counts(start, large_enough), None)
         first_step = 1 / 2 if len(start) > 1 else 1 / 64  # One group may be far too large for the others.
-        best = self._descend(kinds, best, best.counts, first_step, 0)
-        for size in _SIZES_FOR_THE_FRONTIER:
-            self.trial(kinds, scaled(best.counts, size), None)
-        return self._cheapest(kinds, (trial for trial in self.trials.values() if trial.burst_after is None))
+        best = self._local_search(node_groups, best, best.counts, first_step=first_step, last_step=0)
+        for size in _SIZES_TO_COMPARE:
+            self.trial(node_groups, scale_counts(best.counts, size), None)
+        return self._cheapest(node_groups, (trial for trial in self.trials.values() if trial.burst_after is None))
 
-    def cheapest_to_burst(self, kinds: Cluster, full_size: Counts, thresholds: Iterable[float]) -> list[Trial]:
-        """Those that meet the wait, the cheapest first. `full_size` is a cluster that could do without bursting."""
+    def cheapest_to_burst(self, node_groups: Cluster, full_size: Counts, thresholds: Iterable[float]) -> list[Trial]:
+        """List the bursting trials that meet the wait target, cheapest first. `full_size` would need no bursting."""
         # The longest wait that is allowed is the likeliest threshold, and the others start from what it finds.
-        best = self._cheapest_of(kinds, [scaled(full_size, size) for size in _FIRST_SIZES], self.longest_threshold)
+        best = self._cheapest_among(
+            node_groups, [scale_counts(full_size, size) for size in _FIRST_SIZES], self.longest_threshold
+        )
         if best:
-            best = self._descend(kinds, best, full_size, 1 / 4 if len(full_size) > 1 else 1 / 8, 1 / 32)
+            first_step = 1 / 4 if len(full_size) > 1 else 1 / 8
+            best = self._local_search(node_groups, best, full_size, first_step=first_step, last_step=1 / 32)
         for burst_after in sorted(thresholds):
-            found = self._cheapest_of(kinds, [full_size, best.counts if best else full_size], burst_after)
+            found = self._cheapest_among(node_groups, [full_size, best.counts if best else full_size], burst_after)
             if found and burst_after > self.longest_threshold:
-                found = self._descend(kinds, found, full_size, 1 / 8, 1 / 32, is_thorough=False)
-            best = self._cheapest(kinds, filter(None, (best, found)))
+                found = self._local_search(
+                    node_groups, found, full_size, first_step=1 / 8, last_step=1 / 32, only_fewer=True
+                )
+            best = self._cheapest(node_groups, filter(None, (best, found)))
         if best:
-            self._descend(kinds, best, full_size, 1 / 16, 1 / 256)
+            self._local_search(node_groups, best, full_size, first_step=1 / 16, last_step=1 / 256)
         bursting = [trial for trial in self.trials.values() if trial.burst_after is not None]
-        return sorted(filter(self.meets_wait, bursting), key=lambda trial: self.cost(kinds, trial))
+        return sorted(filter(self.meets_wait, bursting), key=lambda trial: self.cost(node_groups, trial))
 
-    def _cheapest(self, kinds: Cluster, trials: Iterable[Trial]) -> Trial | None:
-        return min(filter(self.meets_wait, trials), key=lambda trial: self.cost(kinds, trial), default=None)
+    def _cheapest(self, node_groups: Cluster, trials: Iterable[Trial]) -> Trial | None:
+        return min(filter(self.meets_wait, trials), key=lambda trial: self.cost(node_groups, trial), default=None)
 
-    def _cheapest_of(self, kinds: Cluster, clusters: Iterable[Counts], burst_after: float) -> Trial | None:
-        return self._cheapest(kinds, (self.trial(kinds, counts, burst_after) for counts in clusters))
+    def _cheapest_among(self, node_groups: Cluster, clusters: Iterable[Counts], burst_after: float) -> Trial | None:
+        return self._cheapest(node_groups, (self.trial(node_groups, counts, burst_after) for counts in clusters))
 
-    def _descend(
-        self, kinds: Cluster, best: Trial, full_size: Counts, step: float, last_step: float, is_thorough: bool = True
+    def _local_search(
+        self,
+        node_groups: Cluster,
+        best: Trial,
+        full_size: Counts,
+        first_step: float,
+        last_step: float,
+        only_fewer: bool = False,
     ) -> Trial:
-        """Steps are shares of `full_size`. Unless it is thorough, it only takes nodes away."""
+        """Move to cheaper neighbours, and halve the step when there is none. Steps are shares of `full_size`."""
+        step = first_step
         while step >= last_step:
             steps = [max(round(count * step), 1) for count in full_size]
-            neighbours = _neighbours(best.counts, steps, self._node_costs(kinds))
-            better = self._first_better(kinds, best, islice(neighbours, None if is_thorough else len(steps)))
-            if better:
-                best = better
+            neighbours = _neighbours(best.counts, steps, self._node_costs(node_groups))
+            cheaper = self._first_cheaper(node_groups, best, islice(neighbours, len(steps) if only_fewer else None))
+            if cheaper:
+                best = cheaper
             elif max(steps) == 1:
                 break
             else:
                 step /= 2
         return best
 
-    def _first_better(self, kinds: Cluster, best: Trial, neighbours: Iterable[Counts]) -> Trial | None:
-        least = self.cost(kinds, best)
+    def _first_cheaper(self, node_groups: Cluster, best: Trial, neighbours: Iterable[Counts]) -> Trial | None:
+        least = self.cost(node_groups, best)
         for counts in neighbours:
-            if min(counts) < 0 or not 0 < sum(counts) <= MAX_NODES or self._owning_cost(kinds, counts) >= least:
+            if min(counts) < 0 or not 0 < sum(counts) <= MAX_NODES or self._owning_cost(node_groups, counts) >= least:
                 continue
             if len(self.trials) >= self._most_replays:
                 self.is_cut_short = True
                 return None
-            trial = self.trial(kinds, counts, best.burst_after)
-            if self.meets_wait(trial) and self.cost(kinds, trial) < least:
+            trial = self.trial(node_groups, counts, best.burst_after)
+            if self.meets_wait(trial) and self.cost(node_groups, trial) < least:
                 return trial
         return None
 
-    def _owning_cost(self, kinds: Cluster, counts: Counts) -> float:
+    def _owning_cost(self, node_groups: Cluster, counts: Counts) -> float:
         # The tiny term prefers fewer nodes where they are free.
-        return self._owning.horizon.npv(self._owning.flows(kinds.with_counts(counts))) + 1e-3 * sum(counts)
+        return self._owning.horizon.npv(self._owning.flows(node_groups.with_counts(counts))) + 1e-3 * sum(counts)
 
-    def _node_costs(self, kinds: Cluster) -> list[float]:
-        """What one more node of each group costs. A hundred are priced, since growth rounds counts up."""
+    def _node_costs(self, node_groups: Cluster) -> list[float]:
+        """Return what one more node of each group costs. A hundred are priced, since growth rounds counts up."""
         costs = []
-        for group in kinds.groups:
-            alone = Cluster([group], kinds.source)
+        for group in node_groups.groups:
+            alone = Cluster([group], node_groups.source)
             costs.append((self._owning_cost(alone, (200,)) - self._owning_cost(alone, (100,))) / 100)
         return costs
 
-    def trial(self, kinds: Cluster, counts: Counts, burst_after: float | None) -> Trial:
-        """Replay those nodes, unless that has been done."""
+    def trial(self, node_groups: Cluster, counts: Counts, burst_after: float | None) -> Trial:
+        """Replay the jobs on so many nodes, unless that has been done before."""
         if (counts, burst_after) not in self.trials:
-            schedule = self.schedule(kinds.with_counts(counts), burst_after)
+            schedule = self.schedule(node_groups.with_counts(counts), burst_after)
             replayed = summarise(schedule)
-            could_run = self._replayer.fits(kinds.with_counts([MAX_NODES] * len(counts))) & schedule.demand.is_selected
+            could_run = (
+                self._replayer.fits(node_groups.with_counts([MAX_NODES] * len(counts))) & schedule.demand.is_selected
+            )
             keeps_up = not schedule.is_too_large[could_run].any() and replayed.backlog_seconds <= self._longest_backlog
             estimate = 0.0 if burst_after is None else self._cloud.estimate(schedule, replayed.burst_share)
             self.trials[counts, burst_after] = Trial(counts, burst_after, replayed, estimate, bool(keeps_up))
@@ -182,13 +196,13 @@ class Search:
             )
 
 
-def scaled(counts: Counts, size: float) -> Counts:
-    """A cluster of the same mix, rounded up."""
+def scale_counts(counts: Counts, size: float) -> Counts:
+    """Multiply the node count of each group by `size`, and round up."""
     return tuple(math.ceil(count * size) for count in counts)
 
 
 def _neighbours(counts: Counts, steps: list[int], node_costs: list[float]) -> Iterator[Counts]:
-    """Fewer or more of one group, and then some of one group in place of some of another."""
+    """Yield counts with fewer nodes in one group, then with more, and then with one group's swapped for another's."""
 
     def changed(changes: dict[int, int]) -> Counts:
         return tuple(count + changes.get(number, 0) for number, count in enumerate(counts))
@@ -200,9 +214,9 @@ def _neighbours(counts: Counts, steps: list[int], node_costs: list[float]) -> It
             yield changed({number: -min(reach * steps[number], counts[number])})
         for number in dearest_first:
             yield changed({number: reach * steps[number]})
-    for fewer, more in permutations(dearest_first[:_GROUPS_TRADED], 2):
-        exchange_rate = float(np.clip(node_costs[fewer] / node_costs[more], 1 / _LARGEST_TRADE, _LARGEST_TRADE))
-        # Each trade is tried with the other group's number rounded both ways.
+    for fewer, more in permutations(dearest_first[:_GROUPS_SWAPPED], 2):
+        exchange_rate = float(np.clip(node_costs[fewer] / node_costs[more], 1 / _LARGEST_SWAP, _LARGEST_SWAP))
+        # Each swap is tried with the other group's number rounded both ways.
         for rounded in (math.floor, math.ceil):
             yield changed({fewer: -steps[fewer], more: rounded(steps[fewer] * exchange_rate - 1e-6)})
             yield changed({fewer: -rounded(steps[more] / exchange_rate + 1e-6), more: steps[more]})

@@ -60,7 +60,7 @@ def test_backfill_goes_by_limits_and_fcfs_has_none():
     assert starts(jobs, cluster((1, 4)), "fcfs") == [0, 10, 20, 20]
 
 
-def test_a_long_job_backfills_on_the_node_that_is_not_promised():
+def test_a_long_job_backfills_on_the_node_that_is_not_reserved():
     jobs = [{"cores": 3}, {"cores": 3, "run_seconds": 50}, {"cores": 4}, {"run_seconds": 99}]
     assert starts(jobs, cluster((2, 4))) == [0, 0, 10, 0]
 
@@ -117,18 +117,18 @@ GROUPS = st.tuples(
 )  # fmt: skip
 
 
-def free_nodes(machine, running):
+def free_nodes(pool, running):
     """What is free on each node of each group while those jobs run. Whole nodes are left out."""
     free = []
-    for number, group in enumerate(machine.groups):
+    for number, group in enumerate(pool.groups):
         whole, used = 0, {}
         for job in running:
-            for holding in machine.holdings[job["first_holding"] : job["end_holding"]]:
+            for allocation in pool.allocations[job["first_allocation"] : job["end_allocation"]]:
                 piece = np.array([job["cores"], job["memory_mib"], job["gpus"]])
-                if holding["group"] == number and holding["node"] < 0:
-                    whole += holding["count"]
-                elif holding["group"] == number:
-                    used[holding["node"]] = used.get(holding["node"], 0) + piece * holding["count"]
+                if allocation["group"] == number and allocation["node"] < 0:
+                    whole += allocation["count"]
+                elif allocation["group"] == number:
+                    used[allocation["node"]] = used.get(allocation["node"], 0) + piece * allocation["count"]
         size = np.array([group["cores"], group["memory_mib"], group["gpus"]])
         empty = group["end_node"] - group["first_node"] - whole - len(used)
         assert empty >= 0
@@ -141,8 +141,8 @@ def pieces_that_fit(job, amounts):
     return min(amount // need for amount, need in zip(amounts, needs, strict=True) if need)
 
 
-def room_for(job, machine, free):
-    usable = [nodes for nodes, serves in zip(free, machine.serves[job["queue"]], strict=True) if serves]
+def room_for(job, pool, free):
+    usable = [nodes for nodes, serves in zip(free, pool.serves[job["partition"]], strict=True) if serves]
     return sum(pieces_that_fit(job, node) for nodes in usable for node in nodes)
 
 
@@ -155,12 +155,12 @@ def room_for(job, machine, free):
 )
 def test_no_node_is_overfull_and_no_job_starts_early_or_is_lost(given_jobs, groups, policy, burst_after):
     replayer = Replayer(demand(*given_jobs), policy)
-    jobs, machine = replayer.place(cluster(*groups), burst_after)
+    jobs, pool = replayer.simulate(cluster(*groups), burst_after)
     schedule = replayer.replay(cluster(*groups), burst_after)
     assert np.array_equal(schedule.start, jobs["start"], equal_nan=True)
-    empty = free_nodes(machine, [])
+    empty = free_nodes(pool, [])
     for job, bursts in zip(jobs, schedule.bursts, strict=True):
-        if room_for(job, machine, empty) < job["pieces"]:
+        if room_for(job, pool, empty) < job["pieces"]:
             assert job["start"] == job["arrival"] if bursts else np.isnan(job["start"]) and burst_after is None
         elif bursts:
             assert job["start"] == job["arrival"] + burst_after
@@ -168,38 +168,38 @@ def test_no_node_is_overfull_and_no_job_starts_early_or_is_lost(given_jobs, grou
             assert job["arrival"] <= job["start"] <= job["arrival"] + (np.inf if burst_after is None else burst_after)
             assert job["end"] == job["start"] + job["run_seconds"]
             placed = 0
-            for holding in machine.holdings[job["first_holding"] : job["end_holding"]]:
-                group = machine.groups[holding["group"]]
-                assert machine.serves[job["queue"], holding["group"]]
+            for allocation in pool.allocations[job["first_allocation"] : job["end_allocation"]]:
+                group = pool.groups[allocation["group"]]
+                assert pool.serves[job["partition"], allocation["group"]]
                 per_node = pieces_that_fit(job, (group["cores"], group["memory_mib"], group["gpus"]))
-                placed += holding["count"] * (per_node if holding["node"] < 0 else 1)
+                placed += allocation["count"] * (per_node if allocation["node"] < 0 else 1)
             assert placed == job["pieces"]
             running = jobs[(jobs["start"] <= job["start"]) & (job["start"] < jobs["end"])]
-            assert all((node >= 0).all() for nodes in free_nodes(machine, running) for node in nodes)
+            assert all((node >= 0).all() for nodes in free_nodes(pool, running) for node in nodes)
 
 
 @settings(max_examples=150)
 @given(st.lists(JOBS, min_size=8, max_size=30), st.lists(GROUPS, min_size=1, max_size=3))
-def test_backfill_never_delays_the_promised_job(given_jobs, groups):
-    jobs, machine = Replayer(demand(*given_jobs), "easy").place(cluster(*groups), None)
+def test_backfill_never_delays_the_reserved_job(given_jobs, groups):
+    jobs, pool = Replayer(demand(*given_jobs), "easy").simulate(cluster(*groups), None)
     jobs = jobs[~np.isnan(jobs["start"])]
     for number, job in enumerate(jobs):
-        first_in_line = max([job["arrival"], *jobs["start"][:number]])
-        has_started = (jobs["start"] < first_in_line) | (np.arange(len(jobs)) < number)
-        running = jobs[has_started & (jobs["end"] > first_in_line)]
+        first_in_queue = max([job["arrival"], *jobs["start"][:number]])
+        has_started = (jobs["start"] < first_in_queue) | (np.arange(len(jobs)) < number)
+        running = jobs[has_started & (jobs["end"] > first_in_queue)]
         limit_ends = running["start"] + running["limit"]
-        for promised in sorted({first_in_line, *limit_ends}):
-            if room_for(job, machine, free_nodes(machine, running[limit_ends > promised])) >= job["pieces"]:
+        for reserved_at in sorted({first_in_queue, *limit_ends}):
+            if room_for(job, pool, free_nodes(pool, running[limit_ends > reserved_at])) >= job["pieces"]:
                 break
-        assert job["start"] <= promised
+        assert job["start"] <= reserved_at
 
 
 def easy_on_a_pool(jobs, cores):
-    """The textbook's rules, a second at a time."""
+    """EASY backfilling, a second at a time."""
     started, now = {}, 0
     limits = np.maximum(jobs.requested_seconds, jobs.run_seconds)
     while len(started) < len(jobs):
-        promised = None
+        reserved_at = None
         for number in np.flatnonzero(jobs.arrival <= now):
             if number in started:
                 continue
@@ -207,13 +207,13 @@ def easy_on_a_pool(jobs, cores):
             for other, start in started.items():
                 returning[start + limits[other]] += jobs.pieces[other] * (start + jobs.run_seconds[other] > now)
             free, needed = cores - returning.total(), jobs.pieces[number]
-            if promised is None and needed > free:
-                for promised in sorted(returning):
-                    free += returning[promised]
+            if reserved_at is None and needed > free:
+                for reserved_at in sorted(returning):
+                    free += returning[reserved_at]
                     if free >= needed:
                         break
                 spare = free - needed
-            elif needed <= free and (promised is None or now + limits[number] <= promised):
+            elif needed <= free and (reserved_at is None or now + limits[number] <= reserved_at):
                 started[number] = now
             elif needed <= free and needed <= spare:
                 started[number] = now
@@ -231,7 +231,7 @@ def test_jobs_that_can_be_spread_see_any_nodes_as_one_pool(jobs, groups):
     assert starts(jobs, cluster(*groups)) == easy_on_a_pool(demand(*jobs), 12)
 
 
-def test_a_long_line_of_alike_jobs_does_not_hide_the_one_that_can_backfill():
+def test_a_long_queue_of_identical_jobs_does_not_hide_the_one_that_can_backfill():
     jobs = [{"cores": 3}] * 20_000 + [{}]
     assert starts(jobs, cluster((1, 4)))[-2:] == [199_990, 0]
 

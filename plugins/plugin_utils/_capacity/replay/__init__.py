@@ -9,34 +9,32 @@ import numpy as np
 from ..._common.errors import InsightError
 from ..cluster.model import Cluster, NodeGroup
 from ..demand import MOST_MIB, Column, Demand
-from .heap import new_heap
-from .scheduler import schedule
-from .state import BURST, COUNTERS, GROUP, HOLDING, JOB, TOO_LARGE, USER, Line, Machine, Running
-from .tree import NONE, new_tree
+from . import scheduler
+from .scheduler import BURST, NONE, TOO_LARGE, NodePool, Queue, RunningJobs, new_heap, new_tree
 
 Policy = Literal["easy", "fcfs", "fairshare"]
-MAX_HOLDINGS = 50_000_000
+MAX_ALLOCATIONS = 50_000_000
 
 
 @dataclass(frozen=True)
 class Schedule:
-    """Columns with an entry for each job. One that is too large and cannot burst has no start."""
+    """The outcome of a replay, in columns with an entry for each job."""
 
     demand: Demand
-    cores: int  # of the cluster
-    start: Column  # on the cluster, or the moment that it left for EC2
-    run_seconds: Column  # on the cluster, and so not a number for a job that leaves
+    cores: int  # Of the cluster.
+    start: Column  # Or when the job went to the cloud. NaN for a job that is too large and cannot burst.
+    run_seconds: Column  # On the cluster, and so NaN for a job that bursts.
     bursts: Column
-    deadline: Column  # when it would leave for EC2, or infinity
+    deadline: Column  # When the job would go to the cloud, or infinity.
 
     @cached_property
     def wait(self) -> Column:
-        """Seconds from the job's arrival."""
+        """Return the seconds from each job's arrival to its start."""
         return np.asarray(self.start - self.demand.arrival)
 
     @cached_property
     def is_too_large(self) -> Column:
-        """Whether the job ran nowhere."""
+        """Tell for each job whether it ran nowhere."""
         return np.asarray(np.isnan(self.start))
 
 
@@ -48,50 +46,51 @@ class Replayer:
         self._policy = policy
         self.may_burst = np.ones(len(demand), dtype=bool) if may_burst is None else may_burst
         self._user = demand.user if policy == "fairshare" else np.zeros_like(demand.user)
-        self._shape = _numbered(demand.pieces, demand.cores, demand.memory_mib, demand.gpus, demand.queue)
+        self._shape = _number_distinct_rows(demand.pieces, demand.cores, demand.memory_mib, demand.gpus, demand.queue)
         self._shapes = demand.only(np.unique(self._shape, return_index=True)[1])
         # A run that outlasts its request has a limit of its own.
         own_limit = np.maximum(demand.requested_seconds, demand.run_seconds)
-        kinds = _numbered(self._shape, demand.requested_seconds, own_limit, self._user, self.may_burst)
-        self._next_alike = _next_with_same(kinds)
+        requests = _number_distinct_rows(self._shape, demand.requested_seconds, own_limit, self._user, self.may_burst)
+        self._next_identical = _next_with_same_number(requests)
 
     def fits(self, cluster: Cluster) -> Column:
-        """For each job, whether the empty cluster holds it."""
+        """Tell for each job whether it fits on the empty cluster."""
         room = sum(group.nodes * pieces_per_node(self._shapes, group) for group in cluster.groups)
         return np.asarray(room >= self._shapes.pieces)[self._shape]
 
     def replay(self, cluster: Cluster, burst_after: float | None = None) -> Schedule:
-        """With no `burst_after`, no job leaves."""
-        jobs, _ = self.place(cluster, burst_after)
+        """Simulate the scheduler. Jobs that wait `burst_after` seconds go to the cloud."""
+        jobs, _ = self.simulate(cluster, burst_after)
         deadline = np.where(jobs["may_burst"], self.demand.arrival + (burst_after or 0), np.inf)
         run_seconds = jobs["end"] - jobs["start"]
         return Schedule(
             self.demand, cluster.cores, jobs["start"].copy(), run_seconds, jobs["status"] == BURST, deadline
         )
 
-    def place(self, cluster: Cluster, burst_after: float | None) -> tuple[Column, Machine]:
-        """The event loop's own records, which also say where each job ran."""
-        jobs = self._jobs(cluster, burst_after is not None)
-        machine = _machine(cluster, self.demand)
-        line = _line(jobs, machine)
-        running = Running(new_heap(len(jobs)), new_heap(len(jobs)), new_heap(len(jobs)))
+    def simulate(self, cluster: Cluster, burst_after: float | None) -> tuple[Column, NodePool]:
+        """Run the scheduler, and return its records of the jobs and of the nodes that each ran on."""
+        jobs = self._job_records(cluster, burst_after is not None)
+        pool = _node_pool(cluster, self.demand)
+        queue = _queue(jobs, pool)
+        running = RunningJobs(new_heap(len(jobs)), new_heap(len(jobs)), new_heap(len(jobs)))
         longest_wait = np.inf if burst_after is None else float(burst_after)
         try:
-            schedule(jobs, machine, line, running, self._policy != "fcfs", longest_wait)
+            scheduler.simulate(jobs, pool, queue, running, self._policy != "fcfs", longest_wait)
         except OverflowError:
             raise InsightError(
-                f"The nodes that jobs fill only in part add up to more than {MAX_HOLDINGS:,}, which is too many to "
+                f"The nodes that jobs fill only in part add up to more than {MAX_ALLOCATIONS:,}, which is too many to "
                 "replay. Choose a shorter period with start and end."
             ) from None
-        return jobs, machine
+        return jobs, pool
 
-    def _jobs(self, cluster: Cluster, bursts: bool) -> Column:
+    def _job_records(self, cluster: Cluster, bursts: bool) -> Column:
         demand = self.demand
-        jobs = np.zeros(len(demand), JOB)
-        for name in ("arrival", "run_seconds", "pieces", "cores", "memory_mib", "gpus", "queue"):
+        jobs = np.zeros(len(demand), scheduler.JOB)
+        for name in ("arrival", "run_seconds", "pieces", "cores", "memory_mib", "gpus"):
             jobs[name] = getattr(demand, name)
+        jobs["partition"] = demand.queue
         jobs["user"] = self._user
-        jobs["next_alike"] = self._next_alike
+        jobs["next_identical"] = self._next_identical
         jobs["may_burst"] = self.may_burst & bursts
         slowest = np.full(len(self._shapes), np.inf)
         for group in cluster.groups:
@@ -100,15 +99,15 @@ class Replayer:
         jobs["limit"] = np.maximum(demand.requested_seconds, demand.run_seconds / slowest[self._shape])
         jobs["start"] = jobs["end"] = np.nan
         too_large = ~self.fits(cluster)
-        leaves_at_once = too_large & jobs["may_burst"]
+        bursts_at_once = too_large & jobs["may_burst"]
         jobs["status"][too_large] = TOO_LARGE
-        jobs["status"][leaves_at_once] = BURST
-        jobs["start"][leaves_at_once] = demand.arrival[leaves_at_once]
+        jobs["status"][bursts_at_once] = BURST
+        jobs["start"][bursts_at_once] = demand.arrival[bursts_at_once]
         return jobs
 
 
 def pieces_per_node(demand: Demand, group: NodeGroup) -> Column:
-    """For each job, how many of its pieces an empty node of the group takes."""
+    """Return for each job how many of its pieces fit on an empty node of the group."""
     count = np.minimum(group.cores // demand.cores, _memory_mib(group) // np.maximum(demand.memory_mib, 1))
     count = np.where(demand.gpus > 0, np.minimum(count, group.gpus // np.maximum(demand.gpus, 1)), count)
     return np.asarray(count.astype(np.int64) * _queues_taken(demand, group)[demand.queue])
@@ -124,10 +123,10 @@ def _memory_mib(group: NodeGroup) -> int:
     return round(group.memory_gib * 1024)
 
 
-def _machine(cluster: Cluster, demand: Demand) -> Machine:
-    # A job takes the plainest nodes that suit it, which keeps the others for jobs that need them.
+def _node_pool(cluster: Cluster, demand: Demand) -> NodePool:
+    # Jobs try the nodes with the fewest GPUs and the least memory first, which keeps the rest for jobs that need them.
     in_order = sorted(cluster.groups, key=lambda group: (group.gpus, _memory_mib(group) / group.cores, -group.speed))
-    groups = np.zeros(len(in_order), GROUP)
+    groups = np.zeros(len(in_order), scheduler.GROUP)
     nodes = 0
     for number, group in enumerate(in_order):
         size = group.cores, _memory_mib(group), group.gpus
@@ -135,35 +134,37 @@ def _machine(cluster: Cluster, demand: Demand) -> Machine:
         nodes += group.nodes
     sizes = np.stack([groups["cores"], groups["memory_mib"], groups["gpus"]], axis=1)
     free = np.repeat(sizes, groups["empty"], axis=0)
-    counters = np.zeros(1, COUNTERS)
-    counters["free_cores"] = counters["later_cores"] = cluster.cores
-    counters["promised"] = NONE
-    most_holdings = int(np.minimum(demand.pieces, nodes).sum(dtype=np.int64))
-    return Machine(
+    counters = np.zeros(1, scheduler.COUNTERS)
+    counters["free_cores"] = counters["future_cores"] = cluster.cores
+    counters["reserved_job"] = NONE
+    most_allocations = int(np.minimum(demand.pieces, nodes).sum(dtype=np.int64))
+    return NodePool(
         groups=groups,
         serves=np.stack([_queues_taken(demand, group) for group in in_order], axis=1),
         free=free,
-        later=free.copy(),
+        future_free=free.copy(),
         shared_nodes=new_tree(nodes),
         numbers=np.arange(nodes),
-        holdings=np.empty(min(most_holdings, MAX_HOLDINGS), HOLDING),  # Only what is written takes memory.
+        allocations=np.empty(
+            min(most_allocations, MAX_ALLOCATIONS), scheduler.ALLOCATION
+        ),  # Only what is written takes memory.
         counters=counters,
     )
 
 
-def _line(jobs: Column, machine: Machine) -> Line:
-    job_in_seat = np.argsort(jobs["user"], kind="stable").astype(np.int32)
-    jobs["seat"][job_in_seat] = np.arange(len(jobs))
+def _queue(jobs: Column, pool: NodePool) -> Queue:
+    job_in_slot = np.argsort(jobs["user"], kind="stable").astype(np.int32)
+    jobs["slot"][job_in_slot] = np.arange(len(jobs))
     job_counts = np.bincount(jobs["user"], minlength=1)
-    users = np.zeros(len(job_counts), USER)
-    users["end_seat"] = job_counts.cumsum()
-    users["first_seat"] = users["end_seat"] - job_counts
+    users = np.zeros(len(job_counts), scheduler.USER)
+    users["end_slot"] = job_counts.cumsum()
+    users["first_slot"] = users["end_slot"] - job_counts
     users["usage"] = -np.inf
-    return Line(new_tree(len(jobs)), job_in_seat, users, np.zeros(len(users), dtype=np.int64), machine.counters)
+    return Queue(new_tree(len(jobs)), job_in_slot, users, np.zeros(len(users), dtype=np.int64), pool.counters)
 
 
-def _numbered(*columns: Column) -> Column:
-    """A number for each row, which rows with the same values share."""
+def _number_distinct_rows(*columns: Column) -> Column:
+    """Return a number for each row. Rows with the same values get the same number."""
     order = np.lexsort(columns)
     differs = np.zeros(len(order), dtype=bool)
     for column in columns:
@@ -174,7 +175,7 @@ def _numbered(*columns: Column) -> Column:
     return numbers
 
 
-def _next_with_same(numbers: Column) -> Column:
+def _next_with_same_number(numbers: Column) -> Column:
     order = np.argsort(numbers, kind="stable")
     is_followed = numbers[order[:-1]] == numbers[order[1:]]
     following = np.full(len(numbers), NONE, dtype=np.int32)
