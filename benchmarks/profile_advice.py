@@ -113,7 +113,7 @@ def keyword(name: str) -> Callable[[Case, Advice], None]:
     return lambda case, advice: mappings_at(case, advice["path"])[-1].update({name: advice["value"]})
 
 
-def mend_hosts(case: Case, advice: Advice) -> None:
+def fix_hosts(case: Case, advice: Advice) -> None:
     """Take away the lag of the hosts that the advice names."""
     for host in advice["hosts"]:
         case.lags.pop(host, None)
@@ -160,7 +160,7 @@ CHANGES = {
     "free": keyword("strategy"),
     "serial": keyword("serial"),
     "throttle": keyword("throttle"),
-    "hosts": mend_hosts,
+    "hosts": fix_hosts,
     "loop": merge_loop,
     "skips": include_block,
     "retries": shorten_delay,

@@ -33,9 +33,12 @@ def record_task(recorder: Recorder, name: str, hosts: list[str]) -> None:
     recorder.begin_task(name)
     for host in hosts:
         key = WorkerKey(host, name)
-        recorder.begin_worker(key, partial(Task, name, name, uuid=name))
+        recorder.begin_worker(key, host, partial(Task, name, name, uuid=name))
         # make_probe works only in a fork.
-        Probe(recorder._meter, recorder._pending[key].group, recorder._reports, remote=False).report()
+        probe = Probe(recorder._meter, recorder._pending[key].group, recorder._reports, remote=False)
+        with probe.step_timer.timing_action():
+            pass
+        probe.report()
         recorder.end_worker(key, "ok")
 
 

@@ -137,12 +137,13 @@ class RecordingCallback(CallbackBase, RunListener):
         with self._run.guard:
             key = compat.worker_key_of_result(result)
             status = _status_with_changed(result, status)
-            excuse = self._run.take_excuse(key.host)
-            self._run.active_recorder().end_worker(
+            recorder = self._run.active_recorder()
+            recap_column = self._run.hooks.check_result(key, status)
+            recorder.end_worker(
                 key,
                 status,
-                ignored=ignored or excuse == "ignored",
-                rescued=excuse == "rescued",
+                ignored=ignored or recap_column == "ignored",
+                rescued=recap_column == "rescued",
                 delegated_to=self._delegate(result),
             )
             for listener in self._run.listeners.values():

@@ -76,7 +76,7 @@ def values_of(result: Any) -> Any:
 
 
 def _result_attribute(result: Any, name: str) -> Any:
-    """Core 2.16 has only the private names, and 2.23 deprecates them."""
+    """Read a result. Core 2.16 has only the private names, and 2.23 deprecates them."""
     if hasattr(type(result), name):
         return getattr(result, name)
     return getattr(result, f"_{name}")

@@ -101,7 +101,7 @@ def _keywords(task: Any, names: WrittenNames) -> Keywords:
 
 
 def _where_written(keyword: str, task: Any) -> Any:
-    """A task inherits a keyword from its blocks, imports and play."""
+    """Return the task, or the block, import or play from which it inherits a keyword."""
     node = task
     while node is not None and keyword not in written.mapping_of(node):
         node = getattr(node, "_parent", None)

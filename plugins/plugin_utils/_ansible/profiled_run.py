@@ -1,28 +1,24 @@
 """The life of the one recorder that all enabled callbacks share."""
 
 import atexit
-import contextlib
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from ansible.utils.display import Display
 
 from .._common.formatting import printable
 from .._profile.faults import FaultGuard
-from .._profile.measure.probe import Probe
 from .._profile.measure.startup import measure_startup
 from .._profile.model import Profile
-from .._profile.record.pending import WorkerKey
 from .._profile.record.playbook import PlaybookRecording
 from .._profile.record.recorder import Recorder
 from .._profile.record.settings import Command, Settings
 from .._profile.views.findings import findings_record
 from .._report.terminal import in_pieces
 from . import compat
+from .controller_hooks import ControllerHooks
 from .descriptions import dynamic_inventory
-from .variable_hooks import time_variables
-from .worker_hooks import observe_workers
 from .written import WrittenNames
 
 
@@ -58,16 +54,16 @@ class RunListener:
         raise NotImplementedError
 
     def recording_began(self, recorder: Recorder) -> None:
-        """The recorder has started."""
+        """Note that the recorder has started."""
 
     def recording_ended(self) -> None:
-        """The recorder is about to close."""
+        """Note that the recorder is about to close."""
 
     def task_began(self, lockstep: bool) -> None:
-        """A task or handler is starting. In `lockstep`, it starts once for all hosts."""
+        """Note that a task or handler is starting. In `lockstep`, it starts once for all hosts."""
 
     def result_came(self, status: str) -> None:
-        """A host has finished a task."""
+        """Note that a host has finished a task."""
 
 
 class ProfiledRun:
@@ -83,7 +79,6 @@ class ProfiledRun:
         self._in_playbook = False
         self._playbooks_left = compat.playbook_count()
         self._pid = os.getpid()
-        self._excuses: dict[str, str] = {}  # By host.
 
     def active_recorder(self) -> Recorder:
         """Return the recorder, after starting it and a playbook if need be."""
@@ -104,14 +99,12 @@ class ProfiledRun:
                 listener.configure(settings)
         self._recorder = Recorder(settings, self._describe_command(), self.guard, warn)
         atexit.register(self.close)  # After Ctrl-C or a fatal error, Ansible calls no hook.
-        with self.guard:
-            observe_workers(self)
-            time_variables(self._recorder.variables_timer)
+        self.hooks = ControllerHooks(self._recorder)
         for listener in self.listeners.values():
             listener.recording_began(self._recorder)
 
     def _findings(self, profile: Profile) -> dict[str, Any]:
-        """A fault in the analysis must not cost the file its measurements."""
+        """Analyse a profile. A fault here must not cost the file its measurements."""
         with self.guard:
             return findings_record(profile)
         return {}
@@ -152,31 +145,8 @@ class ProfiledRun:
             if self._in_playbook:
                 self.end_playbook(complete=False)
         self._recorder = None
+        self.hooks.remove()
         with self.guard:
             paths = recorder.close(complete)
             if self._printing_listeners():
                 show(f"Profile: {path}" for path in paths)
-
-    def worker_forked(
-        self, key: WorkerKey, pid: int, read_exit_code: Callable[[], int | None], throttle: int | None
-    ) -> None:
-        """Tell the recorder of a new worker's process."""
-        with self.guard:
-            if self._recorder:
-                self._recorder.worker_forked(key, pid, read_exit_code, throttle)
-
-    def recap_counted(self, host: str, column: str) -> None:
-        """Note that Ansible does not hold a host's next result against it."""
-        if column in ("ignored", "rescued"):
-            self._excuses[host] = column
-
-    def take_excuse(self, host: str) -> str | None:
-        """Return "ignored" or "rescued", if Ansible has just counted the host's result as that."""
-        return self._excuses.pop(host, None)
-
-    def make_probe(self, key: WorkerKey) -> Probe | None:
-        """Start measuring the worker that calls this."""
-        with contextlib.suppress(Exception):  # The controller warns when no report comes.
-            if self._recorder:
-                return self._recorder.make_probe(key)
-        return None

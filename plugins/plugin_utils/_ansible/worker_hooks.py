@@ -1,145 +1,217 @@
-"""Puts a probe into each worker that Ansible forks, by wrapping private methods, since no callback runs there.
-
-If a name has gone, the profile loses figures and the play goes on.
-"""
+"""The hooks in a worker, which tell its probe what Ansible is doing. They are set in the fork, and end with it."""
 
 import contextlib
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import Any, Protocol
+import inspect
+import os
+import subprocess
+from collections.abc import Iterator
+from functools import partial, wraps
+from typing import Any
 
 from ansible import constants
 
 from .._profile.measure.probe import Probe
 from .._profile.measure.remote import CommandOutcome, RemoteMeter
-from .._profile.record.pending import WorkerKey
-from .compat import throttle_of, worker_key
-from .step_hooks import StepHooks
-from .wrapping import Method, call_within, wrap
+from .._profile.measure.ssh_logins import ControlSocket, find_control_socket
+from .wrapping import FIGURES_OF_HOOK, Hooks, Method
+
+# Each of these overrides ansible.cfg, and those that follow it.
+_PIPELINING_VARIABLES = ("ansible_ssh_pipelining", "ansible_pipelining")
+_PIPELINING_ENVIRONMENT = ("ANSIBLE_SSH_PIPELINING", "ANSIBLE_PIPELINING")
+_PIPE_BYTES = 1 << 16  # Less than this can be written to a program that is not reading yet.
 
 
-class WorkerObserver(Protocol):
-    """Is told of each new worker. Its methods must not raise."""
+class WorkerHooks(Hooks):
+    """Follows one task on one host. The hooks check each other, which shows one that is there but never called."""
 
-    def worker_forked(
-        self, key: WorkerKey, pid: int, read_exit_code: Callable[[], int | None], throttle: int | None
-    ) -> None:
-        """This is called in the controller."""
+    def __init__(self, probe: Probe, task: Any, variables: Any) -> None:
+        super().__init__(lambda hook: probe.report_misfit(hook, FIGURES_OF_HOOK[hook]))
+        self._probe = probe
+        self._timer = probe.step_timer
+        self._variables = variables
+        self._action: Any = None  # The innermost that is running.
+        self._connection_calls = 0  # Those that are running. A connection may copy a file by a command.
+        self._has_sent_input = False
+        self._module_can_be_piped = True
+        self._folder_is_for_modules_only = False
+        self._sockets: dict[tuple[str, ...], ControlSocket | None] = {}  # By ssh's command line.
+        self._socket: ControlSocket | None = None
+        self._is_async = bool(task.async_val)
 
-    def make_probe(self, key: WorkerKey) -> Probe | None:
-        """This is called in the worker."""
+        self.watch("FinalQueue.send_task_result", self._send_report)
+        self.watch("TaskExecutor._poll_async_result", self._timer.timing_module)
+        self.watch("ActionBase.__init__", self._creating_action, "self")
+        self.watch("ActionBase._execute_module", self._running_module, "self")
+        self.watch("ActionBase._configure_module", probe.timing_packaging)
+        self.watch("ActionBase._is_pipelining_enabled", self._note_module_style, "module_style")
+        self.watch("ActionBase._remove_tmp_path", self._removing_folder)
+        if task.loop is not None or task.loop_with:
+            self.watch("TaskExecutor._execute", probe.timing_item)
 
-    def recap_counted(self, host: str, column: str) -> None:
-        """This is called in the controller, just before the callbacks get the result that was counted."""
+    def _send_report(self) -> None:
+        if "ActionBase._configure_module" in self.called:
+            self.expect("ActionBase._execute_module")
+        if self._folder_is_for_modules_only:
+            self.expect("ActionBase._remove_tmp_path")
+        self._probe.report()
 
-
-_observer: WorkerObserver | None = None
-
-
-def observe_workers(observer: WorkerObserver) -> None:
-    """Have `observer` told of all workers from now on, in place of any earlier observer."""
-    global _observer
-    from ansible.executor.process.worker import WorkerProcess
-    from ansible.executor.stats import AggregateStats
-
-    if _observer is None:
-        wrap(WorkerProcess, "start", _start_worker)
-        wrap(WorkerProcess, "run", _run_worker)
-        wrap(AggregateStats, "increment", _count_in_recap)
-    _observer = observer
-
-
-def _start_worker(start: Method, worker: Any, *arguments: Any, **keywords: Any) -> Any:
-    """This runs in the controller."""
-    returned = start(worker, *arguments, **keywords)
-    throttle = None
-    with contextlib.suppress(Exception):
-        throttle = throttle_of(worker)
-    with contextlib.suppress(AttributeError):
-        process = worker._popen  # Keeping the worker itself would keep all of its host's variables alive.
-        if _observer:
-            key = worker_key(worker._host, worker._task)
-            _observer.worker_forked(key, process.pid, lambda: process.returncode, throttle)
-    return returned
-
-
-def _count_in_recap(increment: Method, stats: Any, what: str, host: str, *arguments: Any, **keywords: Any) -> Any:
-    """Only the play recap is told that a failure was rescued, or that an unreachable host was ignored."""
-    if _observer:
-        _observer.recap_counted(host, what)
-    return increment(stats, what, host, *arguments, **keywords)
-
-
-def _run_worker(run: Method, worker: Any, *arguments: Any, **keywords: Any) -> Any:
-    """This runs in the new worker."""
-    probe = None
-    with contextlib.suppress(AttributeError):  # The controller notices that no report came.
-        if _observer:
-            probe = _observer.make_probe(worker_key(worker._host, worker._task))
-    if probe:
-        with probe.guard:
-            _attach_probe(probe, worker)
-    return run(worker, *arguments, **keywords)
-
-
-def _attach_probe(probe: Probe, worker: Any) -> None:
-    """These changes are made in the fork, and end with it."""
-    from ansible.executor.task_executor import TaskExecutor
-    from ansible.plugins.action import ActionBase
-
-    wrap(worker._final_q, "send_task_result", partial(_report_first, probe))
-    wrap(ActionBase, "_configure_module", partial(call_within, probe.timing_packaging))
-    if worker._task.loop is not None or worker._task.loop_with:
-        wrap(TaskExecutor, "_execute", partial(call_within, probe.timing_item))
-    if probe.remote_meter:
-        wrap(ActionBase, "_low_level_execute_command", partial(_execute_on_host, probe, worker._task_vars))
-    StepHooks(probe.step_timer, worker._task_vars).attach()
-
-
-def _report_first(probe: Probe, send_result: Method, *arguments: Any, **keywords: Any) -> Any:
-    probe.report()
-    return send_result(*arguments, **keywords)
-
-
-def _execute_on_host(
-    probe: Probe, variables: Any, execute: Method, action: Any, *arguments: Any, **keywords: Any
-) -> Any:
-    # Ansible's own commands, such as making a temporary folder, are those that never use become.
-    belongs_to_task = keywords.get("sudoable", True)
-    with contextlib.ExitStack() as stack:
-        if probe.remote_meter and belongs_to_task:
-            with probe.guard:
-                stack.enter_context(_measuring_commands(probe.remote_meter, action, variables))
-        return execute(action, *arguments, **keywords)
-
-
-@contextlib.contextmanager
-def _measuring_commands(meter: RemoteMeter, action: Any, variables: Any) -> Iterator[None]:
-    """The connection gets a command when it is complete, so what sudo and su are asked to run stays the same."""
-    meter.why_unmeasured = _why_unmeasurable(action) or meter.why_unmeasured
-    if meter.why_unmeasured:
+    @contextlib.contextmanager
+    def _creating_action(self, action: Any) -> Iterator[None]:
         yield
-        return
+        if "run" not in vars(action):
+            self.watch("ActionBase.run", partial(self._running_action, action), owner=action)
+        self._watch_connection(action._connection)
+
+    @contextlib.contextmanager
+    def _running_action(self, action: Any) -> Iterator[None]:
+        if self._is_async and self._action is None and type(action).__module__.endswith(".async_status"):
+            self.expect("TaskExecutor._poll_async_result")
+        outer_action, self._action = self._action, action
+        try:
+            with self._timer.timing_action():
+                yield
+        finally:
+            self._action = outer_action
+
+    @contextlib.contextmanager
+    def _running_module(self, action: Any) -> Iterator[None]:
+        """Note what pipelining would spare: all housekeeping in here, and the removal of a folder made here."""
+        connection = action._connection
+        self._watch_connection(connection)  # An action such as synchronize makes its own.
+        self._module_can_be_piped = True
+        had_folder = connection._shell.tmpdir is not None
+        seconds_before = self._timer.housekeeping_seconds()
+        yield
+        self.expect("ActionBase.run", "ActionBase._configure_module", "ActionBase._is_pipelining_enabled")
+        self.expect("Connection.exec_command")
+        if not self._has_sent_input:
+            self.expect("Connection.put_file")
+        if self._module_can_be_piped and _could_pipeline(action):
+            self._add_pipelining_seconds(seconds_before)
+            self._folder_is_for_modules_only |= connection._shell.tmpdir is not None and not had_folder
+
+    def _note_module_style(self, module_style: str) -> None:
+        if module_style != "new":  # Such as a compiled module, which is always uploaded.
+            self._module_can_be_piped = False
+
+    @contextlib.contextmanager
+    def _removing_folder(self) -> Iterator[None]:
+        seconds_before = self._timer.housekeeping_seconds()
+        yield
+        if self._folder_is_for_modules_only:
+            self._folder_is_for_modules_only = False
+            self._add_pipelining_seconds(seconds_before)
+
+    def _add_pipelining_seconds(self, seconds_before: float) -> None:
+        settings = [name for name in _PIPELINING_VARIABLES if name in self._variables]
+        settings += [name for name in _PIPELINING_ENVIRONMENT if name in os.environ]
+        seconds = self._timer.housekeeping_seconds() - seconds_before
+        if seconds > 0:
+            self._timer.add_pipelining_seconds(seconds, next(iter(settings), None))
+
+    def _watch_connection(self, connection: Any) -> None:
+        """Hook the three methods that every connection plugin has, and two of ssh's own."""
+        if "exec_command" in vars(connection):
+            return
+        if self._probe.remote_meter:
+            with self.guard("Connection.exec_command"):
+                self._measure_commands(connection, self._probe.remote_meter)
+        watch = partial(self.watch, owner=connection)
+        watch("Connection.exec_command", partial(self._running_command, connection), "in_data", "sudoable")
+        watch("Connection.put_file", partial(self._using_connection, "upload"))
+        watch("Connection.fetch_file", partial(self._using_connection, None))
+        if _is_ssh(connection) or hasattr(connection, "_bare_run"):
+            watch("Connection._bare_run", partial(self._running_ssh, connection), 0)  # A decorator hides its names.
+            watch("Connection._send_initial_data", self._sending_input, "in_data")
+
+    @contextlib.contextmanager
+    def _using_connection(self, step: str | None) -> Iterator[None]:
+        self._connection_calls += 1
+        try:
+            with self._timer.timing(step) if step and self._connection_calls == 1 else contextlib.nullcontext():
+                yield
+        finally:
+            self._connection_calls -= 1
+
+    @contextlib.contextmanager
+    def _running_command(self, connection: Any, input_bytes: bytes | None, sudoable: bool | None) -> Iterator[None]:
+        self._has_sent_input |= bool(input_bytes)
+        # Ansible's own commands, such as making a temporary folder, are those that never use become.
+        with self._using_connection("housekeeping" if sudoable is False else None):
+            yield
+        if _is_ssh(connection) and not self._sockets:
+            self.report("Connection._bare_run")
+        # Under become, ssh may end before it is ready for its input.
+        if _is_ssh(connection) and input_bytes and not connection.become:
+            self.expect("Connection._send_initial_data")
+
+    def _running_ssh(self, connection: Any, command: list[bytes]) -> Any:
+        """Time a run of ssh. sftp and scp use the socket of the ssh before them, which made their folder."""
+        ssh = connection.get_option("ssh_executable")
+        words = [word for word in map(os.fsdecode, command) if word != "-tt"]
+        if ssh in words:
+            key = tuple(words[words.index(ssh) : -1])  # sshpass may come first. The last word is the host's command.
+            if key not in self._sockets:
+                self._sockets[key] = None
+                with contextlib.suppress(OSError, subprocess.SubprocessError):
+                    self._sockets[key] = find_control_socket(list(key))
+            self._socket = self._sockets[key]
+        return self._socket and self._timer.timing_ssh(self._socket)
+
+    @contextlib.contextmanager
+    def _sending_input(self, data: bytes) -> Iterator[None]:
+        yield
+        if len(data) > _PIPE_BYTES:
+            self._timer.input_taken()
+
+    def _measure_commands(self, connection: Any, meter: RemoteMeter) -> None:
+        """Measure the task's commands on the host. They are complete here, so what become runs stays the same."""
+        execute: Method = connection.exec_command
+        signature = inspect.signature(execute)
+        signature.bind(cmd="", sudoable=False)
+
+        @wraps(execute)
+        def measured(*arguments: Any, **keywords: Any) -> Any:
+            run = None
+            with self.guard("Connection.exec_command"):
+                call = signature.bind(*arguments, **keywords)
+                if call.arguments.get("sudoable") and self._connection_calls == 1 and self._action:
+                    meter.why_unmeasured = _why_unmeasurable(self._action) or meter.why_unmeasured
+                    pythons = _known_pythons(self._action, self._variables)
+                    uses_login_shell = type(self._action).__module__.endswith((".raw", ".script"))
+                    run = meter.run_raw if uses_login_shell else meter.run_module
+            if run is None or meter.why_unmeasured:
+                return execute(*arguments, **keywords)
+
+            def send(command: str, trial_run: bool) -> CommandOutcome:
+                if trial_run:
+                    status, stdout, stderr = execute(cmd=command, sudoable=False)
+                else:
+                    call.arguments["cmd"] = command
+                    status, stdout, stderr = execute(*call.args, **call.kwargs)
+                return status, _as_bytes(stdout), stderr
+
+            return run(call.arguments["cmd"], send, pythons)
+
+        connection.exec_command = measured
+
+
+def _is_ssh(connection: Any) -> bool:
+    """Tell whether this is Ansible's own ssh plugin. Mitogen's has the same transport."""
+    return connection.transport == "ssh" and "mitogen" not in type(connection).__module__
+
+
+def _could_pipeline(action: Any) -> bool:
+    """Tell whether Ansible would pipeline this task if the setting were on."""
     connection = action._connection
-    pythons = _known_pythons(action, variables)
-    uses_login_shell = type(action).__module__.endswith((".raw", ".script"))
-    run = meter.run_raw if uses_login_shell else meter.run_module
-
-    def measure(exec_command: Method, command: str, *arguments: Any, **keywords: Any) -> CommandOutcome:
-        def send(text: str, trial_run: bool) -> CommandOutcome:
-            if trial_run:
-                status, stdout, stderr = exec_command(text, sudoable=False)
-            else:
-                status, stdout, stderr = exec_command(text, *arguments, **keywords)
-            return status, _as_bytes(stdout), stderr
-
-        return run(command, send, pythons)
-
-    wrap(connection, "exec_command", measure)
-    try:
-        yield
-    finally:
-        del connection.exec_command  # Its class's method shows again.
+    become = connection.become
+    if become and (become.name == "su" or not getattr(become, "pipelining", True)):
+        return False
+    if hasattr(connection, "_is_tty_requested") and connection._is_tty_requested():
+        return False
+    if action._task.async_val or vars(constants)["DEFAULT_KEEP_REMOTE_FILES"]:
+        return False
+    return bool(connection.has_pipelining)
 
 
 def _why_unmeasurable(action: Any) -> str | None:
@@ -154,7 +226,7 @@ def _why_unmeasurable(action: Any) -> str | None:
 
 
 def _as_bytes(output: Any) -> bytes:
-    """A connection may return bytes, text or a file."""
+    """Return what a connection gave, which may be bytes, text or a file."""
     if isinstance(output, bytes):
         return output
     if isinstance(output, str):

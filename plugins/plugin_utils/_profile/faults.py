@@ -36,5 +36,5 @@ def _explain(error: Exception) -> str:
     if type(error) in (OSError, ValueError):  # The profiler raises these itself, with a text for users.
         return str(error)
     # The text of any other error may quote a value from the play.
-    place = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__} at {place.filename}:{place.lineno}"
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} at {frame.filename}:{frame.lineno}"

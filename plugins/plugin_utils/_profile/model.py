@@ -1,12 +1,25 @@
 """What a profile holds. A figure that was not measured is None."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 MIB = 1 << 20
 FATAL_OUTCOMES = ("failed", "killed", "unreachable")
 PROCESS_METER = "process"  # The other meters are cgroup-v1 and cgroup-v2.
+RESOURCE_FIELDS = (
+    *("cpu_seconds", "packaging_cpu_seconds", "peak_memory_bytes", "peak_pids"),
+    *("read_bytes", "write_bytes", "oom_kills", "remote"),
+)
+# The fields of a result that are None if a hook into Ansible does not fit, by the names in `unmeasured`.
+NULL_FIELDS = {
+    "workers": (*RESOURCE_FIELDS, "packaging_seconds", "steps", "items", "throttle"),
+    "packaging": ("cpu_seconds", "packaging_cpu_seconds", "packaging_seconds", "steps"),
+    "items": ("items", "steps"),
+    "steps": ("steps", "remote"),
+    "variables": ("variables",),
+    "outcomes": ("ignored", "rescued"),
+}
 
 
 def name_with_role(role: str | None, name: str) -> str:
@@ -21,7 +34,7 @@ class Play:
     """One play, with all its `serial` batches."""
 
     name: str = ""
-    number: int = 0  # Its place in the run, from 0.
+    number: int = 0  # Its position in the run, from 0.
     path: str | None = None
     strategy: str = "linear"
     stops_all_hosts: bool = False  # When some fail, by any_errors_fatal or max_fail_percentage.
@@ -77,7 +90,7 @@ class Task:
     roles: tuple[str, ...] = ()  # Outermost first.
     uuid: str = ""
     play: str = ""
-    number: int = 0  # Its place in the run, from 0.
+    number: int = 0  # Its position in the run, from 0.
     play_number: int = 0
     keywords: Keywords = field(default_factory=Keywords)
     written: WrittenText = field(default_factory=WrittenText)
@@ -93,6 +106,11 @@ class Task:
     def short_action(self) -> str:
         """The action without its collection, such as `setup` for `ansible.builtin.setup`."""
         return self.action.rpartition(".")[2]
+
+    @property
+    def is_include(self) -> bool:
+        """Whether the task includes tasks or a role, and so runs no action plugin."""
+        return self.short_action in ("include_tasks", "include_role", "include")
 
 
 class LoopItem(NamedTuple):
@@ -119,7 +137,7 @@ class Steps:
     module_seconds: float = 0.0
     login_seconds: float = 0.0
     upload_seconds: float = 0.0
-    errand_seconds: float = 0.0
+    housekeeping_seconds: float = 0.0  # Ansible's own commands, such as making a temporary folder.
     retry_seconds: float = 0.0  # The tries that failed, and the delays after them.
     over_loopback: bool = False  # The host was reached by ssh, and is on the controller's own machine.
     ssh_runs: int = 0
@@ -158,16 +176,24 @@ class Result:
     packaging_cpu_seconds: float | None = None
     oom_kills: int | None = None
     retries: int = 0
-    ignored: bool = False
-    rescued: bool = False
+    ignored: bool | None = False
+    rescued: bool | None = False
     delegated_to: str | None = None
     remote: RemoteUsage | None = None
-    items: Sequence[LoopItem] = ()
+    items: Sequence[LoopItem] | None = ()
     batch: int = 0  # Each play, or each of its `serial` batches, has the next number.
     throttle: int | None = None
     skip_condition: int | None = None  # Tasks that were skipped for the same `when` have the same number.
     steps: Steps | None = None
     variables: VariablesTime | None = None  # Since the worker before this one started.
+    unmeasured: tuple[str, ...] = ()
+
+    def mark_unmeasured(self, groups: Collection[str]) -> None:
+        """Set these groups of figures to None."""
+        self.unmeasured = tuple(sorted(groups))
+        for group in groups:
+            for name in NULL_FIELDS[group]:
+                setattr(self, name, None)
 
     @property
     def outcome(self) -> str:
@@ -246,6 +272,11 @@ class Profile:
     def all_results(self) -> list[Result]:
         """The finished results, and then the unfinished ones."""
         return self.results + self.unfinished
+
+    @property
+    def unmeasured(self) -> set[str]:
+        """The groups of figures that the hooks could not measure on this version of Ansible."""
+        return {group for result in self.all_results for group in result.unmeasured}
 
 
 @dataclass

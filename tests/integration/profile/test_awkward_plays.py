@@ -57,7 +57,7 @@ def run(tmp_path_factory):
 
 
 def test_every_result_is_measured_and_the_run_is_complete(run):
-    assert (run.profile["format_version"], run.profile["complete"], run.profile["unfinished"]) == (1, True, [])
+    assert (run.profile["format_version"], run.profile["complete"], run.profile["unfinished"]) == (2, True, [])
     for result in run.profile["results"]:
         assert run.profile["start"] < result["start"] < result["end"] < run.profile["end"]
         assert result["cpu_seconds"] > 0
@@ -182,7 +182,7 @@ def test_the_parts_add_up_to_the_run(run):
 def test_an_async_job_is_its_modules_time_and_only_its_polls_could_be_pipelined(run):
     steps = run.one("async")["steps"]
     assert steps["module_seconds"] >= 1
-    assert 0 < steps["pipelining_seconds"] < steps["errand_seconds"] + steps["upload_seconds"] - 0.002
+    assert 0 < steps["pipelining_seconds"] < steps["housekeeping_seconds"] + steps["upload_seconds"] - 0.002
 
 
 def test_nothing_under_no_log_and_no_mapping_reaches_any_output(run):

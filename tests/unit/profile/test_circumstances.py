@@ -3,7 +3,7 @@
 from types import SimpleNamespace
 
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._ansible import descriptions, step_hooks
+from ansible_collections.hpc.insight.plugins.plugin_utils._ansible import descriptions, worker_hooks
 from ansible_collections.hpc.insight.plugins.plugin_utils._profile.measure import other_load, startup
 from ansible_collections.hpc.insight.plugins.plugin_utils._profile.measure.ssh_logins import (
     ControlSocket,
@@ -43,7 +43,7 @@ def test_the_control_socket_is_the_one_that_ssh_uses(options, path, persist_seco
 def test_pipelining_is_possible_only_where_ansible_would_use_it(connection, is_possible):
     connection = SimpleNamespace(**{"become": None, "has_pipelining": True} | connection)
     action = SimpleNamespace(_connection=connection, _task=SimpleNamespace(async_val=0))
-    assert step_hooks._could_pipeline(action) == is_possible
+    assert worker_hooks._could_pipeline(action) == is_possible
 
 
 def test_only_a_dynamic_inventory_is_blamed_and_not_if_a_password_was_asked_for(tmp_path, monkeypatch):

@@ -32,7 +32,10 @@ figures = st.fixed_dictionaries(
         "throttle": st.none() | st.integers(1, 9),
         "peak_pids": st.none() | st.integers(0, 999),
         "remote": st.none() | st.builds(RemoteUsage, amounts, st.integers(0, 2**40)),
-        "items": st.lists(st.builds(LoopItem, st.none() | st.text(), st.just("ok"), amounts, amounts), max_size=2),
+        "rescued": st.none() | st.booleans(),
+        "unmeasured": st.sampled_from([(), ("items", "steps")]),
+        "items": st.none()
+        | st.lists(st.builds(LoopItem, st.none() | st.text(), st.just("ok"), *[amounts] * 3), max_size=2),
     }
 )
 spans = st.lists(st.tuples(st.text(min_size=1), st.text(), st.just(1.0), st.floats(1, 1e6), figures), max_size=4)
@@ -65,6 +68,16 @@ def test_files_of_format_1_still_open(name):
     assert sum(findings_of(profile).parts.values()) == pytest.approx(profile.seconds)
 
 
+def test_the_errands_of_format_1_become_housekeeping(tmp_path):
+    old = (DATA / "profile" / "release-1.1.0" / "profile.json").read_text()
+    (tmp_path / "profile.json").write_text(old.replace('"errand_seconds": 0.0', '"errand_seconds": 0.001'))
+    profile = read_profile(tmp_path)
+    assert [result.steps.housekeeping_seconds for result in profile.results] == [0.001, 0.001]
+    upgraded = json.loads(text_of(profile))
+    for before, after in zip(json.loads(old)["results"], upgraded["results"], strict=True):
+        assert {key for key in before if before[key] != after[key]} == {"steps", "keywords"}
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_saved_again_on_windows(tmp_path, encoding):
     text = "\n" + json.dumps(json.loads(SAMPLE.read_text()), indent=4, sort_keys=True) + "\n\n"
@@ -72,10 +85,10 @@ def test_a_file_saved_again_on_windows(tmp_path, encoding):
     assert text_of(read_profile(tmp_path)) == text_of(read_profile(SAMPLE))
 
 
-@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
-def test_a_journal_with_other_line_ends_keeps_its_results(tmp_path, line_end):
+@pytest.mark.parametrize(("line_end", "encoding"), [("\r\n", "utf-16"), ("\r", "utf-8")])
+def test_a_journal_with_other_line_ends_keeps_its_results(tmp_path, line_end, encoding):
     journal = SAMPLE.with_suffix(".jsonl")
-    (tmp_path / "profile.jsonl").write_text(journal.read_text(), newline=line_end)
+    (tmp_path / "profile.jsonl").write_text(journal.read_text(), encoding, newline=line_end)
     assert text_of(read_profile(tmp_path / "profile.jsonl")) == text_of(read_profile(journal))
 
 
@@ -97,7 +110,7 @@ def test_a_journal_cut_anywhere_gives_its_whole_records(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format_version": 1', '"format_version": 2', "Update hpc.insight"),
+        ('"format_version": 1', '"format_version": 3', "Update hpc.insight"),
         ('"format_version": 1', '"traceEvents": []', "not a profile"),
         ('"results"', '"other"', "not a profile"),
         ('"results": [', '"results": [7,', "result 1 is not laid out"),
@@ -105,8 +118,8 @@ def test_a_journal_cut_anywhere_gives_its_whole_records(tmp_path):
         ('"results": [', '"results": ' + "[" * 100_000, "not a profile"),
         ('"host": "one"', '"host": null', "in result 1, host is missing"),
         ('"retries": 0', '"retries": "0"', 'retries cannot be "0"'),
-        ('"retries": 0', '"retries": NaN', "retries cannot be nan"),
-        ('"results": [', '"plays": [7], "results": [', "7 is not laid out as a play"),
+        ('"retries": 0', '"retries": NaN', "retries cannot be NaN"),
+        ('"results": [', '"plays": [7], "results": [', "plays cannot be 7"),
         ('"retries": 0', '"steps": {"logins": "many"}', 'logins cannot be "many"'),
         ('"retries": 0', '"retries": -1', "retries cannot be -1"),
     ],

@@ -84,6 +84,8 @@ def compare(baseline: Profile, current: Profile, noise: Mapping[str, float]) -> 
     memory_mismatch = _memory_mismatch(baseline, current)
     if memory_mismatch:
         figures.remove("peak_memory_bytes")
+    if (baseline.unmeasured | current.unmeasured) & {"workers", "packaging"}:  # Its times include the packaging.
+        figures.remove("seconds")
 
     after = _usage_by_task(current)
     before = _renamed_as_in(after, _usage_by_task(baseline))
@@ -142,7 +144,7 @@ def _agree(one: str | None, other: str | None) -> bool:
 
 
 def _without_packaging(result: Result) -> Result:
-    """The first task to use a module packages it for all, so that cost moves when tasks are added or removed."""
+    """Leave out the packaging of a module, which moves to another task when tasks are added or removed."""
     return replace(result, start=result.end - result.own_seconds, packaging_seconds=None, packaging_cpu_seconds=None)
 
 

@@ -183,7 +183,7 @@ def _totals(groups: Iterable[tuple[str, list[Result]]]) -> list[Total]:
 def timed_items(results: Iterable[Result]) -> Iterator[TimedItem]:
     """Yield every loop item of these results."""
     for result in results:
-        for position, item in enumerate(result.items, 1):
+        for position, item in enumerate(result.items or (), 1):
             yield TimedItem(result, item, position)
 
 

@@ -14,17 +14,25 @@ from .workload import Stage, Workload
 PARTS = (
     *("startup", "inventory"),
     *("variables", "includes", "skips", "main_process"),
-    *("workers", "packaging", "logins", "uploads", "errands"),
+    *("workers", "packaging", "logins", "uploads", "housekeeping"),
     *("modules", "retries"),
     *("forks", "stragglers", "serial", "throttle"),
 )
-_INCLUDE_ACTIONS = ("include_tasks", "include_role", "include")
+_STEP_PARTS = ("workers", "logins", "uploads", "housekeeping", "modules", "retries")
+# The parts that cannot be told apart without a group of figures.
+_PARTS_THAT_NEED = {
+    "workers": PARTS[2:],
+    "packaging": PARTS[2:],
+    "items": _STEP_PARTS,
+    "steps": _STEP_PARTS,
+    "variables": ("variables", "includes", "skips", "main_process", "forks", "throttle"),
+}
 
 Parts = dict[str, float]  # Seconds, by the names in PARTS.
 
 
 def time_parts(profile: Profile, workload: Workload) -> Parts:
-    """Return the seconds of every part."""
+    """Return the seconds of every part that was measured."""
     parts = dict.fromkeys(PARTS, 0.0)
     if profile.startup:
         parts["inventory"] = profile.startup.inventory_seconds
@@ -42,7 +50,8 @@ def time_parts(profile: Profile, workload: Workload) -> Parts:
         closing_variables = min(after_last_stage, profile.closing_variables.seconds)
     parts["variables"] += closing_variables
     parts["main_process"] += after_last_stage - closing_variables
-    return parts
+    unknown = {part for group in profile.unmeasured for part in _PARTS_THAT_NEED.get(group, ())}
+    return {part: seconds for part, seconds in parts.items() if part not in unknown}
 
 
 def _parts_by_play_and_batch(workload: Workload) -> dict[int, dict[int, Parts]]:
@@ -54,7 +63,7 @@ def _parts_by_play_and_batch(workload: Workload) -> dict[int, dict[int, Parts]]:
         parts[gap_part] += gap_seconds
         _add(parts, _parts_of_stage(stage, stage.recorded_seconds - gap_seconds))
         gap_part = "main_process"
-        if stage.jobs[-1].result.task.short_action in _INCLUDE_ACTIONS:  # Ansible loads the files after the task.
+        if stage.jobs[-1].result.task.is_include:  # Ansible loads the files after the task.
             gap_part = "includes"
     return plays
 
@@ -77,7 +86,7 @@ def _parts_of_stage(stage: Stage, seconds: float) -> Parts:
 
 
 def _longest_packaging(results: list[Result]) -> float:
-    """Hosts that need a module at the same time all wait for the one that packages it."""
+    """Add up each task's longest packaging, since all hosts wait for the one that packages a module."""
     seconds = 0.0
     for task_results in group_by(results, lambda result: result.task).values():
         seconds += max(result.packaging_seconds or 0.0 for result in task_results)
@@ -89,7 +98,7 @@ def _steps_of(results: list[Result]) -> Parts:
     for result in results:
         if result.status == "skipped":
             parts["skips"] += result.own_seconds
-        elif result.task.short_action in _INCLUDE_ACTIONS:
+        elif result.task.is_include:
             parts["includes"] += result.own_seconds
         else:
             steps = result.steps or Steps(module_seconds=result.own_seconds)
@@ -97,7 +106,7 @@ def _steps_of(results: list[Result]) -> Parts:
                 "modules": steps.module_seconds,
                 "logins": steps.login_seconds,
                 "uploads": steps.upload_seconds,
-                "errands": steps.errand_seconds,
+                "housekeeping": steps.housekeeping_seconds,
                 "retries": steps.retry_seconds,
             }
             _add(parts, measured)
@@ -117,7 +126,7 @@ def _causes_of_queueing(stage: Stage) -> Parts:
             parts["forks"] += job.held_for_fork
         if job.result.status == "skipped":
             parts["skips"] += job.launch_seconds
-        elif job.result.task.short_action in _INCLUDE_ACTIONS:
+        elif job.result.task.is_include:
             parts["includes"] += job.launch_seconds
         else:
             parts["main_process"] += job.launch_seconds

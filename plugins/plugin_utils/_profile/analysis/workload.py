@@ -126,7 +126,7 @@ def _new_job(result: Result, loopback_factor: float) -> Job:
 
 
 def _split_time_before_jobs(jobs: list[Job], start: float, forks: float) -> None:
-    """For each job in turn, the main process collects variables, waits for a fork, and launches the worker."""
+    """Split the time before each job into collecting variables, waiting for a fork, and launching the worker."""
     now = start
     host_free_at: dict[str, float] = {}
     ends: list[float] = []
@@ -139,26 +139,26 @@ def _split_time_before_jobs(jobs: list[Job], start: float, forks: float) -> None
             job.variables_seconds = min(result.variables.seconds, started - now)
             now += job.variables_seconds
         if job.throttle and job.throttle < forks:
-            free_at = _take_place(ends_by_task[result.task], job.throttle, result.end)
+            free_at = _take_slot(ends_by_task[result.task], job.throttle, result.end)
             job.held_for_throttle = max(0.0, min(started, free_at) - now)
             now += job.held_for_throttle
-        free_at = _take_place(ends, forks, result.end)
+        free_at = _take_slot(ends, forks, result.end)
         job.held_for_fork = max(0.0, min(started, free_at) - now)
         job.launch_seconds = max(0.0, started - now - job.held_for_fork)
         host_free_at[result.host] = result.end
         now = started
 
 
-def _take_place(ends: list[float], places: float, end: float) -> float:
-    """Return when one of so many places became free, and keep it until `end`. `ends` is a heap."""
-    if len(ends) < places:
+def _take_slot(ends: list[float], slots: float, end: float) -> float:
+    """Return when one of so many slots became free, and keep it until `end`. `ends` is a heap."""
+    if len(ends) < slots:
         heapq.heappush(ends, end)
         return -math.inf
     return heapq.heapreplace(ends, end)
 
 
 def _split_time_in_jobs(jobs: list[Job], core_count: float) -> None:
-    """A job that shared the cores took longer for it. What is left after its computing is its wait."""
+    """Split each job's time into computing, which is slower on shared cores, and waiting."""
     starts = [(job.result.start, False, index) for index, job in enumerate(jobs)]
     ends = [(job.result.end, True, index) for index, job in enumerate(jobs)]
     cores = SharedCores(core_count, jobs[0].result.start)
@@ -177,7 +177,7 @@ def _split_time_in_jobs(jobs: list[Job], core_count: float) -> None:
 
 
 def _split_off_gaps(stages: list[Stage]) -> None:
-    """The time before a stage's first job is more than that job's launch."""
+    """Separate the launch of each stage's first job from what the main process did before it."""
     launches = []
     for stage in stages:
         launches += [job.launch_seconds for job in stage.jobs]

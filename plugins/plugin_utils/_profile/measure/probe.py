@@ -54,6 +54,10 @@ class Probe:
             self._packaging_seconds += time.monotonic() - start
             self._packaging_cpu_seconds += time.process_time() - cpu_at_start
 
+    def report_misfit(self, hook: str, figures: str) -> None:
+        """Tell the recorder that a hook does not fit, and which group of figures depends on it."""
+        self._reports.send("misfit", hook, figures)
+
     def report(self) -> None:
         """Send the figures. This comes before the worker's result, after which it may be terminated at any time."""
         with self.guard:

@@ -1,4 +1,4 @@
-"""Splits a worker's wall time into steps: logins, uploads, errands, the module itself, and retries."""
+"""Splits a worker's wall time into steps: logins, uploads, ssh housekeeping, the module itself, and retries."""
 
 import contextlib
 import resource
@@ -10,9 +10,6 @@ from statistics import mean
 
 from ..model import Steps
 from .ssh_logins import ControlSocket
-
-# An errand is a command that Ansible sends for its own ends, such as making a temporary folder.
-_ERRANDS = ("errand", "upload")
 
 
 @dataclass
@@ -33,13 +30,13 @@ class StepTimer:
         self._counted_until = time.monotonic()
         self._last_try: _Try | None = None
         self._item_was_retried = False
-        self._errand_login_seconds = 0.0  # Of errands whose login served nothing else.
+        self._housekeeping_login_seconds = 0.0  # Of logins that served only housekeeping or an upload.
         self._timed_logins: list[float] = []
         self._input_taken_at: float | None = None
 
     @contextlib.contextmanager
     def timing(self, step: str) -> Iterator[None]:
-        """Time a step. Packaging keeps the errand in it, which looks for a Python on the host."""
+        """Time a step. Packaging includes the command that looks for a Python on the host."""
         self._count()
         if self._running[-1] == "packaging":
             step = "packaging"
@@ -76,12 +73,12 @@ class StepTimer:
             if self._last_try:
                 self._last_try.end = time.monotonic()
 
-    def errand_seconds(self) -> float:
-        """Return the time so far that would go if there had been no errands and uploads."""
-        return self._seconds["errand"] + self._seconds["upload"] + self._errand_login_seconds
+    def housekeeping_seconds(self) -> float:
+        """Return the time so far of housekeeping and uploads, with the logins that served nothing else."""
+        return self._seconds["housekeeping"] + self._seconds["upload"] + self._housekeeping_login_seconds
 
     def add_pipelining_seconds(self, seconds: float, overriding_setting: str | None) -> None:
-        """Note errands that pipelining would spare, and the variable that has turned it off, if there is one."""
+        """Note time that pipelining would spare, and the variable that has turned it off, if there is one."""
         self._steps.pipelining_seconds += seconds
         self._steps.pipelining_setting = overriding_setting
 
@@ -105,8 +102,8 @@ class StepTimer:
             return
         seconds = self._login_seconds(step, start, _cpu_of_children() - cpu_at_start)
         self._move(seconds, step, "login")
-        if step in _ERRANDS and not socket.is_open():
-            self._errand_login_seconds += seconds
+        if step in ("housekeeping", "upload") and not socket.is_open():
+            self._housekeeping_login_seconds += seconds
 
     def input_taken(self) -> None:
         """Note that ssh has read a module from its input, which it does only once it has logged in."""
@@ -115,14 +112,14 @@ class StepTimer:
     def steps(self) -> Steps:
         """Return the steps so far."""
         self._count()
-        for step in ("module", "login", "upload", "errand", "retry"):
+        for step in ("module", "login", "upload", "housekeeping", "retry"):
             setattr(self._steps, f"{step}_seconds", round(self._seconds[step], 6))
         return self._steps
 
     def _login_seconds(self, step: str, start: float, ssh_cpu_seconds: float) -> float:
-        """ssh does not say when it has logged in, so this takes the best sign that there is."""
+        """Estimate a login from the best sign that there is, since ssh does not say when it has logged in."""
         elapsed = self._counted_until - start
-        if step == "errand":  # Its command takes next to no time.
+        if step == "housekeeping":  # Its command takes next to no time.
             self._timed_logins.append(elapsed)
             return elapsed
         if self._input_taken_at is not None:

@@ -13,7 +13,7 @@ class VariablesTimer:
 
     def __init__(self) -> None:
         self.repeated_seconds_by_plugin: dict[str, float] = defaultdict(float)  # By the plugin's file.
-        self._questions: set[Hashable] = set()
+        self._requests: set[Hashable] = set()
         self._seconds = 0.0
         self._repeated_seconds = 0.0
         self._is_collecting = False
@@ -31,12 +31,12 @@ class VariablesTimer:
             if not was_collecting:
                 self._seconds += time.monotonic() - start
 
-    def add_plugin_call(self, plugin_path: str, question: Hashable, seconds: float) -> None:
+    def add_plugin_call(self, plugin_path: str, request: Hashable, seconds: float) -> None:
         """Note that a vars plugin has answered."""
-        if (plugin_path, question) in self._questions:
+        if (plugin_path, request) in self._requests:
             self._repeated_seconds += seconds
             self.repeated_seconds_by_plugin[plugin_path] += seconds
-        self._questions.add((plugin_path, question))
+        self._requests.add((plugin_path, request))
 
     def take(self) -> VariablesTime:
         """Return the time since the last call."""

@@ -6,19 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..measure.meters import Figures
-from ..model import LoopItem, Result
+from ..model import RESOURCE_FIELDS, LoopItem, Result
 
 _LABEL_CHARACTERS = 100
-_RESOURCE_FIGURES = (
-    "cpu_seconds",
-    "packaging_cpu_seconds",
-    "peak_memory_bytes",
-    "peak_pids",
-    "read_bytes",
-    "write_bytes",
-    "oom_kills",
-    "remote",
-)
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)  # Ansible itself stops workers with these.
 
 
@@ -60,7 +50,7 @@ class PendingResult:
 
     def forget_resources(self) -> None:
         """Keep only the times, since the work was done where the meter could not see it."""
-        for name in _RESOURCE_FIGURES:
+        for name in RESOURCE_FIELDS:
             setattr(self.result, name, None)
 
     def loop_items(self) -> tuple[LoopItem, ...]:

@@ -53,6 +53,8 @@ class RunningPlaybook:
             workers_bytes = meter.peak_memory(self.groups.name) or 0
             peaks.run_memory_bytes = (controller.peak_memory_bytes or 0) + workers_bytes
         description = meter.description()
-        if peaks.misses_work:
+        if "workers" in profile.unmeasured:
+            peaks.by_task.clear()
+        elif peaks.misses_work:
             description += " It measured no task that ran under Mitogen."
         return PlaybookRecording(profile, peaks, description)

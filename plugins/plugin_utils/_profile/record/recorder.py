@@ -50,6 +50,7 @@ class Recorder:
         self._batch = 0
         self._condition_numbers: dict[str, int] = {}
         self._warned_of_remote = False
+        self._unmeasured: set[str] = set()
         self._oom_kills_at_start = machine.oom_kills()
         self._cpu_at_start = time.process_time()
         self._other_load = OtherLoad()
@@ -105,7 +106,8 @@ class Recorder:
         now = clock.now()
         result = Result(task, host, "running", start=now, end=now, stage=self._stage, batch=self._batch)
         result.variables = self.variables_timer.take()
-        group = self._playbook.groups.add_worker(task, is_measured=not self._catalog.play.uses_mitogen)
+        is_measured = not self._catalog.play.uses_mitogen and "workers" not in self._unmeasured
+        group = self._playbook.groups.add_worker(task, is_measured)
         pending = PendingResult(result, group)
         self._pending[key] = pending
         self._pending_by_group[pending.group] = pending
@@ -119,7 +121,22 @@ class Recorder:
             pending.read_exit_code = read_exit_code
             pending.result.throttle = throttle
             if self._settings.poll_seconds:
-                self._monitor.worker_began(pending.group, pid)
+                with self._guard:
+                    self._monitor.worker_began(pending.group, pid)
+
+    def is_awaited(self, key: WorkerKey) -> bool:
+        """Tell whether a worker has started and has no result yet."""
+        return key in self._pending
+
+    def note_misfit(self, hook: str, figures: str) -> None:
+        """Give up a group of figures for the whole run, because a hook into Ansible does not fit."""
+        is_first = not self._unmeasured
+        self._unmeasured.add(figures)
+        if is_first:
+            self._warn(
+                f"The profiler could not follow {hook} in this version of ansible-core, so the figures that depend "
+                "on it are null. The play is not affected. Update hpc.insight, or use an older ansible-core."
+            )
 
     def make_probe(self, key: WorkerKey) -> Probe | None:
         """Start measuring a new worker, which calls this on its own copy of the recorder."""
@@ -160,15 +177,14 @@ class Recorder:
             if status == "failed":
                 self._mark_include_failed(key)
             return
-        result = self._close_pending(key, status)
+        result = pending.result
         result.ignored = ignored
         result.rescued = rescued
         result.delegated_to = delegated_to
-        self._store(result)
+        self._check_report(pending, status)
+        self._store(self._close_pending(key, status))
         if result.oom_kills:
             self._warn(f"A process of {_task_and_host(result)} was killed for lack of memory on the controller.")
-        if not pending.has_report:
-            self._guard.report("a worker gave no measurements, so its result has a time only")
 
     def awaited_workers(self) -> list[AwaitedWorker]:
         """List the workers that have no result yet. Any thread may call this."""
@@ -189,6 +205,11 @@ class Recorder:
         self._profile.end = clock.now()
         self._profile.closing_variables = self.variables_timer.take()
         self._profile.repeated_seconds_by_vars_plugin = dict(self.variables_timer.repeated_seconds_by_plugin)
+        if "variables" in self._unmeasured:
+            self._profile.closing_variables = None
+            self._profile.repeated_seconds_by_vars_plugin = {}
+        for result in self._profile.all_results if self._unmeasured else ():
+            result.mark_unmeasured(self._unmeasured)  # A misfit may have gone unnoticed in earlier results.
         with self._guard:
             self._other_load.fill_in(controller, self._profile.all_results)
         return self._playbook.recording(complete, unfinished, self._meter, self._control_group_peak)
@@ -205,6 +226,16 @@ class Recorder:
                 step()
         return paths
 
+    def _check_report(self, pending: PendingResult, status: str) -> None:
+        """Check a worker's report against Ansible's own events, which shows hooks that were never called."""
+        steps = pending.result.steps
+        if steps is None:
+            self.note_misfit("a worker process", "workers")
+        elif pending.item_outcomes and not pending.item_times:
+            self.note_misfit("a loop", "items")
+        elif status in ("ok", "changed") and not steps.module_seconds and not pending.result.task.is_include:
+            self.note_misfit("an action plugin", "steps")
+
     def _close_pending(self, key: WorkerKey, status: str) -> Result:
         pending = self._pending.pop(key)
         del self._pending_by_group[pending.group]
@@ -216,6 +247,7 @@ class Recorder:
             result.end = clock.now()
         if self._catalog.play.uses_mitogen:
             pending.forget_resources()
+        result.mark_unmeasured(self._unmeasured)
         self._playbook.groups.remove_worker(pending.group, result)
         return result
 
@@ -250,7 +282,7 @@ class Recorder:
                 self._run_folder.add_result(result)
 
     def _mark_include_failed(self, key: WorkerKey) -> None:
-        """A file that cannot be included fails a task that has already reported success."""
+        """Fail a task that has already reported success, because its file could not be included."""
         task = self.task_of(key)
         for result in reversed(self._profile.results):
             if result.task is task and result.host == self._host_names.get(key.host):
@@ -263,6 +295,7 @@ class Recorder:
             "figures": self._take_figures,
             "remote_unmeasured": self._warn_of_remote,
             "sampled_peak": self._take_sampled_peak,
+            "misfit": self.note_misfit,
             "fault": self._guard.report,
         }
         for name, *arguments in self._reports.receive():

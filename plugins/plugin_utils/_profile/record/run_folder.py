@@ -79,7 +79,7 @@ class RunFolder:
 
 
 def _make_new_folder(parent: Path, name: str, mode: int | None) -> Path:
-    """Runs that start in the same second get NAME, NAME-2 and so on."""
+    """Make a folder for a run. Those that start in the same second get NAME, NAME-2 and so on."""
     make_folder(parent, mode)
     folder = parent / name
     attempt = 1

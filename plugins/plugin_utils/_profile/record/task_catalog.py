@@ -11,8 +11,8 @@ from ..model import Play, Task
 
 
 @dataclass
-class _Place:
-    """One place in a file, with a task for each time that a play includes it."""
+class _Location:
+    """One location in a file, with a task for each time that a play includes it."""
 
     tasks: list[Task] = field(default_factory=list)
     visits_by_host: dict[str, int] = field(default_factory=dict)
@@ -20,14 +20,14 @@ class _Place:
 
 @dataclass(frozen=True)
 class _Visit:
-    """The first, second or a later time that hosts come to a place."""
+    """The first, second or a later time that hosts come to a location."""
 
-    place: _Place
+    location: _Location
     index: int
 
     @property
     def task(self) -> Task:
-        return self.place.tasks[self.index]
+        return self.location.tasks[self.index]
 
 
 class TaskCatalog:
@@ -36,13 +36,13 @@ class TaskCatalog:
     def __init__(self) -> None:
         self._task_count = 0
         self.play = Play()
-        self._places: dict[object, _Place] = {}
+        self._locations: dict[object, _Location] = {}
         self._visits_by_uuid: dict[str, _Visit] = {}
 
     def begin_play(self, play: Play) -> None:
         """Forget the last play's tasks, since no task belongs to two plays."""
         self.play = play
-        self._places = {}
+        self._locations = {}
         self._visits_by_uuid = {}
 
     def identify(self, uuid: str, host: str, describe: Callable[[], Task]) -> Task:
@@ -50,7 +50,7 @@ class TaskCatalog:
         if uuid not in self._visits_by_uuid:
             self._visits_by_uuid[uuid] = self._add(describe(), host)
         visit = self._visits_by_uuid[uuid]
-        visits_by_host = visit.place.visits_by_host
+        visits_by_host = visit.location.visits_by_host
         visits_by_host[host] = max(visits_by_host.get(host, 0), visit.index + 1)
         return visit.task
 
@@ -62,13 +62,13 @@ class TaskCatalog:
         return visit.task
 
     def _add(self, task: Task, host: str) -> _Visit:
-        place_key = (task.path or task.uuid, task.roles, task.name)
-        place = self._places.setdefault(place_key, _Place())
-        earlier_visits = place.visits_by_host.get(host, 0)
-        if earlier_visits == len(place.tasks):  # No other host has come here this often.
+        location_key = (task.path or task.uuid, task.roles, task.name)
+        location = self._locations.setdefault(location_key, _Location())
+        earlier_visits = location.visits_by_host.get(host, 0)
+        if earlier_visits == len(location.tasks):  # No other host has come here this often.
             task.play = self.play.name
             task.play_number = self.play.number
             task.number = self._task_count
             self._task_count += 1
-            place.tasks.append(task)
-        return _Visit(place, earlier_visits)
+            location.tasks.append(task)
+        return _Visit(location, earlier_visits)

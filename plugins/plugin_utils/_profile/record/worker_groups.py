@@ -25,6 +25,7 @@ class WorkerGroup:
     def add_result(self, result: Result) -> None:
         """Count a worker that has ended."""
         self.running_workers -= 1
+        self.is_measured &= "workers" not in result.unmeasured
         self.start = min(self.start, result.start)
         self.end = max(self.end, result.end)
         if result.all_cpu_seconds is not None:

@@ -6,18 +6,7 @@ from typing import Any, TextIO
 
 from ..model import Profile, Result
 
-FORMAT_VERSION = 1
-# These keys of a result have the names of its fields, and each is a number or null.
-FIGURE_KEYS = (
-    "cpu_seconds",
-    "peak_memory_bytes",
-    "peak_pids",
-    "read_bytes",
-    "write_bytes",
-    "packaging_seconds",
-    "packaging_cpu_seconds",
-    "oom_kills",
-)
+FORMAT_VERSION = 2
 
 
 def header_record(profile: Profile) -> dict[str, Any]:
@@ -40,33 +29,20 @@ def header_record(profile: Profile) -> dict[str, Any]:
 def result_record(result: Result) -> dict[str, Any]:
     """Return what is stored of one result."""
     task = result.task
-    figures = {key: getattr(result, key) for key in FIGURE_KEYS}
     return {
+        **(_record(result) or {}),
         "play": task.play,
         "role": task.role,
         "task": task.name,
         "path": task.path,
-        "host": result.host,
-        "status": result.status,
-        "start": result.start,
-        "end": result.end,
-        **figures,
-        "remote": result.remote._asdict() if result.remote else None,
-        "items": [item._asdict() for item in result.items],
-        "retries": result.retries,
-        "ignored": result.ignored,
-        "rescued": result.rescued,
-        "delegated_to": result.delegated_to,
         "label": task.label,
         "action": task.action,
         "roles": task.roles,
         "task_number": task.number,
-        "stage": result.stage,
         "play_number": task.play_number,
-        "batch": result.batch,
-        "throttle": result.throttle,
-        "skip_condition": result.skip_condition,
         "keywords": _record(task.keywords),
+        "remote": result.remote._asdict() if result.remote else None,
+        "items": None if result.items is None else [item._asdict() for item in result.items],
         "steps": _record(result.steps),
         "variables": _record(result.variables),
     }

@@ -12,7 +12,7 @@ from ..model import FATAL_OUTCOMES, Profile, Result
 from .findings import largest_parts, share_of_run
 from .wording import rough_duration, seconds
 
-_MOST_PLACES = 3
+_MOST_LOCATIONS = 3
 _MOST_PARTS = 3
 _PHRASES = {
     "failed": "failed on",
@@ -33,12 +33,13 @@ def answer(profile: Profile, tasks: list[TaskSummary], findings: Findings) -> An
     sentences = []
     figures = [(duration(profile.seconds_with_startup), f"{counted(task_count, 'task')} on {hosts}")]
     if failures:
-        sentences += [f"The run failed on {len(failed_hosts):,} of {hosts}.", *_places(failures)]
+        subject = "A task" if "outcomes" in profile.unmeasured else "The run"  # The play may have gone on.
+        sentences += [f"{subject} failed on {len(failed_hosts):,} of {hosts}.", *_locations(failures)]
         figures.insert(0, (number(len(failed_hosts)), f"of {hosts} failed or could not be reached"))
     if not profile.complete:
         sentences += [
             f"The run was cut short after {duration(profile.seconds_with_startup)}.",
-            *_places(profile.unfinished),
+            *_locations(profile.unfinished),
         ]
     if not sentences:
         sentences += _success(profile, tasks)
@@ -50,15 +51,15 @@ def answer(profile: Profile, tasks: list[TaskSummary], findings: Findings) -> An
     return Answer(" ".join(sentences), figures, _failures_left_out(results))
 
 
-def _places(results: list[Result]) -> Iterator[str]:
+def _locations(results: list[Result]) -> Iterator[str]:
     """Name the tasks, source lines and hosts of these results, the earliest first."""
     earliest_first = sorted(results, key=lambda result: result.end)
     groups = list(group_by(earliest_first, lambda result: (result.task, result.outcome)).items())
-    for (task, outcome), group in groups[:_MOST_PLACES]:
+    for (task, outcome), group in groups[:_MOST_LOCATIONS]:
         source = f" ({PurePath(task.path).name})" if task.path else ""
         hosts = list(dict.fromkeys(result.host for result in group))
         yield f'"{task.label}"{source} {_PHRASES[outcome]} {first_few(hosts)}.'
-    if len(groups) > _MOST_PLACES:
+    if len(groups) > _MOST_LOCATIONS:
         yield "The tables below have the rest."
 
 

@@ -33,18 +33,16 @@ def comparison_lines(comparison: Comparison, limit: int) -> Iterator[str]:
 
 def answer_lines(comparison: Comparison, max_percent: Mapping[str, float]) -> Iterator[str]:
     """Yield what the terminal ends with: how the run's time changed, how many tasks got worse, and the gate."""
-    [time] = [change for change in comparison.whole_run if change.figure == "seconds"]
-    _, _, baseline, current, growth = _cells(time)
-    sentence = (
-        f"Without the packaging of modules, the run took {current}, against {baseline} in the baseline ({growth})."
-    )
-    worse_tasks = {change.name for change in comparison.regressions if change.name}
     if "time" in comparison.why_not_comparable:
         sentence = f"The runs cannot be compared, because {comparison.why_not_comparable['time']}."
-    elif worse_tasks:
-        sentence += f" {counted(len(worse_tasks), 'task')} got slower or bigger."
     else:
-        sentence += " No task got slower or bigger."
+        [time] = [change for change in comparison.whole_run if change.figure == "seconds"]
+        _, _, baseline, current, growth = _cells(time)
+        worse_tasks = {change.name for change in comparison.regressions if change.name}
+        sentence = (
+            f"Without the packaging of modules, the run took {current}, against {baseline} in the baseline ({growth}). "
+            f"{counted(len(worse_tasks), 'task') if worse_tasks else 'No task'} got slower or bigger."
+        )
     yield ""
     yield sentence
     if max_percent:

@@ -7,7 +7,7 @@ from ..._common.formatting import number, percent
 from ..._report.table import Cell, Table, figure
 from ..analysis.findings import Findings, findings_of
 from ..analysis.summaries import Total, by_line, by_module, by_play
-from ..analysis.time_parts import Parts
+from ..analysis.time_parts import PARTS, Parts
 from ..model import Profile
 from .wording import rough_duration, seconds
 
@@ -22,7 +22,7 @@ _PART_LABELS = {
     "packaging": "Packaging modules and finding Python",
     "logins": "Logging in",
     "uploads": "Uploading modules and files",
-    "errands": "Errands on the hosts, such as temporary folders",
+    "housekeeping": "ssh housekeeping, such as temporary folders",
     "modules": "Running the modules",
     "retries": "Failed tries and their delays",
     "forks": "Waiting for a free fork",
@@ -46,7 +46,7 @@ def findings_record(profile: Profile) -> dict[str, Any]:
     return {
         "advice": advice,
         "wall_seconds": round(profile.seconds_with_startup, 6),
-        "time_parts": {part: round(part_seconds, 6) for part, part_seconds in findings.parts.items()},
+        "time_parts": dict.fromkeys(PARTS) | {part: round(value, 6) for part, value in findings.parts.items()},
         "totals": {key: list(map(_total_record, rows)) for key, rows in totals.items()},
     }
 
@@ -65,7 +65,8 @@ def part_rows(profile: Profile, parts: Parts) -> list[list[Cell]]:
     """List each part's label, time and share of the run, and then their total."""
     whole = profile.seconds_with_startup
     rows: list[list[Cell]] = []
-    for label, part_seconds in [*largest_parts(parts), ("Total", whole)]:
+    rest = [("Could not be split into parts", whole - sum(parts.values()))] if len(parts) < len(PARTS) else []
+    for label, part_seconds in [*largest_parts(parts), *rest, ("Total", whole)]:
         rows.append([label, figure(part_seconds, seconds), figure(share_of_run(part_seconds, profile), percent)])
     return rows
 
@@ -86,7 +87,9 @@ def advice_sentences(profile: Profile, findings: Findings) -> Iterator[str]:
 
 def notes_on_advice(profile: Profile, findings: Findings) -> Iterator[str]:
     """Yield what a reader needs to know to weigh the advice, or its absence."""
-    if not findings.advice:
+    if not findings.is_complete:
+        yield "There is no advice, because some figures could not be measured with this version of ansible-core."
+    elif not findings.advice:
         yield "No single change that the profiler knows of would save a noticeable share of this run."
     if len(findings.advice) > 1:
         yield "Each saving is for that change alone, so they do not add up."

@@ -73,7 +73,7 @@ def _blocks(profile: Profile) -> Iterator[Block]:
 
 def _timeline_section(profile: Profile) -> Iterator[Block]:
     results = profile.all_results
-    if sum(1 + len(result.items) for result in results) < 2:
+    if sum(1 + len(result.items or ()) for result in results) < 2:
         return
     # Only some dozens of lanes show at once, so those of the hosts that failed come first.
     failed_hosts = {result.host for result in results if result.outcome in FATAL_OUTCOMES}

@@ -12,7 +12,7 @@ _UNIT_OF_FEATURE = {"memory": "MB", "cpu": "%", "pids": ""}
 def perf_recap_lines(profile: Profile, peaks: TaskPeaks, meter_description: str) -> Iterator[str]:
     """Yield all that follows the banner."""
     tasks = by_task(profile.results)
-    yield from _maximum_lines(tasks, peaks)
+    yield from _maximum_lines(tasks, peaks, "workers" in profile.unmeasured)
     for feature in _UNIT_OF_FEATURE:
         yield from _feature_section(feature, _peaks_of(feature, tasks, peaks))
     yield from _largest_worker_section(tasks)
@@ -32,12 +32,14 @@ def _peaks_of(feature: str, tasks: list[TaskSummary], peaks: TaskPeaks) -> dict[
     return values
 
 
-def _maximum_lines(tasks: list[TaskSummary], peaks: TaskPeaks) -> Iterator[str]:
+def _maximum_lines(tasks: list[TaskSummary], peaks: TaskPeaks, misses_workers: bool) -> Iterator[str]:
     run_mib = (peaks.run_memory_bytes or 0) / MIB
     largest_task_mib = max(_peaks_of("memory", tasks, peaks).values(), default=0)
     for feature in _UNIT_OF_FEATURE:
         values = _peaks_of(feature, tasks, peaks).values()
-        if peaks.misses_work:
+        if misses_workers:
+            yield f"{feature} profiling error: the workers of this ansible-core cannot be measured"
+        elif peaks.misses_work:
             yield f"{feature} profiling error: Mitogen's processes cannot be measured"
         elif feature == "memory":
             yield f"Memory Execution Maximum: {max(run_mib, largest_task_mib):.2f}MB"
@@ -58,7 +60,7 @@ def _feature_section(feature: str, values: dict[Task, float]) -> Iterator[str]:
 
 
 def _largest_worker_section(tasks: list[TaskSummary]) -> list[str]:
-    """These rows have another shape, so that a parser of ansible.posix's rows passes over them."""
+    """List each task's largest worker, in a shape that a parser of ansible.posix's rows passes over."""
     rows = []
     for summary in tasks:
         usage = summary.usage

@@ -34,7 +34,7 @@ _LEVELS: dict[str, Level] = {
 def failure_table(profile: Profile) -> Table:
     """List each failure: those that stopped a host, then the rescued and the ignored, each in order of time."""
     failures = [result for result in profile.results if result.outcome in _LEVELS]
-    failures.sort(key=lambda result: (result.ignored, result.rescued, result.end))
+    failures.sort(key=lambda result: (bool(result.ignored), bool(result.rescued), result.end))
     rows = []
     for result in failures:
         cells: list[Cell] = [

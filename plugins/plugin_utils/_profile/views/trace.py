@@ -28,7 +28,7 @@ def spans(profile: Profile, kind_of: Callable[[Result], str]) -> Iterator[trace.
     """Yield a span for each result, followed by one for each item of its loop."""
     for result in profile.all_results:
         yield trace.Span(result.host, result.task.label, kind_of(result), result.start, result.end, _details(result))
-        for position, item in enumerate(result.items, 1):
+        for position, item in enumerate(result.items or (), 1):
             name = item.label or f"item {position}"
             yield trace.Span(result.host, name, "loop item", item.start, item.end, {"status": item.status})
 

@@ -14,7 +14,7 @@ _SHARE_OF_LOGIN_SPARED = 0.9
 
 
 def on_pipelining(profile: Profile, replay: Replay) -> Iterator[Advice]:
-    """Take out the errands that only a module's upload needs. The workers found none where it is on or impossible."""
+    """Take out the uploads of modules and their ssh housekeeping, where pipelining is off and possible."""
     shorter: dict[Job, Job] = {}
     settings = set()
     for job in replay.jobs:

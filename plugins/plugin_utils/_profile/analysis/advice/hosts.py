@@ -14,7 +14,7 @@ from .model import GOOD_ENOUGH_SHARE, Advice, quoted_with_path
 # A host is slow in a task if it takes this many times as long as the median host, and this much longer.
 _SLOW_FACTOR = 1.25
 _SLOW_SECONDS = 0.5
-# Any host is slow now and then. One that needs mending loses this many times as much as the median host.
+# Any host is slow now and then. One that needs fixing loses this many times as much as the median host.
 _STANDS_OUT_FACTOR = 3
 
 
@@ -29,11 +29,11 @@ def on_slow_hosts(profile: Profile, replay: Replay) -> Iterator[Advice]:
         return
 
     def saving_of(host_count: int) -> float:
-        mended = {}
+        fixed = {}
         for host in slowest_first[:host_count]:
             for job in jobs_by_host[host]:
-                mended[job] = job.shortened_by(excess[job])
-        return replay.saving_with_jobs(mended)
+                fixed[job] = job.shortened_by(excess[job])
+        return replay.saving_with_jobs(fixed)
 
     good_enough = GOOD_ENOUGH_SHARE * saving_of(len(slowest_first))
     host_count = bisect_left(range(len(slowest_first)), good_enough, lo=1, key=saving_of)
@@ -42,7 +42,7 @@ def on_slow_hosts(profile: Profile, replay: Replay) -> Iterator[Advice]:
     task = worst.result.task
     seconds = worst.result.own_seconds
     text = (
-        f"Mend {first_few(hosts)}, or leave the slow hosts out with --limit. "
+        f"Fix {first_few(hosts)}, or leave the slow hosts out with --limit. "
         f"In {quoted_with_path(task.label, task.path)}, {hosts[0]} took {duration(seconds)} "
         f"and the median host {duration(seconds - excess[worst])}."
     )
@@ -77,6 +77,6 @@ def _excess_seconds(jobs: list[Job]) -> dict[Job, float]:
 
 
 def _work_done(job: Job) -> tuple[str, int]:
-    """A host that changed something or had more items did more work, and is not slow for that."""
+    """Describe how much a host did. One that changed something or had more items is not slow for that."""
     result = job.result
-    return result.status, sum(item.status != "skipped" for item in result.items)
+    return result.status, sum(item.status != "skipped" for item in result.items or ())

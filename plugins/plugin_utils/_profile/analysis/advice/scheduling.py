@@ -118,8 +118,8 @@ def on_throttle(profile: Profile, replay: Replay) -> Iterator[Advice]:
         if current >= highest:
             continue
         value, seconds = smallest_good_value(doublings(current, highest), partial(_saving_with_throttle, replay, jobs))
-        place = quoted_with_path(jobs[0].result.task.label, path)
-        text = f"Raise throttle from {current} to {value} for {place}, if what it protects can serve that many hosts."
+        task = quoted_with_path(jobs[0].result.task.label, path)
+        text = f"Raise throttle from {current} to {value} for {task}, if what it protects can serve that many hosts."
         yield Advice("throttle", seconds, text, value, path=path)
 
 

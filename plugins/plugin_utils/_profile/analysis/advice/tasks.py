@@ -16,7 +16,7 @@ from .model import Advice, quoted_with_path
 _COMMAND_MODULES = ("command", "shell")
 # The option `name` of these takes a list.
 _PACKAGE_MODULES = ("package", "apt", "dnf", "dnf5", "yum", "zypper", "apk", "pacman", "pip", "homebrew", "snap")
-_MOST_PLACES = 10  # So many places of one kind are replayed, those with the most time first.
+_MOST_LINES = 10  # So many source lines of one kind are replayed, those with the most time first.
 _SHORT_DELAY_SECONDS = 1
 
 
@@ -52,17 +52,17 @@ def on_loops(profile: Profile, replay: Replay) -> Iterator[Advice]:
     savings = {job: _seconds_spared_by_one_call(job.result) for job in replay.jobs if job.result.items}
     for task, jobs in _jobs_by_line(savings):
         shorter = {job: job.shortened_by(savings[job]) for job in jobs}
-        item_count = max(len(job.result.items) for job in jobs)
+        item_count = max(len(job.result.items or ()) for job in jobs)
         cure = "give the whole list to its option name"
         if task.short_action in _COMMAND_MODULES:
             cure = "run the commands in one shell task"
-        place = quoted_with_path(task.label, task.path)
-        text = f"Turn the {item_count:,} calls of {place} into one: drop the loop, and {cure}."
+        location = quoted_with_path(task.label, task.path)
+        text = f"Turn the {item_count:,} calls of {location} into one: drop the loop, and {cure}."
         yield Advice("loop", replay.saving_with_jobs(shorter), text, path=task.path)
 
 
 def _seconds_spared_by_one_call(result: Result) -> float:
-    items = [item for item in result.items if item.status != "skipped"]
+    items = [item for item in result.items or () if item.status != "skipped"]
     if len(items) < 2 or result.steps is None or result.retries or result.task.keywords.delegates:
         return 0.0
     item_seconds = sum(item.end - item.start for item in items) - (result.packaging_seconds or 0.0)
@@ -109,7 +109,7 @@ def _jobs_by_line(savings: dict[Job, float]) -> Iterator[tuple[Task, list[Job]]]
     saving_jobs = [job for job in savings if savings[job] > 0]
     lines = list(group_by(saving_jobs, lambda job: job.result.task.path or job.result.task).values())
     lines.sort(key=lambda jobs: sum(savings[job] for job in jobs), reverse=True)
-    for jobs in lines[:_MOST_PLACES]:
+    for jobs in lines[:_MOST_LINES]:
         yield jobs[0].result.task, jobs
 
 
@@ -124,22 +124,22 @@ class _SkippedRuns:
 
 def on_skips(profile: Profile, replay: Replay) -> Iterator[Advice]:
     """Put tasks that share a condition behind one include, which a host then skips in place of them all."""
-    places: dict[str | None, _SkippedRuns] = {}
+    locations: dict[str | None, _SkippedRuns] = {}
     for jobs in group_by(replay.jobs, lambda job: (job.result.host, job.result.batch)).values():
         for run in _runs_of_skips(jobs):
             task = run[0].result.task
-            place = places.setdefault(task.path, _SkippedRuns(task))
-            place.longest = max(place.longest, len(run))
-            place.jobs_after_first += run[1:]
-    largest_first = sorted(places.values(), key=lambda place: len(place.jobs_after_first), reverse=True)
-    for place in largest_first[:_MOST_PLACES]:
-        path = place.first_task.path
+            location = locations.setdefault(task.path, _SkippedRuns(task))
+            location.longest = max(location.longest, len(run))
+            location.jobs_after_first += run[1:]
+    largest_first = sorted(locations.values(), key=lambda location: len(location.jobs_after_first), reverse=True)
+    for location in largest_first[:_MOST_LINES]:
+        path = location.first_task.path
         text = (
-            f"Hosts skip {counted(place.longest, 'task')} in a row for the same condition, starting with "
-            f"{quoted_with_path(place.first_task.label, path)}. Move them to a file, and bring that in with "
+            f"Hosts skip {counted(location.longest, 'task')} in a row for the same condition, starting with "
+            f"{quoted_with_path(location.first_task.label, path)}. Move them to a file, and bring that in with "
             "include_tasks and the condition, or use include_role. A block or an import is skipped task by task."
         )
-        yield Advice("skips", replay.saving_with_jobs(dict.fromkeys(place.jobs_after_first)), text, path=path)
+        yield Advice("skips", replay.saving_with_jobs(dict.fromkeys(location.jobs_after_first)), text, path=path)
 
 
 def _runs_of_skips(jobs_of_host: list[Job]) -> Iterator[list[Job]]:
