@@ -15,14 +15,12 @@ within() { # VENV COMMAND...: in a new, empty folder that is also the home
     (cd "$folder" && HOME=$folder LC_ALL=C.UTF-8 PATH=$1/bin:$PATH "${@:2}" </dev/null 2>&1 | cat)
 }
 
-one_month=$(printf '%s_end=2025-02-01 ' job_cost job_usage capacity_plan)
+one_month=hpc_insight_end=2025-02-01
 playbooks_run() { # VENV [VARIABLE=VALUE]...: the demo, and then each other playbook on a little of its data
     local log demo playbook
     demo=$(mktemp -d "$work/demo XXXX") log=$(mktemp "$work/log XXXX")
     cat >"$demo/inputs.yml" <<INPUTS
-job_cost_src: "$demo/sacct.txt"
-job_usage_src: "$demo/sacct.txt"
-capacity_plan_src: "$demo/sacct.txt"
+hpc_insight_src: "$demo/sacct.txt"
 daemon_top_samples: ["$demo/synthetic/sdiag.1.txt", "$demo/synthetic/sdiag.2.txt"]
 pilot_profile_src: "$demo/synthetic/rp.session.synthetic"
 ansible_python_interpreter: "$1/bin/python"
@@ -34,7 +32,7 @@ INPUTS
     head -200 "$demo/synthetic/sacct.txt" >"$demo/sacct.txt"
     for playbook in $(basename --suffix=.yml playbooks/*.yml | grep -vx demo); do
         within "$1" env "${@:2}" ansible-playbook "hpc.insight.$playbook" -i localhost, -c local -e "@$demo/inputs.yml" >"$log" &&
-            grep -q "hpc-insight-output/$playbook/.*html" "$log" ||
+            grep -Eq "hpc-insight-output/($playbook/.*|index.)html" "$log" ||
             { cat "$log"; return 1; }
     done
 }

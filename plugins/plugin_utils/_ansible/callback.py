@@ -67,6 +67,7 @@ class RecordingCallback(CallbackBase, RunListener):
     def v2_playbook_on_play_start(self, play: Any) -> None:
         """Record the start of a play, or of its next `serial` batch."""
         with self._run.guard:
+            self._run.names.note_inventory(play)
             description = describe_play(play, self._run.names)
             self._lockstep = description.in_lockstep
             self._run.active_recorder().begin_play(description, compat.uuid_of(play))

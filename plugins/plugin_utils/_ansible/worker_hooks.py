@@ -137,7 +137,7 @@ class WorkerHooks(Hooks):
     def _running_command(self, connection: Any, input_bytes: bytes | None, sudoable: bool | None) -> Iterator[None]:
         self._has_sent_input |= bool(input_bytes)
         # Ansible's own commands, such as making a temporary folder, are those that never use become.
-        with self._using_connection("housekeeping" if sudoable is False else None):
+        with self._using_connection("errand" if sudoable is False else None):
             yield
         if _is_ssh(connection) and not self._sockets:
             self.report("Connection._bare_run")

@@ -27,6 +27,7 @@ class WrittenNames:
         self._playbooks: set[str] = set()  # Those that the command line names, or an import with no template.
         self._playbook_templates: list[str] = []
         self._added_hosts: set[str | None] = set()
+        self._inventory_hosts: set[str] | None = None
 
     def read_playbook(self, path: str) -> None:
         """Follow a playbook's imports, of which Ansible keeps no trace."""
@@ -98,10 +99,15 @@ class WrittenNames:
         self._added_hosts.update(text_of(arguments.get(key)) for key in ("name", "host", "hostname"))
         self._added_hosts.update(items_of(task))
 
+    def note_inventory(self, play: Any) -> None:
+        """Remember the hosts that are there before any task can have added one."""
+        if self._inventory_hosts is None:
+            self._inventory_hosts = set(map(str, play.get_variable_manager()._inventory.hosts))
+
     def host(self, host: Any) -> str:
         """Name a host. Those of the inventory keep their names."""
         name = str(host.name)
-        if host.implicit or host.vars.get("inventory_file") or name in self._added_hosts:
+        if host.implicit or name in (self._inventory_hosts or ()) or name in self._added_hosts:
             return name
         return self.stand_ins.name("", "added host", name)
 

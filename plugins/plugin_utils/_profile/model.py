@@ -137,7 +137,7 @@ class Steps:
     module_seconds: float = 0.0
     login_seconds: float = 0.0
     upload_seconds: float = 0.0
-    housekeeping_seconds: float = 0.0  # Ansible's own commands, such as making a temporary folder.
+    errand_seconds: float = 0.0  # Of ssh housekeeping: Ansible's own commands, such as making a temporary folder.
     retry_seconds: float = 0.0  # The tries that failed, and the delays after them.
     over_loopback: bool = False  # The host was reached by ssh, and is on the controller's own machine.
     ssh_runs: int = 0

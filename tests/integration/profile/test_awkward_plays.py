@@ -182,7 +182,7 @@ def test_the_parts_add_up_to_the_run(run):
 def test_an_async_job_is_its_modules_time_and_only_its_polls_could_be_pipelined(run):
     steps = run.one("async")["steps"]
     assert steps["module_seconds"] >= 1
-    assert 0 < steps["pipelining_seconds"] < steps["housekeeping_seconds"] + steps["upload_seconds"] - 0.002
+    assert 0 < steps["pipelining_seconds"] < steps["errand_seconds"] + steps["upload_seconds"] - 0.002
 
 
 def test_nothing_under_no_log_and_no_mapping_reaches_any_output(run):

@@ -47,7 +47,7 @@ READ_ARGUMENTS = (
     *("ActionBase.__init__", "ActionBase._execute_module", "ActionBase._is_pipelining_enabled"),
     *("Connection.exec_command", "Connection._bare_run", "Connection._send_initial_data"),
 )
-STEP_PARTS = {"workers", "logins", "uploads", "housekeeping", "modules", "retries"}
+STEP_PARTS = {"workers", "logins", "uploads", "errands", "modules", "retries"}
 QUEUE_PARTS = {"variables", "includes", "skips", "main_process", "forks", "throttle"}
 ALL_PARTS = STEP_PARTS | QUEUE_PARTS | {"packaging", "stragglers", "serial"}
 FIGURES = {"cpu_seconds", "peak_memory_bytes", "packaging_seconds", "steps", "items", "remote", "variables", "rescued"}

@@ -120,18 +120,16 @@ def test_logins_are_counted_wherever_ssh_is_configured(run):
 
 def test_pipelining_would_spare_a_modules_housekeeping_but_not_those_of_a_file(run):
     ping, copy = run.steps("second", UPLOADING), run.steps("copy", UPLOADING)
-    assert min(ping["upload_seconds"], ping["housekeeping_seconds"]) > 0
-    assert ping["pipelining_seconds"] == pytest.approx(ping["upload_seconds"] + ping["housekeeping_seconds"], abs=1e-4)
+    assert min(ping["upload_seconds"], ping["errand_seconds"]) > 0
+    assert ping["pipelining_seconds"] == pytest.approx(ping["upload_seconds"] + ping["errand_seconds"], abs=1e-4)
     assert ping["pipelining_setting"] == "ansible_pipelining"
-    assert 0 < copy["pipelining_seconds"] < copy["upload_seconds"] + copy["housekeeping_seconds"] - 0.005
+    assert 0 < copy["pipelining_seconds"] < copy["upload_seconds"] + copy["errand_seconds"] - 0.005
     assert run.steps("second", SHARED_BY_CONFIG)["pipelining_seconds"] == 0
 
 
 def test_steps_fit_within_their_worker(run):
     for result in run.profile["results"]:
-        steps = sum(
-            result["steps"][f"{step}_seconds"] for step in ("module", "login", "upload", "housekeeping", "retry")
-        )
+        steps = sum(result["steps"][f"{step}_seconds"] for step in ("module", "login", "upload", "errand", "retry"))
         assert steps + result["packaging_seconds"] <= result["end"] - result["start"] + 1e-3
 
 

@@ -34,19 +34,18 @@ def test_the_commands_lead_from_a_real_head_node_to_a_decision(own_slurm, tmp_pa
     save_files(tmp_path)
     variables = " ".join(f"{name}={shlex.quote(str(value))}" for name, value in own_slurm.host_vars().items())
     (tmp_path / "inventory.ini").write_text(f"head {variables}\n")
-    ping, usage, cost, _, break_even, decision = (run(tmp_path, command) for command, _ in STEPS)
-    assert "pong" in ping and "3 jobs held" in usage and "this work would cost about" in cost
-    assert "read from the slurm.conf" in break_even and "Moving to EC2 costs about" in break_even
-    assert "over 5 years in today's money" in decision
+    ping, first, described, decision = (run(tmp_path, command) for command, _ in STEPS)
+    assert "pong" in ping and "3 jobs held" in first and "this work would cost about" in first
+    assert "for a charge of" in described and "Moving to EC2 costs about" in described
+    assert "read from the slurm.conf" in (tmp_path / "hpc-insight-output/capacity_plan/report.html").read_text()
+    assert "over 5 years in today's money" in " ".join(decision.split())
 
 
 @pytest.mark.slow
 def test_the_output_that_is_shown_is_that_of_the_synthetic_cluster(tmp_path):
     save_files(tmp_path)
-    without_a_cluster = PAGE.rpartition("```sh\n")[2].removesuffix("```\n")
-    printed = run(tmp_path, without_a_cluster.replace("hpc.insight.demo", shlex.quote(f"{ROOT}/playbooks/demo.yml")))
-    for command, shown in STEPS:
-        if "inventory.ini" not in command:
-            printed = run(tmp_path, command)
+    run(tmp_path, f"ansible-playbook {shlex.quote(f'{ROOT}/playbooks/demo.yml')}")
+    for command, shown in STEPS[1:]:
+        printed = run(tmp_path, f"{command} -e @synthetic.yml")
         for passage in shown.split("...\n"):
             assert " ".join(passage.split()) in " ".join(printed.replace(f"{tmp_path}/", "").split())

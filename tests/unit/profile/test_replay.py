@@ -115,7 +115,7 @@ def test_a_run_without_results_has_nothing_to_replay():
         (scheduled(step(3, 2, each=[{"packaging_seconds": 1}])), {"modules": 2, "packaging": 1}),
         (
             scheduled(step(16, steps=Steps(1, 2, 3, 4, 5))),
-            {"modules": 1, "logins": 2, "uploads": 3, "housekeeping": 4, "retries": 5, "workers": 1},
+            {"modules": 1, "logins": 2, "uploads": 3, "errands": 4, "retries": 5, "workers": 1},
         ),
     ],
 )

@@ -68,14 +68,14 @@ def test_files_of_format_1_still_open(name):
     assert sum(findings_of(profile).parts.values()) == pytest.approx(profile.seconds)
 
 
-def test_the_errands_of_format_1_become_housekeeping(tmp_path):
+def test_format_1_opens_whole(tmp_path):
     old = (DATA / "profile" / "release-1.1.0" / "profile.json").read_text()
     (tmp_path / "profile.json").write_text(old.replace('"errand_seconds": 0.0', '"errand_seconds": 0.001'))
     profile = read_profile(tmp_path)
-    assert [result.steps.housekeeping_seconds for result in profile.results] == [0.001, 0.001]
+    assert [result.steps.errand_seconds for result in profile.results] == [0.001, 0.001]
     upgraded = json.loads(text_of(profile))
     for before, after in zip(json.loads(old)["results"], upgraded["results"], strict=True):
-        assert {key for key in before if before[key] != after[key]} == {"steps", "keywords"}
+        assert {key for key in before if before[key] != after[key]} <= {"steps", "keywords"}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -87,7 +87,12 @@ def lines(results: _Results, suggestions: Sequence[Suggestion]) -> list[str]:
     found = []
     for name, result in results.items():
         answer = result.get("answer") or f"This report could not be made. {result['msg']}"
-        found += [_QUESTIONS[name], *textwrap.wrap(answer, 118, initial_indent="  ", subsequent_indent="  "), ""]
+        found += [_QUESTIONS[name], *_wrapped(answer, "  "), ""]
     if suggestions:
-        found.append(f"To improve the answers, set {', '.join(f'hpc_insight_{each.name}' for each in suggestions)}.")
+        names = ", ".join(f"hpc_insight_{suggestion.name}" for suggestion in suggestions)
+        found += _wrapped(f"To improve the answers, set {names}.", "")
     return found
+
+
+def _wrapped(text: str, indent: str) -> list[str]:
+    return textwrap.wrap(text, 118, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False)

@@ -14,11 +14,11 @@ from .workload import Stage, Workload
 PARTS = (
     *("startup", "inventory"),
     *("variables", "includes", "skips", "main_process"),
-    *("workers", "packaging", "logins", "uploads", "housekeeping"),
+    *("workers", "packaging", "logins", "uploads", "errands"),
     *("modules", "retries"),
     *("forks", "stragglers", "serial", "throttle"),
 )
-_STEP_PARTS = ("workers", "logins", "uploads", "housekeeping", "modules", "retries")
+_STEP_PARTS = ("workers", "logins", "uploads", "errands", "modules", "retries")
 # The parts that cannot be told apart without a group of figures.
 _PARTS_THAT_NEED = {
     "workers": PARTS[2:],
@@ -106,7 +106,7 @@ def _steps_of(results: list[Result]) -> Parts:
                 "modules": steps.module_seconds,
                 "logins": steps.login_seconds,
                 "uploads": steps.upload_seconds,
-                "housekeeping": steps.housekeeping_seconds,
+                "errands": steps.errand_seconds,
                 "retries": steps.retry_seconds,
             }
             _add(parts, measured)

@@ -75,7 +75,7 @@ class StepTimer:
 
     def housekeeping_seconds(self) -> float:
         """Return the time so far of housekeeping and uploads, with the logins that served nothing else."""
-        return self._seconds["housekeeping"] + self._seconds["upload"] + self._housekeeping_login_seconds
+        return self._seconds["errand"] + self._seconds["upload"] + self._housekeeping_login_seconds
 
     def add_pipelining_seconds(self, seconds: float, overriding_setting: str | None) -> None:
         """Note time that pipelining would spare, and the variable that has turned it off, if there is one."""
@@ -102,7 +102,7 @@ class StepTimer:
             return
         seconds = self._login_seconds(step, start, _cpu_of_children() - cpu_at_start)
         self._move(seconds, step, "login")
-        if step in ("housekeeping", "upload") and not socket.is_open():
+        if step in ("errand", "upload") and not socket.is_open():
             self._housekeeping_login_seconds += seconds
 
     def input_taken(self) -> None:
@@ -112,14 +112,14 @@ class StepTimer:
     def steps(self) -> Steps:
         """Return the steps so far."""
         self._count()
-        for step in ("module", "login", "upload", "housekeeping", "retry"):
+        for step in ("module", "login", "upload", "errand", "retry"):
             setattr(self._steps, f"{step}_seconds", round(self._seconds[step], 6))
         return self._steps
 
     def _login_seconds(self, step: str, start: float, ssh_cpu_seconds: float) -> float:
         """Estimate a login from the best sign that there is, since ssh does not say when it has logged in."""
         elapsed = self._counted_until - start
-        if step == "housekeeping":  # Its command takes next to no time.
+        if step == "errand":  # Its command takes next to no time.
             self._timed_logins.append(elapsed)
             return elapsed
         if self._input_taken_at is not None:

@@ -29,8 +29,6 @@ def read_profile(path: Path) -> Profile:
         version = document["format_version"]
         if version > FORMAT_VERSION:
             raise InsightError(f"{path} has format_version {version}. Update hpc.insight to read it.")
-        if version == 1:
-            _upgrade_from_version_1(document)
         return _to_profile(document)
     except json.JSONDecodeError as error:
         raise InsightError(f"{path}, line {error.lineno}: this is not JSON ({error.msg}). {_CURE}") from None
@@ -59,13 +57,6 @@ def _parse(content: bytes) -> Any:
                     raise ValueError(f"line {number + 1} is not JSON ({error.msg})") from None
         document["results"] = records[1:]
     return document
-
-
-def _upgrade_from_version_1(document: Any) -> None:
-    """Rename the time of ssh housekeeping, which version 1 called errands."""
-    for record in [*document["results"], *(document.get("unfinished") or ())]:
-        if isinstance(record, dict) and isinstance(record.get("steps"), dict):
-            record["steps"]["housekeeping_seconds"] = record["steps"].pop("errand_seconds", None)
 
 
 def _to_profile(document: Any) -> Profile:

@@ -22,7 +22,7 @@ _PART_LABELS = {
     "packaging": "Packaging modules and finding Python",
     "logins": "Logging in",
     "uploads": "Uploading modules and files",
-    "housekeeping": "ssh housekeeping, such as temporary folders",
+    "errands": "ssh housekeeping, such as temporary folders",
     "modules": "Running the modules",
     "retries": "Failed tries and their delays",
     "forks": "Waiting for a free fork",
