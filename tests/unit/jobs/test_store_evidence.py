@@ -122,6 +122,11 @@ def test_a_run_that_had_no_gpu_after_all_has_no_gpu_model(tmp_path):
     assert add(tmp_path, [job(1, AllocTRES="cpu=4")]).column("gpu_model") == [None]
 
 
+def test_an_older_export_that_cut_a_job_off_as_it_ran_does_not_undo_its_end(filled):
+    history = add(filled, [job(4, seconds=MINUTE, State="RUNNING")])
+    assert (history.column("run_seconds"), history.warnings) == ([60, 120, 180, 240], [])
+
+
 def test_a_reading_that_is_withdrawn_lends_no_value(tmp_path):
     log = tmp_path / "jobs.csv"
     log.write_text(f"job_id,colour,num_cores,start_time,run_time\n1,red,2,{NEW_YEAR},60\n")
@@ -151,6 +156,7 @@ def test_a_store_describes_itself(filled):
 
 def format_2(folder, stored, superseded, columns="* exclude (origins)"):
     """Make a store of format 2. `columns` are those of its file in superseded/."""
+    folder.mkdir(exist_ok=True)
     for name, jobs, selected in (("runs", stored, "* exclude (origins)"), ("superseded", superseded, columns)):
         read(folder, export(folder / "log", jobs), store=folder / name)
         (folder / "store" / name).mkdir(parents=True)
@@ -167,6 +173,13 @@ def test_what_format_2_may_have_corrected_stays_out_and_the_cure_works(tmp_path)
     assert "1 run in the store's superseded/000001-00000000.parquet were corrected or lost" in history.warnings[0]
     cured = read(tmp_path, store / "superseded/000001-00000000.parquet", store=store, corrects_store=False)
     assert lateness(cured) == [HOUR, 0] == lateness(read(tmp_path, store=store))
+
+
+def test_a_run_that_format_2_superseded_twice_comes_back_in_its_later_reading(tmp_path):
+    store = format_2(tmp_path, [job(1)], [job(2, Partition="wrong")])
+    later = format_2(tmp_path / "later", [job(1)], [job(2, Partition="right")])
+    shutil.copy(later / "superseded/000001-00000000.parquet", store / "superseded/000002-00000000.parquet")
+    assert read(tmp_path, store=store).column("queue") == ["main", "right"]
 
 
 def test_what_a_killed_writer_of_format_3_left_in_superseded_is_not_restored(tmp_path):
