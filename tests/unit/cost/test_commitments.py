@@ -21,7 +21,7 @@ NO_OTHERS = OtherCosts(None, 0, None, None, 0, None)
 def priced(name, instance=None, compute=None, years=3):
     """Make a type of $2 an hour, whose plans cost those shares of it."""
     plans = [{f"{years}yr All Upfront": 2 * ratio} if ratio else {} for ratio in (instance, compute)]
-    return InstanceType(name, "x86_64", 4, 4, 2**33, 3, 0, 2, None, {}, *plans)
+    return InstanceType(name, "x86_64", 4, 4, 2**33, 3, 0, on_demand=2, instance_plan=plans[0], compute_plan=plans[1])
 
 
 HALF_PRICE = priced("c7a.large", compute=0.5)
