@@ -15,7 +15,7 @@ from ..._common.formatting import counted, instant
 from ..database import Database
 from ..duplicates import agree, exact_matches, one_to_one
 from ..schema import COLUMN_LIST, RUN_COLUMNS
-from .origins import Origin
+from .origins import UNKNOWN, Origin
 from .twins import ENOUGH_WITNESSES, find_twins
 
 _NEW = "(from runs where position >= 0)"
@@ -129,7 +129,7 @@ def _moved(db: Database, exact: str, origins: str, kept: str, corrects_store: bo
             """,
         )
 
-    known_keys = f"case when {kept} in ([], [0]) then origins else {kept} end"
+    known_keys = f"case when {kept} in ([], [{UNKNOWN}]) then origins else {kept} end"
     others = f"(from {_OLD} old where id not in (select id from {_NEW}) and {kept} <> [])"
     twins = find_twins(db, with_readings(_NEW, "origins", "new"), with_readings(_OLD, known_keys, "old"), others)
     if not corrects_store:
@@ -176,14 +176,14 @@ def _merged(db: Database, pairs: str, exact: str, origins: str, kept: str, lends
         kept <> [] and coalesce(
             (new.state = 'RUNNING' and new.ended < old.ended and {_SHIFT} = 0)
             or (new.started = old.submitted and coalesce(new.submitted = new.started, true) and {_SHIFT} < 0)
-            or (new.origins <> [0] and list_has_any(kept[:-2], new.origins) and {_SHIFT} = 0),
+            or (new.origins <> [{UNKNOWN}] and list_has_any(kept[:-2], new.origins) and {_SHIFT} = 0),
             false
         )
     """
     # The store must know of a log that vouches for a run in another zone, in case the first one is corrected.
     clocks = f"from {origins} select map(list(key), list((zone, date_order)))"
-    is_confirmation = """
-        kept <> [0] and new.origins <> [0]
+    is_confirmation = f"""
+        kept <> [{UNKNOWN}] and new.origins <> [{UNKNOWN}]
         and not list_contains([clocks[key] for key in kept], clocks[new.origins[1]])
     """
     return db.new_table(
