@@ -6,8 +6,8 @@ from typing import Any
 from ..modules.profile_compare import DOCUMENTATION
 from ..plugin_utils._ansible.action import InsightAction
 from ..plugin_utils._common.errors import InsightError
+from ..plugin_utils._common.units import MIB
 from ..plugin_utils._profile.analysis.compare import QUANTITIES, compare
-from ..plugin_utils._profile.model import MIB
 from ..plugin_utils._profile.record.reading import read_profile
 from ..plugin_utils._profile.views.comparison import answer_lines, comparison_lines, comparison_result
 

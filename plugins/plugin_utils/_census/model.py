@@ -1,10 +1,8 @@
 """A node as the analysis sees it, and what can be found about one."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 SEVERITIES = ("critical", "warning", "info")  # the worst first
 
@@ -18,8 +16,6 @@ STATUSES = (REACHABLE, UNREACHABLE, FAILED, MISSING)
 
 Facts = dict[str, Any]
 Traits = dict[str, dict[str, Any]]  # values by check and subject
-_Item = TypeVar("_Item")
-_Key = TypeVar("_Key", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -138,11 +134,3 @@ class Node:
     health: list[Finding] = field(default_factory=list)
     # Why a subset of the facts could not be read, by its name.
     unreadable: dict[str, str] = field(default_factory=dict)
-
-
-def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
-    """Sort items into lists by their key, in the order in which they come."""
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return dict(groups)

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 
 from .model import Hardware
 
-HOURS_PER_MONTH = 730  # AWS's own convention
-
 # How an instance type fits a node.
 HOLDS = "holds the node"
 SMALLER = "smaller than the node"

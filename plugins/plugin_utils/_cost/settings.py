@@ -6,9 +6,10 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from .._common.errors import InsightError
+from .._common.units import GIB
 from .._prices.catalog import load_catalog, prices_in
 from .._prices.matching import Rules, usual_families
-from .._prices.model import GIB, Catalog, Term
+from .._prices.model import Catalog, Term
 from .._site.model import Site
 from .._site.workloads import Workloads
 from .histogram import Bins

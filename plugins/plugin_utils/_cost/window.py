@@ -10,8 +10,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from .._common.units import DAY
 from .._jobs.database import Column
-from .._jobs.gaps import DAY, Gap
+from .._jobs.gaps import Gap
 from .._jobs.selection import Runs
 
 _LEAST_GAP_DAYS = 2  # One quiet day is more likely maintenance, which every year has.

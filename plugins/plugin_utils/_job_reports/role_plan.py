@@ -11,10 +11,10 @@ from typing import Any
 
 from .._common.errors import InsightError, require
 from .._common.files import mode_of
+from .._common.units import DAY
 
 REPORTS = ("job_usage", "job_cost", "capacity_plan")
 _STORE_FILES = ["store.json", "runs/*.parquet", "superseded/*.parquet"]
-_DAY = 86400
 
 Copy = dict[str, Any]  # the variables of the role delivery
 
@@ -109,10 +109,10 @@ class RolePlan:
         """After nights without an export, it resumes a day before the store's last run."""
         if not self.export_days:
             return None
-        first = int(time.time() - self.export_days * _DAY)
+        first = int(time.time() - self.export_days * DAY)
         with suppress(InsightError):  # The report names any fault of the store.
             last_end = self.store and _described(self.store)["last_end"]
-            first = min(first, last_end - _DAY) if last_end else first
+            first = min(first, last_end - DAY) if last_end else first
         return str(first)
 
     def hand_over(self, files: Sequence[str], period: str | None) -> list[Copy]:

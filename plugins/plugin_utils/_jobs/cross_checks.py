@@ -4,18 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from .._common.formatting import counted
+from .._common.units import DAY
 from .database import Database, quoted
 
 # Times may be cut to the minute, and a scheduler may stamp them a little before or after it starts its own count.
 _SLACK_SECONDS = 300
-_DAY = 86400
-_FIVE_YEARS = 5 * 366 * _DAY
+_FIVE_YEARS = 5 * 366 * DAY
 _TIB = 2**40
 _MOST_NODES = "coalesce(nodes, cores)"
 _EXCESS = "run_seconds - (ended - started)"
 # In a log that is read in another zone than its own, an hour is missing when the clocks go back.
 _RUNS_TOO_LONG = f"{_EXCESS} > {_SLACK_SECONDS} and abs({_EXCESS} - 3600) > {_SLACK_SECONDS}"
-_TIMES_ARE_DAYS = f"(ended - started) % {_DAY} in (0, 3600, {_DAY - 3600}) and {_EXCESS} < {_DAY + 3600}"
+_TIMES_ARE_DAYS = f"(ended - started) % {DAY} in (0, 3600, {DAY - 3600}) and {_EXCESS} < {DAY + 3600}"
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from itertools import pairwise
 from statistics import fmean
 
 from .._common.formatting import counted, instant
+from .._common.units import DAY
 from .database import Database
 from .selection import Selection
 
-DAY = 86400
 _DAYS_AROUND = 14  # on each side of a gap, which show how busy it should have been
 _LEAST_BUSY_DAYS = 3  # of those, so that a stray date is not taken for the edge of a gap
 _LEAST_MISSING_RUNS = 4

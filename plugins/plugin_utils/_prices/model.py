@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 from .hardware import Gpu, gpu_named
 
-GIB = 2**30
-HOURS_PER_MONTH = 730  # AWS's own convention
 HOURS_PER_YEAR = 8760
 PAYMENTS = ("All Upfront", "Partial Upfront", "No Upfront")
 

@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-MIB = 1 << 20
 FATAL_OUTCOMES = ("failed", "killed", "unreachable")
 PROCESS_METER = "process"  # The other meters are cgroup-v1 and cgroup-v2.
 RESOURCE_FIELDS = (

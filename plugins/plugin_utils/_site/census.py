@@ -8,10 +8,11 @@ from functools import cached_property
 from pathlib import Path
 
 from .._census.analysis.groups import kinds
-from .._census.model import REACHABLE, Node, grouped
+from .._census.model import REACHABLE, Node
 from .._census.store.loading import load_nodes
 from .._common.documents import read_json
 from .._common.errors import InsightError
+from .._common.grouping import grouped
 from .cluster import Cluster, NodeGroup, name_for
 
 

@@ -4,9 +4,10 @@ A run's time counts in one place only. It is lost to a node's failure, or it bel
 cores, memory and GPUs are each partly used and partly idle.
 """
 
+from .._common.units import GIB
+
 HEADROOM = 1.2  # A request of up to this many times the measured use wastes nothing.
 MEASURABLE_SECONDS = 60  # Schedulers sample use too seldom to judge a shorter run.
-GIB = 2**30
 
 # A run that times out is neither: many are meant to, and resume from a checkpoint.
 IS_LOST = "coalesce(state in ('NODE_FAIL', 'BOOT_FAIL'), false)"

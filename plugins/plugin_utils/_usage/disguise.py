@@ -2,13 +2,12 @@
 
 from dataclasses import replace
 
+from .._common.units import DAY
 from .._jobs.pseudonyms import disguise_of
 from .._jobs.selection import Runs
 from .._site.census import Census
 from .analysis import Analysis
 from .cluster.suspects import Suspects
-
-_DAY = 86400
 
 
 def disguised(analysis: Analysis, runs: Runs) -> Analysis:
@@ -39,5 +38,5 @@ def _numbered(suspects: Suspects) -> Suspects:
     for suspect in suspects.nodes:
         node = replace(suspect.node, host=pseudonym(suspect.node.cluster, suspect.node.host))
         alike = [pseudonym(node.cluster, host) for host in suspect.alike]
-        nodes.append(replace(suspect, node=node, alike=alike, last_failure=suspect.last_failure // _DAY * _DAY))
+        nodes.append(replace(suspect, node=node, alike=alike, last_failure=suspect.last_failure // DAY * DAY))
     return replace(suspects, nodes=nodes)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from .._common.formatting import counted, instant
+from .._common.units import DAY
 from .._jobs.database import Row
-from .._jobs.gaps import DAY
 from .._jobs.history import History
 from .._jobs.pseudonyms import disguise_of
 from .._jobs.selection import Runs

@@ -6,11 +6,12 @@ import re
 import openpyxl
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.model import Hardware
-from ansible_collections.hpc.insight.plugins.plugin_utils._census.pricing import HOLDS, HOURS_PER_MONTH, SMALLER
+from ansible_collections.hpc.insight.plugins.plugin_utils._census.pricing import HOLDS, SMALLER
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.report import census_report
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.store.loading import load_nodes
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.views.terminal import terminal_lines
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.files import OutputFolder
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.units import HOURS_PER_MONTH
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.node_prices import fleet_of, node_pricing
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices import model as price_model
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.model import InstanceType, PriceList

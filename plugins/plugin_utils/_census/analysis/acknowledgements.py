@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..._common.formatting import instant
-from ..model import SEVERITIES, Acknowledgement, Finding, grouped
+from ..._common.grouping import grouped
+from ..model import SEVERITIES, Acknowledgement, Finding
 from .counters import COUNTED
 
 _COUNTING_CHECKS = (*COUNTED, "kernel_log", "free_memory", "stray_load")  # Their amounts creep up on any node.

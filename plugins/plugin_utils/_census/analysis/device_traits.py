@@ -4,7 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..model import Facts, Node, grouped
+from ..._common.grouping import grouped
+from ..model import Facts, Node
 
 GPU = "GPU"
 # By the start of the PCI class. Bridges and the chipset's own devices vary with the slots in use.

@@ -9,8 +9,9 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 
+from ..._common.grouping import grouped
 from ..._common.hostnames import stem
-from ..model import Hardware, Node, grouped
+from ..model import Hardware, Node
 from .memory_sizes import is_less, typical_sizes
 
 FEWEST_FOR_A_MAJORITY = 3

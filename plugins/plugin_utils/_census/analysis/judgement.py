@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..._common.grouping import grouped
 from ..._common.hostnames import in_natural_order
-from ..model import MISSING, REACHABLE, Expectation, Finding, Node, grouped
+from ..model import MISSING, REACHABLE, Expectation, Finding, Node
 from .checks import CHECKS
 from .counters import COUNTED
 from .drift import find_drift

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from ..._common.grouping import grouped
 from ..._common.hostnames import stem
-from ..model import Finding, Node, grouped
+from ..model import Finding, Node
 from .checks import difference
 from .memory_sizes import is_less
 

@@ -1,10 +1,12 @@
 """Corrected NodeName= lines for slurm.conf."""
 
 from ....module_utils._scheduler.nodes.gres import gres_items
+from ..._common.grouping import grouped
 from ..._common.hostnames import fold
-from ..model import Finding, Node, grouped
+from ..._common.units import MIB
+from ..model import Finding, Node
 from .health.gres import gpu_model, has_mig_slices, wrong_gpu_types
-from .health.scheduler import MIB, is_in_slurm
+from .health.scheduler import is_in_slurm
 
 _SCHEDULER_CHECKS = ("below_scheduler", "scheduler_config")
 # A node that differs from its peers in these needs a repair, and no new configuration.

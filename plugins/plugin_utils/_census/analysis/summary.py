@@ -5,9 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from ..._common.grouping import grouped
 from ..._common.hostnames import fold, in_natural_order, natural_order
-from ..model import REACHABLE, SEVERITIES, STATUSES, Finding, Hardware, Node, grouped
-from ..pricing import HOURS_PER_MONTH, SMALLER, NodePricing
+from ..._common.units import HOURS_PER_MONTH
+from ..model import REACHABLE, SEVERITIES, STATUSES, Finding, Hardware, Node
+from ..pricing import SMALLER, NodePricing
 from .changes import Change
 from .groups import kinds
 from .judgement import Judgement, verdicts

@@ -4,9 +4,10 @@ from bisect import bisect_right
 
 from ..._common.formatting import UNKNOWN, about_dollars, counted, instant, number, size
 from ..._common.hostnames import fold
+from ..._common.units import HOURS_PER_MONTH
 from ..._report.table import Figure, figure
 from ..analysis.summary import Summary, open_findings
-from ..pricing import BY_CORES, HOLDS, HOURS_PER_MONTH
+from ..pricing import BY_CORES, HOLDS
 
 NOT_PRICED = "not priced"
 PRICE_METHOD = (

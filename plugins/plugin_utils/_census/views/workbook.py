@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..._common.hostnames import natural_order
+from ..._common.units import HOURS_PER_MONTH
 from ..._report.workbook import (
     COUNT,
     DECIMAL,
@@ -19,7 +20,6 @@ from ..._report.workbook import (
 from ..analysis.checks import CHECKS
 from ..analysis.summary import Summary
 from ..model import Finding, Node
-from ..pricing import HOURS_PER_MONTH
 from . import answer, wording
 
 _MOST_ROWS = 1_000_000  # Excel's limit is 1,048,576, and census.json holds any more.

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from ..._common.errors import InsightError
+from ..._common.units import GIB
 from ..._jobs.database import Column
 from ..._prices.matching import Offer
-from ..._prices.model import GIB
 from .autoscaler import Autoscaler, Run
 from .hourly import Rentals
 from .offers import Offers

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..._common.units import HOURS_PER_MONTH
 from ..._jobs.database import Column
 from ..._prices.hardware import gpu_named, spot_figures
-from ..._prices.model import HOURS_PER_MONTH, InstanceType
+from ..._prices.model import InstanceType
 from ..scenario import Scenario
 from .offers import NO_TYPE, Offers, may_use_spot, speeds_of
 from .requests import Requests

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._common.units import GIB
 from ..._jobs.database import Column, quoted
 from ..._jobs.selection import Runs
 from ..._prices.hardware import gpu_named
-from ..._prices.model import GIB
 from ..._site.workloads import Workload, Workloads
 from ..._totals.efficiency import HEADROOM, MEASURABLE_SECONDS
 from ..scenario import Scenario

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from ..._common.units import GIB
 from ..._prices.matching import Matcher, Offer, Shape
-from ..._prices.model import GIB
 from ..scenario import Scenario
 from .offers import NO_TYPE, Offers, may_use_spot, speeds_of
 from .requests import Requests

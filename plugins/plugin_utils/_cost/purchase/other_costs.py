@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..._prices.model import HOURS_PER_MONTH
+from ..._common.units import HOURS_PER_MONTH
 
 _GB_PER_TB = 1000
 # AWS's list prices for data that leaves its US and European regions: TB a month, and USD a GB up to there.

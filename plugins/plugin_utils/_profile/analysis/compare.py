@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from ..._common.formatting import counted
+from ..._common.grouping import grouped
 from ..model import FATAL_OUTCOMES, PROCESS_METER, Profile, Result
 from ..templates import could_make
-from .summaries import Usage, busy_seconds, group_by, has_remote_figures, usage_of
+from .summaries import Usage, busy_seconds, has_remote_figures, usage_of
 
 # Noise and thresholds are given for each quantity.
 QUANTITIES = ("time", "cpu", "memory")
@@ -120,13 +121,13 @@ def _usage_of_run(profile: Profile) -> Usage:
 
 
 def _usage_by_task(profile: Profile) -> dict[TaskName, Usage]:
-    groups = group_by(map(_without_packaging, profile.results), _task_name)
+    groups = grouped(map(_without_packaging, profile.results), _task_name)
     return {name: usage_of(results) for name, results in groups.items()}
 
 
 def _renamed_as_in(current: dict[TaskName, Usage], baseline: dict[TaskName, Usage]) -> dict[TaskName, Usage]:
     """Pair the tasks whose play or role is a template in one run and filled in in the other, in the order they ran."""
-    unpaired = group_by((name for name in current if name not in baseline), lambda name: name.task)
+    unpaired = grouped((name for name in current if name not in baseline), lambda name: name.task)
     renamed = {}
     for old, usage in baseline.items():
         candidates = [] if old in current else unpaired.get(old.task, [])

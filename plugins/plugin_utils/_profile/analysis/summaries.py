@@ -1,16 +1,14 @@
 """Totals by task, source line, module, role, play and host."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median
-from typing import TypeVar
 
+from ..._common.grouping import grouped
 from ..model import LoopItem, RemoteUsage, Result, Task
 from .intervals import covered_seconds
 
-Key = TypeVar("Key", bound=Hashable)
-Member = TypeVar("Member")
 NO_ROLE = "(no role)"
 
 
@@ -111,7 +109,7 @@ def _remote_usage_of(results: Sequence[Result]) -> RemoteUsage | None:
 def by_task(results: Iterable[Result]) -> list[TaskSummary]:
     """Summarize each task, in run order."""
     summaries = []
-    for task, task_results in group_by(results, lambda result: result.task).items():
+    for task, task_results in grouped(results, lambda result: result.task).items():
         host_seconds = seconds_by_host(not_skipped(task_results) or task_results)
         slowest_host = max(host_seconds, key=lambda host: host_seconds[host])
         summary = TaskSummary(
@@ -130,7 +128,7 @@ def by_task(results: Iterable[Result]) -> list[TaskSummary]:
 def by_host(results: Iterable[Result]) -> list[HostSummary]:
     """Summarize each host, slowest first. The packaging of modules counts against no host."""
     summaries = []
-    for host, host_results in group_by(results, lambda result: result.host).items():
+    for host, host_results in grouped(results, lambda result: result.host).items():
         usage = usage_of(host_results)
         usage.seconds = sum(result.own_seconds for result in host_results)
         if usage.cpu_seconds is not None:
@@ -141,7 +139,7 @@ def by_host(results: Iterable[Result]) -> list[HostSummary]:
 
 def by_role(results: Sequence[Result]) -> list[RoleSummary]:
     """Summarize each role, slowest first."""
-    own_results = group_by(results, lambda result: result.task.role or NO_ROLE)
+    own_results = grouped(results, lambda result: result.task.role or NO_ROLE)
     with_nested: dict[str, list[Result]] = defaultdict(list)
     for result in results:
         for role in result.task.roles or (NO_ROLE,):
@@ -155,12 +153,12 @@ def by_role(results: Sequence[Result]) -> list[RoleSummary]:
 
 def by_line(results: Iterable[Result]) -> list[Total]:
     """Total each source line, slowest first. An include in a loop makes many tasks of one line."""
-    return _totals(group_by(results, lambda result: result.task.path or "(source unknown)").items())
+    return _totals(grouped(results, lambda result: result.task.path or "(source unknown)").items())
 
 
 def by_module(results: Iterable[Result]) -> list[Total]:
     """Total each module, slowest first."""
-    return _totals(group_by(results, lambda result: _module_name(result.task)).items())
+    return _totals(grouped(results, lambda result: _module_name(result.task)).items())
 
 
 def _module_name(task: Task) -> str:
@@ -169,7 +167,7 @@ def _module_name(task: Task) -> str:
 
 def by_play(results: Iterable[Result]) -> list[Total]:
     """Total each play, slowest first. Plays that share a name stay apart."""
-    plays = group_by(results, lambda result: (result.task.play_number, result.task.play))
+    plays = grouped(results, lambda result: (result.task.play_number, result.task.play))
     return _totals((name, play_results) for (_, name), play_results in plays.items())
 
 
@@ -185,14 +183,6 @@ def timed_items(results: Iterable[Result]) -> Iterator[TimedItem]:
     for result in results:
         for position, item in enumerate(result.items or (), 1):
             yield TimedItem(result, item, position)
-
-
-def group_by(members: Iterable[Member], key: Callable[[Member], Key]) -> dict[Key, list[Member]]:
-    """Sort results or the like into lists, in the order in which their keys first appear."""
-    groups: dict[Key, list[Member]] = defaultdict(list)
-    for member in members:
-        groups[key(member)].append(member)
-    return groups
 
 
 def busy_seconds(results: Iterable[Result]) -> float:

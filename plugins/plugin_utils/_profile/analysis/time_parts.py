@@ -7,8 +7,9 @@ from collections import defaultdict
 from collections.abc import Mapping
 from statistics import median_low
 
+from ..._common.grouping import grouped
 from ..model import Profile, Result, Steps
-from .summaries import group_by, not_skipped, seconds_by_host
+from .summaries import not_skipped, seconds_by_host
 from .workload import Stage, Workload
 
 PARTS = (
@@ -88,7 +89,7 @@ def _parts_of_stage(stage: Stage, seconds: float) -> Parts:
 def _longest_packaging(results: list[Result]) -> float:
     """Add up each task's longest packaging, since all hosts wait for the one that packages a module."""
     seconds = 0.0
-    for task_results in group_by(results, lambda result: result.task).values():
+    for task_results in grouped(results, lambda result: result.task).values():
         seconds += max(result.packaging_seconds or 0.0 for result in task_results)
     return seconds
 

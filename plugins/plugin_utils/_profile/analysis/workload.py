@@ -6,9 +6,9 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from statistics import median_low
 
+from ..._common.grouping import grouped
 from ..model import Profile, Result, Task
 from .shared_cores import SharedCores
-from .summaries import group_by
 
 # Starting a module on a host takes up to about this many times the CPU that its worker needs to send it.
 _LARGEST_LOOPBACK_FACTOR = 7.0
@@ -80,7 +80,7 @@ def workload_of(profile: Profile) -> Workload:
     pinning_plays = {play.number for play in profile.plays if play.strategy.endswith("host_pinned")}
     previous_end = profile.start
     in_order = sorted(profile.all_results, key=lambda result: result.start)
-    for results in group_by(in_order, lambda result: result.stage).values():
+    for results in grouped(in_order, lambda result: result.stage).values():
         stage = Stage([_new_job(result, loopback_factor) for result in results])
         stage.pins_hosts = stage.play_number in pinning_plays
         _split_time_before_jobs(stage.jobs, previous_end, workload.forks)

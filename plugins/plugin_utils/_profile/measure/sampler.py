@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ..model import MIB
+from ..._common.units import MIB
 from . import clock
 from .meters import Meter
 

@@ -3,10 +3,11 @@
 import itertools
 from dataclasses import dataclass
 
+from ..._common.units import MIB
 from ..faults import FaultGuard
 from ..measure import clock
 from ..measure.meters import Meter
-from ..model import MIB, Result, Task, TaskPeaks
+from ..model import Result, Task, TaskPeaks
 from .monitor import Monitor
 
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from ..._common.formatting import counted, duration, first_few, number, percent
+from ..._common.grouping import grouped
 from ..._report.page import Answer
 from ..analysis.findings import Findings
-from ..analysis.summaries import TaskSummary, group_by
+from ..analysis.summaries import TaskSummary
 from ..model import FATAL_OUTCOMES, Profile, Result
 from .findings import largest_parts, share_of_run
 from .wording import rough_duration, seconds
@@ -54,7 +55,7 @@ def answer(profile: Profile, tasks: list[TaskSummary], findings: Findings) -> An
 def _locations(results: list[Result]) -> Iterator[str]:
     """Name the tasks, source lines and hosts of these results, the earliest first."""
     earliest_first = sorted(results, key=lambda result: result.end)
-    groups = list(group_by(earliest_first, lambda result: (result.task, result.outcome)).items())
+    groups = list(grouped(earliest_first, lambda result: (result.task, result.outcome)).items())
     for (task, outcome), group in groups[:_MOST_LOCATIONS]:
         source = f" ({PurePath(task.path).name})" if task.path else ""
         hosts = list(dict.fromkeys(result.host for result in group))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ..._common.formatting import UNKNOWN, first_few, number, size
+from ..._common.grouping import grouped
 from ..._report.table import Badge, Cell, Figure, Level, Link, Row, Table, figure
 from ..analysis.summaries import (
     HostSummary,
@@ -12,7 +13,6 @@ from ..analysis.summaries import (
     by_host,
     by_role,
     by_task,
-    group_by,
     has_remote_figures,
     timed_items,
 )
@@ -87,7 +87,7 @@ def _task_details(summary: TaskSummary) -> Iterator[tuple[str, str]]:
     yield "Source", summary.task.path or UNKNOWN
     yield "Play", summary.task.play
     yield "Action", summary.task.action or UNKNOWN
-    for outcome, results in group_by(summary.results, lambda result: result.outcome).items():
+    for outcome, results in grouped(summary.results, lambda result: result.outcome).items():
         yield outcome.capitalize(), first_few([result.host for result in results])
 
 
@@ -112,7 +112,7 @@ def role_table(results: list[Result]) -> Table:
 def host_table(results: list[Result]) -> Table:
     """List all hosts."""
     with_remote = has_remote_figures(results)
-    results_of_host = group_by(results, lambda result: result.host)
+    results_of_host = grouped(results, lambda result: result.host)
     rows = []
     for summary in by_host(results):
         own_results = results_of_host[summary.host]

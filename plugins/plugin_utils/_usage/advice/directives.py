@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from ..._common.units import MIB
 from ..._jobs.readers.base import ReadOptions
 from ..._jobs.sources import Source
-from .fitting import MIB, Request
+from .fitting import Request
 
 _LSF_UNITS = {"KB": 2**10, "MB": 2**20, "GB": 2**30, "TB": 2**40}
 

@@ -3,12 +3,12 @@
 import math
 from dataclasses import dataclass
 
+from ..._common.units import GIB, MIB
 from ..._jobs.selection import Runs
-from ..._totals.efficiency import GIB, HEADROOM, HELD, IS_JUDGED, wasted_share
+from ..._totals.efficiency import HEADROOM, HELD, IS_JUDGED, wasted_share
 from ..charges.rates import Rates, weights_of
 
 JOBS_SHOWN = 5
-MIB = 2**20
 _UNUSED_GPU = 0.01  # Slurm rounds to whole percent.
 _LONG_LIMIT = 4  # A limit of this many times the run time is worth a word, even where nothing stood idle.
 _TIME_STEP = 15 * 60

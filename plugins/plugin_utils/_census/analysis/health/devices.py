@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...._common.formatting import counted
-from ...model import UNKNOWN_BRIDGE, Facts, grouped
+from ...._common.grouping import grouped
+from ...model import UNKNOWN_BRIDGE, Facts
 from ..device_traits import GPU, Card, network_type, port_name
 from .evidence import Evidence, Symptom
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from ...._common.formatting import size
+from ...._common.units import MIB
 from ...model import REACHABLE, Node
 from ..memory_sizes import is_less
 from .evidence import Evidence, Symptom
 from .gres import gpu_model, gpus_needed, has_mig_slices, wrong_gpu_types
 
-MIB = 2**20
 # Sites keep some memory back for the system. More than both of these is wasted.
 _KEPT_SHARE = 0.15
 _KEPT_BYTES = 8 * 2**30

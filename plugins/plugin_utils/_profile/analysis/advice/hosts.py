@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from statistics import median_low
 
 from ...._common.formatting import duration, first_few
+from ...._common.grouping import grouped
 from ...model import Profile
 from ..replay import Replay
-from ..summaries import group_by
 from ..workload import Job
 from .model import GOOD_ENOUGH_SHARE, Advice, quoted_with_path
 
@@ -23,7 +23,7 @@ def on_slow_hosts(profile: Profile, replay: Replay) -> Iterator[Advice]:
     # Under Mitogen a host may only have queued in Mitogen's own process.
     mitogen_plays = {play.number for play in profile.plays if play.uses_mitogen}
     excess = _excess_seconds([job for job in replay.jobs if job.result.task.play_number not in mitogen_plays])
-    jobs_by_host = group_by(excess, lambda job: job.result.host)
+    jobs_by_host = grouped(excess, lambda job: job.result.host)
     slowest_first = _slow_hosts(replay.jobs, excess)
     if not slowest_first:
         return
@@ -63,8 +63,8 @@ def _excess_seconds(jobs: list[Job]) -> dict[Job, float]:
     """Return how much longer than the median each slow job took."""
     excess = {}
     own_jobs = [job for job in jobs if job.result.status != "skipped" and not job.result.task.keywords.delegates]
-    for task_jobs in group_by(own_jobs, lambda job: job.result.task).values():
-        for same_work in group_by(task_jobs, _work_done).values():
+    for task_jobs in grouped(own_jobs, lambda job: job.result.task).values():
+        for same_work in grouped(task_jobs, _work_done).values():
             peers = same_work
             if same_work[0].result.status == "unreachable":  # The wait for its timeout is no work at all.
                 peers = task_jobs

@@ -8,9 +8,9 @@ from functools import partial
 from statistics import median_low
 
 from ...._common.formatting import size
+from ...._common.grouping import grouped
 from ...model import Play, Profile, Task
 from ..replay import Replay
-from ..summaries import group_by
 from ..workload import Job, Stage
 from .model import Advice, doublings, quoted_with_path, smallest_good_value
 
@@ -43,7 +43,7 @@ def on_free(profile: Profile, replay: Replay) -> Iterator[Advice]:
         if not _could_run_free(play, stages):
             continue
         merged = []
-        for batch in group_by(stages, lambda stage: stage.batch).values():
+        for batch in grouped(stages, lambda stage: stage.batch).values():
             gap_seconds = sum(stage.gap_seconds for stage in batch)
             merged.append(Stage(_jobs_of(batch), gap_seconds))
         value = play.strategy.removesuffix("linear") + "free"
@@ -67,7 +67,7 @@ def _could_run_free(play: Play, stages: list[Stage]) -> bool:
 def on_serial(profile: Profile, replay: Replay) -> Iterator[Advice]:
     """Try larger batches. Where `serial` lists several sizes, the first batches are trials and stay as they are."""
     for play, stages in _stages_by_play(profile, replay):
-        batches = list(group_by(stages, lambda stage: stage.batch).values())[max(0, play.serial_steps - 1) :]
+        batches = list(grouped(stages, lambda stage: stage.batch).values())[max(0, play.serial_steps - 1) :]
         if len(batches) < 2:
             continue
         stages = [stage for stage in stages if stage.batch >= batches[0][0].batch]
@@ -112,7 +112,7 @@ def _saving_with_serial(replay: Replay, stages: list[Stage], serial: int) -> flo
 def on_throttle(profile: Profile, replay: Replay) -> Iterator[Advice]:
     """Try a higher throttle wherever one is set, up to the forks."""
     throttled = [job for job in replay.jobs if job.throttle]
-    for path, jobs in group_by(throttled, lambda job: job.result.task.keywords.throttle_path).items():
+    for path, jobs in grouped(throttled, lambda job: job.result.task.keywords.throttle_path).items():
         current = min(int(job.throttle or math.inf) for job in jobs)
         highest = int(min(replay.forks, len({job.result.host for job in jobs})))
         if current >= highest:
@@ -128,7 +128,7 @@ def _saving_with_throttle(replay: Replay, jobs: list[Job], throttle: int) -> flo
 
 
 def _stages_by_play(profile: Profile, replay: Replay) -> Iterator[tuple[Play, list[Stage]]]:
-    stages = group_by(replay.stages, lambda stage: stage.play_number)
+    stages = grouped(replay.stages, lambda stage: stage.play_number)
     for play in profile.plays:
         if play.number in stages:
             yield play, stages[play.number]

@@ -7,9 +7,9 @@ from itertools import groupby
 from statistics import mean
 
 from ...._common.formatting import counted
+from ...._common.grouping import grouped
 from ...model import Profile, Result, Task
 from ..replay import Replay
-from ..summaries import group_by
 from ..workload import Job
 from .model import Advice, quoted_with_path
 
@@ -40,7 +40,7 @@ def on_facts(profile: Profile, replay: Replay) -> Iterator[Advice]:
         return
     # With `smart`, a play that asks for other facts than the first would not get them. And in place of
     # `explicit`, it would make more plays gather.
-    for task, jobs in group_by(gatherings, lambda job: job.result.task).items():
+    for task, jobs in grouped(gatherings, lambda job: job.result.task).items():
         if all(job in repeats for job in jobs):
             play = quoted_with_path(task.play, task.path)
             text = f"Set gather_facts: false in the play {play}, which has those facts already, {caveat}"
@@ -107,7 +107,7 @@ def _seconds_spared_by_short_delay(result: Result) -> float:
 def _jobs_by_line(savings: dict[Job, float]) -> Iterator[tuple[Task, list[Job]]]:
     """Yield a task for each source line at which time can be saved, with the line's jobs."""
     saving_jobs = [job for job in savings if savings[job] > 0]
-    lines = list(group_by(saving_jobs, lambda job: job.result.task.path or job.result.task).values())
+    lines = list(grouped(saving_jobs, lambda job: job.result.task.path or job.result.task).values())
     lines.sort(key=lambda jobs: sum(savings[job] for job in jobs), reverse=True)
     for jobs in lines[:_MOST_LINES]:
         yield jobs[0].result.task, jobs
@@ -125,7 +125,7 @@ class _SkippedRuns:
 def on_skips(profile: Profile, replay: Replay) -> Iterator[Advice]:
     """Put tasks that share a condition behind one include, which a host then skips in place of them all."""
     locations: dict[str | None, _SkippedRuns] = {}
-    for jobs in group_by(replay.jobs, lambda job: (job.result.host, job.result.batch)).values():
+    for jobs in grouped(replay.jobs, lambda job: (job.result.host, job.result.batch)).values():
         for run in _runs_of_skips(jobs):
             task = run[0].result.task
             location = locations.setdefault(task.path, _SkippedRuns(task))
