@@ -186,7 +186,7 @@ def test_no_common_action_is_taken_for_a_misfit(tmp_path, inventory):
         {"async_status": {"jid": "{{ job.ansible_job_id }}"}},
         {"meta": "reset_connection"},
         {"wait_for_connection": None},
-        {"grouped": {"key": "some"}},
+        {"group_by": {"key": "some"}},
     ]
     variables = both_callbacks(tmp_path)
     output = run_playbook(tmp_path, [play(*tasks, connection="ssh")], "-i", inventory, env=variables).stdout
