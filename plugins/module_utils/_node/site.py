@@ -20,18 +20,18 @@ def fault_in_items(items: Sequence[Facts]) -> Optional[str]:
     """Say what is wrong with the option compare, if anything."""
     names = set()
     for number, item in enumerate(items, 1):
-        place = f"compare, item {number}"
+        where = f"compare, item {number}"
         if sum(bool(item.get(key)) for key in ("file", "sysctl", "command")) != 1:
-            return f"{place}: give exactly one of file, sysctl and command."
+            return f"{where}: give exactly one of file, sysctl and command."
         if item.get("file") and not item["file"].startswith("/"):
-            return f"{place}: {item['file']} is not an absolute path. Start it with /."
+            return f"{where}: {item['file']} is not an absolute path. Start it with /."
         if _name(item) in names:
-            return f"{place}: {_name(item)} is there twice. Give each its own name."
+            return f"{where}: {_name(item)} is there twice. Give each its own name."
         names.add(_name(item))
         try:
             shlex.split(item.get("command") or "")
         except ValueError:
-            return f"{place}: a quote in the command is not closed. Close it."
+            return f"{where}: a quote in the command is not closed. Close it."
     return None
 
 

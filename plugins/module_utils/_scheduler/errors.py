@@ -2,4 +2,4 @@
 
 
 class SchedulerError(Exception):
-    """A fault that the user can mend. Its text names the thing, the cause and the cure."""
+    """A fault that the user can fix. Its text names the thing, the cause and the cure."""

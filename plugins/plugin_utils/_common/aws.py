@@ -29,7 +29,7 @@ class Aws:
         self._endpoint_url = endpoint_url or os.environ.get("AWS_URL") or None
 
     def client(self, service: str, region: str | None = None) -> Any:
-        """A client for one of AWS's services."""
+        """Make a client for one of AWS's services."""
         attempts = int(os.environ.get("AWS_MAX_ATTEMPTS") or _ATTEMPTS)
         config = Config(retries={"mode": "standard", "total_max_attempts": attempts}, connect_timeout=10)
         try:

@@ -28,9 +28,9 @@ def read_yaml(path: str | Path, loader: type[yaml.SafeLoader | yaml.BaseLoader] 
     try:
         return yaml.load(read_text(path, None, MAX_YAML_BYTES), loader)
     except yaml.MarkedYAMLError as error:
-        place = str(path)
+        where = str(path)
         if error.problem_mark:
-            place += f", line {error.problem_mark.line + 1}"
-        raise InsightError(f"{place}: not valid YAML: {error.problem}. Fix that line.") from None
+            where += f", line {error.problem_mark.line + 1}"
+        raise InsightError(f"{where}: not valid YAML: {error.problem}. Fix that line.") from None
     except (yaml.YAMLError, RecursionError, ValueError):
         raise InsightError(f"{path}: not YAML text, or nested too deeply. Check that it is the right file.") from None

@@ -130,7 +130,7 @@ def _present(dest: Path, names: Iterable[str]) -> dict[str, str]:
 
 
 def _is_content(path: Path) -> bool:
-    """A link to a folder counts, since a copy of dest may follow it."""
+    """Say whether a path could pass on names. A link to a folder counts, since a copy of dest may follow it."""
     return path.is_symlink() or not (path.is_dir() or path.name.startswith(TEMP_PREFIX))
 
 

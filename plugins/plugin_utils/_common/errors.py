@@ -20,12 +20,12 @@ def message_of(error: Exception) -> str:
     """Word an error for the user."""
     if not isinstance(error, OSError):
         return str(error) or type(error).__name__
-    place = f"{error.filename}: " if error.filename else ""
-    return f"{place}{error.strerror or error}. Check the path, its permissions and the free space."
+    where = f"{error.filename}: " if error.filename else ""
+    return f"{where}{error.strerror or error}. Check the path, its permissions and the free space."
 
 
 def missing_libraries(*modules: str) -> list[str]:
-    """The pip names of those modules that are not installed."""
+    """Return the pip names of those modules that are not installed."""
     return [_PIP_NAMES.get(module, module) for module in modules if find_spec(module) is None]
 
 

@@ -36,7 +36,7 @@ class OutputFolder:
 
     @classmethod
     def for_options(cls, options: Mapping[str, Any], check_mode: bool) -> "OutputFolder":
-        """The folder `dest`. Every file that another option names is an input."""
+        """Return the folder `dest`. Every file that another option names is an input."""
         folder = cls(options["dest"], check_mode, mode_of(options))
         for value in options.values():
             items = value if isinstance(value, list) else [value]
@@ -60,7 +60,7 @@ class OutputFolder:
 
     @property
     def draft(self) -> Draft:
-        """The report that is being written."""
+        """Return the report that is being written."""
         assert self._draft
         return self._draft
 

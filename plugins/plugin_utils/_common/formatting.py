@@ -11,31 +11,25 @@ def printable(text: str) -> str:
     """Spell out control characters, so that users' text cannot steer a terminal."""
     if text.isprintable():
         return text
-    return "".join(map(_printable_character, text))
-
-
-def _printable_character(character: str) -> str:
-    if character.isprintable():
-        return character
-    return character.encode("unicode_escape").decode()
+    return "".join(letter if letter.isprintable() else letter.encode("unicode_escape").decode() for letter in text)
 
 
 def spreadsheet_text(text: str) -> str:
-    """Text for a CSV cell, which a spreadsheet will not run as a formula."""
+    """Return text for a CSV cell, which a spreadsheet will not run as a formula."""
     if text.startswith(("=", "+", "-", "@", "\t", "\r")):
         return "'" + text
     return text
 
 
 def number(value: float | None, decimals: int = 0) -> str:
-    """A number with commas between its thousands."""
+    """Format a number with commas between its thousands."""
     if value is None:
         return UNKNOWN
     return f"{value:,.{decimals}f}"
 
 
 def counted(count: int, noun: str) -> str:
-    """Such as "1 job" and "1,200 jobs"."""
+    """Put a count before its noun, such as "1 job" and "1,200 jobs"."""
     plural = "" if count == 1 else "s"
     return f"{count:,} {noun}{plural}"
 
@@ -49,7 +43,7 @@ def first_few(names: Sequence[str]) -> str:
 
 
 def dollars(value: float | None) -> str:
-    """USD to the cent."""
+    """Format USD to the cent."""
     if value is None:
         return UNKNOWN
     sign = "-" if round(value, 2) < 0 else ""
@@ -57,7 +51,7 @@ def dollars(value: float | None) -> str:
 
 
 def about_dollars(value: float | None) -> str:
-    """An estimate in USD, to three figures at most. Only a sum under $10 keeps its cents."""
+    """Format an estimate in USD, to three figures at most. Only a sum under $10 keeps its cents."""
     if value is None:
         return UNKNOWN
     if 0 < value < 0.005:
@@ -71,14 +65,14 @@ def about_dollars(value: float | None) -> str:
 
 
 def percent(share: float | None, decimals: int = 0) -> str:
-    """A share from 0 to 1, as a percentage."""
+    """Format a share from 0 to 1 as a percentage."""
     if share is None:
         return UNKNOWN
     return f"{share:.{decimals}%}"
 
 
 def size(byte_count: float | None) -> str:
-    """Bytes in the largest binary unit that they fill."""
+    """Format bytes in the largest binary unit that they fill."""
     if byte_count is None:
         return UNKNOWN
     for power, unit in ((5, "PiB"), (4, "TiB"), (3, "GiB"), (2, "MiB"), (1, "KiB")):
@@ -88,7 +82,7 @@ def size(byte_count: float | None) -> str:
 
 
 def duration(seconds: float | None) -> str:
-    """Seconds in the largest unit of which there are at least two."""
+    """Format seconds in the largest unit of which there are at least two."""
     if seconds is None:
         return UNKNOWN
     for length, unit in ((86400, "days"), (3600, "h"), (60, "min")):
@@ -98,14 +92,14 @@ def duration(seconds: float | None) -> str:
 
 
 def hours_text(hours: float | None) -> str:
-    """A count of hours, with decimals only while it is small."""
+    """Format a count of hours, with decimals only while it is small."""
     if not hours or hours >= 10:
         return number(hours)
     return number(hours, 2)
 
 
 def instant(epoch: float | None) -> str:
-    """Epoch seconds as a UTC date and time."""
+    """Format epoch seconds as a UTC date and time."""
     if epoch is None:
         return UNKNOWN
     return f"{datetime.fromtimestamp(epoch, UTC):%Y-%m-%d %H:%M}"

@@ -2,7 +2,7 @@
 
 This does not use ClusterShell, because the census must print them with ansible-core alone.
 
-A name is taken apart into texts and the places for numbers between them: r1n07 has the texts "r", "n" and "",
+A name is taken apart into texts and the numbers between them: r1n07 has the texts "r", "n" and "",
 and the numbers "1" and "07". Numbers stay text, since their padding is part of the name.
 """
 
@@ -22,8 +22,8 @@ _BRACKETS = re.compile(r"\[([^\[\]]*)\]")
 _PATTERN = re.compile(r"(?:[^\s,\[]|\[[^\[\]]*\]|\[)+")
 _RANGE = re.compile(r"(?P<first>[0-9]{1,18})(?:-(?P<last>[0-9]{1,18})(?:/(?P<step>[1-9][0-9]{0,17}))?)?")
 
-# The numbers that may stand in each place of a name.
-_Places = tuple[tuple[str, ...], ...]
+# The numbers that may stand at each position of a name.
+_Numbers = tuple[tuple[str, ...], ...]
 
 
 @dataclass(frozen=True)
@@ -34,16 +34,16 @@ class _Range:
 
 def fold(hosts: Iterable[str]) -> str:
     """Write hosts as one short list, such as login1,node[01-03,07]."""
-    places_by_texts: dict[tuple[str, ...], list[_Places]] = defaultdict(list)
+    names_by_texts: dict[tuple[str, ...], list[_Numbers]] = defaultdict(list)
     for host in set(hosts):
         texts, numbers = _split(_NUMBER, host)
-        places_by_texts[texts].append(tuple((number,) for number in numbers))
+        names_by_texts[texts].append(tuple((number,) for number in numbers))
     patterns = []
-    for texts, names in sorted(places_by_texts.items()):
-        for place in reversed(range(len(texts) - 1)):
-            names = _merged(names, place)
-        for places in sorted(names, key=_first_numbers):
-            patterns.append(_interleaved(texts, map(_as_ranges, places)))
+    for texts, names in sorted(names_by_texts.items()):
+        for position in reversed(range(len(texts) - 1)):
+            names = _merged(names, position)
+        for positions in sorted(names, key=_first_numbers):
+            patterns.append(_interleaved(texts, map(_as_ranges, positions)))
     return ",".join(patterns)
 
 
@@ -56,12 +56,12 @@ def expand(text: str) -> list[str]:
 
 
 def stem(host: str) -> str:
-    """What a host's name has in common with its namesakes: node# for node017."""
+    """Return what a host's name has in common with its namesakes: node# for node017."""
     return _NUMBER.sub("#", host)
 
 
 def natural_order(host: str) -> list[str | int]:
-    """A key for sorting that puts node9 before node10."""
+    """Return a key for sorting that puts node9 before node10."""
     key: list[str | int] = list(_NUMBER.split(host))
     key[1::2] = map(int, key[1::2])
     return key
@@ -73,7 +73,7 @@ def in_natural_order(hosts: Iterable[str]) -> list[str]:
 
 
 def _split(separator: re.Pattern[str], name: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The texts, and what the separator's group matches between them."""
+    """Return the texts, and what the separator's group matches between them."""
     parts = separator.split(name)
     return tuple(parts[::2]), tuple(parts[1::2])
 
@@ -85,12 +85,12 @@ def _interleaved(texts: Sequence[str], numbers: Iterable[str]) -> str:
     return name
 
 
-def _merged(names: list[_Places], place: int) -> list[_Places]:
-    """Joins the names that differ in this place alone."""
-    numbers_by_rest: dict[tuple[_Places, _Places], list[str]] = defaultdict(list)
-    for places in names:
-        before, after = places[:place], places[place + 1 :]
-        numbers_by_rest[before, after] += places[place]
+def _merged(names: list[_Numbers], position: int) -> list[_Numbers]:
+    """Join the names that differ only in the number at this position."""
+    numbers_by_rest: dict[tuple[_Numbers, _Numbers], list[str]] = defaultdict(list)
+    for positions in names:
+        before, after = positions[:position], positions[position + 1 :]
+        numbers_by_rest[before, after] += positions[position]
     merged = []
     for (before, after), numbers in numbers_by_rest.items():
         numbers.sort(key=_number_order)
@@ -102,25 +102,20 @@ def _number_order(number: str) -> tuple[int, str]:
     return len(number), number
 
 
-def _first_numbers(places: _Places) -> list[tuple[int, str]]:
-    return [_number_order(numbers[0]) for numbers in places]
+def _first_numbers(positions: _Numbers) -> list[tuple[int, str]]:
+    return [_number_order(numbers[0]) for numbers in positions]
 
 
 def _as_ranges(numbers: tuple[str, ...]) -> str:
-    """Such as [01-03,07]. One number needs no brackets."""
+    """Write numbers as ranges, such as [01-03,07]. One number needs no brackets."""
     if len(numbers) == 1:
         return numbers[0]
-    pieces = []
-    for run in _consecutive_runs(numbers):
-        if len(run) == 1:
-            pieces.append(run[0])
-        else:
-            pieces.append(f"{run[0]}-{run[-1]}")
+    pieces = [run[0] if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in _consecutive_runs(numbers)]
     return f"[{','.join(pieces)}]"
 
 
 def _consecutive_runs(numbers: tuple[str, ...]) -> Iterator[list[str]]:
-    """Within a run, every number is padded as the first is."""
+    """Split numbers into runs of consecutive ones. Within a run, every number is padded as the first is."""
     run = [numbers[0]]
     for number in numbers[1:]:
         successor = str(int(run[-1]) + 1).zfill(len(run[0]))
@@ -136,10 +131,10 @@ def _expand_pattern(pattern: str, room: int) -> Iterator[str]:
     stray = re.search(r"[\[\]!&^*?]", "".join(texts))
     if stray:
         raise InsightError(f"{pattern!r} has a stray {stray[0]!r}. Write a host list such as node[01-04,07],login1.")
-    places = [_parse_ranges(content, pattern) for content in bracket_contents]
-    if math.prod(map(_count_numbers, places)) > room:
+    positions = [_parse_ranges(content, pattern) for content in bracket_contents]
+    if math.prod(sum(len(span.numbers) for span in ranges) for ranges in positions) > room:
         raise InsightError(f"{pattern!r} takes the list past {MAX_HOSTS:,} hosts. Check its ranges.")
-    for numbers in itertools.product(*map(_padded_numbers, places)):
+    for numbers in itertools.product(*map(_padded_numbers, positions)):
         yield _interleaved(texts, numbers)
 
 
@@ -157,10 +152,6 @@ def _parse_ranges(content: str, pattern: str) -> list[_Range]:
             )
         ranges.append(_Range(numbers, width=len(match["first"])))
     return ranges
-
-
-def _count_numbers(ranges: list[_Range]) -> int:
-    return sum(len(span.numbers) for span in ranges)
 
 
 def _padded_numbers(ranges: list[_Range]) -> Iterator[str]:

@@ -20,9 +20,9 @@ _WHOLE_SCALAR = re.compile(r'"(?:[^"\\]++|\\.)*+"|[^"][\w.+-]*+.', re.DOTALL)
 class JsonStream:
     """One or more JSON values in a row. `blocks` may end anywhere. No value that is built may exceed `limit` bytes."""
 
-    def __init__(self, place: object, blocks: Iterable[str], limit: int) -> None:
+    def __init__(self, where: object, blocks: Iterable[str], limit: int) -> None:
         self.line = 1
-        self._place = place
+        self._where = where
         self._limit = limit
         self._pieces = (
             block[start : start + PIECE_CHARACTERS]
@@ -73,7 +73,7 @@ class JsonStream:
     def fault(self, cause: str) -> InsightError:
         """Make an error that names the present line."""
         return InsightError(
-            f"{self._place}, line {self.line}: {cause}. Check that it is the right file, or copy or export it again."
+            f"{self._where}, line {self.line}: {cause}. Check that it is the right file, or copy or export it again."
         )
 
     def _value(self) -> Any:

@@ -37,14 +37,14 @@ def _page(title: str) -> _Test:
 
 
 def _is_workbook(path: Path) -> bool:
-    """A spreadsheet program that saves it notes another time."""
+    """Say whether a workbook is as a report wrote it. A spreadsheet program that saves it notes another time."""
     with suppress(zipfile.BadZipFile, KeyError), zipfile.ZipFile(path) as book:
         return bool(re.search(rb">hpc.insight<.*modified[^>]*>2000-01-01", book.read("docProps/core.xml")))
     return False
 
 
 def _is_statement(path: Path) -> bool:
-    """A copy under another name is somebody's own."""
+    """Say whether a file is a statement under its own name. A copy under another name is somebody's own."""
     has_checksum = re.fullmatch(r".*\+[0-9a-f]{12}", path.stem)
     owner = "[^<]*" if has_checksum else re.escape(path.stem)
     if path.suffix == ".html":
@@ -54,7 +54,10 @@ def _is_statement(path: Path) -> bool:
 
 
 def _listed(test: _Test) -> _Test:
-    """The HPC Cost Simulator writes files of the same name and form, so the summary must list these too."""
+    """Make a test that also needs the summary to list the file.
+
+    The HPC Cost Simulator writes files of the same name and form.
+    """
     return lambda path: path.name in _listed_in(path.parent) and test(path)
 
 
@@ -138,7 +141,7 @@ def authorship_by_content(folder: Path, report: str) -> Authorship:
 
 
 def _has_pseudonyms(summary: dict[str, Any]) -> bool:
-    """With pseudonyms, a summary names its files without their folder."""
+    """Say whether a summary is pseudonymized. Such a one also names its files without their folder."""
     breakdowns = summary.get("breakdowns", {})
     names = [row["name"] or "" for column in ("user", "project") for row in breakdowns.get(column, ())]
     return _SUMMARY in summary.get("files", ()) and all(map(_PSEUDONYM.fullmatch, names))

@@ -1,1 +1,1 @@
-"""Copies folders between the controller and the places that outlive it."""
+"""Copies folders between the controller and a destination that outlives it."""

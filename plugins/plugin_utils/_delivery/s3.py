@@ -1,4 +1,4 @@
-"""A prefix in an S3 bucket, as a place."""
+"""A prefix in an S3 bucket, as a destination."""
 
 import mimetypes
 import os
@@ -9,13 +9,13 @@ from typing import TypeVar
 
 from ...module_utils import _folders
 from .._common.aws import Aws, failing_to
-from .place import Listing
+from .destination import Listing
 
 _THREADS = 8
 _Result = TypeVar("_Result")
 
 
-class S3Place:
+class S3Destination:
     """Works on the objects under a prefix, several at a time."""
 
     def __init__(self, url: str, aws: Aws, mode: int | None = None) -> None:

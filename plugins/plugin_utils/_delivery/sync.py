@@ -1,23 +1,29 @@
-"""Copies the files that differ between a folder on the controller and a place."""
+"""Copies the files that differ between a folder on the controller and a destination."""
 
+import tempfile
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from ...module_utils import _folders
+from ...module_utils._folders import RECORD_PREFIX, is_included
+from .._common.authorship import Authorship, read_authorship
 from .._common.errors import InsightError
 from .._common.files import mode_of
-from .place import Listing, Place
-from .reports import ReportDelivery
+from .._common.unrecorded import authorship_by_content, patterns_of
+from .destination import Destination, Listing
 
 
-def sync(place: Place, options: dict[str, Any], check_mode: bool) -> dict[str, Any]:
+def sync(destination: Destination, options: dict[str, Any], check_mode: bool) -> dict[str, Any]:
     """Turn the options of sync_folder into its result, and unless in check mode, copy and remove the files."""
     patterns = options["include"]
     folder, mode = options["folder"], mode_of(options)
     sends = options["direction"] == "send"
-    delivery = ReportDelivery(place, options) if options["report"] and sends else None
+    delivery = ReportDelivery(destination, options) if options["report"] and sends else None
     digests_here = _folders.digests(folder, patterns)
     here = Listing(digests_here, _folders.with_other_mode(folder, digests_here, mode))
-    there = delivery.listing if delivery else place.listing(patterns)
+    there = delivery.listing if delivery else destination.listing(patterns)
     source_name, source, target = (folder, here.digests, there) if sends else (options["place"], there.digests, here)
     if not source and options["required"]:
         raise InsightError(f"{source_name}: there is no {' or '.join(patterns)} here. Check the path.")
@@ -31,8 +37,12 @@ def sync(place: Place, options: dict[str, Any], check_mode: bool) -> dict[str, A
         outdated, is_record_new = delivery.announce(source, check_mode)
     # An empty source is more likely a wrong path than a wish to remove everything.
     to_remove = sorted(outdated) if options["prune"] and source else []
-    if not check_mode:
-        _apply(place, options, to_copy, to_remove)
+    copy = destination.send if sends else destination.fetch
+    remove = destination.remove if sends else partial(_folders.remove, folder, mode=mode)
+    if to_copy and not check_mode:
+        copy(folder, to_copy)
+    if to_remove and not check_mode:
+        remove(to_remove)
     return {
         "changed": bool(to_copy or to_remove or is_record_new),
         "found": len(source),
@@ -41,15 +51,44 @@ def sync(place: Place, options: dict[str, Any], check_mode: bool) -> dict[str, A
     }
 
 
-def _apply(place: Place, options: dict[str, Any], to_copy: list[str], to_remove: list[str]) -> None:
-    folder = options["folder"]
-    if options["direction"] == "send":
-        if to_copy:
-            place.send(folder, to_copy)
-        if to_remove:
-            place.remove(to_remove)
-    else:
-        if to_copy:
-            place.fetch(folder, to_copy)
-        if to_remove:
-            _folders.remove(folder, to_remove, mode_of(options))
+class ReportDelivery:
+    """One delivery of a report. As in its own folder, it replaces only what it delivered before."""
+
+    def __init__(self, destination: Destination, options: dict[str, Any]) -> None:
+        self._destination = destination
+        self._address = options["place"].rstrip("/")
+        self._include = options["include"]
+        name = options["report"]
+        self._report = read_authorship(Path(options["folder"]), name) or Authorship(name)
+        patterns = ["*"] if self._report.pseudonymized else [*self._include, *patterns_of(name)]
+        self.listing = destination.listing([*patterns, f"{RECORD_PREFIX}*"])
+
+    def announce(self, digests: dict[str, str], check_mode: bool) -> tuple[set[str], bool]:
+        """Add these files to the destination's record, or refuse them.
+
+        Returns the report's earlier files there that are outdated, and whether the record changes.
+        """
+        present = self.listing.digests
+        record_name = self._report.file_name
+        new = replace(self._report, digests={name: [digest] for name, digest in digests.items()})
+        with tempfile.TemporaryDirectory(prefix="hpc-insight-") as scratch:
+            earlier = self._earlier(scratch)
+            if new.pseudonymized:
+                earlier.refuse_real_names(present, present, self._address)
+            record = earlier.followed_by(new, present, self._address)
+            is_current = record_name in present.keys() - self.listing.with_other_mode and earlier.covers(new)
+            if not is_current and not check_mode:
+                record.save(Path(scratch), check_mode=False, mode=None)
+                self._destination.send(scratch, [record_name])
+        left_over = earlier.own(present) - digests.keys()
+        # The pseudonyms of an earlier run stand for other people, so none of its files may stay.
+        return {name for name in left_over if new.pseudonymized or is_included(name, self._include)}, not is_current
+
+    def _earlier(self, scratch: str) -> Authorship:
+        report, record_name = self._report.report, self._report.file_name
+        names = [record_name]
+        if record_name not in self.listing.digests:
+            names = [name for name in self.listing.digests if is_included(name, patterns_of(report))]
+        if names:
+            self._destination.fetch(scratch, names)
+        return read_authorship(Path(scratch), report, self._address) or authorship_by_content(Path(scratch), report)

@@ -1,12 +1,19 @@
-"""What every reader's records must satisfy. An impossible run is malformed; an impossible detail becomes unknown."""
+"""What every reader's records must satisfy. An impossible run is malformed; an impossible detail becomes unknown.
 
-from .cross_checks import cross_checked
-from .database import quoted
+Each figure of a run is also held against the others. One that cannot be true is replaced, so that it spoils no total.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from .._common.formatting import counted
+from .._common.units import DAY
+from .database import Database, quoted
 from .schema import READING_COLUMNS, RUN_COLUMNS, UNKNOWN_PEAK
 
 _COLUMNS = RUN_COLUMNS | READING_COLUMNS
 _YEARS_1980_TO_2099 = "between 315532800 and 4102444799"
-_FIVE_YEARS = 5 * 366 * 86400
+_FIVE_YEARS = 5 * 366 * DAY
 _MOST_BYTES = 2**56
 
 _COMPLETED = f"""
@@ -43,6 +50,14 @@ _PROBLEM = f"""
         when not (gpus between 0 and 1e7) then 'its GPUs are not a number up to 10,000,000'
     end
 """
+# Times may be cut to the minute, and a scheduler may stamp them a little before or after it starts its own count.
+_SLACK_SECONDS = 300
+_TIB = 2**40
+_MOST_NODES = "coalesce(nodes, cores)"
+_EXCESS = "run_seconds - (ended - started)"
+# In a log that is read in another zone than its own, an hour is missing when the clocks go back.
+_RUNS_TOO_LONG = f"{_EXCESS} > {_SLACK_SECONDS} and abs({_EXCESS} - 3600) > {_SLACK_SECONDS}"
+_TIMES_ARE_DAYS = f"(ended - started) % {DAY} in (0, 3600, {DAY - 3600}) and {_EXCESS} < {DAY + 3600}"
 
 
 def checked_records(query: str, timezone: str, cluster: str | None, only_steps: bool = False) -> str:
@@ -72,7 +87,7 @@ def checked_records(query: str, timezone: str, cluster: str | None, only_steps: 
 
 
 def _with_every_column(query: str) -> str:
-    """A union with no rows adds, as null, the columns that a reader does not give."""
+    """Add to a reader's query, as null, the columns that it does not give. A union with no rows does so."""
     nulls = ["null::boolean as local_times"]
     for name, sql_type in _COLUMNS.items():
         if sql_type == "varchar":
@@ -93,7 +108,10 @@ def _typed_columns() -> str:
 
 
 def _with_repeated_hour_settled(timezone: str) -> str:
-    """When clocks go back, readers take the later of two instants. The other times show when it was the earlier."""
+    """Make a query that corrects the times in the hour that repeats when clocks go back.
+
+    Readers take the later of two instants. The other times show when it was the earlier.
+    """
     if timezone == "UTC":
         return "from parsed"
 
@@ -109,3 +127,96 @@ def _with_repeated_hour_settled(timezone: str) -> str:
         )
         from (select * replace ({earlier_if("started", "started + coalesce(run_seconds, 0) > ended")}) from parsed)
     """
+
+
+@dataclass(frozen=True)
+class _Check:
+    is_failed: str
+    replacements: Mapping[str, str]  # by column
+    doubt: str
+
+
+# A core may have eight threads, and a job that is not confined to its cores may use a whole node's.
+_CPU_TIME = _Check(
+    "cpu_seconds > greatest(16.0 * cores, 256.0 * nodes, 256) * (greatest(run_seconds, ended - started) + 60)",
+    {"cpu_seconds": "null"},
+    "the CPU time is more than the job's nodes could have given, so it is left out. Check how the log measures it",
+)
+# No machine has over 64 TiB.
+_PEAK_MEMORY = _Check(
+    f"""peak_memory_bytes / {_MOST_NODES} > {_TIB} and (
+        peak_memory_bytes / {_MOST_NODES} > {64 * _TIB} or peak_memory_bytes / 100 > requested_memory_bytes
+    )""",
+    {"peak_memory_bytes": "null"},
+    "the peak memory is more than the job's nodes could have held, so it is left out. Check its unit",
+)
+# A run time that is shorter than the time from start to end is no fault, since it leaves out suspension.
+_CHECKS = (
+    _Check(
+        f"{_RUNS_TOO_LONG} and ended >= started and not ({_TIMES_ARE_DAYS})",
+        {"run_seconds": "ended - started"},
+        "the run time is longer than the time from start to end, which is used instead. Check the run time's unit",
+    ),
+    _Check(
+        f"{_RUNS_TOO_LONG} and (ended < started or ({_TIMES_ARE_DAYS}))",
+        {"ended": "started + floor(run_seconds)"},
+        "the end is too early for the start and the run time, so it is taken from those. Check the log's times",
+    ),
+    _Check(
+        f"started - submitted > {_FIVE_YEARS} or started - eligible > {_FIVE_YEARS}",
+        {"submitted": "null", "eligible": "null"},
+        "the wait is over five years, so it is left out. Check the log's times",
+    ),
+    _Check(
+        "nodes > cores",
+        {"nodes": "null"},
+        "there are more nodes than cores, so the nodes are left out. Check that the cores are the whole job's",
+    ),
+    _Check(
+        f"gpus > 128 * {_MOST_NODES} and gpus > cores",
+        {"gpus": "0"},
+        "there are more GPUs than the job's nodes could have held, so none is counted. Check the log's GPU counts",
+    ),
+    _Check(
+        f"requested_memory_bytes > greatest({64 * _TIB} * {_MOST_NODES}, {_TIB} * cores)",
+        {"requested_memory_bytes": "null"},
+        "the memory request is more than the job's nodes could have held, so it is left out. Check its unit",
+    ),
+    _Check(
+        "gpu_utilization not between 0 and 1",
+        {"gpu_utilization": "null"},
+        "the GPU utilization is not from 0 to 100%, so it is left out. Check its unit",
+    ),
+    _CPU_TIME,
+    _PEAK_MEMORY,
+)
+
+
+def cross_checked(table: str) -> str:
+    """Make a query of the table's records in which impossible figures are replaced, and `doubt` says so."""
+    flags = []
+    causes = []
+    columns = []
+    for number, check in enumerate(_CHECKS):
+        flags.append(f"skip_reason is null and ({check.is_failed}) as fails_{number}")
+        causes.append(f"case when fails_{number} then {quoted(check.doubt)} end")
+        for name, value in check.replacements.items():
+            columns.append(f"case when fails_{number} then {value} else {name} end as {name}")
+    fails_any = " or ".join(f"fails_{number}" for number in range(len(_CHECKS)))
+    all_causes = f"concat_ws(chr(31), nullif(doubt, ''), {', '.join(causes)})"
+    columns.append(f"case when {fails_any} then {all_causes} else doubt end as doubt")
+    return f"select * replace ({', '.join(columns)}) from (select *, {', '.join(flags)} from {table})"
+
+
+def check_use_of_steps(db: Database, with_ids: bool) -> list[str]:
+    """Check `runs` again once their steps have given them CPU time and memory. Returns the warnings."""
+    warnings = []
+    for check in (_CPU_TIME, _PEAK_MEMORY):
+        ((count, first_id),) = db.rows(f"select count(*), arg_min(id, position) from runs where {check.is_failed}")
+        if not count:
+            continue
+        for name, value in check.replacements.items():
+            db.run(f"update runs set {name} = {value} where {check.is_failed}")
+        example = f" the first of job {first_id!r}," if with_ids else ""
+        warnings.append(f"In the steps of {counted(count, 'run')},{example} {check.doubt}.")
+    return warnings

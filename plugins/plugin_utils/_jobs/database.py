@@ -33,7 +33,7 @@ class Database:
 
     @property
     def connection(self) -> duckdb.DuckDBPyConnection:
-        """The calling thread's own connection, since a connection holds one result at a time."""
+        """Return the calling thread's own connection, since a connection holds one result at a time."""
         if not hasattr(self._of_thread, "connection"):
             self._of_thread.connection = self._first_connection.cursor()
         connection: duckdb.DuckDBPyConnection = self._of_thread.connection

@@ -27,12 +27,12 @@ class Gap:
 
     @property
     def days(self) -> int:
-        """How many days it touches."""
+        """Count the days that the gap touches."""
         return (self.end - 1) // DAY - self.start // DAY + 1
 
 
 def find_gaps(db: Database, selection: Selection) -> list[Gap]:
-    """The gaps inside the window, going by all runs and not only the selected ones."""
+    """Find the gaps inside the window, going by all runs and not only the selected ones."""
     ends_by_cluster: dict[str | None, dict[int, int]] = defaultdict(dict)
     for cluster, day, count in db.rows(
         f"select cluster, (ended - 1) // {DAY}, count(*) from runs group by all order by all"
@@ -49,7 +49,7 @@ def find_gaps(db: Database, selection: Selection) -> list[Gap]:
 
 
 def _missing_runs(ends_by_day: Mapping[int, int], day_before: int, day_after: int) -> float:
-    """How many runs would have ended between two days, going by the quieter side."""
+    """Estimate how many runs would have ended between two days, going by the quieter side."""
     first_day, last_day = min(ends_by_day), max(ends_by_day)
     before = range(max(day_before + 1 - _DAYS_AROUND, first_day), day_before + 1)
     after = range(day_after, min(day_after + _DAYS_AROUND, last_day + 1))
@@ -70,18 +70,18 @@ def _usual_ends(ends_by_day: Mapping[int, int], empty_days: range, side: range) 
 
 
 def gap_notice(gaps: list[Gap]) -> str:
-    """Says how many days have no records, and names the longest gaps."""
-    places = []
+    """Say how many days have no records, and name the longest gaps."""
+    periods = []
     for gap in sorted(gaps, key=lambda gap: -gap.days)[:_GAPS_NAMED]:
-        place = instant(gap.start)[:10]
+        period = instant(gap.start)[:10]
         if gap.days > 1:
-            place += f" to {instant(gap.end - 1)[:10]}"
+            period += f" to {instant(gap.end - 1)[:10]}"
         if gap.cluster:
-            place += f" on {gap.cluster}"
-        places.append(place)
+            period += f" on {gap.cluster}"
+        periods.append(period)
     if len(gaps) > _GAPS_NAMED:
-        places.append(f"and {len(gaps) - _GAPS_NAMED:,} more")
+        periods.append(f"and {len(gaps) - _GAPS_NAMED:,} more")
     return (
         f"The history is busy, yet has no records for {counted(sum(gap.days for gap in gaps), 'day')}: "
-        f"{', '.join(places)}. Unless the cluster stood still then, export those days and add them."
+        f"{', '.join(periods)}. Unless the cluster stood still then, export those days and add them."
     )

@@ -7,14 +7,12 @@ from dataclasses import dataclass, field
 
 from .._common.errors import InsightError
 from .._common.formatting import counted
-from .cross_checks import check_use_of_steps
+from .checks import check_use_of_steps
 from .database import Database
-from .duplicates import drop_duplicates, part_repeated_hour
+from .duplicates import drop_duplicates, join_pieces, part_repeated_hour
 from .gaps import Gap, find_gaps, gap_notice
-from .intake import load_records
-from .malformed import MalformedLog
+from .intake import MalformedLog, load_records
 from .merging import fold_steps_into_runs
-from .pieces import join_pieces
 from .request import Logs
 from .selection import Runs, Selection, select_runs, unmatched_notices
 from .sources import Source
@@ -128,7 +126,10 @@ def _read_logs(db: Database, logs: Logs, show: Callable[[str], None]) -> RecordC
 
 
 def _warnings_about_files(logs: Logs) -> list[str]:
-    """A year of daily files may share one warning, which must not push out the others."""
+    """List the warnings, each cause once.
+
+    A year of daily files may share one warning, which must not push out the others.
+    """
     places_by_cause: dict[str, list[str]] = defaultdict(list)
     for source in logs.sources:
         name = logs.name_of(source)

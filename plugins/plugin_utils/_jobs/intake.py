@@ -3,24 +3,27 @@
 Python writes each chunk of lines to a scratch file, and DuckDB parses a batch of those files with one query.
 """
 
+import csv
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import IO
 
 from .._common.errors import InsightError
+from .._common.formatting import counted, printable, spreadsheet_text
+from .._common.grouping import grouped
 from .checks import checked_records
 from .database import Database, quoted
-from .doubts import Doubt, Doubts
-from .malformed import MalformedLog
+from .duplicates import separate_shared_ids
 from .readers import start_reading
 from .readers.base import Reading, Rejected, StepLines
 from .request import Logs
 from .schema import CREATE_TABLES, STEP_COLUMN_LIST
-from .shared_ids import separate_shared_ids
-from .sources import Source, SourceGroup
+from .sources import SEPARATOR, Source, SourceGroup
 
+_SHOWN_BYTES = 500
 # Planning a batch's queries takes as long as parsing 4 MiB. Batches grow, so that DuckDB can start early.
 _FIRST_BATCH_BYTES = 7 * 2**20
 _MOST_BATCH_BYTES = 96 * 2**20
@@ -33,6 +36,54 @@ _JUNK_SHARE = 0.5
 _BATCHES_AT_ONCE = 2
 # A record's position is its chunk's number times this, plus its place in the chunk.
 _POSITIONS_PER_CHUNK = 2**32
+
+
+class MalformedLog:
+    """Lists the malformed records as CSV, on disk because every record of a huge log might be one.
+
+    A record's text may hold names, so it can be left out.
+    """
+
+    def __init__(self, file: IO[str], name_of: Callable[[Source], str], with_text: bool) -> None:
+        self.first: str | None = None
+        self._name_of = name_of
+        self._with_text = with_text
+        self._writer = csv.writer(file, lineterminator="\n")
+        self._writer.writerow(["source", "line", "cause", "record"])
+
+    def add(self, source: Source, record: Rejected) -> None:
+        """List one more record."""
+        name = self._name_of(source)
+        text = ""
+        if self._with_text:
+            text = record.text[:_SHOWN_BYTES].replace(SEPARATOR, b"|").decode(errors="replace")
+        if self.first is None:
+            self.first = f"{name}, line {record.line}: {record.cause}"
+        self._writer.writerow([_cell(name), record.line, record.cause, _cell(text)])
+
+
+def _cell(text: str) -> str:
+    return spreadsheet_text(printable(text))
+
+
+@dataclass
+class Doubt:
+    """The runs that were kept although a value was corrected, guessed or dropped, and the line of the first."""
+
+    cause: str
+    count: int
+    source: Source
+    line: int
+
+
+def _warn_of_doubts(doubts: Sequence[Doubt]) -> None:
+    """Give one warning for each cause, on the log in which it first occurs. The doubts are in the order of reading."""
+    for cause, alike in grouped(doubts, lambda doubt: doubt.cause).items():
+        first, count = alike[0], sum(doubt.count for doubt in alike)
+        where = counted(count, "record")
+        if count > 1:
+            where += ", of which this is the first"
+        first.source.warnings.append(f"{first.source}, line {first.line} ({where}): {cause.rstrip('.')}.")
 
 
 @dataclass(frozen=True)
@@ -77,7 +128,7 @@ def load_records(
     """Make and fill the tables `runs` and `steps`. Returns how many records were skipped for each reason."""
     db.run(CREATE_TABLES)
     skipped: Counter[str] = Counter()
-    doubts = Doubts()
+    doubts: list[Doubt] = []
     tables: list[Source] = []
     records_seen = 0
     loading: deque[Future[_Batch]] = deque()
@@ -85,10 +136,9 @@ def load_records(
     def finish_oldest() -> None:
         loaded = loading.popleft().result()
         skipped.update(loaded.skipped)
-        for source, record in sorted(loaded.rejected, key=_place_in_logs):
+        for source, record in sorted(loaded.rejected, key=_file_and_line):
             malformed.add(source, record)
-        for doubt in loaded.doubts:
-            doubts.add(doubt)
+        doubts.extend(loaded.doubts)
 
     # While DuckDB parses one batch and plans another, Python reads the next.
     with ThreadPoolExecutor(_BATCHES_AT_ONCE) as executor:
@@ -101,20 +151,20 @@ def load_records(
             loading.append(executor.submit(_load, db, batch, logs))
         while loading:
             finish_oldest()
-    doubts.warn()
+    _warn_of_doubts(doubts)
     db.run(f"insert into steps select {STEP_COLUMN_LIST} from runs where skip_reason = 'step'")
     db.run("delete from runs where skip_reason is not null")
     separate_shared_ids(db, tables)
     return skipped
 
 
-def _place_in_logs(rejected: tuple[Source, Rejected]) -> tuple[Path, int]:
+def _file_and_line(rejected: tuple[Source, Rejected]) -> tuple[Path, int]:
     source, record = rejected
     return source.path, record.line
 
 
 def _batches(logs: Logs, scratch: Path, tables: list[Source]) -> Iterator[_Batch]:
-    """It also adds to `tables` each log whose rows may share ids."""
+    """Write the logs' chunks to scratch files, in batches. Add to `tables` each log whose rows may share ids."""
     batch = None
     chunk_number = 0
     bytes_written = 0
@@ -186,7 +236,7 @@ def _refuse_junk(batch: _Batch, logs: Logs, first_problems: list[tuple[int, str]
     is_junk = malformed >= max(_JUNK_RECORDS, _JUNK_SHARE * (batch.lines + len(batch.rejected)))
     if not is_junk or (logs.max_malformed_share or 0) >= _JUNK_SHARE:
         return
-    source, record = min([*batch.rejected, *_with_their_lines(first_problems, batch)], key=_place_in_logs)
+    source, record = min([*batch.rejected, *_with_their_lines(first_problems, batch)], key=_file_and_line)
     raise InsightError(
         f"{logs.name_of(source)}, line {record.line}: {record.cause}. From there on most records are malformed, so the "
         f"reading stopped after {malformed:,} of them. Fix the log or export it again, or set max_malformed_share to "
@@ -218,7 +268,7 @@ def _insert(db: Database, batch: _Batch) -> None:
 
 
 def _lines_clause(batch: _Batch, condition: str, threads: int) -> str:
-    """The `with` clause that gives a reader's query its table `lines`."""
+    """Make the `with` clause that gives a reader's query its table `lines`."""
     paths = [quoted(chunk.path) for chunk in batch.chunks.values()]
     # DuckDB gives each read_text one thread, so the files are dealt out among several.
     shares = []
@@ -239,7 +289,7 @@ def _lines_clause(batch: _Batch, condition: str, threads: int) -> str:
 
 
 def _with_their_lines(problems: list[tuple[int, str]], batch: _Batch) -> Iterator[tuple[Source, Rejected]]:
-    """The problems come in order of position, so each chunk is read once."""
+    """Give each problem with its line. They come in order of position, so each chunk is read once."""
     open_chunk = None
     lines: list[bytes] = []
     for position, problem in problems:

@@ -30,7 +30,7 @@ class Logs:
     outside_format: OutsideFormat | None = None
 
     def name_of(self, source: Source) -> str:
-        """What outputs call a log. Its path may hold a user's name, so with pseudonyms it is numbered."""
+        """Return what outputs call a log. Its path may hold a user's name, so with pseudonyms it is numbered."""
         if self.pseudonymize:
             return f"file-{self._numbers[source.path]}"
         return str(source)
@@ -55,22 +55,17 @@ def logs_from_options(options: Mapping[str, Any], dest: Path, outside_format: Ou
     sources = []
     for entry in options.get("src") or ():
         sources += _sources_of(entry, options, own_folders, outside_format)
+    given = {
+        option.name: options[option.name] for option in fields(ReadOptions) if options.get(option.name) is not None
+    }
     return Logs(
         sources,
-        options=_read_options(options),
+        options=ReadOptions(**given),
         store=store,
         max_malformed_share=options.get("max_malformed_share"),
         pseudonymize=bool(options.get("pseudonymize")),
         outside_format=outside_format,
     )
-
-
-def _read_options(options: Mapping[str, Any]) -> ReadOptions:
-    given = {}
-    for option in fields(ReadOptions):
-        if options.get(option.name) is not None:
-            given[option.name] = options[option.name]
-    return ReadOptions(**given)
 
 
 def _sources_of(
@@ -99,7 +94,7 @@ def _sources_of(
 
 
 def _checked_entry(raw_entry: object, known_keys: Sequence[str]) -> dict[str, str]:
-    """No message quotes the whole entry, which may hold a login."""
+    """Check an entry of `src`. No message quotes the whole entry, which may hold a login."""
     if not isinstance(raw_entry, dict):
         raw_entry = {"path": raw_entry}
     entry = {}
@@ -112,7 +107,7 @@ def _checked_entry(raw_entry: object, known_keys: Sequence[str]) -> dict[str, st
 
 
 def _find_logs(pattern: str, own_folders: Sequence[Path], outside_format: OutsideFormat) -> list[Path]:
-    """A file, the logs under a folder, or those that a glob matches."""
+    """Find a file, the logs under a folder, or those that a glob matches."""
     pattern = os.path.expanduser(pattern)
     matches = [pattern]
     if not os.path.exists(pattern):  # A file's own name may hold [ or *.
@@ -131,7 +126,7 @@ def _find_logs(pattern: str, own_folders: Sequence[Path], outside_format: Outsid
 
 
 def _logs_under(path: Path, closed_folders: set[Path], outside_format: OutsideFormat) -> Iterator[Path]:
-    """Each folder is closed once it is entered, so that links cannot lead in a circle."""
+    """Give the logs under a path. Each folder is closed once it is entered, so that links cannot lead in a circle."""
     if path.is_file() or is_store(path) or outside_format.is_log_folder(path):
         yield path
         return

@@ -24,7 +24,7 @@ RUN_COLUMNS = {
     "cpu_seconds": "double",
     "peak_memory_bytes": "bigint",
     "gpu_model": "varchar",  # as the log spells it
-    "gpu_utilization": "double",  # from 0 to 1: the mean over the run and over its GPUs
+    "gpu_utilization": "double",  # from 0 to 1: the mean over the run and its GPUs, or from Slurm an upper bound
     "node_list": "varchar",  # each host once, with commas between them; ranges such as n[01-04] stay folded
     "qos": "varchar",
     "exit_code": "integer",  # as a shell gives it: 128 plus the number of a signal that ended the run

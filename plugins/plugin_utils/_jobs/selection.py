@@ -29,7 +29,7 @@ class Selection:
 
     @property
     def bounds(self) -> tuple[int, int]:
-        """The start and the end, also where the period is open."""
+        """Return the start and the end, also where the period is open."""
         if self.end is None:
             return self.start or 0, _END_OF_TIME
         return self.start or 0, self.end
@@ -155,7 +155,7 @@ def _mark_selected(db: Database, selection: Selection) -> None:
 
 
 def _restarted(db: Database) -> str:
-    """A table of the runs that were cut short and whose job was queued again within a day."""
+    """Make a table of the runs that were cut short and whose job was queued again within a day."""
     return db.new_table(
         "restarted",
         """

@@ -106,7 +106,10 @@ class Source:
 
     @cached_property
     def _newline(self) -> str | None:
-        """A lone CR ends a line only in a file without LF. In any other, it is part of a job's name or command."""
+        """Choose what ends a line.
+
+        A lone CR does only in a file without LF, and in any other is part of a job's name or command.
+        """
         with open_text(self.path, self.encoding, newline="\n") as file:
             if "\n" in file.read(_HEAD_CHARACTERS):
                 return "\n"

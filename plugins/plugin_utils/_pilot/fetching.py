@@ -64,17 +64,17 @@ class Fetcher:
         return copy
 
     def _fetch_archive(self, remote: PurePosixPath, archive: Path) -> None:
-        place = f"{self._host.host}:{remote}"
+        where = f"{self._host.host}:{remote}"
         if remote.name in ("", ".."):
-            raise InsightError(f"{place}: give the session's folder by its name.")
+            raise InsightError(f"{where}: give the session's folder by its name.")
         with self._host.scratch_on_host() as scratch:
             remote_archive = f"{scratch}/session.tar.gz"
             status, output = self._host.run_script(_packing_script(str(remote), remote_archive))
             if status == _STATUS_IF_MISSING:
-                raise InsightError(f"{place}: no such file or folder. Check it, and the login's rights.")
+                raise InsightError(f"{where}: no such file or folder. Check it, and the login's rights.")
             if status:
                 cause = output.strip()[:500]
-                raise InsightError(f"{place}: packing it failed: {cause}. Check the rights and the space.")
+                raise InsightError(f"{where}: packing it failed: {cause}. Check the rights and the space.")
             self._host.fetch_file(remote_archive, str(archive))
 
     def with_origins(self, message: str) -> str:

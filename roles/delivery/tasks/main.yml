@@ -3,16 +3,16 @@
   vars:
     _delivery_host: "{{ 'localhost' if delivery_place is match('s3://') else delivery_place.partition(':')[0] }}"
   block:
-    - name: Check the place
+    - name: Check the destination
       ansible.builtin.assert:
         that: delivery_place is match('.+:.') and (_delivery_host in hostvars or delivery_place is match(_delivery_by_address))
-        fail_msg: "{{ delivery_place }} is not a place. Give s3://bucket/prefix, or host:/folder."
+        fail_msg: "{{ delivery_place }} is not a destination. Give s3://bucket/prefix, or host:/folder."
         quiet: true
       vars:
         _delivery_by_address: '(?!s3:)\w[\w.-]*:(?!//)'
 
     # The inventory of one slice of a job lacks the hosts of the other slices.
-    - name: Add the place's host to the inventory
+    - name: Add the destination's host to the inventory
       ansible.builtin.add_host:
         name: "{{ _delivery_host }}"
         ansible_host: "{{ delivery_host_vars.ansible_host | default(omit) }}"

@@ -38,7 +38,7 @@ def test_to_a_host_and_back(tmp_path):
         assert contents(there).keys() == {*contents(tmp_path / "mine"), "other.txt"}
     assert statuses(log) == ["changed", "changed", "ok", "changed"]
     assert contents(tmp_path / "back") == contents(tmp_path / "mine")
-    assert "gs://bucket/x is not a place" in log
+    assert "gs://bucket/x is not a destination" in log
 
 
 def test_the_documented_examples_and_a_missing_bucket(tmp_path, aws):

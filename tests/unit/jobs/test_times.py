@@ -5,8 +5,12 @@ from datetime import UTC, datetime
 
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.database import open_database
-from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.readers.spellings import plain_duration, plain_instant
-from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.readers.times import TimeFields, with_plain_times
+from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.readers.times import (
+    TimeFields,
+    plain_duration,
+    plain_instant,
+    with_plain_times,
+)
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.sources import Chunk, Source
 from hypothesis import given
 from hypothesis import strategies as st

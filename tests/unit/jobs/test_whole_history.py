@@ -4,8 +4,8 @@ import json
 
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
+from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.duplicates import join_pieces
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.gaps import find_gaps, gap_notice
-from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.pieces import join_pieces
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.selection import Selection
 from hypothesis import given
 from hypothesis import strategies as st

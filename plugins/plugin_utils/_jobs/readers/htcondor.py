@@ -17,10 +17,10 @@ _ATTRIBUTES = """
     CumulativeSuspensionTime ExitSignal LastRemoteHost AllRemoteHosts AssignedGPUs GPUsAverageUsage GPUs_DeviceName
     MachineAttrGPUs_DeviceName0 MachineAttrCUDADeviceName0
 """.lower().split()
-_PLACES = {name: place for place, name in enumerate(_ATTRIBUTES)}
-_PLACES_BY_BYTES = {name.encode(): place for name, place in _PLACES.items()}
+_INDEXES = {name: index for index, name in enumerate(_ATTRIBUTES)}
+_INDEXES_BY_BYTES = {name.encode(): index for name, index in _INDEXES.items()}
 # Every ad of a history has these, and condor_history -long prints them near an ad's end.
-_LATE_PLACES = (_PLACES["remotewallclocktime"], _PLACES["requestcpus"], _PLACES["requestmemory"])
+_LATE_INDEXES = (_INDEXES["remotewallclocktime"], _INDEXES["requestcpus"], _INDEXES["requestmemory"])
 _BANNER = b"***"
 _RECORD_LIKE = r"^\s*\w+ *= *\S"
 
@@ -112,17 +112,17 @@ def _json_ads(source: Source) -> Iterator[Record]:
         fields = [""] * len(_ATTRIBUTES)
         if isinstance(ad, dict):
             for name, value in ad.items():
-                place = _PLACES.get(name.lower())
-                if place is None or value is None:
+                index = _INDEXES.get(name.lower())
+                if index is None or value is None:
                     continue
-                fields[place] = str(value)
+                fields[index] = str(value)
                 if type(value) is float:  # A program that saved the ads again may have written 4 as 4.0.
-                    fields[place] = fields[place].removesuffix(".0")
+                    fields[index] = fields[index].removesuffix(".0")
         yield Record(line_number, fields)
 
 
 def _text_ads(source: Source, head: str) -> Iterator[Record | Rejected]:
-    """A blank line or a banner ends an ad. Of a repeated name, the last counts."""
+    """Read the ads, each of which ends at a blank line or a banner. Of a repeated name, the last counts."""
     ad = None
     previous_ad = None
     has_banners = False
@@ -132,9 +132,9 @@ def _text_ads(source: Source, head: str) -> Iterator[Record | Rejected]:
             is_banner = line.startswith(_BANNER)
             if equals and not is_banner:
                 ad = ad or Record(line_number, [""] * len(_ATTRIBUTES))
-                place = _PLACES_BY_BYTES.get(name.strip().lower())
-                if place is not None:
-                    ad.fields[place] = _unquoted(value)
+                index = _INDEXES_BY_BYTES.get(name.strip().lower())
+                if index is not None:
+                    ad.fields[index] = _unquoted(value)
             elif is_banner or not line.strip():
                 if ad:
                     has_banners = is_banner
@@ -152,7 +152,7 @@ def _text_ads(source: Source, head: str) -> Iterator[Record | Rejected]:
 def _lacks_its_end(ad: Record, previous_ad: Record | None) -> bool:
     if previous_ad is None:
         return False
-    return any(previous_ad.fields[place] and not ad.fields[place] for place in _LATE_PLACES)
+    return any(previous_ad.fields[index] and not ad.fields[index] for index in _LATE_INDEXES)
 
 
 def _unquoted(value: bytes) -> str:

@@ -12,7 +12,7 @@ def record_chunks(source: Source, head: str, record_like: str) -> Iterator[Chunk
 
     The pattern should be loose, so that a damaged first record is reported and is not taken for a banner.
     """
-    first_line = _first_record_line(head, record_like)
+    first_line = next((number for number, line in head_lines(head) if re.search(record_like, line)), 1)
     for chunk in source.chunks():
         banner_lines = first_line - chunk.line_numbers[0]
         if banner_lines <= 0:
@@ -25,16 +25,8 @@ def record_chunks(source: Source, head: str, record_like: str) -> Iterator[Chunk
 
 def warn_if_cut(source: Source) -> None:
     """Call this once a log has been read. A scheduler ends every line, and a cut value can look like a whole one."""
-    warning = (
-        f"{source}: the last line has no line end, so the file may be cut off and its last job misread. "
-        "Copy or export it again."
-    )
-    if source.lacks_last_line_end and warning not in source.warnings:
-        source.warnings.append(warning)
-
-
-def _first_record_line(head: str, record_like: str) -> int:
-    for number, line in head_lines(head):
-        if re.search(record_like, line):
-            return number
-    return 1
+    if source.lacks_last_line_end:
+        source.warn(
+            f"{source}: the last line has no line end, so the file may be cut off and its last job misread. "
+            "Copy or export it again."
+        )

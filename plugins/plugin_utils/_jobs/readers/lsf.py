@@ -169,7 +169,10 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
 
 
 def _reserved(request: str, pattern: str, unit: int, default_scope: str) -> str:
-    """The job's total of one resource. A compound request, such as 1*{...} + 63*{...}, has a term for some tasks."""
+    """Make SQL for the job's total of one resource.
+
+    A compound request, such as 1*{...} + 63*{...}, has a term for some tasks.
+    """
 
     def total(text: str, tasks: str, nodes: str) -> str:
         return f"""[

@@ -16,7 +16,7 @@ _YEAR_1980 = 315532800
 _YEAR_2000 = 946684800
 _YEAR_SECONDS = 366 * 86400
 _FIELDS = 18
-_SUBMIT_TIME, _REQUESTED_MEMORY, _STATUS = 1, 9, 10  # places in a row, counted from 0
+_SUBMIT_TIME, _REQUESTED_MEMORY, _STATUS = 1, 9, 10  # indexes in a row, counted from 0
 _IMPOSSIBLE_KB_PER_PROCESSOR = 128 * 2**20
 _ROWS_THAT_CANNOT_ALL_FAIL = 500
 _HEADER_LINE = re.compile(r"^\s*; *(Version|UnixStartTime|MaxProcs):", re.MULTILINE)
@@ -105,9 +105,9 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
     return Reading(query, _with_one_start(source, record_chunks(source, head, _RECORD_LIKE)))
 
 
-def _column(rows: list[list[str]], place: int) -> list[float]:
-    """The known values of one field."""
-    values = [float(row[place]) for row in rows]
+def _column(rows: list[list[str]], index: int) -> list[float]:
+    """List the known values of one field."""
+    values = [float(row[index]) for row in rows]
     return [value for value in values if value >= 0]
 
 
@@ -150,7 +150,7 @@ def _state(source: Source, rows: list[list[str]]) -> str:
 
 
 def _with_one_start(source: Source, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
-    """Logs that were joined count from different starts."""
+    """Pass on the chunks, and refuse a second UnixStartTime. Logs that were joined count from different starts."""
     first_start = None
     for chunk in chunks:
         if b";" in chunk.text:

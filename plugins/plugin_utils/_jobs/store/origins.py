@@ -9,7 +9,7 @@ from typing import Any
 
 from ....module_utils._folders import digest
 from ..readers.base import ReadOptions
-from ..readers.tables.field_map import load_field_map
+from ..readers.tables.job_fields import load_field_map
 from ..sources import Source
 
 UNKNOWN = 0  # This is the key of the origin of runs that came with none.

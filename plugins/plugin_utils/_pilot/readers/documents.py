@@ -60,7 +60,7 @@ def _documents_of_object(stream: JsonStream) -> Iterator[TypedDocument]:
             yield "session", document
 
 
-def add_documents(session: Session, place: object, documents: Iterable[TypedDocument]) -> str | None:
+def add_documents(session: Session, where: object, documents: Iterable[TypedDocument]) -> str | None:
     """Add the pilots and tasks to the session, and return its id if a document gives it."""
     session_id = None
     seen: set[tuple[str, str]] = set()
@@ -69,7 +69,7 @@ def add_documents(session: Session, place: object, documents: Iterable[TypedDocu
         uid = as_text(document.get("uid") or document.get("_id"))
         if document_type == "session":
             if session_id and uid and uid != session_id:
-                raise InsightError(f"{place}: it holds the sessions {session_id} and {uid}. Give one at a time.")
+                raise InsightError(f"{where}: it holds the sessions {session_id} and {uid}. Give one at a time.")
             session_id = uid or session_id
             session.cover(as_time(_flattened(document).get("created")))
             continue
@@ -78,10 +78,10 @@ def add_documents(session: Session, place: object, documents: Iterable[TypedDocu
         except InsightError as error:
             name = uid or f"document {number}"
             raise InsightError(
-                f"{place}, {document_type} {name}: {error}. Fix it, or export the session again."
+                f"{where}, {document_type} {name}: {error}. Fix it, or export the session again."
             ) from None
         if len(session.tasks) > MAX_TASKS:
-            raise InsightError(f"{place}: it has more tasks than the limit of {MAX_TASKS:,}. Split the session.")
+            raise InsightError(f"{where}: it has more tasks than the limit of {MAX_TASKS:,}. Split the session.")
     return session_id
 
 

@@ -48,14 +48,14 @@ def read_database(database: Database) -> Session:
     url = _URL.fullmatch(database.url.strip())
     if not url:
         raise InsightError(_UNUSABLE_URL)
-    place = f"The MongoDB at {url['hosts']}"
+    where = f"The MongoDB at {url['hosts']}"
     session = Session(str(database.session_id))
     try:
         with _client(url[0], database.timeout) as client:
-            name = _name_of_database(client, database, place)
-            add_documents(session, f"{place}, session {session.id}", _documents(client[name], session.id))
+            name = _name_of_database(client, database, where)
+            add_documents(session, f"{where}, session {session.id}", _documents(client[name], session.id))
     except PyMongoError as error:
-        raise InsightError(f"{place}: {_cause_and_cure(error, database)}") from None
+        raise InsightError(f"{where}: {_cause_and_cure(error, database)}") from None
     return session
 
 
@@ -97,7 +97,7 @@ def _client(url: str, timeout: float) -> Any:
         raise InsightError(_UNUSABLE_URL) from None
 
 
-def _name_of_database(client: Any, database: Database, place: str) -> str:
+def _name_of_database(client: Any, database: Database, where: str) -> str:
     """Find the database that holds the session."""
     from pymongo.errors import OperationFailure
 
@@ -122,7 +122,7 @@ def _name_of_database(client: Any, database: Database, place: str) -> str:
             return name
         searched.append(name)
         other_sessions += sorted(filterfalse(_PART_OF_SESSION.search, collections))
-    raise InsightError(f"{place}: {_missing_session(database.session_id, searched, other_sessions)}")
+    raise InsightError(f"{where}: {_missing_session(database.session_id, searched, other_sessions)}")
 
 
 def _missing_session(session_id: str | None, searched: list[str], other_sessions: list[str]) -> str:

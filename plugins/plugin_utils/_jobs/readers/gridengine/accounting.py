@@ -14,7 +14,10 @@ _RECORD_LIKE = r'^\s*\{|":|(?::[^:]*){6}:'
 
 
 def _fits_after_name(colons: str) -> str:
-    """Whether job_number to exit_status are numbers, but for the account, if the job's name has so many colons."""
+    """Make SQL that says whether the job's name has so many colons.
+
+    If so, job_number to exit_status are numbers, but for the account.
+    """
     numbers = []
     for field in (6, 8, 9, 10, 11, 12, 13):
         numbers.append(f"try_cast(fields[{field} + {colons}] as bigint)::double")

@@ -103,7 +103,7 @@ def runs_query(fields: str, options: ReadOptions) -> str:
 
 
 def _first_requested(request: str, names: tuple[str, ...]) -> str:
-    """The text of the first of these complexes that the request has, in any letter case. INFINITY is no request."""
+    """Make SQL for the first of these complexes in the request, in any letter case. INFINITY is no request."""
     values = []
     for name in names:
         value = f"nullif(regexp_extract({request}, '(?i)(?:^|[ ,]){name}=([^ ,]+)', 1), '')"
@@ -112,7 +112,7 @@ def _first_requested(request: str, names: tuple[str, ...]) -> str:
 
 
 def _in_each_scope(resource: str, names: tuple[str, ...], may_be_named: str = "true") -> str:
-    """Two columns: the text of the global scope, and a list of those of the master and the slave."""
+    """Make two columns: the text of the global scope, and a list of those of the master and the slave."""
     return f"""
         case when {may_be_named} then {_first_requested("global_request", names)} end as global_{resource}_text,
         case when has_scopes then [{_first_requested("request", names)} for request in task_requests] end

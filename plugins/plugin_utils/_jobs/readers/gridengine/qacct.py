@@ -34,12 +34,12 @@ class _Block:
 
     @property
     def job(self) -> int:
-        """What a parallel job and its tasks have in common. It is a hash, since there may be millions."""
+        """Return what a parallel job and its tasks have in common. It is a hash, since there may be millions."""
         return hash(tuple(as_fields(self.values, ("jobnumber", "taskid", "owner", "jobname"))))
 
     @property
     def may_be_a_task(self) -> bool:
-        """Older versions do not print pe_taskid."""
+        """Say whether this could be a task of a parallel job. Older versions do not print pe_taskid."""
         return "pe_taskid" not in self.values and self.values.get("granted_pe", "NONE") != "NONE"
 
 
@@ -108,7 +108,10 @@ def _records(source: Source) -> Iterator[Record | Rejected]:
 
 
 def _submissions_of_parallel_jobs(source: Source) -> dict[int, str | None]:
-    """A job's own block comes after those of its tasks, each of which repeats its slots but has another qsub_time."""
+    """Find the qsub_time of each parallel job.
+
+    A job's own block comes after those of its tasks, each of which repeats its slots but has another qsub_time.
+    """
     submissions = {}
     for block in _blocks(source):
         if isinstance(block, _Block) and block.may_be_a_task:
@@ -117,7 +120,7 @@ def _submissions_of_parallel_jobs(source: Source) -> dict[int, str | None]:
 
 
 def _blocks(source: Source) -> Iterator[_Block | Rejected]:
-    """A name that comes again begins a block, as a rule of equals signs does."""
+    """Split the log into blocks. A name that comes again begins a block, as a rule of equals signs does."""
     block = _Block(0)
     previous = block
     last_known_line = 0

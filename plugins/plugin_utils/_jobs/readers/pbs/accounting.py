@@ -14,7 +14,7 @@ _RECORD_LIKE = r";[A-Za-z];|\w=\S+ \S+="
 
 
 def _named_values() -> str:
-    """The value of each key, without its quotes. An absent key gives null, and an empty value ''."""
+    """Make SQL for each key's value, without its quotes. An absent key gives null, and an empty value ''."""
     columns = []
     for key, name in ATTRIBUTES.items():
         columns.append(f"pairs[list_position(keys, '{key}=')][{len(key) + 2}:] as {name}")

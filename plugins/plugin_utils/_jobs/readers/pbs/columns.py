@@ -42,18 +42,21 @@ _GPU_NAMES = "n?gpus?"
 
 
 def _size(text: str) -> str:
-    """PBS writes 8gb, 12.27M, or words of eight bytes such as 4mw."""
+    """Make SQL for a size in bytes. PBS writes 8gb, 12.27M, or words of eight bytes such as 4mw."""
     return f"positive(bytes(rtrim(upper({text}), 'BW'), 1)) * case when {text} ilike '%w' then 8 else 1 end"
 
 
 def _sum_over_vnodes(resource: str, parsed_amount: str = "number(amount)") -> str:
-    """exec_vnode reads (a:ncpus=4:mem=1kb)+(b:ncpus=2)."""
+    """Make SQL for a resource's total in exec_vnode, which reads (a:ncpus=4:mem=1kb)+(b:ncpus=2)."""
     amounts = f"regexp_extract_all(exec_vnode, ':{resource}=([^:+)]+)', 1)"
     return f"list_sum([{parsed_amount} for amount in {amounts}])"
 
 
 def _sum_over_chunks(request: str, resource: str, parsed_amount: str = "number(amount)") -> str:
-    """A select statement reads 2:ncpus=8:mem=4gb+ncpus=1, and Torque's nodes read 2:ppn=8+bigmem:ppn=4."""
+    """Make SQL for a resource's total in a request.
+
+    A select statement reads 2:ncpus=8:mem=4gb+ncpus=1, and Torque's nodes read 2:ppn=8+bigmem:ppn=4.
+    """
     count = "coalesce(number(split_part(chunk, ':', 1)), 1)"
     amount = f"regexp_extract(chunk, '(?:^|:)(?:{resource})=([^:#]+)', 1)"
     per_chunk = f"[{parsed_amount} for amount in [{amount}]][1]"
@@ -61,7 +64,7 @@ def _sum_over_chunks(request: str, resource: str, parsed_amount: str = "number(a
 
 
 def _slot_count(entries: str) -> str:
-    """exec_host lists cores as a/0+a/1, as a/0-3,8 or as a/0*8, and exec_gpus lists GPUs in the same ways."""
+    """Make SQL that counts the cores in exec_host or the GPUs in exec_gpus, written as a/0+a/1, a/0-3,8 or a/0*8."""
     return f"""list_sum([
         case
             when contains(slots, '*') then number(split_part(slots, '*', 2))

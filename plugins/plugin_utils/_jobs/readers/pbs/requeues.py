@@ -29,7 +29,10 @@ class _Start:
 
 
 def with_empty_requeues_filled(source: Source, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
-    """Give each empty R record the attributes of its job's latest S record, and an end."""
+    """Give each empty R record the attributes of its job's latest S record, and an end.
+
+    Torque leaves an R record empty, so the run that it ends is known only from its S record, maybe days before.
+    """
     unmatched_lines = []
     for chunk in chunks:
         if not _EMPTY_REQUEUE.search(chunk.text):
@@ -57,17 +60,19 @@ def _message(source: Source, requeue: re.Match[bytes], starts: list[_Start]) -> 
     stamp = _stamp_before(requeue, source)
     if stamp is None:
         return b""
-    earlier_starts = [start for start in starts if start.stamp <= stamp]
-    if not earlier_starts:
+    start = max((start for start in starts if start.stamp <= stamp), key=lambda start: start.stamp, default=None)
+    if start is None:
         return b""
-    start = max(earlier_starts, key=lambda start: start.stamp)
     # Only the difference of the stamps counts, so the run is placed rightly even if the zone is not known.
     return b"%b end=%d" % (start.message, start.started + stamp - start.stamp)
 
 
 @lru_cache(maxsize=1)
 def _starts_of_requeued_jobs(group: SourceGroup) -> dict[_JobKey, list[_Start]]:
-    """The logs may come in any order. They are searched twice, so that only these jobs' records are held."""
+    """Find the starts of requeued jobs.
+
+    The logs may come in any order, so they are searched twice to hold no others.
+    """
     logs = [source for source in group.sources if _is_accounting_log(source)]
     requeued = set()
     for source, requeue in _matches(logs, _EMPTY_REQUEUE):
@@ -108,7 +113,7 @@ def _stamp_before(match: re.Match[bytes], source: Source) -> int | None:
 
 @lru_cache
 def _zone(name: str) -> ZoneInfo:
-    """The option `timezone` may be in any letter case."""
+    """Find a time zone by its name, which may be in any letter case."""
     for known_name in available_timezones():
         if known_name.lower() == name.lower():
             return ZoneInfo(known_name)

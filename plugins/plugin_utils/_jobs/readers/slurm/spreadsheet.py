@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ...sources import SEPARATOR, Chunk, Source
 from ..base import Piece, Rejected
-from ..spellings import plain_duration
+from ..times import plain_duration
 from .columns import DURATION_COLUMNS, JOB_ONLY_COLUMNS, USED_COLUMNS
 from .sections import as_chunk
 

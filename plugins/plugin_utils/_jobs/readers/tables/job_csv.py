@@ -12,9 +12,7 @@ from ...._common.tables import likely_delimiters
 from ...sources import MAX_LINE_CHARACTERS, Source
 from ..base import Reading, ReadOptions, Record, Rejected, head_lines
 from ..json_records import starts_as_json
-from .field_map import FieldMap, load_field_map
-from .header import Header, fits, is_header, read_header
-from .job_fields import DURATIONS, INSTANTS, TEXTS
+from .job_fields import DURATIONS, INSTANTS, TEXTS, FieldMap, Header, fits, is_header, load_field_map, read_header
 from .reading import Records, picked_fields, table_reading, warn_of_absent_fields
 
 _LONGEST_HEADER = 10_000

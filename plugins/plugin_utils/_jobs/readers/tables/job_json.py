@@ -8,9 +8,18 @@ from ...schema import RUN_COLUMNS
 from ...sources import Source
 from ..base import Reading, ReadOptions, Record, Rejected, as_fields
 from ..json_records import below_banner, json_records, starts_as_json
-from .field_map import EXAMPLE, FieldMap, load_field_map
-from .header import NAMES_OF_RUNS, Header, map_of_runs, refuse_lacking_fields
-from .job_fields import FIELDS, lacking_fields, needless_fields
+from .job_fields import (
+    EXAMPLE,
+    FIELDS,
+    NAMES_OF_RUNS,
+    FieldMap,
+    Header,
+    lacking_fields,
+    load_field_map,
+    map_of_runs,
+    needless_fields,
+    refuse_lacking_fields,
+)
 from .reading import table_reading, warn_of_absent_fields
 
 # A wrong key for one of these changes the cost. For any other, it only loses a detail.
@@ -47,7 +56,7 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
 
 
 def _keys_in_file(source: Source, given_map: FieldMap) -> set[str]:
-    """Which job fields and columns of runs occur as keys. One such as num_gpus may first do so far down."""
+    """Find the job fields and columns of runs that occur as keys. One such as num_gpus may first do so far down."""
     seen: set[str] = set()
     for block in source.blocks():
         key = _any_key_but(seen).search(block)

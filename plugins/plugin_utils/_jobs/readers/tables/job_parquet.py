@@ -10,8 +10,7 @@ from ...._common.errors import InsightError
 from ...database import quoted
 from ...sources import PARQUET_MAGIC, Source
 from ..base import Reading, ReadOptions, Record
-from .field_map import load_field_map
-from .header import Header, read_header
+from .job_fields import Header, load_field_map, read_header
 from .reading import table_reading, warn_of_absent_fields
 
 _ROWS_AT_ONCE = 10_000
@@ -50,7 +49,7 @@ def _records(source: Source, header: Header) -> Iterator[Record]:
 
 @contextmanager
 def _opened(source: Source) -> Iterator[duckdb.DuckDBPyConnection]:
-    """A connection in which the file is the view `jobs`."""
+    """Open a connection in which the file is the view `jobs`."""
     path = quoted(glob.escape(str(source.path)))  # DuckDB takes every path as a glob.
     try:
         with duckdb.connect(config=_SETTINGS) as connection:

@@ -9,8 +9,7 @@ from ...._common.errors import InsightError
 from ...._common.tables import cell_text, open_worksheets
 from ...sources import ZIP_MAGIC, Source
 from ..base import Reading, ReadOptions, Record
-from .field_map import EXAMPLE, FieldMap, load_field_map
-from .header import is_header, read_header
+from .job_fields import EXAMPLE, FieldMap, is_header, load_field_map, read_header
 from .reading import Records, picked_fields, table_reading, warn_of_absent_fields
 
 _MOST_ROWS_ABOVE_HEADER = 200

@@ -76,7 +76,7 @@ class NumberRespeller:
         return None
 
     def _guess(self, digits: str, name: str, line_number: int) -> str:
-        """Where commas stand between the cells, numbers have a decimal point."""
+        """Guess the decimal mark. Where commas stand between the cells, numbers have a decimal point."""
         if self.delimiter == ",":
             return "."
         mark = digits[-4]

@@ -2,8 +2,7 @@
 
 from ...database import quoted
 from ..base import named_fields
-from .header import Header
-from .job_fields import COUNTS, DURATION_UNITS, DURATIONS, INSTANTS, SHARE_UNITS, SIZE_UNITS, SIZES, TEXTS
+from .job_fields import COUNTS, DURATION_UNITS, DURATIONS, INSTANTS, SHARE_UNITS, SIZE_UNITS, SIZES, TEXTS, Header
 
 _NO_FIGURE = r"'', 'None', '-1', '-1.0', 'Unknown', 'NA', 'N/A', 'n/a', 'NaN', 'nan', 'NaT', 'NULL', 'null', '\N'"
 _NO_TIME = f"{_NO_FIGURE}, '0', '0.0', '1970-01-01T00:00:00', '1970-01-01 00:00:00'"
@@ -75,7 +74,7 @@ def job_query(header: Header, timezone: str) -> str:
 
 
 def _cleaned(name: str) -> str:
-    """The field's text, or null if it stands for nothing."""
+    """Make SQL for the field's text, or null if it stands for nothing."""
     if name in TEXTS:
         return f"nullif(trimmed({name}), '') as {name}"
     absent = _NO_FIGURE
@@ -85,7 +84,7 @@ def _cleaned(name: str) -> str:
 
 
 def _parsed(name: str, unit: str | None, timezone: str) -> str:
-    """The field's value. Each coalesce tries the commonest form first."""
+    """Make SQL for the field's value. Each coalesce tries the commonest form first."""
     if name in INSTANTS:
         return f"instant({name}, {quoted(timezone)})"
     if name in DURATIONS:
@@ -143,7 +142,7 @@ class _Fields:
         return "submit_time_value"
 
     def submit(self) -> str:
-        """A start that is only a guess must not give a wait of 0."""
+        """Make SQL for the time of submission. A start that is only a guess must not give a wait of 0."""
         if self.start() == "submit_time_value":
             return "null::double"
         return self.value("submit_time")
@@ -165,7 +164,10 @@ class _Fields:
         return self.value("num_hosts")
 
     def run_time_is_coarse(self) -> str:
-        """Suspension also makes a run time short, but hardly ever by just these factors."""
+        """Make SQL that says whether run_time is in a coarser unit than seconds.
+
+        Suspension also makes a run time short, but hardly ever by just these factors.
+        """
         if "run_time" in self.header.units or not self.has >= {"start_time", "finish_time", "run_time"}:
             return "false"
         return """case
@@ -189,7 +191,7 @@ class _Fields:
         end"""
 
     def problem(self) -> str:
-        """It names the first field that has a text but no possible value."""
+        """Make SQL that names the first field that has a text but no possible value."""
         is_step = "suffix(job_id, '.batch') or suffix(job_id, '.extern')"
         cases = [
             f"when {is_step} then 'it is a Slurm step, which would count as a job; give the text that sacct wrote'"

@@ -8,9 +8,7 @@ from ...._common.errors import InsightError
 from ...sources import Source
 from ..base import Piece, Reading, ReadOptions, Record, Rejected, as_pieces
 from ..times import TimeFields, with_plain_times
-from .field_map import FieldMap
-from .header import USUAL_NAMES, Header, is_header, read_header
-from .job_fields import COUNTS, DURATIONS, INSTANTS
+from .job_fields import COUNTS, DURATIONS, INSTANTS, USUAL_NAMES, FieldMap, Header, is_header, read_header
 from .numbers import NumberRespeller
 from .query import job_query
 
@@ -114,10 +112,10 @@ class _Picker:
             return True
         if not is_header(cells, self.field_map):
             return False
-        place = f"{self.source}, line {row.line}"
-        header = read_header(place, cells, self.field_map)
+        where = f"{self.source}, line {row.line}"
+        header = read_header(where, cells, self.field_map)
         if header.fields != self.first_header.fields or header.units != self.first_header.units:
-            raise InsightError(f"{place}: a second header has other fields than the first. Give each table a file.")
+            raise InsightError(f"{where}: a second header has other fields than the first. Give each table a file.")
         self._follow(header, len(cells))
         return True
 

@@ -1,18 +1,40 @@
-"""A folder on a host, as a place. Its files travel as one archive, however many they are."""
+"""The other end of a copy, and a folder on a host as one. S3 is apart, since it needs boto3."""
 
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 from ...module_utils import _folders
 from .._common.errors import InsightError
-from .place import Listing
+
+
+class Listing(NamedTuple):
+    """Some of a folder's files."""
+
+    digests: dict[str, str]  # the SHA-256 of each
+    with_other_mode: list[str]  # those that a new copy would give another mode
+
+
+class Destination(Protocol):
+    """A folder on a host, or a prefix in S3. Files are named by their paths below it."""
+
+    def listing(self, patterns: list[str]) -> Listing:
+        """List the files that match a pattern."""
+
+    def send(self, folder: str, names: list[str]) -> None:
+        """Copy these files from the controller's folder."""
+
+    def fetch(self, folder: str, names: list[str]) -> None:
+        """Copy these files into the controller's folder."""
+
+    def remove(self, names: list[str]) -> None:
+        """Remove these files from the destination."""
 
 
 @dataclass(frozen=True)
-class HostPlace:
-    """Works on the folder through the module host_folder."""
+class HostDestination:
+    """Works on the folder through the module host_folder. Its files travel as one archive, however many they are."""
 
     path: str
     archive: str  # This is a scratch file on the host.
