@@ -14,9 +14,7 @@ from ..plugin_utils._ansible.compat import uuid_of
 from ..plugin_utils._common.errors import missing_libraries
 from ..plugin_utils._common.files import OutputFolder
 from ..plugin_utils._common.formatting import printable
-from ..plugin_utils._daemons.board import post_reports
-from ..plugin_utils._daemons.limits import breaches, unchecked
-from ..plugin_utils._daemons.rounds import check_options, sample_in_rounds
+from ..plugin_utils._daemons.rounds import breaches, check_options, post_reports, sample_in_rounds, unchecked
 from ..plugin_utils._daemons.views import terminal
 from ..plugin_utils._daemons.views.files import report_path, write_files
 from ..plugin_utils._daemons.watch import Watch, watches_of

@@ -8,7 +8,7 @@ from ..plugin_utils._ansible.action import InsightAction
 from ..plugin_utils._common.errors import InsightError
 from ..plugin_utils._common.units import MIB
 from ..plugin_utils._profile.analysis.compare import QUANTITIES, compare
-from ..plugin_utils._profile.record.reading import read_profile
+from ..plugin_utils._profile.record.profile_file import read_profile
 from ..plugin_utils._profile.views.comparison import answer_lines, comparison_lines, comparison_result
 
 
@@ -22,7 +22,12 @@ class ActionModule(InsightAction):
         _check_numbers(options)
         baseline = read_profile(Path(options["baseline"]))
         current = read_profile(Path(options["current"]))
-        comparison = compare(baseline, current, _noise(options))
+        noise = {
+            "time": options["noise_seconds"],
+            "cpu": options["noise_seconds"],
+            "memory": options["noise_mib"] * MIB,
+        }
+        comparison = compare(baseline, current, noise)
         self.show(comparison_lines(comparison, options["output_limit"]))
         thresholds = _thresholds(options)
         self.show(answer_lines(comparison, thresholds))
@@ -46,10 +51,6 @@ def _check_numbers(options: dict[str, Any]) -> None:
     for name, value in options.items():
         if isinstance(value, int | float) and not value >= 0:  # NaN fails this too.
             raise InsightError(f"{name} is {value}, but must be 0 or more.")
-
-
-def _noise(options: dict[str, Any]) -> dict[str, float]:
-    return {"time": options["noise_seconds"], "cpu": options["noise_seconds"], "memory": options["noise_mib"] * MIB}
 
 
 def _thresholds(options: dict[str, Any]) -> dict[str, float]:

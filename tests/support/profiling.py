@@ -8,8 +8,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.measure.cgroup import ROOT_GROUP
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.measure.cgroup_setup import (
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.measure.cgroup import (
+    ROOT_GROUP,
     CgroupUnavailable,
     make_tree,
 )

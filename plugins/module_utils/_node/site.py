@@ -6,8 +6,7 @@ import shlex
 from functools import partial
 from typing import Dict, Optional, Sequence
 
-from .commands import TIMEOUT_SECONDS, run_program
-from .detached import Call, run_detached
+from .commands import TIMEOUT_SECONDS, Call, run_detached, run_program
 from .sysroot import MAX_FILE_BYTES, Facts, Sysroot
 
 MISSING = "missing"

@@ -9,7 +9,7 @@ from ansible.utils.display import Display
 
 from .._common.formatting import printable
 from .._profile.faults import FaultGuard
-from .._profile.measure.startup import measure_startup
+from .._profile.measure.machine import measure_startup
 from .._profile.model import Profile
 from .._profile.record.playbook import PlaybookRecording
 from .._profile.record.recorder import Recorder

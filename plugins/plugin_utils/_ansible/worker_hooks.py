@@ -12,7 +12,7 @@ from ansible import constants
 
 from .._profile.measure.probe import Probe
 from .._profile.measure.remote import CommandOutcome, RemoteMeter
-from .._profile.measure.ssh_logins import ControlSocket, find_control_socket
+from .._profile.measure.steps import ControlSocket, find_control_socket
 from .wrapping import FIGURES_OF_HOOK, Hooks, Method
 
 # Each of these overrides ansible.cfg, and those that follow it.

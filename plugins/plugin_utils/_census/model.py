@@ -126,7 +126,7 @@ class Node:
     # Values to compare. A check that could not be read is absent.
     traits: Traits = field(default_factory=dict)
     # Where to look if a trait proves wrong, by check and subject.
-    places: dict[tuple[str, str], str] = field(default_factory=dict)
+    locations: dict[tuple[str, str], str] = field(default_factory=dict)
     # Counts of errors since boot, by check and subject. Most that are 0 are absent.
     counters: dict[tuple[str, str], int] = field(default_factory=dict)
     # The latest line of each severity in the kernel log, by class.

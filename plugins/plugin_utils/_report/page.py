@@ -118,6 +118,11 @@ class Widget:
 Block = Answer | Notice | Heading | Paragraph | Bullets | Code | PageLink | Tiles | Table | Chart | Widget
 
 
+def table_section(title: str, table: Table) -> list[Block]:
+    """Put a table under a heading, or leave both out if it has no rows."""
+    return [Heading(title), table] if table.rows else []
+
+
 def render_page(title: str, subtitle: str, blocks: Iterable[Block], scripts: bool = True) -> str:
     """Only a page with a Chart needs Plotly. One without `scripts` suits mail: no charts, and tables' first rows."""
     shown = [block for block in blocks if not isinstance(block, Chart) or block.has_several_samples]

@@ -76,6 +76,10 @@ class Table:
     link: str = ""
     page_rows: int = PAGE_ROWS
 
+    def texts(self, most_rows: int | None = None) -> list[list[str]]:
+        """Return what the cells of the first rows show, for a terminal."""
+        return [list(map(text_of, row.cells if isinstance(row, Row) else row)) for row in self.rows[:most_rows]]
+
     @property
     def column_classes(self) -> list[str]:
         """The CSS classes of each column's cells."""

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._ansible.wrapping import FIGURES_OF_HOOK
 from ansible_collections.hpc.insight.plugins.plugin_utils._profile.analysis.compare import QUANTITIES, compare
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.record.reading import read_profile
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.record.profile_file import read_profile
 from ansible_collections.hpc.insight.plugins.plugin_utils._profile.views.comparison import answer_lines
 
 from tests.support.playbook import ANSIBLE_BIN, run_playbook

@@ -15,7 +15,7 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._profile.measure.hiera
     find_hierarchies,
     memory_hierarchy,
 )
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.record.reading import read_profile
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.record.profile_file import read_profile
 
 from tests.support.playbook import ANSIBLE_BIN, ansible_environment, run_playbook
 from tests.support.profiling import LOAD, both_callbacks, cgroups_of, need_cgroup, play, profile_in, raw, warnings_in

@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.report import census_report
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.store.records import make_record
-from ansible_collections.hpc.insight.plugins.plugin_utils._census.views import answer, wording
+from ansible_collections.hpc.insight.plugins.plugin_utils._census.views import wording
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.views.terminal import terminal_lines
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.files import OutputFolder
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.hostnames import expand, fold, in_natural_order
@@ -187,7 +187,7 @@ def test_what_is_unknown_or_unpriced_is_no_zero_in_any_view(node, census, tmp_pa
 
 def test_the_answer_when_little_or_nothing_is_wrong(node, census):
     def sentences(fleet, **more):
-        return answer.sentences(census_report([census(fleet, **more)], PRICING))
+        return wording.answer(census_report([census(fleet, **more)], PRICING))
 
     assert sentences({"n1": node()}) == ["Nothing that could be checked on 1 node needs attention."]
     assert sentences({"n1": node(), "n2": None}) == [

@@ -2,8 +2,7 @@
 
 import pytest
 from ansible_collections.hpc.insight.plugins.module_utils._scheduler.errors import SchedulerError
-from ansible_collections.hpc.insight.plugins.module_utils._scheduler.stats.files import saved_samples
-from ansible_collections.hpc.insight.plugins.module_utils._scheduler.stats.run import compare_saved
+from ansible_collections.hpc.insight.plugins.module_utils._scheduler.stats.run import compare_saved, saved_samples
 
 from tests.support.shared import DATA
 

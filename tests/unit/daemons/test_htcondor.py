@@ -6,7 +6,7 @@ from ansible_collections.hpc.insight.plugins.module_utils._scheduler.errors impo
 from ansible_collections.hpc.insight.plugins.module_utils._scheduler.stats.compare import compare
 from ansible_collections.hpc.insight.plugins.module_utils._scheduler.stats.htcondor import from_ads
 from ansible_collections.hpc.insight.plugins.module_utils._scheduler.stats.run import compare_saved
-from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.views.columns import sort_key
+from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.views.tables import sort_key
 from hypothesis import given
 from hypothesis import strategies as st
 

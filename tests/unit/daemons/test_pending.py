@@ -9,8 +9,8 @@ from ansible_collections.hpc.insight.plugins.module_utils._scheduler.stats.pendi
     summarise_nodes,
 )
 from ansible_collections.hpc.insight.plugins.module_utils._scheduler.stats.run import compare_saved
+from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.views.files import metrics_text
 from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.views.page import page_html
-from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.views.prometheus import metrics_text
 from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.views.terminal import Layout, report_lines
 from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.watch import Watch
 from hypothesis import given

@@ -5,10 +5,10 @@ import subprocess
 import pytest
 from ansible_collections.hpc.insight.plugins.module_utils._scheduler.stats.run import compare_saved
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
-from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.limits import breaches, check_limits, unchecked
-from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.views.columns import sort_key, sorted_rows
+from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.rounds import breaches, check_limits, unchecked
+from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.views.files import metrics_text
 from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.views.page import page_html
-from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.views.prometheus import metrics_text
+from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.views.tables import sort_key, sorted_rows
 from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.views.terminal import (
     Layout,
     report_lines,

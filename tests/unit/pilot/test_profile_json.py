@@ -4,7 +4,7 @@ import json
 
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.analysis.summary import task_record
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.model import Task
-from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.views import profile_json
+from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.views.report import write_profile
 from hypothesis import example, given
 from hypothesis import strategies as st
 
@@ -16,7 +16,7 @@ TASKS = st.builds(Task, st.text(), st.dictionaries(st.text(), VALUES), started=s
 @example(tasks=[Task("half of a pair: \ud800"), Task("huge", {"number": 10**40})])
 def test_each_task_comes_back_from_its_line(tmp_path_factory, tasks):
     path = tmp_path_factory.getbasetemp() / "profile.json"
-    profile_json.write_profile({"complete": True}, tasks, path)
+    write_profile({"complete": True}, tasks, path)
     text = path.read_text(encoding="ascii")
     assert json.loads(text) == {"complete": True, "tasks": list(map(task_record, tasks))}
     assert text.count("\n") == len(tasks) + 4

@@ -1,5 +1,5 @@
 from ansible_collections.hpc.insight.plugins.plugin_utils._profile.analysis import summaries
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.analysis.intervals import covered_seconds
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.analysis.summaries import covered_seconds
 from hypothesis import given
 from hypothesis import strategies as st
 

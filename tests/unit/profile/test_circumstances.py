@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._ansible import descriptions, worker_hooks
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.measure import other_load, startup
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.measure.ssh_logins import (
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.measure import machine
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.measure.steps import (
     ControlSocket,
     find_control_socket,
 )
@@ -64,10 +64,10 @@ def test_only_a_dynamic_inventory_is_blamed_and_not_if_a_password_was_asked_for(
 
 @pytest.mark.parametrize(("process_age", "seconds"), [(10.25, 10.25), (500, 10), (None, 10)])
 def test_start_up_leaves_out_the_age_of_a_shell_that_became_ansible(monkeypatch, process_age, seconds):
-    monkeypatch.setattr(startup, "time", SimpleNamespace(time=lambda: 110, process_time=lambda: 1))
-    monkeypatch.setattr(startup, "_seconds_queued_for_a_core", lambda: 2)
-    monkeypatch.setattr(startup, "_process_age", lambda: process_age)
-    measured = startup.measure_startup(imported_at=100, dynamic_inventory="hosts.sh")
+    monkeypatch.setattr(machine, "time", SimpleNamespace(time=lambda: 110, process_time=lambda: 1))
+    monkeypatch.setattr(machine, "_seconds_queued_for_a_core", lambda: 2)
+    monkeypatch.setattr(machine, "_process_age", lambda: process_age)
+    measured = machine.measure_startup(imported_at=100, dynamic_inventory="hosts.sh")
     assert (measured.seconds, measured.inventory_seconds) == (seconds, seconds - 3)
 
 
@@ -76,10 +76,10 @@ def test_other_load_is_what_is_neither_idle_nor_the_runs_own(monkeypatch, idle_s
     """On four cores, a run of 10 s uses 10 CPU seconds."""
     readings = iter([[0] * 4, [idle_seconds] * 4])
     if idle_seconds is None:
-        monkeypatch.setattr(other_load, "find_spec", lambda name: None)
+        monkeypatch.setattr(machine, "find_spec", lambda name: None)
     else:
-        monkeypatch.setattr(other_load, "_idle_seconds_by_core", lambda: next(readings))
-    monkeypatch.setattr(other_load, "time", SimpleNamespace(monotonic=iter([0, 10]).__next__))
+        monkeypatch.setattr(machine, "_idle_seconds_by_core", lambda: next(readings))
+    monkeypatch.setattr(machine, "time", SimpleNamespace(monotonic=iter([0, 10]).__next__))
     profile = made_profile(("t", "a", 0, 10, {"cpu_seconds": 9}), cores=4, cpu_seconds=1)
-    other_load.OtherLoad().fill_in(profile.controller, profile.results)
+    machine.OtherLoad().fill_in(profile.controller, profile.results)
     assert (profile.controller.other_load_cores, profile.controller.free_cores) == (busy, free)

@@ -13,7 +13,7 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._profile.measure.hiera
 from ansible_collections.hpc.insight.plugins.plugin_utils._profile.measure.sampler import Sample, SampledTask
 from ansible_collections.hpc.insight.plugins.plugin_utils._profile.measure.spool import Spool
 from ansible_collections.hpc.insight.plugins.plugin_utils._profile.model import AwaitedWorker, Task
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.record.sample_files import SampleWriter
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.record.output_dir import SampleWriter
 from ansible_collections.hpc.insight.plugins.plugin_utils._profile.record.settings import SampleFiles
 from ansible_collections.hpc.insight.plugins.plugin_utils._profile.views.reminders import Reminders
 

@@ -12,10 +12,12 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._profile.model import 
     Steps,
     VariablesTime,
 )
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.record.reading import read_profile
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.record.run_folder import RunFolder
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.record.output_dir import RunFolder
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.record.profile_file import (
+    read_profile,
+    write_profile,
+)
 from ansible_collections.hpc.insight.plugins.plugin_utils._profile.record.settings import Settings
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.record.writing import write_profile
 from hypothesis import given
 from hypothesis import strategies as st
 

@@ -1,16 +1,18 @@
 """Finds the host's scheduler and writes its export."""
 
+import gzip
+import io
 import os
+import re
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any, Dict, Iterable, Iterator, List, Optional
 
-from ..._files import make_folder, parse_mode
+from ..._files import make_folder, parse_mode, replace_file
 from ..errors import SchedulerError
 from ..shell import Shell
 from . import accelerator, gridengine, htcondor, lsf, pbs, slurm, slurm_conf
-from .archive import write_archive
 from .clock import host_timezone, to_epoch
 from .request import Request
 
@@ -23,6 +25,9 @@ _SCHEDULERS = {
     "htcondor": htcondor,
     "accelerator": accelerator,
 }
+_PRIVATE = 0o600
+# No name, no time and no operating system. The program gzip notes at least the last.
+_OWN_HEADER = re.compile(rb"\x1f\x8b\x08\0{5}.\xff", re.DOTALL)
 
 
 def export_jobs(options: Dict[str, Any], check_mode: bool = False) -> Dict[str, Any]:
@@ -46,12 +51,12 @@ def export_jobs(options: Dict[str, Any], check_mode: bool = False) -> Dict[str, 
                 continue
             path = os.path.join(dest, f"{name}.gz")
             files.append(path)
-            if write_archive(path, chain([first_line], lines), check_mode, mode):
+            if _write_archive(path, chain([first_line], lines), check_mode, mode):
                 changed = True
         conf_lines = slurm_conf.lines_of(request) if options.get("slurm_conf") and scheduler == "slurm" else []
         conf_path = os.path.join(dest, "slurm.conf.gz") if conf_lines else None
         if conf_path:
-            changed |= write_archive(conf_path, conf_lines, check_mode, mode)
+            changed |= _write_archive(conf_path, conf_lines, check_mode, mode)
     if not files:
         request.warnings.append(f"{scheduler} has no record of any job in this period. Check start and end.")
     return {
@@ -109,3 +114,25 @@ def _with_errors_explained(lines: Iterable[bytes], default_path: str) -> Iterato
     """Lines are read while the archive is written, and a fault in reading must not be blamed on the archive."""
     with _explaining_os_errors(default_path):
         yield from lines
+
+
+def _write_archive(path: str, lines: Iterable[bytes], check_mode: bool, mode: Optional[int] = None) -> bool:
+    """Replace the file with the lines, compressed. Returns whether that changes it."""
+    if os.path.isfile(path) and not os.path.islink(path):
+        with open(path, "rb") as earlier:
+            start = earlier.read(10)
+        if start and not _OWN_HEADER.match(start):
+            raise SchedulerError(f"{path}: job_export did not write this. Move it away, or choose another dest.")
+
+    def write(temp_path: Path) -> None:
+        # It is made anew, so that root never writes to a link that the folder's owner put in its place.
+        temp_path.unlink()
+        with open(os.open(temp_path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, _PRIVATE), "wb") as file:
+            if os.geteuid() == 0 and not check_mode:  # The folder's owner can then fetch it without become.
+                os.fchown(file.fileno(), temp_path.parent.stat().st_uid, -1)
+            # With no name or time in the header, the same jobs give the same bytes.
+            archive = gzip.GzipFile(filename="", mode="wb", compresslevel=4, fileobj=file, mtime=0)
+            with io.BufferedWriter(archive, 2**18) as buffered:
+                buffered.writelines(lines)
+
+    return replace_file(Path(path), write, check_mode, mode)

@@ -3,8 +3,7 @@
 from typing import Any, Dict, List, Optional
 
 from ..errors import SchedulerError
-from .probes import Row, attribute_rows, growth, probe_rows, ratio
-from .sample import Sample
+from .sample import Row, Sample, attribute_rows, growth, probe_rows, ratio
 
 _GAUGES = (
     "memory_bytes",

@@ -1,4 +1,4 @@
-"""One reading of a daemon's counters. It is plain data, so that it can travel as JSON.
+"""One reading of a daemon's counters, and each probe's figures between two. It is plain data, to travel as JSON.
 
 scheduler, daemon, name
 time        when, by the daemon's clock
@@ -11,12 +11,116 @@ gauges      figures that are returned as they are
 notes       what the user should know
 """
 
-from typing import Any, Dict, Optional
+from typing import Any, Dict, List, Optional
 
 Sample = Dict[str, Any]
 Counter = Dict[str, Any]
+Row = Dict[str, Any]
 
 
 def counter(count: "Optional[float]", runtime: "Optional[float]", **figures: "Optional[float]") -> Counter:
     """Make the counter of one probe. `figures` may hold the minimum, maximum and deviation of one call's seconds."""
     return {"count": count, "runtime": runtime, "minimum": None, "maximum": None, "deviation": None, **figures}
+
+
+def probe_rows(
+    before: "Dict[str, Counter]", after: "Dict[str, Counter]", seconds: "Optional[float]", uptime: "Optional[float]"
+) -> "List[Row]":
+    """Make a row for each probe, the busiest first."""
+    rows = []
+    for name, new in after.items():
+        old = before.get(name, counter(0, 0.0))  # A probe appears when it first runs, so a new one started at zero.
+        rows.append(_row(name, old, new, seconds, uptime))
+    return sorted(rows, key=lambda row: (-(row["interval_runtime"] or 0), -(row["runtime"] or 0), row["name"]))
+
+
+def attribute_rows(
+    before: "Dict[str, Any]", after: "Dict[str, Any]", seconds: "Optional[float]", uptime: "Optional[float]"
+) -> "List[Row]":
+    """Make a row for each attribute that is a number, as if it counted calls."""
+    rows = []
+    for name, value in after.items():
+        old, new = _as_counter(before.get(name)), _as_counter(value)
+        if new["count"] is None:
+            continue
+        if name.lower().startswith("recent"):  # A sliding window has no rate.
+            rows.append(_row(name, old, new, None, None))
+        else:
+            rows.append(_row(name, old, new, seconds, uptime))
+    return rows
+
+
+def _as_counter(value: Any) -> Counter:
+    if type(value) in (int, float):
+        return counter(value, None)
+    return counter(None, None)
+
+
+def _row(name: str, old: Counter, new: Counter, seconds: "Optional[float]", uptime: "Optional[float]") -> Row:
+    interval_count = interval_runtime = None
+    if seconds:
+        interval_count = growth(old["count"], new["count"])
+        # Some probes have no count. One whose count fell was reset, and its runtime says nothing.
+        if interval_count is not None or new["count"] is None:
+            interval_runtime = _interval_runtime(old, new, interval_count)
+    average = ratio(new["runtime"], new["count"])
+    interval_average = ratio(interval_runtime, interval_count)
+    rate = ratio(new["count"], uptime)
+    interval_rate = ratio(interval_count, seconds)
+    sigmas = None
+    if interval_average is not None and average is not None:
+        sigmas = ratio(interval_average - average, new["deviation"])
+    row = {
+        "name": name,
+        **new,
+        "average": average,
+        "rate": rate,
+        "interval_count": interval_count,
+        "interval_runtime": interval_runtime,
+        "interval_average": interval_average,
+        "interval_rate": interval_rate,
+        "average_ratio": ratio(interval_average, average),
+        "range_position": _range_position(interval_average, new["minimum"], new["maximum"]),
+        "sigmas": sigmas,
+        "rate_ratio": ratio(interval_rate, rate),
+    }
+    row.pop("uncertainty", None)
+    return row
+
+
+def _range_position(
+    average: "Optional[float]", minimum: "Optional[float]", maximum: "Optional[float]"
+) -> "Optional[float]":
+    """Where an average lies between the quickest call, at 0, and the slowest, at 1."""
+    if average is None or minimum is None or maximum is None:
+        return None
+    if maximum == minimum:
+        return 1.0
+    return (average - minimum) / (maximum - minimum)
+
+
+def _interval_runtime(old: Counter, new: Counter, calls: "Optional[float]") -> "Optional[float]":
+    """A total that was worked out from a rounded mean gives a change only if that is right to a tenth."""
+    runtime = growth(old["runtime"], new["runtime"])
+    if "uncertainty" not in new or calls == 0:
+        return runtime
+    if calls == 1:
+        last: "Optional[float]" = new["last"]
+        return last
+    if runtime is not None and runtime >= 10 * new["uncertainty"]:
+        return runtime
+    return None
+
+
+def growth(before: "Optional[float]", after: "Optional[float]") -> "Optional[float]":
+    """How much a counter rose, or None if it fell or is unknown."""
+    if before is None or after is None or after < before:
+        return None
+    return after - before
+
+
+def ratio(part: "Optional[float]", whole: "Optional[float]") -> "Optional[float]":
+    """Divide, or return None if either is unknown or the whole is not above 0."""
+    if part is not None and whole is not None and whole > 0:
+        return part / whole
+    return None

@@ -31,6 +31,19 @@ _QUEUE_KEYS = {
     "running_jobs": "jobs_running",
 }
 
+# These give the arguments of _cycle in the text, and for each scheduler in the JSON.
+_CYCLE_LABELS = ("Total cycles", "Mean cycle", "Max cycle", "Last cycle", "Last queue length")
+_CYCLE_KEYS = {
+    "main": (
+        "schedule_cycle_total",
+        "schedule_cycle_mean",
+        "schedule_cycle_max",
+        "schedule_cycle_last",
+        "schedule_queue_length",
+    ),
+    "backfill": ("bf_cycle_counter", "bf_cycle_mean", "bf_cycle_max", "bf_cycle_last", "bf_queue_len"),
+}
+
 Table = Dict[str, Counter]
 
 
@@ -75,20 +88,6 @@ def from_json(document: "Dict[str, Any]") -> Sample:
         probes[row["message_type"]] = _rpc(row["count"], row["total_time"])
     for row in figures["rpcs_by_user"] or ():
         users[row.get("user") or str(row["user_id"])] = _rpc(row["count"], row["total_time"])
-    main = _cycle(
-        count=figures.get("schedule_cycle_total"),
-        mean=figures.get("schedule_cycle_mean"),
-        longest=figures.get("schedule_cycle_max"),
-        last=figures.get("schedule_cycle_last"),
-        queue_length=figures.get("schedule_queue_length"),
-    )
-    backfill = _cycle(
-        count=figures.get("bf_cycle_counter"),
-        mean=figures.get("bf_cycle_mean"),
-        longest=figures.get("bf_cycle_max"),
-        last=figures.get("bf_cycle_last"),
-        queue_length=figures.get("bf_queue_len"),
-    )
     return _sample(
         int(figures["req_time"]),
         int(figures["req_time_start"]),
@@ -96,7 +95,7 @@ def from_json(document: "Dict[str, Any]") -> Sample:
         {queue: figures.get(key) for queue, key in _QUEUE_KEYS.items()},
         probes=probes,
         users=users,
-        cycles={"main": main, "backfill": backfill},
+        cycles={name: _cycle(*map(figures.get, keys)) for name, keys in _CYCLE_KEYS.items()},
     )
 
 
@@ -148,14 +147,7 @@ def _figures_in_text(section: str) -> "Dict[str, int]":
 
 
 def _cycle_in_text(section: str) -> Counter:
-    figures = _figures_in_text(section)
-    return _cycle(
-        count=figures.get("Total cycles"),
-        mean=figures.get("Mean cycle"),
-        longest=figures.get("Max cycle"),
-        last=figures.get("Last cycle"),
-        queue_length=figures.get("Last queue length"),
-    )
+    return _cycle(*map(_figures_in_text(section).get, _CYCLE_LABELS))
 
 
 def _rpcs_in_text(section: str) -> Table:

@@ -4,12 +4,13 @@ A new comparison is a row in CHECKS, and a line in traits.py or device_traits.py
 """
 
 import operator
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
 from typing import Any
 
 from ....module_utils._node.site import MISSING, NO_ANSWER
+from ..._common.units import GIB
 from ..model import Finding, Node
 from .memory_sizes import is_less
 from .written_values import frequency, gib, list_of, number, one_of, text, whole_number
@@ -113,7 +114,7 @@ def _show_smt(threads: int) -> str:
 
 
 def _show_gib(byte_count: int) -> str:
-    return f"{byte_count / 2**30:,.1f} GiB"
+    return f"{byte_count / GIB:,.1f} GiB"
 
 
 def _show_tally(template: str) -> Callable[[Sequence[float]], str]:
@@ -122,10 +123,7 @@ def _show_tally(template: str) -> Callable[[Sequence[float]], str]:
     def show(values: Sequence[float]) -> str:
         if len(values) == 1:
             return template.format(values[0])
-        parts = []
-        for value, same in groupby(values):
-            parts.append(f"{len(list(same))} at {template.format(value)}")
-        return ", ".join(parts)
+        return ", ".join(f"{count} at {template.format(value)}" for value, count in Counter(values).items())
 
     return show
 
@@ -209,10 +207,7 @@ CHECKS = {
 
 def explained_by(names: Iterable[str]) -> set[str]:
     """The checks that need no report of their own on a node that differs in these."""
-    explained: set[str] = set()
-    for name in names:
-        explained.update(CHECKS[name].explains)
-    return explained
+    return {explained for name in names for explained in CHECKS[name].explains}
 
 
 def difference(
@@ -221,8 +216,10 @@ def difference(
     """Make the finding that a node has one value where `others` have another."""
     check = CHECKS[check_name]
     message = f"{check.name(subject)}: {check.show(value)} ({others}: {check.show(other)})"
-    place = node.places.get((check_name, subject), "")
-    return Finding(severity, "drift", check_name, subject, message, node.host, place, _shortfall(check, value, other))
+    location = node.locations.get((check_name, subject), "")
+    return Finding(
+        severity, "drift", check_name, subject, message, node.host, location, _shortfall(check, value, other)
+    )
 
 
 def _shortfall(check: Check, value: Any, other: Any) -> float | str:

@@ -86,7 +86,7 @@ def _add(node: Node, check: str, subject: str, count: int | None) -> None:
 
 def _lower_quartile(counts: list[int], node_count: int) -> int:
     """Return the lower quartile, where a node that `counts` lacks has 0. For a lone node it is 0."""
-    place = node_count // 4 - (node_count - len(counts))
-    if place < 0 or node_count == 1:
+    index = node_count // 4 - (node_count - len(counts))
+    if index < 0 or node_count == 1:
         return 0
-    return sorted(counts)[place]
+    return sorted(counts)[index]

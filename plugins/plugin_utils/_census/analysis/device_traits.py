@@ -24,7 +24,7 @@ class _Reading(NamedTuple):
     """A width or a speed, and the address or port that has it."""
 
     value: float
-    place: str
+    location: str
 
 
 @dataclass
@@ -106,7 +106,7 @@ def _add_network_traits(node: Node, network: str, ports: list[Facts]) -> None:
         else:
             inactive_notes.append(f"{port_name(port)} is {port['state']}")
     node.traits["active_ports"][network] = len(active_ports)
-    node.places["active_ports", network] = ", ".join(inactive_notes)
+    node.locations["active_ports", network] = ", ".join(inactive_notes)
 
     speeds = [_Reading(port["rate_gbps"], port_name(port)) for port in active_ports if port["rate_gbps"]]
     _add_readings(node, "port_speed", network, speeds)
@@ -137,10 +137,10 @@ def port_name(port: Facts) -> str:
 
 
 def _add_readings(node: Node, check: str, subject: str, readings: list[_Reading]) -> None:
-    """The trait is the values in rising order. The places to look are those below the best, or else all."""
+    """Note the values in rising order, and the locations of those below the best, or else of all."""
     if not readings:
         return
     readings = sorted(readings)
     below_best = [reading for reading in readings if reading.value < readings[-1].value]
     node.traits[check][subject] = tuple(reading.value for reading in readings)
-    node.places[check, subject] = "at " + ", ".join(reading.place for reading in below_best or readings)
+    node.locations[check, subject] = "at " + ", ".join(reading.location for reading in below_best or readings)

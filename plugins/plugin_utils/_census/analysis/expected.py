@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from statistics import median_high
 from typing import Any
 
 from ..._common.formatting import counted
@@ -142,8 +143,7 @@ def _shared_traits(nodes: list[Node]) -> Traits:
 def _shared_value(check: Check, subject: str, own_values: list[dict[str, Any]]) -> Any:
     first = own_values[0].get(subject)
     if check.is_memory_size:
-        sizes = sorted(values[subject] for values in own_values)
-        return sizes[len(sizes) // 2]
+        return median_high(values[subject] for values in own_values)
     if all(values.get(subject) == first for values in own_values):
         return first
     return None

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
+from statistics import median_high
 
 _TOLERATED_SHARE = 0.015  # One DIMM of 48 is 2.1%.
 _TOLERATED_BYTES = 900 * 2**20  # Firmware and a crash kernel can take hundreds of MiB, even from a small node.
@@ -21,17 +22,13 @@ def typical_sizes(sizes: Iterable[int]) -> dict[int, int]:
         if not ungrouped:
             continue
         # A group is formed around a median. Going from neighbour to neighbour could bridge a real gap.
-        middle = _median(ungrouped)
+        middle = median_high(ungrouped)
         start = bisect_left(ungrouped, middle - _tolerance(middle))
         end = bisect_right(ungrouped, middle + _tolerance(middle))
         group = ungrouped[start:end]
-        typical.update(dict.fromkeys(group, _median(group)))
+        typical.update(dict.fromkeys(group, median_high(group)))
         pending += [ungrouped[:start], ungrouped[end:]]
     return typical
-
-
-def _median(sorted_sizes: list[int]) -> int:
-    return sorted_sizes[len(sorted_sizes) // 2]
 
 
 def _tolerance(size: float) -> float:

@@ -5,8 +5,7 @@ from ..._common.grouping import grouped
 from ..._common.hostnames import fold
 from ..._common.units import MIB
 from ..model import Finding, Node
-from .health.gres import gpu_model, has_mig_slices, wrong_gpu_types
-from .health.scheduler import is_in_slurm
+from .health.scheduler import gpu_model, has_mig_slices, is_in_slurm, wrong_gpu_types
 
 _SCHEDULER_CHECKS = ("below_scheduler", "scheduler_config")
 # A node that differs from its peers in these needs a repair, and no new configuration.

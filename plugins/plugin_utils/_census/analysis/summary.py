@@ -1,6 +1,6 @@
 """The whole analysis, as the one document that every view shows. It is also the content of census.json."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -37,7 +37,7 @@ def summarize(
     return {
         "format_version": FORMAT_VERSION,
         "collected": {"first": min(times, default=None), "last": max(times, default=None)},
-        "status": _hosts_by_status(nodes),
+        "status": {status: _host_set(node.host for node in nodes if node.status == status) for status in STATUSES},
         "totals": _totals(reachable) | {"hosts_without_facts": len(nodes) - len(reachable)},
         "kinds": node_kinds,
         "severities": _severity_counts(merged_findings),
@@ -56,13 +56,6 @@ def summarize(
 def _host_set(names: Iterable[str]) -> Summary:
     hosts = in_natural_order(set(names))
     return {"count": len(hosts), "folded": fold(hosts), "hosts": hosts}
-
-
-def _hosts_by_status(nodes: list[Node]) -> Summary:
-    by_status = {}
-    for status in STATUSES:
-        by_status[status] = _host_set(node.host for node in nodes if node.status == status)
-    return by_status
 
 
 def _totals(nodes: list[Node]) -> Summary:
@@ -98,27 +91,13 @@ def _node_kind(hardware: Hardware, nodes: list[Node], pricing: NodePricing) -> S
 
 
 def _price(node_kinds: Sequence[Summary], pricing: NodePricing) -> Summary:
-    hourly_prices = []
-    undersized_nodes = 0
-    unpriced_nodes = 0
-    for node_kind in node_kinds:
-        ec2 = node_kind["ec2"]
-        if ec2 is None:
-            unpriced_nodes += node_kind["count"]
-            continue
-        hourly_prices.append(ec2["usd_per_hour"] * node_kind["count"])
-        if ec2["fit"] == SMALLER:
-            undersized_nodes += node_kind["count"]
-    usd_per_hour = None
-    usd_per_month = None
-    if hourly_prices:
-        usd_per_hour = round(sum(hourly_prices), 4)
-        usd_per_month = round(sum(hourly_prices) * HOURS_PER_MONTH, 2)
+    priced = [node_kind for node_kind in node_kinds if node_kind["ec2"]]
+    usd_per_hour = sum(node_kind["ec2"]["usd_per_hour"] * node_kind["count"] for node_kind in priced)
     return {
-        "usd_per_hour": usd_per_hour,
-        "usd_per_month": usd_per_month,
-        "undersized_nodes": undersized_nodes,
-        "unpriced_nodes": unpriced_nodes,
+        "usd_per_hour": round(usd_per_hour, 4) if priced else None,
+        "usd_per_month": round(usd_per_hour * HOURS_PER_MONTH, 2) if priced else None,
+        "undersized_nodes": sum(node_kind["count"] for node_kind in priced if node_kind["ec2"]["fit"] == SMALLER),
+        "unpriced_nodes": sum(node_kind["count"] for node_kind in node_kinds if not node_kind["ec2"]),
         "region": pricing.region,
         "prices_as_of": pricing.as_of,
     }
@@ -153,11 +132,10 @@ def _merged_findings(findings: list[Finding]) -> list[Summary]:
 
 def _details_by_host(alike: list[Finding]) -> dict[str, str]:
     """A host has a finding twice if, say, two dead mounts lie on the same mount point."""
-    details: dict[str, list[str]] = defaultdict(list)
-    for finding in alike:
-        if finding.detail and finding.detail not in details[finding.host]:
-            details[finding.host].append(finding.detail)
-    return {host: "; ".join(details[host]) for host in in_natural_order(details)}
+    by_host = grouped((finding for finding in alike if finding.detail), lambda finding: finding.host)
+    return {
+        host: "; ".join(dict.fromkeys(found.detail for found in by_host[host])) for host in in_natural_order(by_host)
+    }
 
 
 def _severity_counts(merged_findings: list[Summary]) -> dict[str, int]:
@@ -166,23 +144,17 @@ def _severity_counts(merged_findings: list[Summary]) -> dict[str, int]:
 
 
 def _merged_changes(changes: list[Change]) -> list[Summary]:
-    hosts_by_change = defaultdict(list)
-    for change in changes:
-        hosts_by_change[change.check, change.subject, change.message].append(change.host)
+    by_change = grouped(changes, lambda change: (change.check, change.subject, change.message))
     merged = []
-    for (check, subject, message), hosts in sorted(hosts_by_change.items()):
-        merged.append({"check": check, "subject": subject, "message": message, **_host_set(hosts)})
+    for (check, subject, message), alike in sorted(by_change.items()):
+        hosts = _host_set(change.host for change in alike)
+        merged.append({"check": check, "subject": subject, "message": message, **hosts})
     return merged
 
 
 def _not_checked(nodes: list[Node]) -> list[Summary]:
-    hosts_by_subset = defaultdict(list)
-    first_reasons: dict[str, str] = {}
-    for node in nodes:
-        for subset, reason in node.unreadable.items():
-            hosts_by_subset[subset].append(node.host)
-            first_reasons.setdefault(subset, reason)
     gaps = []
-    for subset, hosts in sorted(hosts_by_subset.items()):
-        gaps.append({"subset": subset, "reason": first_reasons[subset], **_host_set(hosts)})
+    for subset in sorted({subset for node in nodes for subset in node.unreadable}):
+        reasons = {node.host: node.unreadable[subset] for node in nodes if subset in node.unreadable}
+        gaps.append({"subset": subset, "reason": next(iter(reasons.values())), **_host_set(reasons)})
     return gaps

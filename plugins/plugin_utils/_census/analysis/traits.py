@@ -35,7 +35,7 @@ _MODULE_NAMES = {"lustre": "Lustre", "mlx5_core": "OFED (mlx5_core)"}
 
 
 def add_traits(node: Node, facts: Facts, cards: list[Card]) -> None:
-    """Fill in `node.traits` and `node.places`. What could not be read gives no trait, and so is not compared."""
+    """Fill in `node.traits` and `node.locations`. What could not be read gives no trait, and so is not compared."""
     cpu = facts.get("cpu") or {}
     gpus = facts.get("gpus") or []
     _add_cpu_traits(node, cpu)

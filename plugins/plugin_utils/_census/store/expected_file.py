@@ -129,21 +129,23 @@ def _dumped(document: dict[str, Any]) -> str:
 
 
 class _Reader:
-    """Checks what people wrote in one place."""
+    """Checks what people wrote in one file or option."""
 
-    def __init__(self, place: str) -> None:
-        self._place = place
+    def __init__(self, source: str) -> None:
+        self._source = source
 
     def error(self, mapping: Any, key: str, problem: str) -> InsightError:
         lines = getattr(mapping, "lines", {})
         line = lines.get(key) or min(lines.values(), default=None)
-        place = f"{self._place}, line {line}" if line else self._place
-        return InsightError(f"{place}: {key}: {problem}.")
+        where = f"{self._source}, line {line}" if line else self._source
+        return InsightError(f"{where}: {key}: {problem}.")
 
     def check_keys(self, mapping: Any, known: Iterable[str]) -> None:
         choices = list(known)
         if not isinstance(mapping, dict):
-            raise InsightError(f"{self._place}: {reprlib.repr(mapping)} stands where keys such as {choices[0]} belong.")
+            raise InsightError(
+                f"{self._source}: {reprlib.repr(mapping)} stands where keys such as {choices[0]} belong."
+            )
         for key in mapping:
             if key not in choices:
                 raise self.error(mapping, key, f"there is no such key. {_suggestion(key, choices)}")

@@ -173,10 +173,7 @@ def _gpu_id(gpu: Facts) -> str:
 
 
 def _gpu_name(facts: Facts) -> str:
-    names = set()
-    for gpu in facts.get("gpus") or []:
-        names.add(gpu["name"] or _gpu_id(gpu))
-    return " + ".join(sorted(names))
+    return " + ".join(sorted({gpu["name"] or _gpu_id(gpu) for gpu in facts.get("gpus") or []}))
 
 
 def _product(facts: Facts) -> str | None:

@@ -1,17 +1,26 @@
 """The census as one HTML page."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import cast
 
-from ..._common.formatting import about_dollars, number, printable, size
+from ..._common.formatting import UNKNOWN, about_dollars, instant, number, printable, size
+from ..._common.hostnames import natural_order
 from ..._report.page import Answer, Block, Code, Heading, Notice, Paragraph, render_page
-from ..._report.table import Cell, Figure, Link, Row, Table, figure
+from ..._report.table import Badge, Cell, Figure, Level, Link, Row, Table, figure
+from ..analysis.checks import AUTOMOUNTED, CHECKS
 from ..analysis.summary import Summary, open_findings
-from ..model import Node
-from . import answer, wording
-from .node_table import LINK, node_table, severity_badge
+from ..model import REACHABLE, SEVERITIES, Node
+from . import wording
 
 _HOSTS_WIDTH = 60
 _FINDING_HEADER = ("Finding", "Severity", "Hosts", "Detail", "Nodes")
+_LINK = "node"
+_NODE_HEADER = ("Node", "Worst finding", "Status", "CPU", "Cores", "Memory", "GPUs", "Findings")
+# These have many subjects, which read better in one line.
+_LISTED_TRAITS = ("instructions", "mount", "mount_access", "mount_type", "mount_source", "module")
+
+_Detail = tuple[str, str]
 
 
 def census_page(summary: Summary, nodes: list[Node]) -> str:
@@ -20,8 +29,8 @@ def census_page(summary: Summary, nodes: list[Node]) -> str:
 
 
 def _blocks(summary: Summary, nodes: list[Node]) -> Iterator[Block]:
-    sentence = printable(" ".join(answer.sentences(summary)))
-    yield Answer(sentence, _tiles(summary), " ".join(answer.left_out(summary)))
+    sentence = printable(" ".join(wording.answer(summary)))
+    yield Answer(sentence, _tiles(summary), " ".join(wording.left_out(summary)))
     for note in summary["notes"]:
         yield Notice(printable(note))
     yield Heading("Which nodes are sick")
@@ -39,7 +48,7 @@ def _blocks(summary: Summary, nodes: list[Node]) -> Iterator[Block]:
         yield Heading("What changed since the earlier census")
         yield _changes(summary)
     yield Heading("Every node")
-    yield _or_else(node_table(summary, nodes), "The census has no node.")
+    yield _or_else(_node_table(summary, nodes), "The census has no node.")
     yield Heading("Kinds of node")
     yield Paragraph(wording.totals(summary))
     yield _kinds(summary)
@@ -64,10 +73,7 @@ def _tiles(summary: Summary) -> list[tuple[str, str]]:
 
 
 def _findings(summary: Summary, category: str, caption: str) -> Block:
-    rows = []
-    for finding in open_findings(summary):
-        if finding["category"] == category:
-            rows.append(_finding_row(finding))
+    rows = [_finding_row(finding) for finding in open_findings(summary) if finding["category"] == category]
     table = Table(_FINDING_HEADER, rows, text_columns=4, caption=caption, main_columns=(1, 2))
     return _or_else(table, "None, in what could be checked.")
 
@@ -89,7 +95,7 @@ def _finding_row(finding: Summary) -> Row:
         detail = f"{detail} ({wording.acknowledgement(**finding['acknowledged'])})".strip()
     cells = [
         printable(finding["message"]),
-        severity_badge(finding["severity"]),
+        _severity_badge(finding["severity"]),
         _hosts(finding),
         printable(detail),
         figure(finding["count"], number),
@@ -152,7 +158,7 @@ def _not_checked(summary: Summary) -> Block:
 
 def _hosts(host_set: Summary) -> Cell:
     if host_set["count"] == 1:
-        return Link(printable(host_set["hosts"][0]), LINK)
+        return Link(printable(host_set["hosts"][0]), _LINK)
     names, separator, rest = wording.hosts(host_set, _HOSTS_WIDTH).partition(" and ")
     # With spaces, a line breaks between two names and not inside one.
     return printable(names.replace(",", ", ") + separator + rest)
@@ -167,3 +173,110 @@ def _row(host_set: Summary, cells: Sequence[Cell], details: Sequence[tuple[str, 
 
 def _or_else(table: Table, if_empty: str) -> Block:
     return table if table.rows else Paragraph(if_empty)
+
+
+def _node_table(summary: Summary, nodes: list[Node]) -> Table:
+    """A row for each node, with the worst first."""
+    worst = wording.worst_severities(summary)
+    findings = _by_host(summary["findings"])
+    changes = _by_host(summary["changes"] or [])
+    node_kinds = _by_host(summary["kinds"])
+    without_peers = set(summary["without_peers"]["hosts"])
+    ranks = [*SEVERITIES, None]
+
+    def details(node: Node) -> Iterator[_Detail]:
+        for finding in findings[node.host]:
+            yield _finding_detail(finding, node.host)
+        for change in changes[node.host]:
+            yield "Changed", change["message"]
+        yield from _facts(node)
+        yield from _circumstances(node)
+        for node_kind in node_kinds[node.host]:
+            yield "Nearest EC2 type", wording.instance(node_kind)
+        for subset, reason in node.unreadable.items():
+            yield "Not checked", f"{subset}: {reason}"
+        if node.host in without_peers:
+            yield "Not checked", f"hardware drift: {wording.TOO_FEW_PEERS}"
+
+    rows = []
+    for node in sorted(nodes, key=lambda node: (ranks.index(worst.get(node.host)), natural_order(node.host))):
+        cells = _node_cells(node, worst.get(node.host), len(findings[node.host]))
+        # The details are made only as the page is written, so those of all nodes are never in memory at once.
+        rows.append(Row(cells, map(_printable, details(node))))
+    return Table(_NODE_HEADER, rows, text_columns=4, caption="Nodes", main_columns=(1,), link=_LINK)
+
+
+def _severity_badge(severity: str) -> Badge:
+    """A severity in a word and a shape."""
+    return Badge(severity.capitalize(), cast(Level, severity))
+
+
+def _by_host(host_sets: list[Summary]) -> defaultdict[str, list[Summary]]:
+    by_host = defaultdict(list)
+    for host_set in host_sets:
+        for host in host_set["hosts"]:
+            by_host[host].append(host_set)
+    return by_host
+
+
+def _node_cells(node: Node, worst: str | None, finding_count: int) -> list[Cell]:
+    hardware = node.hardware
+    badge = Badge("Acknowledged", "info") if finding_count else Badge("None found", "ok")
+    return [
+        printable(node.host),
+        _severity_badge(worst) if worst else badge,
+        node.status,
+        printable(hardware.cpu) if node.status == REACHABLE else UNKNOWN,
+        figure(hardware.cores, number),
+        figure(hardware.memory_bytes, size),
+        figure(hardware.gpus, number),
+        figure(finding_count, number),
+    ]
+
+
+def _finding_detail(finding: Summary, host: str) -> _Detail:
+    text = finding["message"]
+    if host in finding["details"]:
+        text += f" \N{EM DASH} {finding['details'][host]}"
+    if finding["acknowledged"]:
+        text += f" ({wording.acknowledgement(**finding['acknowledged'])})"
+    return finding["severity"].capitalize(), text
+
+
+def _facts(node: Node) -> Iterator[_Detail]:
+    """All that is compared between peers. What could not be read has no line."""
+    if node.gpu_name:
+        yield "GPU model", node.gpu_name
+    for name, check in CHECKS.items():
+        if name not in _LISTED_TRAITS:
+            for subject, value in node.traits.get(name, {}).items():
+                yield check.name(subject), check.show(value)
+    if node.traits.get("instructions"):
+        yield "Instruction sets", ", ".join(sorted(node.traits["instructions"]))
+    if node.traits.get("mount"):
+        yield "Mounts", ", ".join(_mount(node, point) for point in node.traits["mount"])
+    if node.traits.get("module"):
+        yield "Kernel modules", ", ".join(node.traits["module"])
+
+
+def _circumstances(node: Node) -> Iterator[_Detail]:
+    if node.configured.state:
+        yield "In the scheduler", ": ".join(filter(None, (node.configured.state, node.configured.reason)))
+    if node.peer_group:
+        yield "Peer group", node.peer_group
+    if node.collected_at is not None:
+        yield "Taken", f"{instant(node.collected_at)} UTC"
+
+
+def _mount(node: Node, point: str) -> str:
+    text = f"{point} ({node.traits['mount_type'][point]})"
+    if node.traits["mount"][point] == AUTOMOUNTED:
+        text += " (automounted)"
+    if node.traits["mount_access"][point] == "read-only":
+        text += " (read-only)"
+    return text
+
+
+def _printable(detail: _Detail) -> _Detail:
+    label, text = detail
+    return printable(label), printable(text)

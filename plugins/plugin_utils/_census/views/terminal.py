@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..._common.formatting import counted
 from ..._report.terminal import table
 from ..analysis.summary import Summary, open_findings
-from . import answer, wording
+from . import wording
 
 _WIDTH = 120
 _INDENT = " " * 12  # to where a finding's message starts
@@ -44,8 +44,8 @@ def terminal_lines(summary: Summary) -> Iterator[str]:
         yield wording.totals(summary)
         yield from wording.gaps_in_totals(summary)
         yield from wording.price(summary)
-    yield from answer.unchecked(summary)
-    yield from answer.sentences(summary)
+    yield from wording.unchecked(summary)
+    yield from wording.answer(summary)
 
 
 def _kinds(node_kinds: list[Summary]) -> Iterator[str]:

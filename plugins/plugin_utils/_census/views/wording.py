@@ -3,12 +3,14 @@
 from bisect import bisect_right
 
 from ..._common.formatting import UNKNOWN, about_dollars, counted, instant, number, size
-from ..._common.hostnames import fold
+from ..._common.hostnames import fold, in_natural_order
 from ..._common.units import HOURS_PER_MONTH
 from ..._report.table import Figure, figure
 from ..analysis.summary import Summary, open_findings
+from ..model import SEVERITIES
 from ..pricing import BY_CORES, HOLDS
 
+_HOSTS_WIDTH = 60
 NOT_PRICED = "not priced"
 PRICE_METHOD = (
     "Each node is priced as the cheapest recent instance with its physical cores, memory and GPUs. "
@@ -18,6 +20,77 @@ TOO_FEW_PEERS = "no peer to compare it with"
 SLURM_LINES = "For slurm.conf, if these nodes are as they should be. Keep their other settings, such as Features:"
 KIND_FIGURES = ("Nodes", "Sockets", "Cores", "Threads", "Memory", "GPUs")
 NOT_CHECKED_HEADER = ("Subject", "Reason, on the first host", "Hosts")
+
+
+def worst_severities(summary: Summary) -> dict[str, str]:
+    """The worst severity of each host that has a finding that is not acknowledged."""
+    worst: dict[str, str] = {}
+    for finding in open_findings(summary):  # The most severe come first.
+        for host in finding["hosts"]:
+            worst.setdefault(host, finding["severity"])
+    return worst
+
+
+def hosts_by_severity(summary: Summary) -> dict[str, list[str]]:
+    """The hosts that have a finding, each under its worst severity."""
+    hosts: dict[str, list[str]] = {severity: [] for severity in SEVERITIES}
+    for host, severity in worst_severities(summary).items():
+        hosts[severity].append(host)
+    return hosts
+
+
+def answer(summary: Summary) -> list[str]:
+    """Say how many nodes need attention, and which come first."""
+    by_severity = hosts_by_severity(summary)
+    critical, warned = by_severity["critical"], by_severity["warning"]
+    if not critical and not warned:
+        return [_all_clear(summary)]
+
+    parts = []
+    if critical:
+        parts.append(f"{len(critical):,} with a critical finding")
+    if warned:
+        parts.append(f"{len(warned):,} with a warning")
+    faulty_count = len(critical) + len(warned)
+    verb = "needs" if faulty_count == 1 else "need"
+    all_nodes = counted(summary["totals"]["nodes"] + summary["totals"]["hosts_without_facts"], "node")
+    worst = in_natural_order(critical or warned)
+    names = hosts({"hosts": worst, "folded": fold(worst)}, _HOSTS_WIDTH)
+    return [f"{faulty_count:,} of {all_nodes} {verb} attention: {' and '.join(parts)}.", f"Start with {names}."]
+
+
+def unchecked(summary: Summary) -> list[str]:
+    """Say on how many nodes a fault could have gone unseen, if on any."""
+    hosts = {host for gap in not_checked(summary) for host in gap["hosts"]}
+    if not hosts:
+        return []
+    return [f"Some checks could not be made on {counted(len(hosts), 'node')}."]
+
+
+def left_out(summary: Summary) -> list[str]:
+    """Say what the findings, the totals and the price leave out."""
+    lines = unchecked(summary) + gaps_in_totals(summary)
+    if summary["price"]["unpriced_nodes"]:
+        lines.append(f"{counted(summary['price']['unpriced_nodes'], 'node')} could not be priced.")
+    if summary["price"]["undersized_nodes"]:
+        lines.append(f"{counted(summary['price']['undersized_nodes'], 'node')} had to be priced as a smaller instance.")
+    if summary["price"]["usd_per_month"] is not None:
+        lines.append("The price is on demand, without storage and traffic.")
+    return lines
+
+
+def _all_clear(summary: Summary) -> str:
+    node_count = summary["totals"]["nodes"]
+    if not node_count:
+        return "No node gave its facts, so nothing could be checked."
+    sentence = f"Nothing that could be checked on {counted(node_count, 'node')} needs attention."
+    for_information = len(open_findings(summary))
+    acknowledged = len(summary["findings"]) - for_information
+    if for_information:
+        sentence += f" The report lists {counted(for_information, 'finding')} for information."
+    if acknowledged:
+        sentence += f" That leaves aside {counted(acknowledged, 'acknowledged finding')}."
+    return sentence
 
 
 def kind_figures(node_kind: Summary) -> list[Figure]:
@@ -153,22 +226,15 @@ def verdict(summary: Summary) -> str:
     findings = open_findings(summary)
     if not findings:
         return "No new findings." if summary["findings"] else "No findings in what could be checked."
-    affected_hosts = set()
-    for finding in findings:
-        affected_hosts.update(finding["hosts"])
+    affected_hosts = {host for finding in findings for host in finding["hosts"]}
     severities = ", ".join(f"{count:,} {severity}" for severity, count in summary["severities"].items() if count)
     return f"{counted(len(findings), 'finding')} on {counted(len(affected_hosts), 'host')}: {severities}."
 
 
 def _price_caveats(summary: Summary) -> dict[str, int]:
-    by_cores = 0
-    by_gpu_count = 0
-    for node_kind in summary["kinds"]:
-        ec2 = node_kind["ec2"]
-        if ec2 and ec2["fit"] == BY_CORES:
-            by_cores += node_kind["count"]
-        if ec2 and ec2["gpus_by_number_alone"]:
-            by_gpu_count += node_kind["count"]
+    priced = [(node_kind["ec2"], node_kind["count"]) for node_kind in summary["kinds"] if node_kind["ec2"]]
+    by_cores = sum(count for ec2, count in priced if ec2["fit"] == BY_CORES)
+    by_gpu_count = sum(count for ec2, count in priced if ec2["gpus_by_number_alone"])
     return {
         "Larger than any instance, and priced as the nearest": summary["price"]["undersized_nodes"],
         "Priced by cores alone": by_cores,

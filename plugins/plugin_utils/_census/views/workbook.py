@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..._common.hostnames import natural_order
-from ..._common.units import HOURS_PER_MONTH
+from ..._common.units import GIB, HOURS_PER_MONTH
 from ..._report.workbook import (
     COUNT,
     DECIMAL,
@@ -20,7 +20,7 @@ from ..._report.workbook import (
 from ..analysis.checks import CHECKS
 from ..analysis.summary import Summary
 from ..model import Finding, Node
-from . import answer, wording
+from . import wording
 
 _MOST_ROWS = 1_000_000  # Excel's limit is 1,048,576, and census.json holds any more.
 _CELL_CHARACTERS = 32_000  # Excel's limit is 32,767.
@@ -48,7 +48,7 @@ def write_workbook(path: Path, summary: Summary, nodes: list[Node], findings: li
         _add_summary(book, summary)
         _add_kinds(book, summary)
         _add_findings(book, findings)
-        _add_nodes(book, nodes, answer.worst_severities(summary))
+        _add_nodes(book, nodes, wording.worst_severities(summary))
         if summary["changes"] is not None:
             _add_changes(book, summary["changes"])
         _add_not_checked(book, summary)
@@ -57,7 +57,7 @@ def write_workbook(path: Path, summary: Summary, nodes: list[Node], findings: li
 
 def _add_summary(book: Workbook, summary: Summary) -> None:
     total = summary["totals"]
-    hosts = answer.hosts_by_severity(summary)
+    hosts = wording.hosts_by_severity(summary)
     lines = [
         SummaryLine("Nodes, by their worst finding"),
         SummaryLine("Critical", len(hosts["critical"]), COUNT, "The sheet Findings has each node's own detail."),
@@ -72,8 +72,8 @@ def _add_summary(book: Workbook, summary: Summary) -> None:
         SummaryLine("The same fleet, rented from Amazon EC2"),
         *_price_lines(summary),
     ]
-    notes = [*answer.left_out(summary), wording.PRICE_METHOD, *summary["notes"]]
-    book.add_summary("Cluster census", wording.coverage(summary), " ".join(answer.sentences(summary)), lines, notes)
+    notes = [*wording.left_out(summary), wording.PRICE_METHOD, *summary["notes"]]
+    book.add_summary("Cluster census", wording.coverage(summary), " ".join(wording.answer(summary)), lines, notes)
 
 
 def _price_lines(summary: Summary) -> list[SummaryLine]:
@@ -220,4 +220,4 @@ def _add_list(
 def _gib(byte_count: int | None) -> float | None:
     if byte_count is None:
         return None
-    return byte_count / 2**30
+    return byte_count / GIB

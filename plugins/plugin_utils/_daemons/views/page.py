@@ -10,9 +10,17 @@ from ..._report.page import COLOURS, Answer, Block, Chart, Heading, Notice, Para
 from ..._report.table import Cell, Figure, Row, Table
 from ..verdict import pending_sentences
 from ..watch import Report
-from .answer import BADGES, answer_sentence, count_by_level, worst_first
-from .columns import TABLES, columns_of, headline, sorted_rows
-from .pending import pending_listings
+from .tables import (
+    BADGES,
+    TABLES,
+    answer_sentence,
+    columns_of,
+    count_by_level,
+    headline,
+    pending_tables,
+    sorted_rows,
+    worst_first,
+)
 
 # Each trend is a figure of the rounds, its title, and the settings of its axis.
 _TRENDS: tuple[tuple[str, str, dict[str, str]], ...] = (
@@ -93,9 +101,7 @@ def _daemon_table(reports: list[Report]) -> Table:
 
 
 def _subtitle(reports: list[Report]) -> str:
-    times = []
-    for report in reports:
-        times += _values(report, "sampled_at")
+    times = [time for report in reports for time in _values(report, "sampled_at")]
     rounds = max(len(report["rounds"]) for report in reports)
     last = instant(max(times, default=None))
     return f"{counted(len(reports), 'daemon')}, {counted(rounds, 'round')}, until {last} UTC"
@@ -141,15 +147,7 @@ def _pending(report: Report) -> Iterator[Block]:
     if not pending:
         return
     yield Paragraph(f"At {instant(pending['sampled_at'])} UTC: {pending_sentences(pending)}")
-    for listing in pending_listings(pending):
-        yield Table(
-            listing.header,
-            listing.rows,
-            text_columns=listing.text_columns,
-            caption=listing.caption,
-            main_columns=(1,),
-            link=listing.link,
-        )
+    yield from pending_tables(pending)
 
 
 def _table(report: Report, table: str, sort: str, column_set: str, linked_names: set[tuple[str, str]]) -> Table:

@@ -7,13 +7,10 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ..._common.formatting import printable
-from ..._report.table import text_of
 from ..._report.terminal import table
 from ..verdict import pending_sentences
 from ..watch import Report
-from .answer import answer_sentence
-from .columns import TABLES, columns_of, headline, sort_key, sorted_rows
-from .pending import pending_listings
+from .tables import TABLES, answer_sentence, columns_of, headline, pending_tables, sort_key, sorted_rows
 
 CLEAR_SCREEN = "\x1b[H\x1b[2J"
 LOG_WIDTH = 120
@@ -88,10 +85,7 @@ def screen_lines(reports: list[Report], layout: Layout, height: int) -> list[str
 
 def log_lines(reports: list[Report], layout: Layout) -> list[str]:
     """Show the daemons one after another, however many lines that takes."""
-    lines = []
-    for report in reports:
-        lines += report_lines(report, layout)
-    return lines
+    return [line for report in reports for line in report_lines(report, layout)]
 
 
 def answer_lines(reports: list[Report], layout: Layout) -> list[str]:
@@ -124,11 +118,9 @@ def _pending_lines(report: Report, layout: Layout) -> list[str]:
     lines += ["", *_wrapped(pending_sentences(report["pending"]), layout)]
     if not layout.lists_pending:
         return lines
-    for listing in pending_listings(report["pending"]):
+    for listing in pending_tables(report["pending"]):
         header = list(listing.header)
-        rows = []
-        for row in listing.rows[: layout.rows or None]:
-            rows.append([_shortened(text_of(cell), _LONGEST_TEXT) for cell in row.cells])
+        rows = [[_shortened(text, _LONGEST_TEXT) for text in row] for row in listing.texts(layout.rows or None)]
         if len(rows) < len(listing.rows):
             header[0] += f" ({len(rows)} of {len(listing.rows)})"
         lines += ["", *_fitted_table(header, rows, listing.text_columns, layout)]

@@ -1,10 +1,10 @@
 """Finds the tasks that failed, and those that took far longer than their peers."""
 
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
 
+from ..._common.grouping import grouped
 from ..model import Session, Task
 
 _FEWEST_PEERS = 5
@@ -25,12 +25,9 @@ def _core_seconds_of(outlier: Outlier) -> float:
 
 def stragglers(session: Session) -> list[Outlier]:
     """List the tasks that were slow among those with the same program and cores, the furthest behind first."""
-    peer_groups = defaultdict(list)
-    for task in session.tasks.values():
-        if task.started:
-            peer_groups[task.program, task.cores].append(task)
+    started = [task for task in session.tasks.values() if task.started]
     found = []
-    for peers in peer_groups.values():
+    for peers in grouped(started, lambda task: (task.program, task.cores)).values():
         found += _stragglers_among(session, peers)
     return sorted(found, key=lambda outlier: outlier["median_seconds"] - outlier["seconds"])
 

@@ -79,13 +79,8 @@ def _have_cores_of_their_own(tasks: Sequence[PlacedTask]) -> bool:
 
 def _core_names(pilot: Pilot, tasks: Sequence[PlacedTask]) -> list[str]:
     """All the pilot's cores if the tasks name theirs in the same way, and otherwise those that were used."""
-    used: set[str] = set()
-    for placed in tasks:
-        used.update(placed.task.locations or ())
-    of_pilot = set()
-    for node in pilot.node_names:
-        for index in range(pilot.cores_per_node or 0):
-            of_pilot.add(f"{node}:{index}")
+    used = {location for placed in tasks for location in placed.task.locations or ()}
+    of_pilot = {f"{node}:{index}" for node in pilot.node_names for index in range(pilot.cores_per_node or 0)}
     if used <= of_pilot:
         return sorted(of_pilot, key=_by_host_and_index)
     return sorted(used, key=_by_host_and_index)

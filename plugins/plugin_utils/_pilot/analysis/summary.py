@@ -1,22 +1,31 @@
 """A session's figures, as the plain data that the result, the JSON file and the views share."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import asdict, fields
 from typing import Any
 
 import numpy as np
 
-from ..._common.formatting import number
+from ..._common.formatting import number, percent
 from ..model import FINAL_STATES, Pilot, Session, Task
 from . import outliers
 from .activity import Activity, state_times
-from .losses import largest_loss
 from .utilization import IDLE_CAUSES, PARTS, Split, sum_splits
 
 FORMAT_VERSION = 1
 _TASK_KEYS = [field.name for field in fields(Task)]
 
 Summary = dict[str, Any]
+_CAUSES_AND_CURES = {
+    "bootstrap": "bootstrap, before the agent could take tasks; reuse a ready environment, or run longer pilots",
+    "overhead": "overhead: cores kept for launching, clean-up and the agent; give each task more work",
+    "tasks_waiting": "cores left idle while tasks waited; see in which state they waited, and if they fit a node",
+    "no_tasks_waiting": "cores left idle with no task waiting; submit more tasks at once, or ask for fewer cores",
+    "after_last_task": "cores left idle after the last task; close the pilot when its work is done",
+    "canceled": "tasks that were canceled before their end; give the pilot time to finish them",
+    "failed": "tasks that failed; fix their cause before the next run",
+}
 
 
 def task_record(task: Task) -> dict[str, Any]:
@@ -27,6 +36,8 @@ def task_record(task: Task) -> dict[str, Any]:
 def summarise(session: Session, activity: Activity) -> Summary:
     """Work out every key of the result but the list of tasks."""
     start, end = session.start or 0, session.end or 0
+    elapsed = (end - start) or None
+    is_complete = session.is_complete
     total = activity.total
     tasks_of_pilot = session.tasks_by_pilot()
     pilot_records = []
@@ -39,7 +50,9 @@ def summarise(session: Session, activity: Activity) -> Summary:
     summary: Summary = {
         "format_version": FORMAT_VERSION,
         "session": {"id": session.id, "layout": session.layout, "start": session.start, "end": session.end},
-        **_duration(session, end - start),
+        "complete": is_complete,
+        "time_to_completion": elapsed if is_complete else None,
+        "elapsed_seconds": elapsed,
         "totals": _counts(session) | {"stragglers": len(stragglers)},
         "utilization": _utilization(total),
         "idle_causes": {cause: total.core_seconds.get(cause) for cause in IDLE_CAUSES},
@@ -55,13 +68,6 @@ def summarise(session: Session, activity: Activity) -> Summary:
     }
     summary["largest_loss"] = largest_loss(summary)
     return summary
-
-
-def _duration(session: Session, seconds: float) -> Summary:
-    elapsed = seconds or None
-    if session.is_complete:
-        return {"complete": True, "time_to_completion": elapsed, "elapsed_seconds": elapsed}
-    return {"complete": False, "time_to_completion": None, "elapsed_seconds": elapsed}
 
 
 def _counts(session: Session) -> dict[str, int]:
@@ -95,3 +101,35 @@ def _notes_on_excess(total: Split) -> list[str]:
         f"Tasks ran for {number(total.beyond_allocation, 1)} core-seconds beyond their pilots' cores or lifetime, "
         "which running leaves out. Cores were shared, the pilots were larger than recorded, or clocks differ."
     ]
+
+
+def largest_loss(summary: Mapping[str, Any]) -> str:
+    """Say in a sentence where most of the lost core time went."""
+    utilization = summary["utilization"]
+    if utilization["running"] is None:
+        return "The largest loss is unknown, because the source lacks times or sizes."
+    if not utilization["allocated"]:
+        return "No core time was allocated, so none was lost."
+
+    canceled = summary["canceled_core_seconds"] or 0
+    losses = {
+        "bootstrap": utilization["bootstrap"],
+        "overhead": (utilization["overhead"] or 0) - canceled,
+        **summary["idle_causes"],
+        "canceled": canceled,
+        "failed": summary["failed_core_seconds"],
+    }
+    largest = max(losses, key=lambda name: losses[name] or 0)
+    core_seconds = losses[largest]
+    if not core_seconds:
+        return "No core time was lost."
+    share = percent(core_seconds / utilization["allocated"], 1)
+    return (
+        f"The largest loss, {share} of the allocation ({_core_time(core_seconds)}), was {_CAUSES_AND_CURES[largest]}."
+    )
+
+
+def _core_time(core_seconds: float) -> str:
+    if core_seconds >= 7200:
+        return f"{number(core_seconds / 3600, 1)} core-hours"
+    return f"{number(core_seconds, 1)} core-seconds"

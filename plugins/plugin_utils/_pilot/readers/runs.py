@@ -9,7 +9,7 @@ from ..._jobs.readers.base import Reading, ReadOptions, Record, Rejected, as_fie
 from ..._jobs.readers.json_records import is_json
 from ..._jobs.sources import Source
 from ..model import FINAL_STATES, Session, Task
-from .files import is_session_folder
+from .folder import is_session_folder
 from .loading import load_session
 from .logins import refuse_url
 from .mongo import DEFAULT_DATABASE, Database
@@ -81,14 +81,14 @@ class PilotFormat:
 def _load(source: Source) -> Session:
     entry = source.entry
     session_id = entry.get("session_id")
-    place: Path | Database = source.path
+    origin: Path | Database = source.path
     if "database_url" in entry:
-        place = Database(entry["database_url"], session_id, entry.get("database_name", DEFAULT_DATABASE))
+        origin = Database(entry["database_url"], session_id, entry.get("database_name", DEFAULT_DATABASE))
     sandbox = None
     if "sandbox" in entry:
         sandbox = Path(entry["sandbox"]).expanduser()
     task_cores = int(entry.get("task_cores", 0)) or None
-    return load_session(place, sandbox, session_id, task_cores=task_cores, encoding=source.encoding)
+    return load_session(origin, sandbox, session_id, task_cores=task_cores, encoding=source.encoding)
 
 
 def _records(session: Session) -> Iterator[Record | Rejected]:

@@ -1,18 +1,21 @@
 """Turns a session into its files and its result."""
 
+import json
+from collections.abc import Iterable
 from functools import partial
 from itertools import islice
+from pathlib import Path
 
 from ..._common.files import OutputFolder
 from ..analysis.activity import Activity
 from ..analysis.placement import place_tasks
 from ..analysis.summary import Summary, summarise, task_record
-from ..model import Session
+from ..model import Session, Task
 from .page import page_html
-from .profile_json import write_profile
-from .trace import write_pilot_trace
+from .timeline import write_pilot_trace
 
 MAX_LISTED = 1000
+_ENCODER = json.JSONEncoder(allow_nan=False, separators=(",", ":"))
 
 
 def report(session: Session, dest: OutputFolder | None) -> Summary:
@@ -36,3 +39,17 @@ def report(session: Session, dest: OutputFolder | None) -> Summary:
         cure = "profile.json has them all" if dest else "set dest to get them all in profile.json"
         result["notes"].append(f"The result lists {MAX_LISTED:,} of {len(session.tasks):,} tasks; {cure}.")
     return result
+
+
+def write_profile(summary: Summary, tasks: Iterable[Task], path: Path) -> None:
+    """Write profile.json with a line for each key and then for each task, so that the text is never all in memory."""
+    with path.open("w", encoding="ascii") as file:
+        file.write("{\n")
+        for key, value in summary.items():
+            file.write(f'"{key}":{_ENCODER.encode(value)},\n')
+        file.write('"tasks":[')
+        separator = "\n"
+        for task in tasks:
+            file.write(separator + _ENCODER.encode(task_record(task)))
+            separator = ",\n"
+        file.write("\n]}\n")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..._common.formatting import number
-from ..._report.table import Row, Table, text_of
+from ..._report.table import Table
 from ..._report.terminal import table
 from ..analysis.summary import Summary
 from . import tables, wording
@@ -47,10 +47,7 @@ def _first_rows(whole: Table, total_rows: int) -> Iterator[str]:
 
 
 def _table_lines(whole: Table, max_rows: int | None = None) -> Iterator[str]:
-    rows = []
-    for row in whole.rows[:max_rows]:
-        cells = row.cells if isinstance(row, Row) else row
-        rows.append(list(map(text_of, cells)))
+    rows = whole.texts(max_rows)
     if rows:
         yield ""
         yield from table(whole.header, rows, whole.text_columns)

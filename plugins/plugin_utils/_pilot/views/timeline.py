@@ -1,16 +1,16 @@
-"""The page's timeline of tasks on cores."""
+"""Tasks on their cores over time: the page's timeline, and trace.json, which Perfetto opens."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from pathlib import Path
 
 from ..._report.page import Block, Heading, Paragraph
 from ..._report.timeline import Detail, Style, timeline
-from ..._report.trace import Span
-from ..analysis.placement import Placement
+from ..._report.trace import Span, write_trace
+from ..analysis.placement import PlacedTask, Placement
 from ..analysis.utilization import holding_interval
-from ..model import Session
-from .spans import lane_names, run_span
+from ..model import FINAL_STATES, Pilot, Session
 
 MAX_LANES = 50_000
 MAX_TASKS_WITH_OVERHEAD = 20_000
@@ -23,6 +23,7 @@ STYLES = {
     "overhead": Style("#e69f00"),
 }
 _DETAILS = [Detail("cores", "Cores", "count"), Detail("waited_seconds", "Waited", "seconds")]
+MAX_SPANS = 100_000
 
 
 def timeline_section(session: Session, placements: Sequence[Placement], start: float, end: float) -> list[Block]:
@@ -86,3 +87,63 @@ def _notes(session: Session, placements: Sequence[Placement], cores_per_lane: in
         yield f"A row stands for {cores_per_lane:,} cores."
     if len(session.tasks) > MAX_TASKS_WITH_OVERHEAD:
         yield f"Overhead is not drawn above {MAX_TASKS_WITH_OVERHEAD:,} tasks."
+
+
+def write_pilot_trace(session: Session, placements: Sequence[Placement], path: Path) -> None:
+    """Write the trace. A task is on each of its cores, or in a large session on its first alone."""
+    all_tasks = [placed for placement in placements for placed in placement.tasks]
+    on_each_core = sum(len(cores) for placed in all_tasks for cores in placed.core_ranges) <= MAX_SPANS
+    lanes: list[str] = []
+    spans: list[Iterator[Span]] = []
+    for placement in placements:
+        cores = sorted({core for placed in placement.tasks for core in _drawn_cores(placed, on_each_core)})
+        names = lane_names(placements, placement, cores)
+        lanes += [placement.pilot.id, *names]
+        spans.append(_phase_spans(placement.pilot))
+        spans.append(_trace_spans(placement, dict(zip(cores, names, strict=True)), on_each_core))
+    with path.open("w", encoding="utf-8") as file:
+        write_trace(file, session.id, session.start or 0, lanes, chain(*spans))
+
+
+def _drawn_cores(placed: PlacedTask, on_each_core: bool) -> list[int]:
+    if on_each_core:
+        return list(chain(*placed.core_ranges))
+    return [placed.core_ranges[0].start]
+
+
+def _trace_spans(placement: Placement, lane_of_core: dict[int, str], on_each_core: bool) -> Iterator[Span]:
+    for placed in placement.tasks:
+        for core in _drawn_cores(placed, on_each_core):
+            yield run_span(placed, lane_of_core[core])
+
+
+def _phase_spans(pilot: Pilot) -> Iterator[Span]:
+    phases = (
+        ("queued", pilot.submitted, pilot.started),
+        ("bootstrap", pilot.started, pilot.active or pilot.end),
+        ("active", pilot.active, pilot.end),
+    )
+    for phase, start, end in phases:
+        if start and end and end > start:
+            yield Span(pilot.id, phase, phase, start, end)
+
+
+def lane_names(placements: Sequence[Placement], placement: Placement, cores: Iterable[int]) -> list[str]:
+    """Name the lanes of these cores. Where there are several pilots, each name begins with the pilot's."""
+    prefix = ""
+    if len(placements) > 1:
+        prefix = f"{placement.pilot.id} "
+    return [prefix + placement.core_name(core) for core in cores]
+
+
+def run_span(placed: PlacedTask, lane: str, height: int = 1) -> Span:
+    """The span in which a task's program ran."""
+    task = placed.task
+    outcome = "unfinished"
+    if task.state and task.state in FINAL_STATES:
+        outcome = task.state.lower()
+    waited_seconds = None
+    if task.submitted:
+        waited_seconds = round((placed.start - task.submitted) * 1000) / 1000
+    details = {"cores": task.cores, "waited_seconds": waited_seconds}
+    return Span(lane, task.id, outcome, placed.start, placed.end, details, height)

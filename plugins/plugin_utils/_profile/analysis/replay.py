@@ -7,8 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from ..model import Task
-from .shared_cores import SharedCores
-from .workload import Job, Stage, Workload
+from .workload import Job, SharedCores, Stage, Workload
 
 
 class Replay:
@@ -19,9 +18,7 @@ class Replay:
         self.forks = workload.forks
         self._cores = workload.cores
         self._seconds = {stage: stage_seconds(stage, self.forks, self._cores) for stage in self.stages}
-        self._stage_of_job: dict[Job, Stage] = {}
-        for stage in self.stages:
-            self._stage_of_job.update(dict.fromkeys(stage.jobs, stage))
+        self._stage_of_job = {job: stage for stage in self.stages for job in stage.jobs}
         self.jobs = list(self._stage_of_job)
 
     def saving(self, recorded: Iterable[Stage], changed: Iterable[Stage], forks: float | None = None) -> float:

@@ -7,7 +7,6 @@ from statistics import median
 
 from ..._common.grouping import grouped
 from ..model import LoopItem, RemoteUsage, Result, Task
-from .intervals import covered_seconds
 
 NO_ROLE = "(no role)"
 
@@ -206,3 +205,15 @@ def not_skipped(results: Iterable[Result]) -> list[Result]:
 def has_remote_figures(results: Iterable[Result]) -> bool:
     """Tell whether any result was measured on its managed node."""
     return any(result.remote for result in results)
+
+
+def covered_seconds(intervals: Iterable[tuple[float, float]]) -> float:
+    """Return the time that lies in at least one of the intervals, each a start and an end."""
+    total = 0.0
+    counted_until = float("-inf")
+    for start, end in sorted(intervals):
+        uncounted_start = max(start, counted_until)
+        if end > uncounted_start:
+            total += end - uncounted_start
+            counted_until = end
+    return total

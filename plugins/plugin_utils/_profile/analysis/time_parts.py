@@ -75,11 +75,11 @@ def _parts_of_stage(stage: Stage, seconds: float) -> Parts:
     results = [result for result in results if result.host in working_hosts]
     host_seconds = seconds_by_host(results)
     longest = min(seconds, max(host_seconds.values()))
-    typical = min(longest, median_low(host_seconds.values()))
+    slowest_typical = median_low(host_seconds.values())
+    typical = min(longest, slowest_typical)
     packaging = min(seconds - longest, _longest_packaging(results))
 
     parts: Parts = defaultdict(float, stragglers=longest - typical, packaging=packaging)
-    slowest_typical = median_low(host_seconds.values())
     typical_results = [result for result in results if host_seconds[result.host] <= slowest_typical]
     _share_out(parts, typical, _steps_of(typical_results))
     _share_out(parts, seconds - longest - packaging, _causes_of_queueing(stage))
@@ -88,10 +88,8 @@ def _parts_of_stage(stage: Stage, seconds: float) -> Parts:
 
 def _longest_packaging(results: list[Result]) -> float:
     """Add up each task's longest packaging, since all hosts wait for the one that packages a module."""
-    seconds = 0.0
-    for task_results in grouped(results, lambda result: result.task).values():
-        seconds += max(result.packaging_seconds or 0.0 for result in task_results)
-    return seconds
+    by_task = grouped(results, lambda result: result.task).values()
+    return sum(max(result.packaging_seconds or 0.0 for result in task_results) for task_results in by_task)
 
 
 def _steps_of(results: list[Result]) -> Parts:

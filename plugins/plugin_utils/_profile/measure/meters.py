@@ -10,8 +10,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 
 from ..model import PROCESS_METER
-from .cgroup import ROOT_GROUP, CgroupTree
-from .cgroup_setup import CgroupUnavailable, make_tree
+from .cgroup import ROOT_GROUP, CgroupTree, CgroupUnavailable, make_tree
 from .hierarchies import control_group_exists
 from .machine import MAXRSS_UNIT_BYTES
 from .processes import ProcessTable, can_list_processes, proportional_memory

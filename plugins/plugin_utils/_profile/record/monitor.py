@@ -15,8 +15,7 @@ from ..measure.meters import Meter
 from ..measure.sampler import Sample, SampledTask, Sampler
 from ..measure.spool import Spool
 from ..model import Task
-from .run_folder import RunFolder
-from .sample_files import SampleWriter
+from .output_dir import RunFolder, SampleWriter
 from .settings import Settings
 
 _LONGEST_SLEEP_SECONDS = 0.25

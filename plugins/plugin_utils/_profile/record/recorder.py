@@ -9,19 +9,18 @@ from typing import Any
 from ..faults import FaultGuard
 from ..measure import clock, machine
 from ..measure.cgroup import ControlGroupPeak
+from ..measure.machine import OtherLoad
 from ..measure.meters import Figures, choose_meter
-from ..measure.other_load import OtherLoad
 from ..measure.probe import Probe
 from ..measure.spool import Spool
 from ..measure.variables import VariablesTimer
 from ..model import AwaitedWorker, Controller, Play, Profile, RemoteUsage, Result, Steps, Task
 from .monitor import Monitor
+from .output_dir import RunFolder
 from .pending import ItemOutcome, PendingResult, WorkerKey
-from .playbook import PlaybookRecording, RunningPlaybook
-from .run_folder import RunFolder
+from .playbook import PlaybookGroups, PlaybookRecording, RunningPlaybook
 from .settings import Command, Settings
 from .task_catalog import TaskCatalog
-from .worker_groups import PlaybookGroups
 
 _MITOGEN_WARNING = (
     "Under Mitogen the work is done outside Ansible's workers, so the profile has its times only. "

@@ -1,8 +1,7 @@
 """Says, while a task runs long, which hosts it is still waiting for."""
 
-from collections import defaultdict
-
 from ..._common.formatting import duration, first_few
+from ..._common.grouping import grouped
 from ..model import AwaitedWorker, Task
 
 _LONGEST_PAUSE_SECONDS = 300.0
@@ -17,14 +16,12 @@ class Reminders:
 
     def due_lines(self, workers: list[AwaitedWorker], now: float) -> list[str]:
         """Return a line for each task whose reminder is due."""
-        workers_by_task: dict[Task, list[AwaitedWorker]] = defaultdict(list)
-        for worker in workers:
-            if worker.task.short_action != "pause":  # That may have a prompt on the screen.
-                workers_by_task[worker.task].append(worker)
+        # A pause may have a prompt on the screen.
+        awaited = [worker for worker in workers if worker.task.short_action != "pause"]
 
         lines = []
         next_reminder_at = {}  # A task that is no longer late drops out, and starts afresh.
-        for task, task_workers in workers_by_task.items():
+        for task, task_workers in grouped(awaited, lambda worker: worker.task).items():
             waited = now - min(worker.start for worker in task_workers)
             if waited < self._interval:
                 continue

@@ -23,7 +23,7 @@ from ..analysis.summaries import (
     timed_items,
 )
 from ..model import Profile
-from .findings import advice_sentences, notes_on_advice, part_rows
+from .findings import advice_sentences, notes_on_advice, part_rows, total_table
 from .tables import host_figures, host_headings
 from .wording import interruption_note, seconds
 
@@ -138,10 +138,8 @@ def _total_lines(profile: Profile, layout: Layout) -> Iterator[str]:
 
 
 def _total_table(heading: str, totals: list[Total], layout: Layout) -> Iterator[str]:
-    rows = []
-    for total in totals[: layout.limit]:
-        rows.append([total.name, seconds(total.seconds), f"{total.task_count:,}"])
-    yield from table([heading, "Time", "Tasks"], rows)
+    whole = total_table(heading, totals[: layout.limit])
+    yield from table(whole.header, whole.texts())
     yield from _count_of_hidden_rows(len(totals), f"other {heading.lower()}", layout)
 
 

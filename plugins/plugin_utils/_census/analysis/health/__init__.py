@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from ...model import FAILED, MISSING, UNREACHABLE, Finding
-from . import devices, kernel_log, machine, mounts, scheduler, silence
+from . import devices, kernel_log, machine, scheduler, silence
 from .evidence import Evidence, Symptom
 
 
@@ -24,8 +24,8 @@ HEALTH_CHECKS = {
     MISSING: HealthCheck(silence.missing),
     UNREACHABLE: HealthCheck(silence.unreachable),
     FAILED: HealthCheck(silence.failed),
-    "dead_mount": HealthCheck(mounts.dead_mounts, reads=("mounts", "mounts.space")),
-    "full_mount": HealthCheck(mounts.full_mounts, reads=("mounts", "mounts.space")),
+    "dead_mount": HealthCheck(machine.dead_mounts, reads=("mounts", "mounts.space")),
+    "full_mount": HealthCheck(machine.full_mounts, reads=("mounts", "mounts.space")),
     "kernel_log": HealthCheck(kernel_log.events, reads=("kernel_log",)),
     "tainted": HealthCheck(kernel_log.taints, reads=("kernel",)),
     "memory_errors": HealthCheck(machine.memory_errors, reads=("memory", "memory.edac")),

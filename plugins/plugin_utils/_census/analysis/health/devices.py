@@ -24,7 +24,7 @@ class _Shortfall:
     """A link that runs below what both of its ends can do."""
 
     card: Card
-    place: str
+    address: str
     value: float
     most: float
     is_slot_known: bool
@@ -34,8 +34,8 @@ def dead_devices(evidence: Evidence) -> Iterator[Symptom]:
     """Find the cards that are still listed, and no longer answer."""
     dead = [card for card in evidence.cards if _is_dead(card)]
     for model, cards in grouped(dead, lambda card: card.model).items():
-        places = ", ".join(card.functions[0]["address"] for card in cards)
-        yield Symptom("critical", f"{model} no longer answers on its PCIe link", model, f"at {places}", len(cards))
+        locations = ", ".join(card.functions[0]["address"] for card in cards)
+        yield Symptom("critical", f"{model} no longer answers on its PCIe link", model, f"at {locations}", len(cards))
 
 
 def narrow_links(evidence: Evidence) -> Iterator[Symptom]:
@@ -58,9 +58,9 @@ def gpus_without_driver(evidence: Evidence) -> Iterator[Symptom]:
     if not gpus or not _tells_drivers(evidence, of_gpus=True):
         return
     are_for_jobs = evidence.node.configured.gpus or any(gpu["class"][:4] in _COMPUTE_GPU_CLASSES for gpu in gpus)
-    places = ", ".join(gpu["address"] for gpu in gpus)
+    locations = ", ".join(gpu["address"] for gpu in gpus)
     message = f"GPU driver: none that jobs can use on {counted(len(gpus), 'GPU')}"
-    yield Symptom("critical" if are_for_jobs else "warning", message, "", f"at {places}", len(gpus))
+    yield Symptom("critical" if are_for_jobs else "warning", message, "", f"at {locations}", len(gpus))
 
 
 def cards_without_driver(evidence: Evidence) -> Iterator[Symptom]:
@@ -100,15 +100,15 @@ def fabric_down(evidence: Evidence) -> Iterator[Symptom]:
 
 def slow_ports(evidence: Evidence) -> Iterator[Symptom]:
     """Find the InfiniBand links that came up on one lane, or at the lowest rate."""
-    places = []
+    locations = []
     for port in _fabric_ports(evidence):
         rate = port["rate_gbps"]
         is_in_use = port["state"] == "active" and port["link_layer"] == "InfiniBand"
         if is_in_use and rate and (port.get("lanes") == 1 or rate <= _SDR_GBPS):
-            places.append(f"{port_name(port)} at {rate:g} Gb/s")
-    if places:
+            locations.append(f"{port_name(port)} at {rate:g} Gb/s")
+    if locations:
         message = "An InfiniBand link runs on one lane or at the lowest rate"
-        yield Symptom("warning", message, "InfiniBand", ", ".join(places), len(places))
+        yield Symptom("warning", message, "InfiniBand", ", ".join(locations), len(locations))
 
 
 def ipoib_down(evidence: Evidence) -> Iterator[Symptom]:
@@ -187,8 +187,8 @@ def _links_to_cpu(device: Facts, devices: dict[str, Facts]) -> Iterator[list[Fac
 
 
 def _link_symptom(severity: str, model: str, shortfalls: list[_Shortfall], noun: str, template: str) -> Symptom:
-    places = {}
+    locations = {}
     for found in shortfalls:
-        places[found.place] = f"{template.format(found.value)} of {template.format(found.most)} at {found.place}"
+        locations[found.address] = f"{template.format(found.value)} of {template.format(found.most)} at {found.address}"
     amount = sum(found.most - found.value for found in shortfalls)
-    return Symptom(severity, f"{model} has a PCIe link below its {noun}", model, ", ".join(places.values()), amount)
+    return Symptom(severity, f"{model} has a PCIe link below its {noun}", model, ", ".join(locations.values()), amount)

@@ -1,14 +1,17 @@
-"""Faults of a node's memory, CPUs, clock and disks."""
+"""Faults of a node's memory, CPUs, clock, disks and mounts."""
 
 from collections.abc import Iterator
 
 from ...._common.formatting import counted, size
+from ...model import Facts
 from ..checks import is_slow_clock
 from .evidence import Evidence, Symptom
 
 _FREE_SHARE_WHEN_IDLE = 0.5
 _FREE_SHARE_OTHERWISE = 0.1
 _LEAST_STRAY_LOAD = 4
+_NEARLY_FULL = 0.95
+_FULL = 0.995
 
 
 def memory_errors(evidence: Evidence) -> Iterator[Symptom]:
@@ -90,3 +93,45 @@ def dead_nvme(evidence: Evidence) -> Iterator[Symptom]:
 
 def _loads(evidence: Evidence) -> list[float]:
     return list(evidence.subset("kernel").get("load") or [0])
+
+
+def dead_mounts(evidence: Evidence) -> Iterator[Symptom]:
+    """Find the mounts that did not answer."""
+    for mount in evidence.facts.get("mounts") or []:
+        if mount["responding"] is False:
+            point = mount["mount"]
+            yield Symptom("critical", f"Mount {point} is dead", point, f"{mount['source']}: {mount['error']}")
+
+
+def full_mounts(evidence: Evidence) -> Iterator[Symptom]:
+    """Find the writable mounts that lack space or inodes."""
+    for mount in evidence.facts.get("mounts") or []:
+        if not mount["read_only"]:
+            yield from _lack_of_space(mount)
+            yield from _lack_of_inodes(mount)
+
+
+def _lack_of_space(mount: Facts) -> Iterator[Symptom]:
+    if not mount["size_bytes"]:
+        return
+    available = mount["available_bytes"]
+    # As df counts it: what is kept for root is neither used nor available.
+    usable = mount["used_bytes"] + available
+    if usable:
+        detail = f"{size(available)} left of {size(mount['size_bytes'])}"
+        yield from _fullness(mount["mount"], "space", 1 - available / usable, detail)
+
+
+def _lack_of_inodes(mount: Facts) -> Iterator[Symptom]:
+    total = mount["inodes"]
+    if total:
+        available = mount["inodes_available"]
+        yield from _fullness(mount["mount"], "inodes", 1 - available / total, f"{available:,} left of {total:,}")
+
+
+def _fullness(point: str, resource: str, used_share: float, detail: str) -> Iterator[Symptom]:
+    if used_share >= _FULL:
+        yield Symptom("critical", f"Mount {point} is full: it is out of {resource}", point, detail)
+    elif used_share >= _NEARLY_FULL:
+        message = f"Mount {point} is nearly full: over {_NEARLY_FULL:.0%} of its {resource}"
+        yield Symptom("warning", message, point, detail)

@@ -57,11 +57,8 @@ def on_free(profile: Profile, replay: Replay) -> Iterator[Advice]:
 def _could_run_free(play: Play, stages: list[Stage]) -> bool:
     if not play.strategy.endswith("linear") or play.stops_all_hosts or len(_hosts_of(stages)) < 2:
         return False
-    for stage in stages:
-        keywords = stage.jobs[0].result.task.keywords
-        if keywords.run_once or keywords.any_errors_fatal:
-            return False
-    return True
+    all_keywords = (stage.jobs[0].result.task.keywords for stage in stages)
+    return not any(keywords.run_once or keywords.any_errors_fatal for keywords in all_keywords)
 
 
 def on_serial(profile: Profile, replay: Replay) -> Iterator[Advice]:
@@ -135,10 +132,7 @@ def _stages_by_play(profile: Profile, replay: Replay) -> Iterator[tuple[Play, li
 
 
 def _jobs_of(stages: list[Stage]) -> list[Job]:
-    jobs = []
-    for stage in stages:
-        jobs += stage.jobs
-    return jobs
+    return [job for stage in stages for job in stage.jobs]
 
 
 def _hosts_of(stages: list[Stage]) -> list[str]:

@@ -1,14 +1,25 @@
-"""The columns of a table of probes, and the figures above it."""
+"""What the terminal and the page share: the answer, the figures above the tables, and the tables' columns."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
 from ..._common.errors import InsightError
-from ..._common.formatting import UNKNOWN, duration, number, percent, size
-from ..._report.table import Figure
+from ..._common.formatting import UNKNOWN, duration, hours_text, number, percent, size
+from ..._report.table import Badge, Figure, Row, Table, figure
+from ..verdict import pending_sentences
+from ..watch import Report
 
 # These are the tables of a result, each with the heading of its names.
 TABLES = {"probes": "Operation", "users": "User", "cycles": "Scheduler"}
+# These are the levels of a report, the worst first.
+BADGES = {
+    "down": Badge("down", "critical"),
+    "saturated": Badge("saturated", "critical"),
+    "busy": Badge("busy", "warning"),
+    "unknown": Badge("unknown", "info"),
+    "ok": Badge("ok", "ok"),
+}
 
 
 @dataclass(frozen=True)
@@ -107,3 +118,79 @@ def headline(result: dict[str, Any]) -> list[tuple[str, str]]:
         if value is not None:
             figures.append((str(value), name))
     return [(value, label) for value, label in figures if value != UNKNOWN]
+
+
+def pending_tables(pending: dict[str, Any]) -> list[Table]:
+    """Make those of the three tables on pending jobs that have rows.
+
+    The most telling columns come first, since a narrow terminal loses the last ones.
+    """
+    tables = [
+        _reasons(pending["reasons"]),
+        _never_start(pending["never_start"]),
+        _drained_nodes(pending["drained_nodes"]),
+    ]
+    return [table for table in tables if table.rows]
+
+
+def _reasons(reasons: list[dict[str, Any]]) -> Table:
+    rows = []
+    for reason in reasons:
+        core_hours = None
+        if reason["core_seconds"] is not None:
+            core_hours = reason["core_seconds"] / 3600
+        cells = [
+            reason["reason"],
+            figure(reason["jobs"], number),
+            figure(reason["cores"], number),
+            figure(reason["longest_wait_seconds"], duration),
+            figure(core_hours, hours_text),
+            figure(reason["jobs_without_limit"], number),
+        ]
+        rows.append(Row(cells))
+    header = ["Pending for", "Jobs", "Cores", "Longest wait", "Core-hours asked", "Jobs with no time limit"]
+    return Table(header, rows, 1, "Pending work, by Slurm's reason", main_columns=(1,), link="reason")
+
+
+def _never_start(jobs: list[dict[str, Any]]) -> Table:
+    rows = []
+    for job in jobs:
+        cells = [job["id"], job["reason"], job["user"], job["partition"]]
+        cells += [figure(job["jobs"], number), figure(job["wait_seconds"], duration)]
+        rows.append(Row(cells, [("Cause", job["cause"])]))
+    header = ["Can never start", "Reason", "User", "Partition", "Jobs", "Waited"]
+    return Table(header, rows, 4, "Jobs that can never start without a change", main_columns=(1,), link="job")
+
+
+def _drained_nodes(nodes: list[dict[str, Any]]) -> Table:
+    rows = []
+    for node in nodes:
+        cells = [node["name"], node["reason"] or UNKNOWN, node["state"], node["set_by"] or UNKNOWN]
+        cells += [figure(node["age_seconds"], duration), figure(node["lost_cores"], number)]
+        rows.append(Row(cells))
+    header = ["Node", "Reason", "State", "Set by", "Age", "Cores lost"]
+    return Table(header, rows, 4, "Nodes that are drained or down", main_columns=(1,), link="node")
+
+
+def worst_first(reports: list[Report]) -> list[Report]:
+    """Sort daemons by their level."""
+    return sorted(reports, key=lambda report: list(BADGES).index(report["level"]))
+
+
+def count_by_level(reports: list[Report]) -> Counter[str]:
+    """Count the daemons at each level, the worst first."""
+    return Counter(report["level"] for report in worst_first(reports))
+
+
+def answer_sentence(reports: list[Report]) -> str:
+    """Give the worst verdict, after a count of the levels if there are several daemons."""
+    worst = worst_first(reports)[0]
+    verdict = str(worst["verdict"])
+    if worst["pending"]:
+        verdict += f" {pending_sentences(worst['pending'])}"
+    if len(reports) == 1:
+        return verdict
+    counts = []
+    for level, count in count_by_level(reports).items():
+        counts.append(f"{count} {'is' if count == 1 else 'are'} {level}")
+    return f"Of {len(reports)} daemons, {', '.join(counts)}. {verdict}"
