@@ -16,7 +16,7 @@ from ..plugin_utils._common.files import OutputFolder
 from ..plugin_utils._common.formatting import printable
 from ..plugin_utils._daemons.rounds import breaches, check_options, post_reports, sample_in_rounds, unchecked
 from ..plugin_utils._daemons.views import terminal
-from ..plugin_utils._daemons.views.files import report_path, write_files
+from ..plugin_utils._daemons.views.files import write_files
 from ..plugin_utils._daemons.watch import Watch, watches_of
 
 
@@ -63,7 +63,8 @@ class ActionModule(HostAction, RoleAction):
     def _report_lines(self, folder: OutputFolder | None) -> list[str]:
         if folder is None:
             return []
-        return [f"{'Would write' if self.check_mode else 'Report:'} {report_path(folder)}"]
+        page = "daemon_top.json" if missing_libraries("plotly") else "daemon_top.html"
+        return [f"{'Would write' if self.check_mode else 'Report:'} {folder.path / page}"]
 
     def _watch(self, options: dict[str, Any], watches: list[Watch], folder: OutputFolder | None) -> None:
         daemon_info = partial(self.run_module, "daemon_info")

@@ -165,10 +165,7 @@ def group_cpus(keys: Mapping[int, Hashable]) -> CpuSets:
 
 
 def _first_of(fields: Dict[str, str], *keys: str) -> Optional[str]:
-    for key in keys:
-        if key in fields:
-            return fields[key]
-    return None
+    return next((fields[key] for key in keys if key in fields), None)
 
 
 def _arm_model(implementer: str, part: str) -> str:

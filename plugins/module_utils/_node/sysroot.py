@@ -114,12 +114,8 @@ def first_few(names: List[str]) -> str:
 
 def numbered(names: List[str], prefix: str) -> List[int]:
     """Return the numbers of names such as cpu0 and cpu1, in order."""
-    numbers = []
-    for name in names:
-        suffix = name[len(prefix) :]
-        if name.startswith(prefix) and suffix.isdigit():
-            numbers.append(int(suffix))
-    return sorted(numbers)
+    suffixes = [name[len(prefix) :] for name in names if name.startswith(prefix)]
+    return sorted(int(suffix) for suffix in suffixes if suffix.isdigit())
 
 
 def leading_number(text: Optional[str]) -> Optional[float]:

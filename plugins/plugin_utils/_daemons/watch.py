@@ -5,8 +5,7 @@ from typing import Any
 
 from ...module_utils._scheduler.errors import SchedulerError
 from ...module_utils._scheduler.stats.compare import compare
-from .history import History, busiest
-from .verdict import judge, never_start_jobs
+from .verdict import History, busiest, judge, never_start_jobs
 
 MAX_ROUNDS_KEPT = 1000
 _TREND_FIGURES = ("sampled_at", "interval_seconds", "duty_cycle", "rpc_load", "ops_per_second", "restarted")

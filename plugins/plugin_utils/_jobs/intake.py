@@ -271,9 +271,7 @@ def _lines_clause(batch: _Batch, condition: str, threads: int) -> str:
     """Make the `with` clause that gives a reader's query its table `lines`."""
     paths = [quoted(chunk.path) for chunk in batch.chunks.values()]
     # DuckDB gives each read_text one thread, so the files are dealt out among several.
-    shares = []
-    for thread in range(min(threads, len(paths))):
-        shares.append(f"from read_text([{', '.join(paths[thread::threads])}])")
+    shares = [f"from read_text([{', '.join(paths[thread::threads])}])" for thread in range(min(threads, len(paths)))]
     return f"""
         with chunks as (
             select parse_filename(filename)::bigint as chunk_number, string_split(content, chr(10)) as texts

@@ -12,8 +12,8 @@ from typing import Any, Protocol
 from .._common.errors import InsightError
 from .model import MAX_CORES, Session
 from .readers.loading import load_session
-from .readers.logins import refuse_url
 from .readers.mongo import Database
+from .readers.values import refuse_url
 
 _STATUS_IF_MISSING = 44
 _FILE_PATTERNS = ("*.prof", "*.exec.sh", "agent_0.cfg", "agent.0.cfg", "[tup]mgr.*.json", "*.session.*.json")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._census.model import REACHABLE, Node
-from .._jobs.filters import Filter
+from .._jobs.selection import Filter
 
 
 @dataclass(frozen=True)

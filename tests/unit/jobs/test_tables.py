@@ -8,7 +8,7 @@ import duckdb
 import openpyxl
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
-from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.readers.tables.numbers import NumberRespeller
+from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.readers.tables.reading import NumberRespeller
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.sources import Chunk, Source
 from hypothesis import given
 from hypothesis import strategies as st

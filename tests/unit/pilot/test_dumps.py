@@ -10,7 +10,7 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import 
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers import documents as json_documents
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers import runs
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers.loading import load_session
-from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers.logins import redacted_copy
+from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers.values import redacted_copy
 from hypothesis import given
 from hypothesis import strategies as st
 

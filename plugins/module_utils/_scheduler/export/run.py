@@ -12,7 +12,7 @@ from typing import Any, Dict, Iterable, Iterator, List, Optional
 from ..._files import make_folder, parse_mode, replace_file
 from ..errors import SchedulerError
 from ..shell import Shell
-from . import accelerator, gridengine, htcondor, lsf, pbs, slurm, slurm_conf
+from . import accelerator, gridengine, htcondor, lsf, pbs, slurm
 from .clock import host_timezone, to_epoch
 from .request import Request
 
@@ -53,7 +53,7 @@ def export_jobs(options: Dict[str, Any], check_mode: bool = False) -> Dict[str, 
             files.append(path)
             if _write_archive(path, chain([first_line], lines), check_mode, mode):
                 changed = True
-        conf_lines = slurm_conf.lines_of(request) if options.get("slurm_conf") and scheduler == "slurm" else []
+        conf_lines = slurm.conf_lines(request) if options.get("slurm_conf") and scheduler == "slurm" else []
         conf_path = os.path.join(dest, "slurm.conf.gz") if conf_lines else None
         if conf_path:
             changed |= _write_archive(conf_path, conf_lines, check_mode, mode)

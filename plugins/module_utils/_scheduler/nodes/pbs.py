@@ -144,30 +144,17 @@ def _features(records: List[Record]) -> List[str]:
 
 
 def _all_words(records: List[Record], *keys: str) -> List[str]:
-    found = set()
-    for record in records:
-        for key in keys:
-            found.update(words(record.get(key)))
-    return sorted(found)
+    return sorted({word for record in records for key in keys for word in words(record.get(key))})
 
 
 def _first_value(records: List[Record], *keys: str) -> Optional[str]:
-    for record in records:
-        for key in keys:
-            if record.get(key):
-                return str(record[key])
-    return None
+    return next((str(record[key]) for record in records for key in keys if record.get(key)), None)
 
 
 def _total(
     records: List[Record], read: Callable[[object], Optional[int]], key: str, torque_key: str = ""
 ) -> Optional[int]:
     """The sum over the virtual nodes, or None if none of them tells."""
-    amounts = []
-    for record in records:
-        amount = read(record.get(key, record.get(torque_key)))
-        if amount is not None:
-            amounts.append(amount)
-    if not amounts:
-        return None
-    return sum(amounts)
+    amounts = [read(record.get(key, record.get(torque_key))) for record in records]
+    known = [amount for amount in amounts if amount is not None]
+    return sum(known) if known else None

@@ -1,14 +1,15 @@
 """Slurm's nodes, from scontrol or sinfo."""
 
 import re
-from typing import Any, Dict, Iterator, List, Optional, Sequence, Tuple
+from typing import Any, Dict, Iterator, List, NamedTuple, Optional, Sequence, Tuple
 
 from ..errors import SchedulerError
 from ..saved import json_in
 from ..shell import Shell
-from .gres import gpu_entries, gres_items
 from .node import Node, count, matching_states, mebibytes, ranked, unreadable_line, words
 
+# The type of a MIG slice holds its profile, as in 3g.40gb, a100_1g.5gb or a100_2g.
+_MIG_PROFILE = re.compile(r"(?<![a-z0-9])([1-7])g(?![a-z0-9])")
 # Unlike sinfo, this lists nodes that are in no partition, and cuts no value short.
 COMMAND = "scontrol --all --oneliner show nodes"
 # The columns of sinfo's output if it has no header.
@@ -32,6 +33,32 @@ _SIGNS = (
 )
 # Slurm adds who gave the reason and when, as in [root@2026-01-31T18:00:00].
 _REASON = re.compile(r"\sReason=(.*?)(?: \[[^\s\]@]*@[^\]\n]*\]|$)", re.MULTILINE)
+
+
+class GpuEntry(NamedTuple):
+    """The GPUs of one type."""
+
+    type: str  # empty if it is not given
+    number: int
+    mig_units: int  # the sevenths of a GPU in each slice, or 0 for whole GPUs
+
+
+def gres_items(gres: str) -> List[str]:
+    """Split a Gres, and leave out what Slurm adds in brackets, as in gpu:a100:2(S:0,1),gpu:1g.5gb:7,shard:8."""
+    return [item for item in re.sub(r"\([^)]*\)", "", gres).split(",") if item]
+
+
+def gpu_entries(gres: str) -> List[GpuEntry]:
+    """List the entries that are GPUs or slices of them."""
+    entries = []
+    for item in gres_items(gres):
+        name, *parts = item.split(":")
+        if name == "gpu":
+            number = int(parts.pop()) if parts and parts[-1].isdecimal() else 1
+            gpu_type = parts[0] if parts else ""
+            profile = _MIG_PROFILE.search(gpu_type.lower())
+            entries.append(GpuEntry(gpu_type, number, int(profile.group(1)) if profile else 0))
+    return entries
 
 
 def query(shell: Shell) -> List[Node]:

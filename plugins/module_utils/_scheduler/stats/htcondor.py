@@ -222,8 +222,5 @@ def _scaled(value: "Optional[float]", factor: float) -> "Optional[float]":
 
 def _recent_rate(ad: Ad) -> "Optional[float]":
     """The commands a second over the shortest window that the daemon publishes."""
-    for window in ("4m", "20m", "4h"):
-        rate = ad.number(f"DCCommandsPerSecond_{window}")
-        if rate is not None:
-            return rate
-    return None
+    rates = (ad.number(f"DCCommandsPerSecond_{window}") for window in ("4m", "20m", "4h"))
+    return next((rate for rate in rates if rate is not None), None)

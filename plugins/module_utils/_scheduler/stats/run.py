@@ -2,6 +2,7 @@
 
 import re
 import time
+from itertools import groupby
 from typing import Any, Dict, List, Sequence
 
 from ..classads import Ad, parse_ads
@@ -129,13 +130,8 @@ def saved_samples(paths: "Sequence[str]", attrs: "Sequence[str]") -> "List[Sampl
 
 def _without_repeats(samples: "List[Sample]") -> "List[Sample]":
     """A sample that was saved twice makes no round, unless there is no other."""
-    distinct = [samples[0]]
-    for sample in samples[1:]:
-        if sample != distinct[-1]:
-            distinct.append(sample)
-    if len(distinct) < 2:
-        return samples[:2]
-    return distinct
+    distinct = [sample for sample, _ in groupby(samples)]
+    return distinct if len(distinct) > 1 else samples[:2]
 
 
 def _read(path: str, attrs: "Sequence[str]") -> "List[Sample]":

@@ -1,6 +1,6 @@
 """What is compared between peers, and between one census and the next.
 
-A new comparison is a row in CHECKS, and a line in traits.py or device_traits.py that gives a node its value.
+A new comparison is a row in CHECKS, and a line in traits.py that gives a node its value.
 """
 
 import operator

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..model import Facts, Finding, Node
-from .device_traits import port_name
+from .traits import port_name
 
 
 @dataclass(frozen=True)

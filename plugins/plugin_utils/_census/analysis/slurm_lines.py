@@ -1,6 +1,6 @@
 """Corrected NodeName= lines for slurm.conf."""
 
-from ....module_utils._scheduler.nodes.gres import gres_items
+from ....module_utils._scheduler.nodes.slurm import gres_items
 from ..._common.grouping import grouped
 from ..._common.hostnames import fold
 from ..._common.units import MIB

@@ -234,7 +234,7 @@ def _until(written: Any) -> float | None:
         if len(value) <= len("2026-01-31"):
             moment = datetime.combine(date.fromisoformat(value), time(23, 59, 59))
         else:
-            moment = datetime.fromisoformat(value.replace("Z", "+00:00"))
+            moment = datetime.fromisoformat(value)
         return min(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp(), _LATEST_TIME)
     except ValueError:
         raise TypeError("a date such as 2026-01-31") from None

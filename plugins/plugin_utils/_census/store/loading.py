@@ -7,6 +7,7 @@ from pathlib import Path
 from ..._common.documents import read_json
 from ..._common.errors import InsightError
 from ..._common.formatting import instant
+from ..._common.grouping import grouped
 from ..._common.hostnames import fold, in_natural_order
 from ..analysis.health.evidence import EVENT_AGE
 from ..model import Node
@@ -74,17 +75,12 @@ def _resolved(folder: str | Path) -> Path:
 
 
 def _latest_by_host(nodes: list[Node], notes: list[str]) -> dict[str, Node]:
-    latest: dict[str, Node] = {}
-    repeated = set()
-    for node in nodes:
-        earlier = latest.get(node.host)
-        if earlier:
-            repeated.add(node.host)
-        if not earlier or (node.collected_at or 0) >= (earlier.collected_at or 0):
-            latest[node.host] = node
+    by_host = grouped(nodes, lambda node: node.host)
+    repeated = [host for host, copies in by_host.items() if len(copies) > 1]
     if repeated:
         notes.append(f"The latest file was used for hosts that have several: {fold(repeated)}")
-    return latest
+    # In a tie, the file that was read last counts.
+    return {host: max(reversed(copies), key=lambda node: node.collected_at or 0) for host, copies in by_host.items()}
 
 
 def _read_folder(folder: Path, reading: _Reading) -> Iterator[Node]:
@@ -125,10 +121,8 @@ def _host_folders(folder: Path) -> list[Path]:
     if (folder / TEXTS).is_dir():
         folder = folder / TEXTS
     subfolders = [path for path in _visible_entries(folder) if path.is_dir()]
-    for subfolder in subfolders:
-        if (subfolder / "cpuinfo.txt").exists() or (subfolder / "lscpu.txt").exists():
-            return subfolders
-    return []
+    has_cpu = any((path / name).exists() for path in subfolders for name in ("cpuinfo.txt", "lscpu.txt"))
+    return subfolders if has_cpu else []
 
 
 def _json_files(folder: Path, host_folders: list[Path]) -> list[Path]:

@@ -13,12 +13,11 @@ from ..._common.errors import InsightError
 from ..analysis import written_values
 from ..analysis.checks import CHECKS
 from ..analysis.counters import add_counters
-from ..analysis.device_traits import find_cards
 from ..analysis.health import diagnose
 from ..analysis.health.evidence import EVENT_AGE, Evidence
 from ..analysis.health.kernel_log import add_log_counts
 from ..analysis.health.silence import NO_ANSWER, OLD_PYTHON
-from ..analysis.traits import add_traits
+from ..analysis.traits import add_traits, find_cards
 from ..model import FAILED, MISSING, REACHABLE, UNREACHABLE, Configured, Facts, Hardware, Node
 from .layout import file_name
 from .upgrade import upgrade_from_format_1

@@ -186,7 +186,4 @@ def _copy(source: Path, folder: OutputFolder, relative_path: str) -> None:
 
 def _node_files(folder_or_glob: str) -> list[Path]:
     folders = [folder_or_glob] if os.path.isdir(folder_or_glob) else glob.glob(folder_or_glob)
-    paths: list[Path] = []
-    for folder in folders:
-        paths += Path(folder, NODES).glob("[!.]*.json")
-    return sorted(paths)
+    return sorted(path for folder in folders for path in Path(folder, NODES).glob("[!.]*.json"))

@@ -178,10 +178,7 @@ def _node_row(node: Node, worst_severity: str | None) -> list[Cell]:
 
 
 def _add_changes(book: Workbook, changes: list[Summary]) -> None:
-    rows = []
-    for change in changes:
-        for host in change["hosts"]:
-            rows.append([host, change["check"], change["message"]])
+    rows = [[host, change["check"], change["message"]] for change in changes for host in change["hosts"]]
     _add_list(book, "Changes", ["Host", "Check", "Change"], rows)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 from ..._common.errors import missing_libraries
@@ -31,13 +30,6 @@ _FIGURES = (
 )
 # The table in a result, the label of its names, and what those names are.
 _TABLES = (("probes", "probe", "operation"), ("users", "user", "user"), ("cycles", "cycle", "scheduler"))
-
-
-def report_path(folder: OutputFolder) -> Path:
-    """The file to point a reader to: the page, or without Plotly the JSON file."""
-    if missing_libraries("plotly"):
-        return folder.path / "daemon_top.json"
-    return folder.path / "daemon_top.html"
 
 
 def write_files(folder: OutputFolder, reports: list[Report], layout: Layout) -> None:

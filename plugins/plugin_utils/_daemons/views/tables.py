@@ -80,11 +80,8 @@ def sort_key(name: str) -> str:
 
 def columns_of(column_set: str, sort: str, rows: list[dict[str, Any]]) -> list[Column]:
     """Choose the columns to show. The sorted one comes first, and those that the scheduler lacks are left out."""
-    columns = []
-    for key in dict.fromkeys([sort, *_SETS[column_set].split()]):
-        if key != "name" and any(row[key] is not None for row in rows):
-            columns.append(_COLUMNS[key])
-    return columns
+    keys = dict.fromkeys([sort, *_SETS[column_set].split()])
+    return [_COLUMNS[key] for key in keys if key != "name" and any(row[key] is not None for row in rows)]
 
 
 def sorted_rows(rows: list[dict[str, Any]], sort: str) -> list[dict[str, Any]]:

@@ -172,10 +172,7 @@ def _table(heading: str, all_rows: list[dict[str, Any]], layout: Layout) -> list
 
 
 def _room_for_names(columns: list[list[str]], layout: Layout) -> int:
-    room = layout.width
-    for cells in columns:
-        room -= 2 + max(map(len, cells))  # Two spaces lie before each column.
-    return room
+    return layout.width - sum(2 + max(map(len, cells)) for cells in columns)  # Two spaces lie before each column.
 
 
 def _shortened(name: str, width: int) -> str:

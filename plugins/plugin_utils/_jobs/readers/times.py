@@ -90,9 +90,7 @@ def with_plain_times(
 
 def odd_line_pattern(forms: Mapping[int, str]) -> re.Pattern[bytes]:
     """Make a pattern that finds a line end, if a field of the line after it does not have the form for its index."""
-    fields = []
-    for index in range(max(forms, default=0) + 1):
-        fields.append(forms.get(index, r"[^\x1f\n]*+"))
+    fields = [forms.get(index, r"[^\x1f\n]*+") for index in range(max(forms, default=0) + 1)]
     plain_line = r"\x1f".join(f"(?:{form})" for form in fields)
     return re.compile(rf"\n(?!{plain_line}[\x1f\n]|\Z)".encode())
 
@@ -235,9 +233,7 @@ def _in_plain_words(text: str) -> str:
 
 
 def _hour_of_day(hour: int, half: str) -> int:
-    if half == "p":
-        return hour % 12 + 12
-    return hour % 12
+    return hour % 12 + (12 if half == "p" else 0)
 
 
 def _plain_clock(clock: re.Match[str]) -> str | None:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -40,10 +40,8 @@ def state_times(session: Session) -> list[dict[str, Any]]:
 def _states_in_order(session: Session) -> list[str]:
     """The order is that of the longest path that tasks took, and among those of the most usual one."""
     tasks_on_path = Counter(tuple(task.states) for task in session.tasks.values())
-    states: dict[str, None] = {}
-    for path in sorted(tasks_on_path, key=lambda path: (-len(path), -tasks_on_path[path])):
-        states.update(dict.fromkeys(path))
-    return list(states)
+    paths = sorted(tasks_on_path, key=lambda path: (-len(path), -tasks_on_path[path]))
+    return list(dict.fromkeys(chain(*paths)))
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,7 @@ from ..._common.errors import InsightError
 from ..._common.json_stream import PIECE_CHARACTERS, JsonStream
 from ..._common.text import open_text
 from ..model import MAX_TASKS, Pilot, Session, Task, final_state_time, in_time_order, last_state, time_of_leaving
-from .logins import redacted_copy, without_logins
-from .values import as_count, as_dict, as_gpus, as_integer, as_list, as_text, as_time
+from .values import as_count, as_dict, as_gpus, as_integer, as_list, as_text, as_time, redacted_copy, without_logins
 
 Document = dict[str, Any]
 TypedDocument = tuple[str, Any]  # A document follows its type, which is session, pilot or task.
@@ -192,19 +191,15 @@ def _submitted(document: Document, states: dict[str, float]) -> float | None:
 
 def _description(document: Document) -> Document:
     """Return the fields of the description that are set. SAGA-Pilot spelled their names in CamelCase."""
-    fields = {}
-    for name, value in as_dict(document.get("description")).items():
-        if value:
-            fields[_snake_case(name)] = value
+    fields = {_snake_case(name): value for name, value in as_dict(document.get("description")).items() if value}
     description: Document = redacted_copy(fields)
     return description
 
 
 def _states(document: Document, working_state: str) -> dict[str, float]:
     """Return when each state was first entered."""
-    history = []
-    for entry in map(as_dict, as_list(document.get("statehistory"))):
-        history.append((entry.get("state"), entry.get("timestamp")))
+    entries = map(as_dict, as_list(document.get("statehistory")))
+    history = [(entry.get("state"), entry.get("timestamp")) for entry in entries]
     if not history and document.get("submitted"):
         history = [
             ("PENDING", document["submitted"]),

@@ -22,7 +22,7 @@ from ..model import (
     last_state,
     time_of_leaving,
 )
-from .logins import without_logins
+from .values import without_logins
 
 MAX_LINE_CHARACTERS = 8 * 2**20
 _HEADER = "time,event,comp,thread,uid,state,msg"

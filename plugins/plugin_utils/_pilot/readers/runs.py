@@ -11,9 +11,8 @@ from ..._jobs.sources import Source
 from ..model import FINAL_STATES, Session, Task
 from .folder import is_session_folder
 from .loading import load_session
-from .logins import refuse_url
 from .mongo import DEFAULT_DATABASE, Database
-from .values import as_number
+from .values import as_number, refuse_url
 
 _MANAGER_KEY = re.compile(r'"([put]mgr|pilotmanager|unitmanager)"\s*:')
 _STATES = {"DONE": "COMPLETED", "CANCELED": "CANCELLED"}

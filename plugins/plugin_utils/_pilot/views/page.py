@@ -10,7 +10,7 @@ from ..analysis.activity import Activity
 from ..analysis.placement import Placement
 from ..analysis.summary import Summary
 from ..model import Session
-from . import tables, wording
+from . import wording
 from .timeline import STYLES, timeline_section
 
 MAX_TASKS_LISTED = 500_000  # More would make a page that a browser cannot open.
@@ -39,19 +39,19 @@ def _blocks(session: Session, summary: Summary, activity: Activity, placements: 
     yield _answer(summary)
     for note in summary["notes"]:
         yield Notice(note)
-    yield from table_section("Where the core time went", tables.allocation_table(summary))
-    yield from table_section("Failed tasks", tables.failure_table(summary["failed_tasks"]))
+    yield from table_section("Where the core time went", wording.allocation_table(summary))
+    yield from table_section("Failed tasks", wording.failure_table(summary["failed_tasks"]))
     start, end = _period(session, placements)
     yield from timeline_section(session, placements, start, end)
     if summary["over_time"] and len(session.tasks) > 1:
         yield Heading("Concurrency and throughput")
         origin = "the first pilot started" if placements else "the session began"
         yield from charts_over_time(activity.over_time(start, end), origin)
-    yield from table_section("Pilots", tables.pilot_table(summary))
-    yield from table_section("Time in each state", tables.state_table(summary["state_times"]))
-    yield from table_section("Stragglers", tables.straggler_table(summary["stragglers"]))
+    yield from table_section("Pilots", wording.pilot_table(summary))
+    yield from table_section("Time in each state", wording.state_table(summary["state_times"]))
+    yield from table_section("Stragglers", wording.straggler_table(summary["stragglers"]))
     if len(session.tasks) <= MAX_TASKS_LISTED:
-        yield from table_section("All tasks", tables.task_table(session))
+        yield from table_section("All tasks", wording.task_table(session))
     else:
         yield Notice(f"Above {MAX_TASKS_LISTED:,} tasks there is no table of them all. profile.json has one.", "info")
 

@@ -6,7 +6,7 @@ from ..._common.formatting import number
 from ..._report.table import Table
 from ..._report.terminal import table
 from ..analysis.summary import Summary
-from . import tables, wording
+from . import wording
 
 _MAX_ROWS = 5
 
@@ -17,12 +17,12 @@ def terminal_lines(summary: Summary) -> Iterator[str]:
     yield f"{summary['session']['id']}: {wording.counts(summary)}"
     yield "; ".join(_headline_figures(summary))
 
-    yield from _table_lines(tables.allocation_table(summary))
+    yield from _table_lines(wording.allocation_table(summary))
     longest_states = sorted(summary["state_times"], key=lambda state: -state["total_seconds"])
-    yield from _first_rows(tables.pilot_table(summary), totals["pilots"])
-    yield from _first_rows(tables.state_table(longest_states), len(longest_states))
-    yield from _first_rows(tables.straggler_table(summary["stragglers"]), totals["stragglers"])
-    yield from _first_rows(tables.failure_table(summary["failed_tasks"]), totals["failed"])
+    yield from _first_rows(wording.pilot_table(summary), totals["pilots"])
+    yield from _first_rows(wording.state_table(longest_states), len(longest_states))
+    yield from _first_rows(wording.straggler_table(summary["stragglers"]), totals["stragglers"])
+    yield from _first_rows(wording.failure_table(summary["failed_tasks"]), totals["failed"])
 
     if summary["notes"]:
         yield ""

@@ -121,7 +121,8 @@ def _usage_of_run(profile: Profile) -> Usage:
 
 
 def _usage_by_task(profile: Profile) -> dict[TaskName, Usage]:
-    groups = grouped(map(_without_packaging, profile.results), _task_name)
+    results = map(_without_packaging, profile.results)
+    groups = grouped(results, lambda result: TaskName(result.task.play, result.task.role, result.task.name))
     return {name: usage_of(results) for name, results in groups.items()}
 
 
@@ -147,10 +148,6 @@ def _agree(one: str | None, other: str | None) -> bool:
 def _without_packaging(result: Result) -> Result:
     """Leave out the packaging of a module, which moves to another task when tasks are added or removed."""
     return replace(result, start=result.end - result.own_seconds, packaging_seconds=None, packaging_cpu_seconds=None)
-
-
-def _task_name(result: Result) -> TaskName:
-    return TaskName(result.task.play, result.task.role, result.task.name)
 
 
 def _changes(name: TaskName | None, before: Usage, after: Usage, figures: list[str]) -> list[Change]:

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 
 from ..model import Profile
-from .advice import connections, hosts, main_process, scheduling, tasks
+from .advice import hosts, scheduling, tasks
 from .advice.model import Advice
 from .replay import Replay
 from .time_parts import PARTS, Parts, time_parts
 from .workload import Workload, workload_of
 
 _ADVISERS = (
-    connections.on_pipelining,
-    connections.on_control_persist,
+    hosts.on_pipelining,
+    hosts.on_control_persist,
     scheduling.on_forks,
     scheduling.on_free,
     scheduling.on_serial,
@@ -21,8 +21,8 @@ _ADVISERS = (
     tasks.on_loops,
     tasks.on_skips,
     tasks.on_retries,
-    main_process.on_inventory,
-    main_process.on_variables,
+    tasks.on_inventory,
+    tasks.on_variables,
 )
 _SHORTEST_SECONDS = 1.0
 _SMALLEST_SHARE = 0.05

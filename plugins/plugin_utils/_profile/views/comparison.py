@@ -8,7 +8,7 @@ from ..._common.formatting import counted, first_few, printable, size
 from ..._report.terminal import table
 from ..analysis.compare import Change, Comparison, TaskName
 from ..model import name_with_role
-from .wording import seconds
+from .findings import seconds
 
 _COLUMNS_AFTER_THE_TASK = ["Figure", "Baseline", "Current", "Change"]
 _FIGURE_LABELS = {

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..._common.formatting import number, percent
+from ..._common.formatting import UNKNOWN, duration, first_few, number, percent
 from ..._report.table import Cell, Table, figure
 from ..analysis.findings import Findings, findings_of
 from ..analysis.summaries import Total, by_line, by_module, by_play
 from ..analysis.time_parts import PARTS, Parts
 from ..model import Profile
-from .wording import rough_duration, seconds
 
 _PART_LABELS = {
     "startup": "Starting Ansible",
@@ -100,7 +99,26 @@ def notes_on_advice(profile: Profile, findings: Findings) -> Iterator[str]:
 
 def total_table(heading: str, totals: list[Total]) -> Table:
     """Make the table of the totals by source line, module or play."""
-    rows: list[list[Cell]] = []
-    for total in totals:
-        rows.append([total.name, figure(total.seconds, seconds), figure(total.task_count, number)])
+    rows = [(total.name, figure(total.seconds, seconds), figure(total.task_count, number)) for total in totals]
     return Table([heading, "Time", "Tasks"], rows, main_columns=(1,))
+
+
+def seconds(value: float | None) -> str:
+    """Format a time as ansible.posix.profile_tasks does, such as "2.79s"."""
+    if value is None:
+        return UNKNOWN
+    return f"{value:,.2f}s"
+
+
+def rough_duration(value: float) -> str:
+    """Format a predicted time, of which only two figures mean anything."""
+    return duration(float(f"{value:.2g}"))
+
+
+def interruption_note(profile: Profile) -> str:
+    """Say that a run was cut short, and what was still running."""
+    note = "The run was cut short, so this is only what had finished."
+    running = [f'"{result.task.label}" on {result.host}' for result in profile.unfinished]
+    if running:
+        note += f" Still running: {first_few(running)}."
+    return note

@@ -13,10 +13,18 @@ from ..._report.timeline import Detail, Style, timeline
 from ..analysis.findings import Findings, findings_of
 from ..analysis.summaries import TaskSummary, by_line, by_module, by_play, by_task
 from ..model import FATAL_OUTCOMES, PROCESS_METER, Profile, Result
-from .findings import advice_sentences, largest_parts, notes_on_advice, part_rows, share_of_run, total_table
+from .findings import (
+    advice_sentences,
+    largest_parts,
+    notes_on_advice,
+    part_rows,
+    rough_duration,
+    seconds,
+    share_of_run,
+    total_table,
+)
 from .tables import failure_table, host_table, item_table, role_table, task_table
 from .trace import host_lanes, spans
-from .wording import rough_duration, seconds
 
 _STYLES = {
     "ok": Style("#00815e"),
@@ -159,10 +167,7 @@ def _success(profile: Profile, tasks: list[TaskSummary]) -> Iterator[str]:
 
 def _failures_left_out(results: list[Result]) -> str:
     outcomes = Counter(result.outcome for result in results)
-    counts = []
-    for outcome in ("rescued", "ignored"):
-        if outcomes[outcome]:
-            counts.append(counted(outcomes[outcome], f"{outcome} failure"))
+    counts = [counted(outcomes[name], f"{name} failure") for name in ("rescued", "ignored") if outcomes[name]]
     if not counts:
         return ""
     return f"This leaves out {' and '.join(counts)}, which the play went on from."

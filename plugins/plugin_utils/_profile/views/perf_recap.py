@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..._common.units import MIB
 from ..analysis.summaries import TaskSummary, by_task
 from ..model import Profile, Task, TaskPeaks
-from .wording import interruption_note
+from .findings import interruption_note
 
 _UNIT_OF_FEATURE = {"memory": "MB", "cpu": "%", "pids": ""}
 

@@ -17,7 +17,7 @@ from ..analysis.summaries import (
     timed_items,
 )
 from ..model import Profile, Result
-from .wording import seconds
+from .findings import seconds
 
 _SLOWEST_TASKS_OF_HOST = 5
 # The outcomes that are not plain successes, the worst first.

@@ -23,9 +23,8 @@ from ..analysis.summaries import (
     timed_items,
 )
 from ..model import Profile
-from .findings import advice_sentences, notes_on_advice, part_rows, total_table
+from .findings import advice_sentences, interruption_note, notes_on_advice, part_rows, seconds, total_table
 from .tables import host_figures, host_headings
-from .wording import interruption_note, seconds
 
 DEFAULT_COLUMNS = 79
 _TIME_COLUMNS = 9

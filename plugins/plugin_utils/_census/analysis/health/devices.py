@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ...._common.formatting import counted
 from ...._common.grouping import grouped
 from ...model import UNKNOWN_BRIDGE, Facts
-from ..device_traits import GPU, Card, network_type, port_name
+from ..traits import GPU, Card, network_type, port_name, port_states
 from .evidence import Evidence, Symptom
 
 _NARROWEST_JUDGED = 4  # A board's own small chips often run below what they claim.
@@ -93,9 +93,9 @@ def fabric_down(evidence: Evidence) -> Iterator[Symptom]:
         stuck = [port for port in network_ports if port["state"] in ("init", "armed")]
         if not has_active_port:
             severity = "critical" if network == "InfiniBand" else "warning"
-            yield Symptom(severity, f"No {network} port is active", network, _states(network_ports))
+            yield Symptom(severity, f"No {network} port is active", network, port_states(network_ports))
         elif stuck:
-            yield Symptom("warning", f"A port of {network} has a link and is not active", network, _states(stuck))
+            yield Symptom("warning", f"A port of {network} has a link and is not active", network, port_states(stuck))
 
 
 def slow_ports(evidence: Evidence) -> Iterator[Symptom]:
@@ -138,10 +138,6 @@ def _fabric_ports(evidence: Evidence) -> list[Facts]:
         if port["rdma"] and port["state"] and not port["device"].startswith(_INCIDENTAL_RDMA):
             ports.append(port)
     return ports
-
-
-def _states(ports: list[Facts]) -> str:
-    return ", ".join(f"{port_name(port)} is {port['state']}" for port in ports)
 
 
 def _is_dead(card: Card) -> bool:

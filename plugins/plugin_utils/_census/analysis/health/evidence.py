@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from ...model import Facts, Node
-from ..device_traits import Card
+from ..traits import Card
 
 EVENT_AGE = 7 * 86400
 

@@ -54,10 +54,8 @@ def stray_load(evidence: Evidence) -> Iterator[Symptom]:
 
 def empty_numa_nodes(evidence: Evidence) -> Iterator[Symptom]:
     """Find CPUs that have no memory of their own. Memory without CPUs, such as a GPU's or CXL's, is normal."""
-    empty = []
-    for numa_node in evidence.subset("cpu").get("numa") or []:
-        if numa_node["cpus"] and not numa_node["memory_bytes"]:
-            empty.append(f"node{numa_node['node']}")
+    numa_nodes = evidence.subset("cpu").get("numa") or []
+    empty = [f"node{numa['node']}" for numa in numa_nodes if numa["cpus"] and not numa["memory_bytes"]]
     if empty:
         yield Symptom("warning", "A NUMA node has CPUs and no memory", detail=", ".join(empty), amount=len(empty))
 

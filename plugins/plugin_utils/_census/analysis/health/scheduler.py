@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 
-from .....module_utils._scheduler.nodes.gres import gpu_entries
+from .....module_utils._scheduler.nodes.slurm import gpu_entries
 from ...._common.formatting import size
 from ...._common.units import MIB
 from ...model import REACHABLE, Node

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ...database import quoted
 from ...sources import Source
-from ..base import Piece, Reading, ReadOptions, Record, Rejected, as_fields, as_pieces, named_fields
+from ..base import Reading, ReadOptions, Record, Rejected, as_fields, as_pieces, named_fields
 from ..log_ends import warn_if_cut
 from ..times import TimeFields, with_plain_times
 from .columns import runs_query
@@ -78,11 +78,9 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
         from ({named_fields(_KEYS, _KEYS)}) printed
     """
 
-    def read_pieces() -> Iterator[Piece]:
-        return as_pieces(_records(source))
-
     # Univa prints the month first in every locale.
-    return Reading(runs_query(fields, options), with_plain_times(source, read_pieces, _TIMES, "month_first"))
+    pieces = with_plain_times(source, lambda: as_pieces(_records(source)), _TIMES, "month_first")
+    return Reading(runs_query(fields, options), pieces)
 
 
 def _records(source: Source) -> Iterator[Record | Rejected]:

@@ -8,7 +8,7 @@ from ...._common.formatting import counted
 from ...._common.json_stream import JsonStream
 from ...database import quoted
 from ...sources import Source
-from ..base import Piece, Reading, ReadOptions, Record, Rejected, as_fields, as_pieces, named_fields
+from ..base import Reading, ReadOptions, Record, Rejected, as_fields, as_pieces, named_fields
 from ..json_records import MAX_RECORD_BYTES
 from ..times import TimeFields, with_plain_times
 from .columns import ATTRIBUTES, runs_query
@@ -57,10 +57,8 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
         from (select position, {values} from ({named_fields(_COLUMNS, _COLUMNS)}))
     """)
 
-    def read_pieces() -> Iterator[Piece]:
-        return as_pieces(_records(source, head))
-
-    return Reading(query, with_plain_times(source, read_pieces, _TIMES, options.date_order))
+    pieces = with_plain_times(source, lambda: as_pieces(_records(source, head)), _TIMES, options.date_order)
+    return Reading(query, pieces)
 
 
 def _records(source: Source, head: str) -> Iterator[Record | Rejected]:

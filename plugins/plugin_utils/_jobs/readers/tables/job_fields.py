@@ -216,10 +216,7 @@ def read_header(where: str, cells: Sequence[str], field_map: FieldMap) -> Header
 
 def map_of_runs(names: Sequence[str]) -> FieldMap:
     """Give the map for a table with these columns of the table of runs."""
-    columns = {}
-    for name in RUN_COLUMNS:
-        if name in names:
-            columns[FIELD_OF_RUN_COLUMN.get(name, name)] = name
+    columns = {FIELD_OF_RUN_COLUMN.get(name, name): name for name in RUN_COLUMNS if name in names}
     return FieldMap(columns, _UNITS_OF_RUNS)
 
 

@@ -3,6 +3,7 @@
 import glob
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 
 import duckdb
 
@@ -38,13 +39,11 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
 
 def _records(source: Source, header: Header) -> Iterator[Record]:
     texts = [f"coalesce(#{index + 1}::varchar, '')" for index in header.indexes.values()]
-    row_number = 0
     with _opened(source) as connection:
         connection.execute(f"select {', '.join(texts)} from jobs")
-        for rows in iter(lambda: connection.fetchmany(_ROWS_AT_ONCE), []):
-            for row in rows:
-                row_number += 1
-                yield Record(row_number, list(row))
+        batches = iter(lambda: connection.fetchmany(_ROWS_AT_ONCE), [])
+        for row_number, row in enumerate(chain.from_iterable(batches), start=1):
+            yield Record(row_number, list(row))
 
 
 @contextmanager

@@ -124,9 +124,7 @@ class _Fields:
         return f"{name}_value" if name in self.has else "null::double"
 
     def labels(self) -> list[str]:
-        labels = []
-        for name in ("cluster", "name", "user", "project", "queue", "qos", "gpu_model"):
-            labels.append(f"{self.text(name)} as {name}")
+        labels = [f"{self.text(name)} as {name}" for name in TEXTS if name not in ("job_id", "state", "node_list")]
         if "node_list" in self.has:  # A list from JSON or Parquet reads ['a', 'b'].
             hosts = r"""regexp_replace(regexp_replace(node_list, '^\[(.*)\]$', '\1'), '[''"]', '', 'g')"""
             labels.append(f"regexp_replace({hosts}, '[ ,;+]+', ',', 'g') as node_list")

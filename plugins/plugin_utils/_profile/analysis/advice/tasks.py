@@ -1,8 +1,8 @@
-"""Advice on work that need not be done: repeated facts, a call for each loop item, skipped tasks, and delays."""
+"""Advice on work that need not be done: repeated facts and variables, loops, skips, delays and a dynamic inventory."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from statistics import mean
 
@@ -148,3 +148,38 @@ def _runs_of_skips(jobs_of_host: list[Job]) -> Iterator[list[Job]]:
         # One line that an include in a loop brings in many times cannot be skipped once.
         if condition is not None and len({job.result.task.path for job in run}) == len(run) > 1:
             yield run
+
+
+def on_inventory(profile: Profile, replay: Replay) -> Iterator[Advice]:
+    """Take out the wait for a dynamic inventory."""
+    startup = profile.startup
+    if startup and startup.inventory_path:
+        text = (
+            f"Ansible waited for the dynamic inventory {startup.inventory_path}. Turn on its cache, or save its hosts "
+            "with ansible-inventory --list --yaml --output hosts.yml, and use that file until they change."
+        )
+        yield Advice("inventory", startup.inventory_seconds, text, path=startup.inventory_path)
+
+
+def on_variables(profile: Profile, replay: Replay) -> Iterator[Advice]:
+    """Take out the time in which a vars plugin worked out an answer that it had given before."""
+    seconds_by_plugin = profile.repeated_seconds_by_vars_plugin
+    all_seconds = sum(seconds_by_plugin.values())
+    if not all_seconds:
+        return
+    path = max(seconds_by_plugin, key=lambda path: seconds_by_plugin[path])
+    share = seconds_by_plugin[path] / all_seconds
+    quicker = {}
+    for job in replay.jobs:
+        variables = job.result.variables
+        if variables and variables.repeated_seconds:
+            seconds_left = max(0.0, job.variables_seconds - share * variables.repeated_seconds)
+            quicker[job] = replace(job, variables_seconds=seconds_left)
+    saving = replay.saving_with_jobs(quicker)
+    if profile.closing_variables:
+        saving += share * profile.closing_variables.repeated_seconds
+    text = (
+        f"Make the vars plugin {path} keep its answers, by path and entities, in a dictionary outside its class. "
+        "Ansible asks it the same again for every task on every host."
+    )
+    yield Advice("variables", saving, text, path=path)
