@@ -1,7 +1,7 @@
-"""Runs programs and calls that may never return, even when killed: the search of PATH can meet a dead mount.
+"""Runs programs and calls that may never return, even when killed, as any does that touches a dead mount.
 
-The calls run in threads of a child process, which sends a line of JSON through a pipe as each one ends.
-The child holds none of the connection's files, and nobody waits for it.
+Even the search of PATH can meet one. So the calls run in threads of a child process, which sends a line of JSON
+through a pipe as each one ends. The child holds none of the connection's files, and nobody waits for it.
 """
 
 import errno

@@ -26,8 +26,8 @@ def read_kernel(root: Sysroot) -> Facts:
         "tainted": root.integer("/proc/sys/kernel/tainted"),
         "clocksource": root.text("/sys/devices/system/clocksource/clocksource0/current_clocksource"),
         "modules": _modules(root),
-        "raid": root.attempt("kernel.raid", read_raid, root),
-        "nvme": read_nvme(root),
+        "raid": root.attempt("kernel.raid", _read_raid, root),
+        "nvme": _read_nvme(root),
         "bonds": read_bonds(root),
         "ipoib": read_ipoib(root),
     }
@@ -89,7 +89,7 @@ def _dmi(root: Sysroot, **file_names: str) -> Facts:
     return values
 
 
-def read_raid(root: Sysroot) -> Optional[List[Facts]]:
+def _read_raid(root: Sysroot) -> Optional[List[Facts]]:
     """List the software RAID arrays."""
     text = root.text("/proc/mdstat")
     if not text:
@@ -109,6 +109,6 @@ def read_raid(root: Sysroot) -> Optional[List[Facts]]:
     return arrays
 
 
-def read_nvme(root: Sysroot) -> Optional[Dict[str, Optional[str]]]:
+def _read_nvme(root: Sysroot) -> Optional[Dict[str, Optional[str]]]:
     """Return each NVMe controller's state, such as live or dead."""
     return {name: root.text(f"{_NVME}/{name}/state") for name in root.names(_NVME)} or None

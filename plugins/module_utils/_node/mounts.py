@@ -34,9 +34,9 @@ class Mount(NamedTuple):
 
 def read_mounts(root: Sysroot, timeout: float) -> List[Facts]:
     """Read the subset mounts. One that does not tell its space within the timeout is dead."""
-    table = read_mount_table(root)
+    table = _read_mount_table(root)
     automount_points = {mount.point for mount in table if mount.fstype == "autofs"}
-    mounts = [mount for mount in visible_mounts(table) if mount.fstype not in _TYPES_WITHOUT_DATA]
+    mounts = [mount for mount in _visible_mounts(table) if mount.fstype not in _TYPES_WITHOUT_DATA]
     answers = _ask_for_space(root, mounts, timeout)
     facts = [_describe(mount, automount_points, answers[mount.point]) for mount in mounts]
     not_asked = [f"{mount['mount']} ({mount['error']})" for mount in facts if mount["responding"] is None]
@@ -49,7 +49,7 @@ def _ask_for_space(root: Sysroot, mounts: List[Mount], timeout: float) -> Dict[s
     """For each mount point, its space or an OSError."""
     live_points = set()
     if not root.is_live:
-        live_points = {mount.point for mount in read_mount_table(Sysroot())}
+        live_points = {mount.point for mount in _read_mount_table(Sysroot())}
     answers = {}
     calls = {}
     for mount in mounts:
@@ -82,7 +82,7 @@ def _describe(mount: Mount, automount_points: Set[str], answer: Any) -> Facts:
         "source": _as_text(mount.source),
         "fstype": mount.fstype,
         "read_only": mount.read_only,
-        "automounted": not automount_points.isdisjoint([mount.point, *folders_above(mount.point)]),
+        "automounted": not automount_points.isdisjoint([mount.point, *_folders_above(mount.point)]),
     }
     if not isinstance(answer, OSError):
         return dict(facts, **answer, responding=True, error=None)
@@ -95,7 +95,7 @@ def _as_text(name: str) -> str:
     return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
-def read_mount_table(root: Sysroot) -> List[Mount]:
+def _read_mount_table(root: Sysroot) -> List[Mount]:
     """List every mount, in the order in which they were made. Reading the table touches no mount."""
     path, parse = "/proc/self/mountinfo", _from_mountinfo
     if not root.exists(path):
@@ -108,7 +108,7 @@ def read_mount_table(root: Sysroot) -> List[Mount]:
     return table
 
 
-def visible_mounts(table: List[Mount]) -> List[Mount]:
+def _visible_mounts(table: List[Mount]) -> List[Mount]:
     """Leave out what a later mount covers: its path would reach another file system, or an automount."""
     child_points: Dict[str, Set[str]] = defaultdict(set)  # by the id of their parent
     for mount in table:
@@ -124,7 +124,7 @@ def visible_mounts(table: List[Mount]) -> List[Mount]:
     return list(visible.values())
 
 
-def folders_above(path: str) -> Iterator[str]:
+def _folders_above(path: str) -> Iterator[str]:
     """For /a/b/c, give /a/b and /a."""
     while "/" in path[1:]:
         path, _, _ = path.rpartition("/")
@@ -137,7 +137,7 @@ def _is_covered_from_above(start: Mount, by_id: Dict[str, Mount], child_points: 
     seen_ids = set()
     while mount and mount.id not in seen_ids:
         seen_ids.add(mount.id)
-        if not child_points[mount.parent_id].isdisjoint(folders_above(mount.point)):
+        if not child_points[mount.parent_id].isdisjoint(_folders_above(mount.point)):
             return True
         mount = by_id.get(mount.parent_id)
     return False

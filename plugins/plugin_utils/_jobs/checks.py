@@ -62,7 +62,7 @@ _TIMES_ARE_DAYS = f"(ended - started) % {DAY} in (0, 3600, {DAY - 3600}) and {_E
 
 def checked_records(query: str, timezone: str, cluster: str | None, only_steps: bool = False) -> str:
     """Wrap a reader's query so that it gives every column, typed, and marks impossible runs as malformed."""
-    reconciled = cross_checked("completed")
+    reconciled = _cross_checked("completed")
     if only_steps:  # They are many, and are checked once they have been added up.
         reconciled = "from completed"
     return f"""
@@ -192,7 +192,7 @@ _CHECKS = (
 )
 
 
-def cross_checked(table: str) -> str:
+def _cross_checked(table: str) -> str:
     """Make a query of the table's records in which impossible figures are replaced, and `doubt` says so."""
     flags = []
     causes = []

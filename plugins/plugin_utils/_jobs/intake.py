@@ -34,7 +34,7 @@ _MOST_BATCH_REJECTS = 50_000
 _JUNK_RECORDS = 50_000
 _JUNK_SHARE = 0.5
 _BATCHES_AT_ONCE = 2
-# A record's position is its chunk's number times this, plus its place in the chunk.
+# A record's position is its chunk's number times this, plus its index in the chunk.
 _POSITIONS_PER_CHUNK = 2**32
 
 

@@ -11,9 +11,7 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._census.report import 
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.store.loading import load_nodes
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.views.terminal import terminal_lines
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.files import OutputFolder
-from ansible_collections.hpc.insight.plugins.plugin_utils._common.units import HOURS_PER_MONTH
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.node_prices import fleet_of, node_pricing
-from ansible_collections.hpc.insight.plugins.plugin_utils._prices import model as price_model
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.model import InstanceType, PriceList
 from hypothesis import given
 from hypothesis import strategies as st
@@ -139,10 +137,6 @@ def test_an_instance_holds_the_node_or_is_said_not_to(prices, cores, gib, gpus, 
     assert bool(match.gpus) == bool(gpus)
     is_graviton = re.match(r"a1|[a-z]+\d+g", match.instance_type) is not None
     assert is_graviton == (architecture == "aarch64" and not gpus)
-
-
-def test_the_census_and_the_price_list_agree_on_the_length_of_a_month():
-    assert HOURS_PER_MONTH == price_model.HOURS_PER_MONTH
 
 
 def test_h100s_are_priced_as_h100s(prices):

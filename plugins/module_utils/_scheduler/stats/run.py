@@ -31,7 +31,8 @@ def daemon_info(options: Options) -> "Dict[str, Any]":
     shell = Shell(options["timeout"])
     options = {**options, "scheduler": _scheduler(options)}
     first = _take_sample(shell, options)
-    interval = options["interval"] or _default_interval(shell, options["scheduler"])
+    is_slurm = options["scheduler"] == "slurm"
+    interval = options["interval"] or (slurm.DEFAULT_INTERVAL if is_slurm else htcondor.default_interval(shell))
     if options["snapshot"]:
         return _with_pending({"sample": first, "interval_seconds": interval}, shell, options)
     if not has_statistics(first):
@@ -94,12 +95,6 @@ def _take_sample(shell: Shell, options: Options) -> Sample:
     return htcondor.take_sample(
         shell, options["daemon"], options["pool"], options["name"], options["attrs"], options["direct"]
     )
-
-
-def _default_interval(shell: Shell, scheduler: str) -> float:
-    if scheduler == "slurm":
-        return slurm.DEFAULT_INTERVAL
-    return htcondor.default_interval(shell)
 
 
 def saved_samples(paths: "Sequence[str]", attrs: "Sequence[str]") -> "List[Sample]":

@@ -1,4 +1,6 @@
-"""One reading of a daemon's counters, and each probe's figures between two. It is plain data, to travel as JSON.
+"""Samples of a daemon's counters, and the figures of each probe between two of them.
+
+A sample is plain data, so that it can travel as JSON. It has these keys:
 
 scheduler, daemon, name
 time        when, by the daemon's clock

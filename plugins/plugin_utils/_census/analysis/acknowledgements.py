@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 from ..._common.formatting import instant
 from ..._common.grouping import grouped
@@ -43,10 +44,11 @@ def acknowledge(
     now: float,
 ) -> list[Finding]:
     """Return the findings, marked. An occasion that `baselines` lacks is added, from `earlier_findings` or these."""
+    host_and_check = attrgetter("host", "check")
     by_check = grouped(acknowledgements, lambda acknowledgement: acknowledgement.check)
-    earlier = grouped(earlier_findings, _host_and_check)
+    earlier = grouped(earlier_findings, host_and_check)
     marked = []
-    for (host, check), own in grouped(findings, _host_and_check).items():
+    for (host, check), own in grouped(findings, host_and_check).items():
         applying = [candidate for candidate in by_check.get(check, ()) if candidate.hosts.matches(host)]
         for acknowledgement in applying:
             levels = _levels(earlier.get((host, check), []), acknowledgement) or _levels(own, acknowledgement)
@@ -54,10 +56,6 @@ def acknowledge(
                 baselines.setdefault(_occasion(acknowledgement, host), levels)
         marked += [_marked(finding, applying, baselines, now) for finding in own]
     return marked
-
-
-def _host_and_check(finding: Finding) -> tuple[str, str]:
-    return finding.host, finding.check
 
 
 def _occasion(acknowledgement: Acknowledgement, host: str) -> Occasion:

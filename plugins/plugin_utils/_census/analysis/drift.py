@@ -58,7 +58,7 @@ def find_drift(nodes: list[Node]) -> tuple[list[Finding], list[str]]:
         if in_small_groups:
             # A lone large-memory node should still run the kernel that its family runs.
             findings += _compare(in_small_groups, family, _SETTINGS, needs_majority=True)
-        findings += smaller_than_namesakes(groups)
+        findings += _smaller_than_namesakes(groups)
     return findings, hosts_without_peers
 
 
@@ -187,7 +187,7 @@ class _Vote:
         return max(values, key=lambda value: (self._counts[value], value))
 
 
-def smaller_than_namesakes(groups: list[list[Node]]) -> Iterator[Finding]:
+def _smaller_than_namesakes(groups: list[list[Node]]) -> Iterator[Finding]:
     """Name the nodes that have less than their namesakes in another of a family's peer groups.
 
     They may have been bought that way, or half of them may be damaged.

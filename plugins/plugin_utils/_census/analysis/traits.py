@@ -74,9 +74,9 @@ def add_traits(node: Node, facts: Facts, cards: list[Card]) -> None:
     _add_kernel_traits(node, facts.get("kernel") or {})
     _add_gpu_traits(node, gpus)
     if facts.get("pci") is not None:
-        add_pci_traits(node, facts["pci"], gpus, cards)
+        _add_pci_traits(node, facts["pci"], gpus, cards)
     if facts.get("fabric") is not None:
-        add_port_traits(node, facts["fabric"])
+        _add_port_traits(node, facts["fabric"])
     if facts.get("mounts") is not None:
         _add_mount_traits(node, facts["mounts"])
     if facts.get("site"):
@@ -241,7 +241,7 @@ def find_cards(devices: list[Facts], gpus: list[Facts]) -> list[Card]:
     return list(cards_by_slot.values())
 
 
-def add_pci_traits(node: Node, devices: list[Facts], gpus: list[Facts], all_cards: list[Card]) -> None:
+def _add_pci_traits(node: Node, devices: list[Facts], gpus: list[Facts], all_cards: list[Card]) -> None:
     """Count the devices of each type, and note the links of each model of card, whatever their slots."""
     gpu_addresses = {gpu["address"] for gpu in gpus}
     counts = Counter(_device_type(device, gpu_addresses) for device in devices)
@@ -255,7 +255,7 @@ def add_pci_traits(node: Node, devices: list[Facts], gpus: list[Facts], all_card
             _add_readings(node, "pcie_speed", model, _link_readings(cards, "speed_gts"))
 
 
-def add_port_traits(node: Node, ports: list[Facts]) -> None:
+def _add_port_traits(node: Node, ports: list[Facts]) -> None:
     """Note the active ports of each type of network, with their speeds, firmware and MTU."""
     node.traits.update(active_ports={}, port_speed={}, port_firmware={}, port_mtu={})
     for network, network_ports in grouped(ports, network_type).items():

@@ -95,14 +95,8 @@ def _all_clear(summary: Summary) -> str:
 
 def kind_figures(node_kind: Summary) -> list[Figure]:
     """The cells under KIND_FIGURES for one kind of node."""
-    return [
-        figure(node_kind["count"], number),
-        figure(node_kind["sockets"], number),
-        figure(node_kind["cores"], number),
-        figure(node_kind["logical"], number),
-        figure(node_kind["memory_bytes"], size),
-        figure(node_kind["gpus"], number),
-    ]
+    keys = ("count", "sockets", "cores", "logical", "memory_bytes", "gpus")
+    return [figure(node_kind[key], size if key == "memory_bytes" else number) for key in keys]
 
 
 def instance(node_kind: Summary) -> str:

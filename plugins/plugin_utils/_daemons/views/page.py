@@ -113,7 +113,7 @@ def _trends(reports: list[Report]) -> Iterator[Block]:
         traces = []
         for report, colour in zip(reports, COLOURS, strict=False):
             values = _values(report, figure)
-            if _count_known(values):
+            if any(value is not None for value in values):
                 traces.append(_line(report, report["label"], values) | {"marker": {"color": colour}})
         if _shows_a_trend(traces):
             charts.append(Chart(title, traces, _layout(y_axis), height=280))
@@ -190,11 +190,7 @@ def _busiest_over_time(report: Report, table: str) -> Iterator[Chart]:
 
 def _shows_a_trend(traces: list[dict[str, Any]]) -> bool:
     """A round that failed has no figures, so several rounds may still be a single sample."""
-    return any(_count_known(trace["y"]) > 1 for trace in traces)
-
-
-def _count_known(values: list[float | None]) -> int:
-    return len(values) - values.count(None)
+    return any(sum(value is not None for value in trace["y"]) > 1 for trace in traces)
 
 
 def _values(report: Report, figure: str) -> list[Any]:

@@ -141,9 +141,9 @@ class _Respeller:
         for index in self.fields.instants:
             if index >= len(values) or _PLAIN_INSTANT.fullmatch(values[index]):
                 continue
-            if is_rounded_epoch(values[index]):
+            if _is_rounded_epoch(values[index]):
                 return False
-            if self.date_order is None and date_orders(values[index]):
+            if self.date_order is None and _date_orders(values[index]):
                 self.date_order = self._order_in_file()
             values[index] = plain_instant(values[index], self.date_order)
         for index in self.fields.durations:
@@ -155,7 +155,7 @@ class _Respeller:
         """Find whether the day comes first, from the first date that can be read in only one way."""
         first_ambiguous = None
         for value in field_values(self.read_pieces(), self.fields.instants):
-            orders = date_orders(value.text)
+            orders = _date_orders(value.text)
             if len(orders) == 1:
                 return orders.pop()
             if orders and not first_ambiguous:
@@ -172,7 +172,7 @@ def plain_instant(text: str, date_order: str | None = None) -> str:
     if ctime and (date := _plain_date(ctime[1].lower() + ctime[3], None)):  # This is a short cut for qacct and qstat.
         return f"{date}T{ctime[2]}"
     words = _COMPACT.sub(r"\1-\2-\3 \4:\5:\6", _in_plain_words(text))
-    if _SCIENTIFIC.fullmatch(words) and not is_rounded_epoch(text):
+    if _SCIENTIFIC.fullmatch(words) and not _is_rounded_epoch(text):
         return f"{float(words.replace(',', '.')):.0f}"
     clock = _CLOCK.search(words)
     time_of_day: str | None = "00:00:00"
@@ -186,13 +186,13 @@ def plain_instant(text: str, date_order: str | None = None) -> str:
     return f"{date}T{time_of_day}"
 
 
-def is_rounded_epoch(text: str) -> bool:
+def _is_rounded_epoch(text: str) -> bool:
     """Say whether an epoch has lost digits, as 1.71E+09 has. Eight digits place it to within a minute."""
     scientific = _SCIENTIFIC.fullmatch(text.strip().lower())
     return scientific is not None and len(scientific[1] or "") < 7
 
 
-def date_orders(text: str) -> set[str]:
+def _date_orders(text: str) -> set[str]:
     """Give the orders in which a date could be meant, or none if the order makes no difference to it."""
     date = _YEAR_LAST.match(_in_plain_words(text))
     if not date:

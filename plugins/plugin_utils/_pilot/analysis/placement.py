@@ -41,10 +41,7 @@ def place_tasks(session: Session) -> list[Placement]:
     placements = []
     for pilot_id, tasks in session.tasks_by_pilot().items():
         pilot = session.pilots.get(pilot_id or "") or Pilot("unknown pilot")
-        placed_tasks = []
-        for task in tasks:
-            if task.started:
-                placed_tasks.append(PlacedTask(task, task.started, session.end_of(task), []))
+        placed_tasks = [PlacedTask(task, task.started, session.end_of(task), []) for task in tasks if task.started]
         placed_tasks.sort(key=lambda placed: placed.start)
         if placed_tasks or pilot.started:
             placements.append(_placement(pilot, placed_tasks))

@@ -141,12 +141,7 @@ def _core_time(core_seconds: float) -> str:
 def _failed_tasks(session: Session) -> list[Outlier]:
     """List the failed tasks, those that used most core time first."""
     failed = [outline_of(session, task) for task in session.tasks.values() if task.state == "FAILED"]
-    return sorted(failed, key=_core_seconds_of, reverse=True)
-
-
-def _core_seconds_of(outlier: Outlier) -> float:
-    """The core time of a failed task, or 0 if it is unknown."""
-    return float((outlier["seconds"] or 0) * (outlier["cores"] or 0))
+    return sorted(failed, key=lambda task: (task["seconds"] or 0) * (task["cores"] or 0), reverse=True)
 
 
 def _stragglers(session: Session) -> list[Outlier]:

@@ -88,7 +88,7 @@ def _read_profiles(folders: Sequence[Path], encoding: str | None) -> tuple[Sessi
     files = SessionFiles()
     profiles = Profiles(encoding)
     for folder in folders:
-        found = find_files(folder)
+        found = _find_files(folder)
         if not found.pilot_of_profile and not json_files(folder):
             raise InsightError(
                 f"{folder}: there are no profiles (*.prof) in this folder. Give a session's folder, such as "
@@ -164,7 +164,7 @@ def json_files(folder: Path) -> list[Path]:
     return [path for path in paths if path.is_file() and not path.name.startswith(".")]
 
 
-def find_files(folder: Path) -> SessionFiles:
+def _find_files(folder: Path) -> SessionFiles:
     """Find the profiles, the tasks' scripts and the agents' settings under a folder."""
     files = SessionFiles()
     _search(str(folder), None, 0, files)

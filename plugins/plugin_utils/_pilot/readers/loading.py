@@ -29,9 +29,10 @@ def load_session(
         raise InsightError(" ".join([f"{where}: it records no pilot and no task.", *session.notes, cure]))
     session.pilots = dict(sorted(session.pilots.items()))
     session.tasks = dict(sorted(session.tasks.items()))
-    settle_times(session)
-    settle_sizes(session, pilot_cores, task_cores)
-    note_gaps(session)
+    _settle_times(session)
+    _size_pilots(session, pilot_cores)
+    _size_tasks(session, task_cores)
+    _note_gaps(session)
     return session
 
 
@@ -88,7 +89,7 @@ def _session_folder(path: Path, session_id: str | None) -> Path:
     raise InsightError(f"{path}: {fault} {listed_sessions(folder_of_name)}. Choose one with session_id.")
 
 
-def settle_times(session: Session) -> None:
+def _settle_times(session: Session) -> None:
     """Make the times of the tasks, the pilots and the session agree with each other."""
     backwards = sum(map(_was_created_late, session.tasks.values()))
     last_run_of_pilot: dict[str | None, float] = {}
@@ -136,12 +137,6 @@ def _recorded_times(session: Session) -> list[float | None]:
     return times
 
 
-def settle_sizes(session: Session, pilot_cores: int | None, task_cores: int | None) -> None:
-    """Give these sizes to the pilots and tasks for which the source has none, and say so."""
-    _size_pilots(session, pilot_cores)
-    _size_tasks(session, task_cores)
-
-
 def _size_pilots(session: Session, pilot_cores: int | None) -> None:
     unsized = [pilot for pilot in session.pilots.values() if pilot.cores is None]
     if not unsized:
@@ -174,7 +169,7 @@ def _size_tasks(session: Session, task_cores: int | None) -> None:
         session.notes.append(f"The cores of {tasks} are unknown. {_WHY_SIZES_LACK}: give sandbox or task_cores.")
 
 
-def note_gaps(session: Session) -> None:
+def _note_gaps(session: Session) -> None:
     """Add a note for each thing that the figures must do without."""
     if not session.is_complete:
         session.notes.append(

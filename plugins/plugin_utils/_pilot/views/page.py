@@ -46,7 +46,7 @@ def _blocks(session: Session, summary: Summary, activity: Activity, placements: 
     if summary["over_time"] and len(session.tasks) > 1:
         yield Heading("Concurrency and throughput")
         origin = "the first pilot started" if placements else "the session began"
-        yield from charts_over_time(activity.over_time(start, end), origin)
+        yield from _charts_over_time(activity.over_time(start, end), origin)
     yield from table_section("Pilots", wording.pilot_table(summary))
     yield from table_section("Time in each state", wording.state_table(summary["state_times"]))
     yield from table_section("Stragglers", wording.straggler_table(summary["stragglers"]))
@@ -94,7 +94,7 @@ class _TimeAxis:
     origin: str
 
 
-def charts_over_time(series: dict[str, Any], origin: str) -> list[Chart]:
+def _charts_over_time(series: dict[str, Any], origin: str) -> list[Chart]:
     """Make the charts of a series like a summary's `over_time`. `origin` says in words what happened at its start."""
     axis = _time_axis(series["step_seconds"], len(series["tasks_done"]), origin)
     charts = []

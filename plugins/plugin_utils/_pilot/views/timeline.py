@@ -35,7 +35,7 @@ def timeline_section(session: Session, placements: Sequence[Placement], start: f
     all_lanes: list[str] = []
     spans: list[Iterator[Span]] = []
     for placement in placements:
-        lanes = lane_names(placements, placement, range(0, placement.cores, cores_per_lane))
+        lanes = _lane_names(placements, placement, range(0, placement.cores, cores_per_lane))
         all_lanes += lanes
         spans.append(_bootstrap_spans(placement, lanes))
         spans.append(_task_spans(session, placement, lanes, cores_per_lane))
@@ -66,7 +66,7 @@ def _task_spans(session: Session, placement: Placement, lanes: list[str], cores_
         for cores in placed.core_ranges:
             first_lane = cores[0] // cores_per_lane
             last_lane = cores[-1] // cores_per_lane
-            run = run_span(placed, lanes[first_lane], height=last_lane - first_lane + 1)
+            run = _run_span(placed, lanes[first_lane], height=last_lane - first_lane + 1)
             if held:
                 yield from _overhead_spans(run, *held)
             yield run
@@ -97,7 +97,7 @@ def write_pilot_trace(session: Session, placements: Sequence[Placement], path: P
     spans: list[Iterator[Span]] = []
     for placement in placements:
         cores = sorted({core for placed in placement.tasks for core in _drawn_cores(placed, on_each_core)})
-        names = lane_names(placements, placement, cores)
+        names = _lane_names(placements, placement, cores)
         lanes += [placement.pilot.id, *names]
         spans.append(_phase_spans(placement.pilot))
         spans.append(_trace_spans(placement, dict(zip(cores, names, strict=True)), on_each_core))
@@ -114,7 +114,7 @@ def _drawn_cores(placed: PlacedTask, on_each_core: bool) -> list[int]:
 def _trace_spans(placement: Placement, lane_of_core: dict[int, str], on_each_core: bool) -> Iterator[Span]:
     for placed in placement.tasks:
         for core in _drawn_cores(placed, on_each_core):
-            yield run_span(placed, lane_of_core[core])
+            yield _run_span(placed, lane_of_core[core])
 
 
 def _phase_spans(pilot: Pilot) -> Iterator[Span]:
@@ -128,7 +128,7 @@ def _phase_spans(pilot: Pilot) -> Iterator[Span]:
             yield Span(pilot.id, phase, phase, start, end)
 
 
-def lane_names(placements: Sequence[Placement], placement: Placement, cores: Iterable[int]) -> list[str]:
+def _lane_names(placements: Sequence[Placement], placement: Placement, cores: Iterable[int]) -> list[str]:
     """Name the lanes of these cores. Where there are several pilots, each name begins with the pilot's."""
     prefix = ""
     if len(placements) > 1:
@@ -136,7 +136,7 @@ def lane_names(placements: Sequence[Placement], placement: Placement, cores: Ite
     return [prefix + placement.core_name(core) for core in cores]
 
 
-def run_span(placed: PlacedTask, lane: str, height: int = 1) -> Span:
+def _run_span(placed: PlacedTask, lane: str, height: int = 1) -> Span:
     """The span in which a task's program ran."""
     task = placed.task
     outcome = "unfinished"

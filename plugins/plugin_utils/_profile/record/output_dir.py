@@ -67,7 +67,7 @@ class RunFolder:
             own_path = self._folder / name
             top_path = self._output_dir / name
             replace_file(own_path, partial(_write_text, write, profile), mode=self._mode)
-            if may_replace(top_path, PROFILE_FILES):
+            if _may_replace(top_path, PROFILE_FILES):
                 replace_file(top_path, partial(shutil.copyfile, own_path), mode=self._mode)
                 paths.append(str(top_path))
             else:
@@ -153,7 +153,7 @@ class SampleWriter:
             text = "".join(rows).encode(errors="replace")
             if name in self._started_files:
                 _append(path, text)
-            elif may_replace(path, SAMPLE_FILES):
+            elif _may_replace(path, SAMPLE_FILES):
                 replace_file(path, partial(Path.write_bytes, data=text), mode=self._files.mode)
                 self._started_files.add(name)
             else:
@@ -190,7 +190,7 @@ def _csv_row(sample: Sample) -> str:
     return text.getvalue()
 
 
-def may_replace(path: Path, beginning: re.Pattern[bytes]) -> bool:
+def _may_replace(path: Path, beginning: re.Pattern[bytes]) -> bool:
     """Tell whether nothing is at the path, or a plain file that begins as the profiler's does."""
     if not os.path.lexists(path):
         return True

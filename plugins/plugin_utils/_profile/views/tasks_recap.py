@@ -10,7 +10,6 @@ from ..._report.terminal import table
 from ..analysis.findings import findings_of
 from ..analysis.summaries import (
     TaskSummary,
-    Total,
     busy_seconds,
     by_host,
     by_line,
@@ -133,13 +132,9 @@ def _total_lines(profile: Profile, layout: Layout) -> Iterator[str]:
     for heading, totals in tables.items():
         if len(totals) > 1 and any(total.task_count > 1 for total in totals):
             yield ""
-            yield from _total_table(heading, totals, layout)
-
-
-def _total_table(heading: str, totals: list[Total], layout: Layout) -> Iterator[str]:
-    whole = total_table(heading, totals[: layout.limit])
-    yield from table(whole.header, whole.texts())
-    yield from _count_of_hidden_rows(len(totals), f"other {heading.lower()}", layout)
+            shown = total_table(heading, totals[: layout.limit])
+            yield from table(shown.header, shown.texts())
+            yield from _count_of_hidden_rows(len(totals), f"other {heading.lower()}", layout)
 
 
 def _host_lines(profile: Profile, layout: Layout) -> Iterator[str]:

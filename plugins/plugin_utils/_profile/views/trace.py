@@ -7,6 +7,8 @@ from typing import TextIO
 from ..._report import trace
 from ..model import Profile, Result
 
+_FIGURES = ("cpu_seconds", "peak_memory_bytes", "peak_pids", "read_bytes", "write_bytes")
+
 
 def write_trace(profile: Profile, file: TextIO) -> None:
     """Write a Chrome trace with a lane for each host."""
@@ -34,13 +36,7 @@ def spans(profile: Profile, kind_of: Callable[[Result], str]) -> Iterator[trace.
 
 
 def _details(result: Result) -> dict[str, object]:
-    details: dict[str, object] = {
-        "cpu_seconds": result.cpu_seconds,
-        "peak_memory_bytes": result.peak_memory_bytes,
-        "peak_pids": result.peak_pids,
-        "read_bytes": result.read_bytes,
-        "write_bytes": result.write_bytes,
-    }
+    details: dict[str, object] = {name: getattr(result, name) for name in _FIGURES}
     if result.remote:
         details["remote_cpu_seconds"] = result.remote.cpu_seconds
         details["remote_peak_memory_bytes"] = result.remote.peak_memory_bytes

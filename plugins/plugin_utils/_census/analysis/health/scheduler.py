@@ -47,7 +47,7 @@ def less_than_configured(evidence: Evidence) -> Iterator[Symptom]:
         message = f"CPUs: {hardware.logical}, but the scheduler is configured for {cpus}"
         yield Symptom("critical", message, "cores", amount=cpus - hardware.logical)
 
-    gpus = gpus_needed(node) or 0
+    gpus = _gpus_needed(node) or 0
     if hardware.gpus is not None and hardware.gpus < gpus:
         wanted = f"MIG slices that take {gpus}" if has_mig_slices(node) else gpus
         message = f"GPUs: {hardware.gpus}, but the scheduler is configured for {wanted}"
@@ -150,7 +150,7 @@ def has_mig_slices(node: Node) -> bool:
     return configured == _UNITS_IN_A_GPU * present or configured > max(_MOST_WHOLE_GPUS, 2 * present)
 
 
-def gpus_needed(node: Node) -> int | None:
+def _gpus_needed(node: Node) -> int | None:
     """Return the fewest GPUs that can give what the scheduler is configured for."""
     if not has_mig_slices(node):
         return node.configured.gpus

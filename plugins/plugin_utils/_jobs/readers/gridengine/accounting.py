@@ -18,9 +18,7 @@ def _fits_after_name(colons: str) -> str:
 
     If so, job_number to exit_status are numbers, but for the account.
     """
-    numbers = []
-    for field in (6, 8, 9, 10, 11, 12, 13):
-        numbers.append(f"try_cast(fields[{field} + {colons}] as bigint)::double")
+    numbers = [f"try_cast(fields[{field} + {colons}] as bigint)::double" for field in (6, 8, 9, 10, 11, 12, 13)]
     return f"({' + '.join(numbers)} is not null and number(fields[7 + {colons}]) is null)"
 
 

@@ -34,7 +34,7 @@ class _Start:
     message: bytes
 
 
-def with_empty_requeues_filled(source: Source, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+def _with_empty_requeues_filled(source: Source, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
     """Give each empty R record the attributes of its job's latest S record, and an end.
 
     Torque leaves an R record empty, so the run that it ends is known only from its S record, maybe days before.
@@ -128,9 +128,7 @@ def _zone(name: str) -> ZoneInfo:
 
 def _named_values() -> str:
     """Make SQL for each key's value, without its quotes. An absent key gives null, and an empty value ''."""
-    columns = []
-    for key, name in ATTRIBUTES.items():
-        columns.append(f"pairs[list_position(keys, '{key}=')][{len(key) + 2}:] as {name}")
+    columns = [f"pairs[list_position(keys, '{key}=')][{len(key) + 2}:] as {name}" for key, name in ATTRIBUTES.items()]
     return ", ".join(columns)
 
 
@@ -187,4 +185,4 @@ def recognises(head: str) -> bool:
 def read(source: Source, head: str, options: ReadOptions) -> Reading:
     """Read a run from each E or R record."""
     chunks = record_chunks(source, head, _RECORD_LIKE)
-    return Reading(_QUERY, with_empty_requeues_filled(source, chunks))
+    return Reading(_QUERY, _with_empty_requeues_filled(source, chunks))

@@ -1,6 +1,7 @@
 """The job fields of a table, and how field_map or a header says in which columns they are.
 
-Most have the names of the HPC Cost Simulator's job record."""
+Most have the names of the HPC Cost Simulator's job record.
+"""
 
 import re
 from collections.abc import Mapping, Sequence

@@ -45,7 +45,7 @@ def on_free(profile: Profile, replay: Replay) -> Iterator[Advice]:
         merged = []
         for batch in grouped(stages, lambda stage: stage.batch).values():
             gap_seconds = sum(stage.gap_seconds for stage in batch)
-            merged.append(Stage(_jobs_of(batch), gap_seconds))
+            merged.append(Stage([job for stage in batch for job in stage.jobs], gap_seconds))
         value = play.strategy.removesuffix("linear") + "free"
         text = (
             f"Set strategy: {value} in the play {quoted_with_path(play.name, play.path)}, so that no host waits for "
@@ -131,10 +131,6 @@ def _stages_by_play(profile: Profile, replay: Replay) -> Iterator[tuple[Play, li
             yield play, stages[play.number]
 
 
-def _jobs_of(stages: list[Stage]) -> list[Job]:
-    return [job for stage in stages for job in stage.jobs]
-
-
 def _hosts_of(stages: list[Stage]) -> list[str]:
     """List the hosts in the order in which they first started."""
-    return list(dict.fromkeys(job.result.host for job in _jobs_of(stages)))
+    return list(dict.fromkeys(job.result.host for stage in stages for job in stage.jobs))
