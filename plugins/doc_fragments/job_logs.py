@@ -85,7 +85,7 @@ options:
     description:
       - The start of the period to report on, such as V(2024-01-01) or V(2024-01-01T08:00:00).
       - Of a job that crosses the period's start or end, only the time inside it counts. The job itself is counted in
-        the period in which it started.
+        the month in which it started.
     type: str
   end:
     description: The first moment after the period. For all of January, give V(2024-02-01).

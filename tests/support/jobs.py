@@ -39,6 +39,7 @@ class History(NamedTuple):
     runs: list
     warnings: list
     added: int
+    malformed: str
 
     def column(self, name):
         return [run[name] for run in self.runs]
@@ -54,7 +55,8 @@ def read(dest, *src, **options):
         counts = load_history(db, logs, False, print)
         selected = select_runs(db, Selection())
         runs = db.records(f"select * exclude (position) from {selected.table} order by position")
-        return History(counts.as_result(), usage_of(selected), runs, counts.warnings, counts.store_change.added)
+        more = counts.warnings, counts.store_change.added, (db.scratch / "malformed.csv").read_text()
+        return History(counts.as_result(), usage_of(selected), runs, *more)
 
 
 def read_text(folder, text, **options):

@@ -45,7 +45,7 @@ class Demand:
 
     position: Column  # in the table `runs`
     is_selected: Column
-    is_counted: Column  # The waits are those of the selected runs that started in the period.
+    is_counted: Column  # The waits are those of the selected runs that did not start in an earlier month.
     arrival: Column
     logged_wait: Column  # not a number where the log has no submit time
     run_seconds: Column
@@ -95,7 +95,7 @@ def demand_of(runs: Runs) -> Demand:
     ((first, last),) = db.rows(f"select min(started - coalesce(wait_from_eligible, 0)), max(started) from {runs.table}")
     queue_names = [name for (name,) in db.rows("select distinct coalesce(queue, '') from runs order by 1")]
     db.run("create or replace type queue_name as enum (select distinct coalesce(queue, '') from runs order by 1)")
-    found = db.run(_QUERY, first, last, runs.selection.bounds[0]).fetchnumpy()
+    found = db.run(_QUERY, first, last, runs.selection.counted_from).fetchnumpy()
     columns = {name: np.asarray(column) for name, column in found.items()}
     _, first_jobs, users = np.unique(columns["user"], return_index=True, return_inverse=True)
     columns["user"] = np.argsort(np.argsort(first_jobs)).astype(np.int32)[users]

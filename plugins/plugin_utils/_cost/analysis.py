@@ -66,7 +66,7 @@ class Analysis:
     recommendation: Recommendation | None  # None if nothing is priced
     peak_vcpus: dict[str, dict[str, int]] | None
     fleet: Fleet | None
-    utilization: float | None  # of the cluster, if there is a fleet and the size is known
+    utilization: float | None  # of the cluster, if there is a census
     on_premises_usd_per_month: float | None
     levers: list[Lever]
     regions: list[Lever]
@@ -134,7 +134,7 @@ def analyse(totals: Totals, baseline: Outcome, settings: Settings, comparisons: 
         recommendation=_recommendation(baseline, settings, window, comparisons.commitment),
         peak_vcpus=baseline.peak_vcpus(),
         fleet=fleet,
-        utilization=totals.utilization() if fleet and totals.size.is_known else None,
+        utilization=_utilization(totals) if fleet else None,
         on_premises_usd_per_month=comparisons.on_premises_usd_per_month,
         levers=[
             *levers.purchase_options(settings.spot_allowance),
@@ -145,6 +145,14 @@ def analyse(totals: Totals, baseline: Outcome, settings: Settings, comparisons: 
         regions=levers.regions(use, cheapest),
         notices=notices,
     )
+
+
+def _utilization(totals: Totals) -> float | None:
+    """If the jobs outgrew every description of the cluster, it is of the described cores, beside a notice."""
+    size, utilization = totals.size, totals.utilization()
+    if size.is_known or utilization is None:
+        return utilization
+    return size.described and utilization * size.cores / size.described.cores
 
 
 def _recommendation(

@@ -100,6 +100,7 @@ class Selection:
     start: int | None = None
     end: int | None = None
     filters: Mapping[str, Filter] = field(default_factory=dict)
+    counted_from: int = 0  # the beginning of the month in which the period starts
 
     @property
     def bounds(self) -> tuple[int, int]:
@@ -114,7 +115,7 @@ class Runs:
     """The runs to analyse.
 
     Besides the columns of a run, `table` has the part of it that lies in the period (`since` and `seconds`), its `wait`
-    and `wait_from_eligible`, and `ends_job`, which is false if the job ran again. A run `is_counted` in the period in
+    and `wait_from_eligible`, and `ends_job`, which is false if the job ran again. A run `is_counted` in the month in
     which it started. `unfiltered` also has the runs that a filter left out, and the column `is_selected`.
     """
 
@@ -152,7 +153,10 @@ def selection_from_options(db: Database, options: Mapping[str, Any]) -> Selectio
         option = f"{column}s"
         if any(entry.strip() for entry in options[option] or ()):
             filters[column] = Filter(options[option], option)
-    return Selection(start, end, filters)
+    if start is None:
+        return Selection(start, end, filters)
+    month = f"date_trunc('month', timezone({quoted(zone)}, to_timestamp({start})))"
+    return Selection(start, end, filters, db.value(f"select epoch(timezone({quoted(zone)}, {month}))::bigint"))
 
 
 def _days_around(db: Database, month: str, zone: str) -> tuple[str, str]:
@@ -186,7 +190,7 @@ def select_runs(db: Database, selection: Selection, pseudonymize: bool = False) 
         f"""
         select *,
             greatest(started, {start}) as since,
-            started >= {start} as is_counted,
+            started >= {selection.counted_from} as is_counted,
             case
                 when started >= {start} and started + run_seconds <= {end} then run_seconds
                 else round(least(started + run_seconds, {end}) - since, 3)

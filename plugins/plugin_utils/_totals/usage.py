@@ -1,6 +1,6 @@
 """Defines what is counted and what a wait is, and adds up all the selected runs.
 
-A run, with its state and its wait, is counted once: in the period and the month in which it started. Its time is split.
+A run, with its state and its wait, is counted once: in the month in which it started. Its time is split.
 Percentiles of the wait start when a job became eligible, since no scheduler can shorten a job's own hold.
 """
 

@@ -1,6 +1,6 @@
 ---
-- name: Export the jobs of {{ job_history_head_node }}
-  delegate_to: "{{ job_history_head_node }}"
+- name: Export the jobs of {{ job_history_export.host }}
+  delegate_to: "{{ job_history_export.host }}"
   vars:
     # Only the export itself may need root. Only a variable outranks the inventory's.
     ansible_become: false
@@ -25,7 +25,7 @@
         slurm_conf: "{{ job_history_export.slurm_conf | default(omit, true) }}"
       environment: "{{ job_history_export.environment }}"
       vars:
-        ansible_become: "{{ job_history_export.become or hostvars[job_history_head_node].ansible_become | default(false) | bool }}"
+        ansible_become: "{{ job_history_export.become or hostvars[job_history_export.host].ansible_become | default(false) | bool }}"
         ansible_become_user: root
       register: _job_history_exported
       changed_when: false # The folder is removed below.
@@ -42,7 +42,7 @@
         job_history_fetched: "{{ job_history_fetched | combine({'exports': [_job_history_files]}, list_merge='append') }}"
       vars:
         _job_history_files:
-          host: "{{ job_history_head_node }}"
+          host: "{{ job_history_export.host }}"
           folder: "{{ job_history_export.folder }}"
           files: "{{ _job_history_exported.files }}"
           slurm_conf: "{{ _job_history_exported.slurm_conf }}"

@@ -13,10 +13,8 @@
 
 - name: Export the jobs of each head node
   ansible.builtin.include_tasks: export_host.yml
-  vars:
-    job_history_export: "{{ _job_history_step.exports[job_history_number] }}"
-  loop: "{{ job_history_plan.exports }}"
+  loop: "{{ _job_history_step.exports }}"
   loop_control:
-    loop_var: job_history_head_node
-    index_var: job_history_number
+    loop_var: job_history_export
+    label: "{{ job_history_export.host }}"
   when: not ansible_check_mode

@@ -14,7 +14,7 @@ def test_each_mistake_gets_a_message_and_no_traceback(tmp_path):
     job_csv(tmp_path, {})
     mistakes = {
         "absent.txt: no such file or folder": {"src": ["absent.txt"]},
-        "Unsupported parameters": {"src": ["jobs.csv"], "regoin": "x"},
+        "regoin is not an option. Did you mean region?": {"src": ["jobs.csv"], "regoin": "x"},
         "value of model must be one of": {"src": ["jobs.csv"], "model": "cheap"},
         "mars-1": {"src": ["jobs.csv"], "region": "mars-1"},
         "There is nothing to read": {},

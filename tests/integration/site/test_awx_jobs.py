@@ -44,11 +44,11 @@ def assert_whole_in_awx(job, phrase):
 
 
 def test_the_demo(site):
-    job = Job("playbooks/demo.yml", {"capacity_plan_end": "2025-04-15"}).finish()
-    assert job.stats["node_census"]["totals"]["nodes"] == 1 and job.stats["job_cost"]["cost"]["total"] > 1000
+    job = Job("playbooks/demo.yml", {"hpc_insight_end": "2025-04-15"}).finish()
+    assert job.stats["node_census"]["totals"]["nodes"] == 1 and "would cost" in job.stats["site_report"]["job_cost"]
     assert "Meter: process accounting" in job.log and "WARNING" not in job.log
     check_demo(job.project / "hpc-insight-output/demo", job.log)
-    assert_whole_in_awx(job, "The whole bill for a year")
+    assert_whole_in_awx(job, "What would this work cost on AWS?")
 
 
 def test_stores_built_apart_grow_each_night_and_combine(site, tmp_path):

@@ -73,7 +73,7 @@ def test_a_period_with_no_jobs_replaces_no_report(report, log, tmp_path):
 def test_a_run_that_fails_leaves_the_earlier_report_whole(log, tmp_path):
     bad = tmp_path / "bad.txt"
     bad.write_text(log.read_text() + "3|junk\n")
-    with pytest.raises(InsightError, match=r" malformed\.csv lists"):
+    with pytest.raises(InsightError, match=r"out/malformed\.csv lists"):
         usage(tmp_path, bad, max_malformed_share=0)
     assert "junk" in (tmp_path / "out/malformed.csv").read_text()
     usage(tmp_path, log)

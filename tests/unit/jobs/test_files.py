@@ -157,7 +157,7 @@ def test_malformed_records_are_listed_and_fail_past_a_share(tmp_path):
     text = SACCT.replace("\n7|", "\n=cmd()\n7|").replace("|COMPLETED|1|2|", "|COMPLETED|1|many|", 1)
     result = read_text(tmp_path, text)
     assert result.skipped == {"malformed": 2} and "2 of 41 records could not be read" in result.warnings[-1]
-    rows = list(csv.DictReader((tmp_path / "out" / "malformed.csv").read_text().splitlines()))
+    rows = list(csv.DictReader(result.malformed.splitlines()))
     assert [(row["source"], row["line"]) for row in rows] == [(str(tmp_path / "log"), line) for line in ("2", "8")]
     assert "cores" in rows[0]["cause"] and rows[1]["record"] == "'=cmd()"
     with pytest.raises(InsightError, match=r"line 2: its cores.*raise max_malformed_share"):

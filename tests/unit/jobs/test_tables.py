@@ -100,7 +100,7 @@ def test_suffixes_are_understood_or_refused(tmp_path):
     history = read_text(tmp_path, text + "3,1,0,1,1.71E+09,1.71E+09,60\n")
     assert history.column("run_seconds") == [14 * 3600] * 2 and history.skipped == {"malformed": 2}
     assert history.column("requested_memory_bytes") == [1500 * 2**20] * 2
-    listed = (tmp_path / "out" / "malformed.csv").read_text()
+    listed = history.malformed
     assert "finish_time is not a time" in listed and "rounded its times" in listed
 
 

@@ -15,6 +15,7 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._usage.charges.rates i
 )
 
 from tests.support.jobs import NEW_YEAR, selected_runs
+from tests.support.usage import sacct, usage
 
 HOUR, GIB = 3600, 2**30
 FEBRUARY = 31 * 24  # in hours since New Year
@@ -40,11 +41,11 @@ def test_what_the_options_charge_for(given, recover_usd, expected):
 
 
 @pytest.mark.parametrize("usd", [-0.01, 1e12 + 1, float("nan")])
-def test_an_impossible_sum_is_refused(usd):
-    with pytest.raises(InsightError, match=r"^recover_usd: "):
-        tariff_from({"rates": None, "recover_usd": usd})
-    with pytest.raises(InsightError, match=r"^rates\.gib_hour: "):
-        tariff_from({"rates": {"gib_hour": usd}, "recover_usd": None})
+def test_an_impossible_sum_is_refused(usd, tmp_path):
+    with pytest.raises(InsightError, match=r"^recover_usd is "):
+        usage(tmp_path, sacct(tmp_path, {}), recover_usd=usd)
+    with pytest.raises(InsightError, match=r"^rates\.gib_hour is "):
+        usage(tmp_path, sacct(tmp_path, {}), rates={"gib_hour": usd})
 
 
 def test_rates_that_recover_a_cost_keep_their_proportions():

@@ -67,7 +67,6 @@ def find_waits(totals: Totals, nearby: str, lists: NodeLists) -> Waits:
 
 
 def _columns_of(runs: Runs, nearby: str, lists: NodeLists) -> _Columns:
-    start, _ = runs.selection.bounds
     db = runs.db
     queues = db.new_table(
         "queues",
@@ -81,7 +80,7 @@ def _columns_of(runs: Runs, nearby: str, lists: NodeLists) -> _Columns:
         select position, cluster_number, queue_number, list_number,
             least(greatest(eligible, submitted), started) as eligible_at, started,
             started + floor(run_seconds)::bigint as finished, cores, gpus,
-            is_selected and started >= {start} and eligible_at < started as is_asked_about
+            is_selected and started >= {runs.selection.counted_from} and eligible_at < started as is_asked_about
         from ({lists.joined_to(nearby)}) run join {queues} queue
             on queue.queue is not distinct from run.queue and queue.cluster is not distinct from run.cluster
         order by started, position
@@ -157,8 +156,8 @@ def _waited(runs: Runs, months: str) -> str:
             case when eligible is not null then wait - least(wait_from_eligible, wait) end as held,
             round(causes."full")::bigint as at_full, round(unknown)::bigint as at_unknown, busy,
             least(wait_from_eligible, wait) - at_full - at_unknown as at_idle
-        from {runs.table} join causes using (position) join {months} on started >= month_start and started < month_end
-        where wait is not null
+        from {runs.table} join causes using (position) join {months} on since >= month_start and since < month_end
+        where wait is not null and is_counted
     """
 
 
