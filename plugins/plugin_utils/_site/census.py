@@ -60,13 +60,20 @@ class Census:
                 if cores:
                     name = name_for((node.host for node in members), groups)
                     memory_gib = memory_bytes and round(memory_bytes / 2**30, 3)
-                    groups.append(NodeGroup(name, len(members), cores, memory_gib, gpus or 0))
+                    threads = _threads_per_core(members[0], cores)
+                    groups.append(NodeGroup(name, len(members), cores, memory_gib, gpus or 0, threads_per_core=threads))
         return Cluster(groups, "census")
 
 
 def _cpus(node: Node, counts_threads: bool) -> int:
     hardware = node.hardware
     return node.configured.cores or (hardware.logical if counts_threads else None) or hardware.cores or 0
+
+
+def _threads_per_core(node: Node, cpus: int) -> int:
+    """Count the CPUs that make one physical core. A scheduler may also have more CPUs than the node has threads."""
+    cores, logical = node.hardware.cores, node.hardware.logical
+    return logical // cores if cores and logical and cpus > cores and logical > cores else 1
 
 
 def short_name(host: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -27,6 +27,8 @@ class NodeGroup:
     watts: float | None = None
     speed: float = 1  # 2 takes half as long as in the log
     cpu_model: str | None = None  # It is given only if the speed is to follow from it.
+    threads_per_core: int = 1  # how many of `cores` make one physical core
+    shares_per_gpu: Mapping[str, float] = field(default_factory=dict, hash=False)  # of "shard" and "mps", if it has any
 
     @cached_property
     def _filter(self) -> Filter:

@@ -38,6 +38,8 @@ class _Shape(NamedTuple):
     cores: int
     memory_gib: float | None
     gpus: int
+    threads_per_core: int
+    shares_per_gpu: tuple[tuple[str, float], ...]
 
 
 def read_slurm_conf(path: Path, encoding: str | None) -> Cluster:
@@ -59,7 +61,8 @@ def read_slurm_conf(path: Path, encoding: str | None) -> Cluster:
             hosts_by_group[shapes[line.place], frozenset(partitions.get(host, ()))].append(host)
     groups: list[NodeGroup] = []
     for (shape, queues), hosts in hosts_by_group.items():
-        groups.append(NodeGroup(name_for(hosts, groups), len(hosts), *shape, exactly(queues)))
+        figures = shape._asdict() | {"shares_per_gpu": dict(shape.shares_per_gpu)}
+        groups.append(NodeGroup(name_for(hosts, groups), len(hosts), queues=exactly(queues), **figures))
     return Cluster(groups, "slurm_conf").checked()
 
 
@@ -121,13 +124,16 @@ def _shape(line: _Line) -> _Shape:
     if for_jobs < 1:
         raise InsightError(f"{line.place}: these nodes have no CPU for jobs. Correct CPUs.")
     memory_mib = line.count("realmemory") - line.count("memspeclimit", 0)
-    gpus = 0
+    counts: dict[str, int] = defaultdict(int)
     for gres in re.sub(r"\([^)]*\)", "", line.settings.get("gres", "")).split(","):
         name, *fields = gres.split(":")
-        if name.lower() == "gpu":
-            gpus += int(fields[-1]) if fields and re.fullmatch(r"[0-9]{1,6}", fields[-1]) else 1
+        counts[name.lower()] += int(fields[-1]) if fields and re.fullmatch(r"[0-9]{1,6}", fields[-1]) else 1
+    gpus = counts["gpu"]
+    shares = tuple((name, counts[name] / gpus) for name in ("shard", "mps") if gpus and counts[name])
+    if "cpus" in line.settings and cpus == sockets * line.count("corespersocket"):
+        threads = 1
     # With no RealMemory, Slurm assumes 1 MiB, which only a site that does not schedule memory leaves so.
-    return _Shape(for_jobs, round(memory_mib / 1024, 3) if memory_mib > 1 else None, gpus)
+    return _Shape(for_jobs, round(memory_mib / 1024, 3) if memory_mib > 1 else None, gpus, threads, shares)
 
 
 def _partitions_by_host(lines: list[_Line], nodes: dict[str, _Line]) -> dict[str, set[str]]:

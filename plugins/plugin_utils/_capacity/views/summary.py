@@ -52,6 +52,7 @@ def node_groups(analysis: Analysis, cluster: Cluster) -> list[dict[str, Any]]:
         fields = asdict(group) | {"queues": _queues_of(group, analysis)}
         fields["speedup"] = fields.pop("speed")
         del fields["cpu_model"]  # The speedup follows from it.
+        del fields["threads_per_core"], fields["shares_per_gpu"]  # The option does not take them.
         groups.append(fields)
     return groups
 
