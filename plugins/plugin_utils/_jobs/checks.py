@@ -23,6 +23,10 @@ _COMPLETED = f"""
         case when eligible {_YEARS_1980_TO_2099} then eligible end as eligible,
         case when nodes = 0 then 1 else nodes end as nodes,
         positive(requested_memory_bytes) as requested_memory_bytes,
+        positive(energy_joules) as energy_joules,
+        positive(gpu_shards) as gpu_shards,
+        positive(gpu_mps) as gpu_mps,
+        case when billing between 0 and 1e18 then billing end as billing,
         case when requested_seconds between 1 and {_FIVE_YEARS} then requested_seconds end as requested_seconds,
         case when cpu_seconds >= 0.001 then round(cpu_seconds, 3) end as cpu_seconds,
         case
@@ -150,6 +154,12 @@ _PEAK_MEMORY = _Check(
     {"peak_memory_bytes": "null"},
     "the peak memory is more than the job's nodes could have held, so it is left out. Check its unit",
 )
+# Slurm measures whole nodes, and none draws 50 kW. A counter that wraps around gives far more.
+_ENERGY = _Check(
+    f"energy_joules > 50e3 * {_MOST_NODES} * (greatest(run_seconds, ended - started) + 60)",
+    {"energy_joules": "null"},
+    "the energy is more than the job's nodes could have drawn, so it is left out. Check how the log measures it",
+)
 # A run time that is shorter than the time from start to end is no fault, since it leaves out suspension.
 _CHECKS = (
     _Check(
@@ -189,6 +199,7 @@ _CHECKS = (
     ),
     _CPU_TIME,
     _PEAK_MEMORY,
+    _ENERGY,
 )
 
 

@@ -44,17 +44,27 @@ _PIECES = f"""
     from linked
 """
 
-# Every piece gives the CPU time and the peak of the whole run, as far as it had got.
+# Every piece gives the CPU time, the peak and the energy of the whole run, as far as it had got.
 _WHOLE_RUNS = f"""
     select arg_min(position, (started, position)) as first_position, list(position) as positions,
         min(started) as started, max(ended) as ended, total(added_seconds) as run_seconds,
         arg_max(state, (ended, state <> 'RUNNING')) as state, arg_max(exit_code, ended) as exit_code,
-        max(cpu_seconds) as cpu_seconds, max(peak_memory_bytes) as peak_memory_bytes
+        max(cpu_seconds) as cpu_seconds, max(peak_memory_bytes) as peak_memory_bytes,
+        max(energy_joules) as energy_joules
     from ({_PIECES})
     group by cluster, id, submitted, cores, user, run_number
     having count(distinct (started, ended)) > 1
 """
-_JOINED_COLUMNS = ("started", "ended", "run_seconds", "state", "exit_code", "cpu_seconds", "peak_memory_bytes")
+_JOINED_COLUMNS = (
+    "started",
+    "ended",
+    "run_seconds",
+    "state",
+    "exit_code",
+    "cpu_seconds",
+    "peak_memory_bytes",
+    "energy_joules",
+)
 
 
 def agree(*columns: str) -> str:

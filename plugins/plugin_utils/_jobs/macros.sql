@@ -75,14 +75,22 @@ create macro slurm_exit_code(text) as case
 end;
 
 -- From Slurm's TRES, such as cpu=8,gres/gpu=2,gres/gpu:a100=2. The count without a model includes those with one.
-create macro tres_gpus(text) as case when contains(text, 'gres/gpu') then coalesce(
-    bytes(regexp_extract(text, '(?:^|,)gres/gpu=([^,]*)', 1), 1),
-    list_sum([bytes(count, 1) for count in regexp_extract_all(text, 'gres/gpu:[^=,]*=([^,]*)', 1)])
+create macro tres_count(text, gres) as case when contains(text, 'gres/' || gres) then coalesce(
+    bytes(regexp_extract(text, '(?:^|,)gres/' || gres || '=([^,]*)', 1), 1),
+    list_sum([bytes(count, 1) for count in regexp_extract_all(text, 'gres/' || gres || ':[^=,]*=([^,]*)', 1)])
 ) end;
 
-create macro tres_gpu_model(text) as case when contains(text, 'gres/gpu:')
-    then array_to_string(regexp_extract_all(text, 'gres/gpu:([^=,]*)=', 1), ',')
+create macro tres_gpu_model(text) as case
+    when contains(text, 'gres/gpu:') then array_to_string(regexp_extract_all(text, 'gres/gpu:([^=,]*)=', 1), ',')
+    when contains(text, ':')
+        then nullif(array_to_string(regexp_extract_all(text, 'gres/(?:shard|mps):([^=,]*)=', 1), ','), '')
 end;
+
+-- sacct shortens ConsumedEnergy in powers of 1000, unlike its sizes.
+create macro joules(text) as coalesce(
+    number(text),
+    round(number(text[:-2]) * pow(1000, positive(strpos('KMGTP', upper(text[-1])))))
+);
 
 -- From Slurm's GRES, such as gpu, gpu:2 or gpu:a100:2(IDX:0-1). Some versions write the name gpu as its id, 7696487.
 create macro gres_gpus(text) as list_sum([

@@ -28,6 +28,10 @@ RUN_COLUMNS = {
     "node_list": "varchar",  # each host once, with commas between them; ranges such as n[01-04] stay folded
     "qos": "varchar",
     "exit_code": "integer",  # as a shell gives it: 128 plus the number of a signal that ended the run
+    "billing": "double",  # Slurm's units, which the run holds for all its time as it does its cores
+    "energy_joules": "double",
+    "gpu_shards": "integer",  # Slurm's gres/shard, which `gpus` does not count
+    "gpu_mps": "integer",  # Slurm's gres/mps, which `gpus` does not count
 }
 COLUMN_LIST = ", ".join(RUN_COLUMNS)
 

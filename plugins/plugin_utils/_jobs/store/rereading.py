@@ -21,6 +21,7 @@ from .twins import ENOUGH_WITNESSES, find_twins
 _NEW = "(from runs where position >= 0)"
 _OLD = "(from runs where position < 0)"
 _COMPARED = "position, cluster, id, name, user, queue, state, submitted, started, ended, run_seconds, cores"
+_MAY_HAVE_GPUS = "new.gpus is distinct from 0 or coalesce(new.gpu_shards, new.gpu_mps) > 0"
 _SHIFT = "(new.started - old.started)"
 
 
@@ -163,7 +164,7 @@ def _merged(db: Database, pairs: str, exact: str, origins: str, kept: str, lends
     for column in ("submitted", "eligible"):
         lent[column] = f"old.{column} + {_SHIFT}"
     for column in ("gpu_model", "gpu_utilization"):
-        lent[column] = f"case when new.gpus is distinct from 0 then old.{column} end"
+        lent[column] = f"case when {_MAY_HAVE_GPUS} then old.{column} end"
     values = {}
     for column in RUN_COLUMNS:
         values[column] = f"coalesce(new.{column}, case when {lends} and kept <> [] then {lent[column]} end)"

@@ -8,7 +8,7 @@ from ...sources import Source
 USED_COLUMNS = """
     JobID Cluster JobName User Account Partition QOS State ExitCode Submit Eligible Start End Elapsed Suspended Planned
     NNodes ReqNodes NodeList NCPUS ReqCPUS CPUTime NTasks ReqMem AllocTRES ReqTRES AllocGRES ReqGRES Timelimit
-    TimelimitRaw TotalCPU UserCPU SystemCPU MaxRSS TRESUsageInTot TRESUsageInAve
+    TimelimitRaw TotalCPU UserCPU SystemCPU MaxRSS TRESUsageInTot TRESUsageInAve ConsumedEnergy ConsumedEnergyRaw
 """.lower().split()
 INSTANT_COLUMNS = ("submit", "eligible", "start", "end")
 DURATION_COLUMNS = ("elapsed", "suspended", "planned", "cputime", "timelimit", "totalcpu", "usercpu", "systemcpu")

@@ -73,6 +73,10 @@ class _Queries:
                     as requested_seconds,
                 {self._first(ExitCode="slurm_exit_code(ExitCode)")} as exit_code,
                 {self._gpus()},
+                {self._held("tres_count({}, 'shard')")} as gpu_shards,
+                {self._held("tres_count({}, 'mps')")} as gpu_mps,
+                {self._held(f"bytes({_tres('{}', 'billing')}, 1)")} as billing,
+                {self._energy()} as energy_joules,
                 {self._memory()} as requested_memory_bytes,
                 {self._skip_reason()} as skip_reason,
                 {self._problem()} as problem
@@ -112,6 +116,20 @@ class _Queries:
         if not values:
             return "null::double"
         return f"coalesce({', '.join(values)})"
+
+    def _held(self, template: str) -> str:
+        """Make SQL for a value of the TRES that the job held, or else of those that it asked for."""
+        asked = f"case when coalesce(AllocTRES, '') = '' then {template.format('ReqTRES')} end"
+        return self._first(AllocTRES=template.format("AllocTRES"), ReqTRES=asked)
+
+    def _energy(self) -> str:
+        """Make SQL for the joules. Slurm gives 0, or one of its marks near 2^64, for what it did not measure."""
+        joules = self._first(
+            ConsumedEnergyRaw="positive(joules(ConsumedEnergyRaw))",
+            AllocTRES=f"case when contains(AllocTRES, 'energy=') then positive(joules({_tres('AllocTRES', 'energy')})) end",
+            ConsumedEnergy="positive(joules(ConsumedEnergy))",
+        )
+        return f"case when {joules} < 9e18 then {joules} end"
 
     def _instant(self, column: str) -> str:
         return self._first(**{column: f'instant("{column}", {self.zone})'})
@@ -195,9 +213,9 @@ class _Queries:
         # A count that the nodes cannot share is for each of them.
         is_for_each_node = "contains(ReqGRES, 'PER_NODE') or gres_gpus(ReqGRES) < nodes"
         count = self._first(
-            AllocTRES="tres_gpus(AllocTRES)",
+            AllocTRES="tres_count(AllocTRES, 'gpu')",
             AllocGRES="gres_gpus(AllocGRES)",
-            ReqTRES="tres_gpus(ReqTRES)",
+            ReqTRES="tres_count(ReqTRES, 'gpu')",
             ReqGRES=f"""gres_gpus(ReqGRES) * case
                 when contains(ReqGRES, 'PER_TASK') then coalesce(number(NTasks), nodes, 1)
                 when {is_for_each_node} then coalesce(nodes, 1)

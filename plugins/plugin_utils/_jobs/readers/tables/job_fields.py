@@ -16,7 +16,8 @@ TEXTS = ("job_id", "cluster", "name", "user", "project", "queue", "qos", "state"
 EXIT_CODES = ("exit_code", "exit_status")
 COUNTS = ("num_cores", "cores_per_host", "num_hosts", "num_gpus")
 SIZES = ("max_mem_gb", "peak_mem_gb")  # These are the request and the use of the whole job.
-NUMBERS = (*COUNTS, *SIZES, "gpu_utilization")
+AS_IN_RUNS = ("billing", "energy_joules", "gpu_shards", "gpu_mps")
+NUMBERS = (*COUNTS, *SIZES, "gpu_utilization", *AS_IN_RUNS)
 INSTANTS = ("submit_time", "eligible_time", "start_time", "finish_time")
 DURATIONS = (
     *("run_time", "wait_time", "ineligible_pend_time", "time_limit"),

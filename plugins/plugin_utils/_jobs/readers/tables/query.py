@@ -2,7 +2,18 @@
 
 from ...database import quoted
 from ..base import named_fields
-from .job_fields import COUNTS, DURATION_UNITS, DURATIONS, INSTANTS, SHARE_UNITS, SIZE_UNITS, SIZES, TEXTS, Header
+from .job_fields import (
+    AS_IN_RUNS,
+    COUNTS,
+    DURATION_UNITS,
+    DURATIONS,
+    INSTANTS,
+    SHARE_UNITS,
+    SIZE_UNITS,
+    SIZES,
+    TEXTS,
+    Header,
+)
 
 _NO_FIGURE = r"'', 'None', '-1', '-1.0', 'Unknown', 'NA', 'N/A', 'n/a', 'NaN', 'nan', 'NaT', 'NULL', 'null', '\N'"
 _NO_TIME = f"{_NO_FIGURE}, '0', '0.0', '1970-01-01T00:00:00', '1970-01-01 00:00:00'"
@@ -51,6 +62,7 @@ def job_query(header: Header, timezone: str) -> str:
             {fields.nodes()} as nodes,
             {value("num_gpus")} as gpus,
             {value("gpu_utilization")} as gpu_utilization,
+            {", ".join(f"{value(name)} as {name}" for name in AS_IN_RUNS)},
             {value("max_mem_gb")} as requested_memory_bytes,
             {value("peak_mem_gb")} as peak_memory_bytes,
             {value("time_limit")} as requested_seconds,
@@ -99,7 +111,7 @@ def _parsed(name: str, unit: str | None, timezone: str) -> str:
         return f"coalesce(number({name}) * {SHARE_UNITS[unit or 'share']}, number(rtrim({name}, ' %')) / 100)"
     if name == "num_gpus":  # Slurm writes gpu:2 or gpu:a100:2.
         return rf"coalesce(number({name}), number(regexp_extract({name}, '^gpu:(?:[\w.-]+:)?(\d+)$', 1)))"
-    if name in COUNTS:
+    if name in COUNTS or name in AS_IN_RUNS:
         return f"number({name})"
     # Slurm writes an exit code, a colon and a signal.
     return f"coalesce(128 + positive(number(split_part({name}, ':', 2))), number(split_part({name}, ':', 1)))"
