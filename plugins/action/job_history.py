@@ -28,7 +28,7 @@ class ActionModule(JobAction):
         if options["step"] == "fetch":
             self._check_names(role)
         spec = spec_of(role)
-        plan = RolePlan.of(options, checked(self.role_variables(role, list(spec)), spec))
+        plan = RolePlan(options, checked(self.role_variables(role, list(spec)), spec))
         if options["step"] == "hand_over":
             return {"copies": plan.hand_over(options["made"].get("files") or [], options["made"].get("period"))}
         if options["step"] == "export":

@@ -8,13 +8,14 @@ import numpy as np
 
 from .._common.errors import InsightError
 from .._cost.window import Window
+from .._jobs.database import Column
 from .._jobs.history import RecordCounts
 from .._jobs.pseudonyms import Disguise, disguise_of
 from .._site.cluster import MAX_NODES, Cluster
 from .._totals.model import Totals
 from .._totals.size import ClusterSize
 from .choices import Choice, Decision, decide
-from .demand import Column, Demand, demand_of
+from .demand import Demand, demand_of
 from .ec2_needs import Ec2Needs, needs_of
 from .economics.cloud import Cloud
 from .fitting import Fit, fit_to_log

@@ -39,6 +39,11 @@ class Choice:
         return [*self.owning.flows(self.cluster), *(self.aws.flows if self.aws else ())]
 
     @property
+    def yearly_totals(self) -> list[float]:
+        """The sum of those payments in each year."""
+        return [sum(flow.amounts[year] for flow in self.flows) for year in range(self.owning.horizon.years)]
+
+    @property
     def known_npv(self) -> float:
         """Return the net present cost without the nodes that have no price."""
         return self.owning.horizon.npv(self.flows)
@@ -51,7 +56,11 @@ class Choice:
     @property
     def per_year(self) -> float | None:
         """Return the mean of the payments a year, with no discounting."""
-        return self.owning.horizon.per_year(self.flows) if self.cluster.is_priced else None
+        return (
+            sum(sum(flow.amounts) for flow in self.flows) / self.owning.horizon.years
+            if self.cluster.is_priced
+            else None
+        )
 
     @property
     def npv_range(self) -> tuple[float, float]:

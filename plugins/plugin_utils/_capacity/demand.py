@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from .._jobs.database import Column
 from .._jobs.selection import Runs
 
-Column = NDArray[Any]
 MOST_MIB = 2**30
 
 # A piece is the part of a job that cannot be split over nodes. It is what the job had on each node, or one GPU or

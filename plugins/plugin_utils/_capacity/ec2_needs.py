@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .._cost.models import Outcome
-from .._cost.models.hourly import Rentals
 from .._cost.models.packed import most_at_once
+from .._jobs.database import Column
 from .._prices.model import InstanceType
-from .demand import Column
 
 
 class _Pool(NamedTuple):
@@ -66,7 +65,7 @@ class Ec2Needs:
 def needs_of(outcome: Outcome) -> Ec2Needs:
     """Pools peak at their own times, so a quota is not the sum of its types' peaks."""
     offers, types = outcome.offers, outcome.scenario.types
-    offer, since, seconds, _ = Rentals(*map(np.concatenate, zip(*outcome.rentals(), strict=True)))
+    offer, since, seconds, _ = outcome.all_rentals
 
     def peak(of_offers: Column, sizes: Column) -> int:
         members = np.flatnonzero(of_offers[offer])
@@ -75,7 +74,7 @@ def needs_of(outcome: Outcome) -> Ec2Needs:
     alone = outcome.per_job.offers
     spanning_families = {types[number].family for number in np.unique(alone.type_number[alone.instances > 1])}
     needs = []
-    for instance_type, spot, _, cost in outcome.rented():
+    for instance_type, spot, _, cost in outcome.rented:
         of_type = (offers.type_number == types.index(instance_type)) & (offers.spot == spot)
         spans = instance_type.family in spanning_families
         needs.append(TypeNeed(instance_type, spot, peak(of_type, offers.instances), spans, cost))

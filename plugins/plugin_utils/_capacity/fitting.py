@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .demand import Column
+from .._jobs.database import Column
 from .replay import Schedule
 
 LEAST_JOBS = 20

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from .._jobs.database import Column
 from .._site.cluster import Cluster, NodeGroup, exactly
 from .._totals.size import ClusterSize, peak_held
-from .demand import Column, Demand
+from .demand import Demand
 
 
 def logged_cluster(demand: Demand, size: ClusterSize) -> Cluster:

@@ -6,9 +6,9 @@ import numpy as np
 
 from .._common.formatting import about_dollars, counted, duration, first_few, percent
 from .._cost.purchase.recommendation import LEAST_DAYS
+from .._jobs.database import Column
 from .analysis import Analysis
 from .choices import Decision
-from .demand import Column
 from .fitting import LEAST_JOBS
 
 TRUSTED_ERROR = 0.25

@@ -101,14 +101,14 @@ class Search:
     def cheapest_to_burst(self, node_groups: Cluster, full_size: Counts, thresholds: Iterable[float]) -> list[Trial]:
         """List the bursting trials that meet the wait target, cheapest first. `full_size` would need no bursting."""
         # The longest wait that is allowed is the likeliest threshold, and the others start from what it finds.
-        best = self._cheapest_among(
-            node_groups, [scale_counts(full_size, size) for size in _FIRST_SIZES], self.longest_threshold
-        )
+        sizes = [scale_counts(full_size, size) for size in _FIRST_SIZES]
+        best = self._cheapest(node_groups, (self.trial(node_groups, size, self.longest_threshold) for size in sizes))
         if best:
             first_step = 1 / 4 if len(full_size) > 1 else 1 / 8
             best = self._local_search(node_groups, best, full_size, first_step=first_step, last_step=1 / 32)
         for burst_after in sorted(thresholds):
-            found = self._cheapest_among(node_groups, [full_size, best.counts if best else full_size], burst_after)
+            sizes = [full_size, best.counts if best else full_size]
+            found = self._cheapest(node_groups, (self.trial(node_groups, size, burst_after) for size in sizes))
             if found and burst_after > self.longest_threshold:
                 found = self._local_search(
                     node_groups, found, full_size, first_step=1 / 8, last_step=1 / 32, only_fewer=True
@@ -121,9 +121,6 @@ class Search:
 
     def _cheapest(self, node_groups: Cluster, trials: Iterable[Trial]) -> Trial | None:
         return min(filter(self.meets_wait, trials), key=lambda trial: self.cost(node_groups, trial), default=None)
-
-    def _cheapest_among(self, node_groups: Cluster, clusters: Iterable[Counts], burst_after: float) -> Trial | None:
-        return self._cheapest(node_groups, (self.trial(node_groups, counts, burst_after) for counts in clusters))
 
     def _local_search(
         self,

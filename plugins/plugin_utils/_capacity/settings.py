@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from .._common.errors import InsightError
-from .._cost.settings import Settings, price_settings_from
+from .._cost.settings import PriceSettings, price_settings_from
 from .._prices.hardware import core_score
 from .._site.cluster import Cluster, NodeGroup
 from .._site.model import Site
@@ -19,7 +19,7 @@ from .replay import Policy
 class PlanSettings:
     """The prices, and the options that only capacity_plan has."""
 
-    cost: Settings
+    cost: PriceSettings
     given: Cluster | None  # from node_groups, with each group's speed
     policy: Policy
     burst_after: float | None

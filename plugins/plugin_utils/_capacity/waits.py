@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .demand import Column, Demand
+from .._jobs.database import Column
+from .demand import Demand
 from .replay import Schedule
 
 _LEAST_RUN_SECONDS = 10  # for the slowdown, so that the shortest jobs do not decide it

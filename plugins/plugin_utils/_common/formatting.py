@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 UNKNOWN = "-"
-_MOST_NAMES = 5
 
 
 def printable(text: str) -> str:
@@ -34,11 +33,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{plural}"
 
 
-def first_few(names: Sequence[str]) -> str:
+def first_few(names: Sequence[str], most: int = 5, separator: str = ", ") -> str:
     """Join the first names, and count the rest."""
-    text = ", ".join(names[:_MOST_NAMES])
-    if len(names) > _MOST_NAMES:
-        text += f" and {len(names) - _MOST_NAMES:,} more"
+    text = separator.join(names[:most])
+    if len(names) > most:
+        text += f" and {len(names) - most:,} more"
     return text
 
 

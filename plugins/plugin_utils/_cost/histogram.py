@@ -41,10 +41,6 @@ class Histogram:
         """The name of each column."""
         return _labels(self.bins.runtime_minutes, "min")
 
-    def grids(self) -> tuple[Grid, Grid, Grid]:
-        """The runs, their minutes and their minutes of wait."""
-        return self.runs, self.minutes, self.wait_minutes
-
     def figures_of_row(self, row: int) -> list[float]:
         """The three figures of the row's first cell, then those of its second, and so on."""
         figures: list[float] = []

@@ -11,7 +11,7 @@ from .._prices.model import Catalog
 from .._totals.efficiency import HEADROOM
 from .models import Outcome, PerJobOutcome
 from .models.hourly import Series
-from .purchase.bill import Commitment, Use
+from .purchase.bill import Commitment, HourlyUse
 from .scenario import Scenario
 
 
@@ -90,7 +90,7 @@ class Levers:
         rules = replace(self._scenario.rules, architecture=architecture, prefixes=None, families=families)
         return replace(self._scenario, rules=rules)
 
-    def regions(self, use: Use, commitment: Commitment) -> list[Lever]:
+    def regions(self, use: HourlyUse, commitment: Commitment) -> list[Lever]:
         """Price the same jobs in each other region. The cheapest with a commitment comes first."""
         rules = self._scenario.rules
         if self._scenario.is_realistic:
@@ -99,7 +99,7 @@ class Levers:
         on_spot = float(unpaid[use.prices < 1].sum() + use.fixed_spot.sum())
         home_bill = np.array([commitment.per_hour * use.hours, unpaid[use.prices == 1].sum(), on_spot])
         home_levels = self._price_levels(self._per_job, commitment)
-        rented_here = {rented.instance_type.name for rented in self._per_job.rented()}
+        rented_here = {rented.instance_type.name for rented in self._per_job.rented}
         levers = []
         for region, prices in self._catalog.items():
             if region == self._scenario.prices.region:

@@ -11,7 +11,7 @@ from .._totals.model import Totals
 from .models import PerJobOutcome
 from .models.hourly import Hourly
 from .node_prices import Fleet
-from .purchase.bill import Use
+from .purchase.bill import HourlyUse
 from .purchase.recommendation import LEAST_DAYS
 from .window import Window
 
@@ -19,7 +19,7 @@ _NAMES_SHOWN = 4
 _LEAST_SHARE_LEFT_OUT = 0.05  # of the period. Less is only in the report's assumptions.
 
 
-def notices_of(outcome: PerJobOutcome, overall: Row, hourly: Hourly, use: Use, window: Window) -> Iterator[str]:
+def notices_of(outcome: PerJobOutcome, overall: Row, hourly: Hourly, use: HourlyUse, window: Window) -> Iterator[str]:
     """Warn of the jobs that are not priced, the hardware, the catalog and the complete part of the log."""
     if not len(outcome.requests):
         yield "No finished job is left to cost. See the account of records, the period and the filters."

@@ -13,6 +13,7 @@ from .._prices.model import Catalog, Term
 from .._site.model import Site
 from .._site.workloads import Workloads
 from .histogram import Bins
+from .node_prices import Fleet, fleet_of
 from .purchase.bill import Commitment, Terms
 from .purchase.other_costs import OtherCosts
 from .scenario import Scenario
@@ -23,7 +24,7 @@ _MAX_BINS = 100
 
 
 @dataclass(frozen=True)
-class Settings:
+class PriceSettings:
     """The likely scenario, and the rest of the options of the fragment job_prices."""
 
     catalog: Catalog
@@ -35,10 +36,23 @@ class Settings:
     given_options: set[str]  # An option that is given settles its assumption.
 
 
-def price_settings_from(options: Options, site: Site) -> Settings:
+@dataclass(frozen=True)
+class CostSettings:
+    """The prices, and the options that only job_cost has."""
+
+    pricing: PriceSettings
+    bins: Bins
+    commitment: Commitment | None
+    fleet: Fleet | None
+    on_premises_usd_per_month: float | None
+    job_csv: bool
+    hourly_files: bool
+
+
+def price_settings_from(options: Options, site: Site) -> PriceSettings:
     """Check the options of the fragment job_prices, and load the catalog."""
     catalog = load_catalog(options["prices"])
-    return Settings(
+    return PriceSettings(
         catalog=catalog,
         scenario=_scenario_from(options, catalog, site),
         terms=Terms(Term(**options["instance_plan"]), Term(**options["compute_plan"])),
@@ -49,19 +63,23 @@ def price_settings_from(options: Options, site: Site) -> Settings:
     )
 
 
-def bins_from(options: Options) -> Bins:
-    """Check the edges of the histogram's bins."""
-    return Bins(
-        memory_gib=_edges(options, "memory_bins_gib"),
-        runtime_minutes=_edges(options, "runtime_bins_minutes"),
-        lowest=options["bins_lowest_label"],
-        highest=options["bins_highest_label"],
+def settings_from(options: Options, site: Site) -> CostSettings:
+    """Check all the options of job_cost, and price the census's nodes."""
+    pricing = price_settings_from(options, site)
+    edges = _edges(options, "memory_bins_gib"), _edges(options, "runtime_bins_minutes")
+    return CostSettings(
+        pricing=pricing,
+        bins=Bins(*edges, lowest=options["bins_lowest_label"], highest=options["bins_highest_label"]),
+        commitment=_named_commitment(options["commitment"], pricing),
+        fleet=fleet_of(site.census.nodes, pricing.scenario.prices) if site.census.folders else None,
+        on_premises_usd_per_month=options["on_premises_usd_per_month"],
+        job_csv=options["job_csv"],
+        hourly_files=options["hourly_files"],
     )
 
 
-def named_commitment(options: Options, settings: Settings) -> Commitment | None:
+def _named_commitment(given: Options | None, settings: PriceSettings) -> Commitment | None:
     """Check the option `commitment`."""
-    given = options["commitment"]
     if given is None:
         return None
     families = {instance_type.family for instance_type in settings.scenario.prices.types}

@@ -15,7 +15,7 @@ from .._common.files import OutputFolder
 from .._jobs.database import Database, open_database
 from .._jobs.history import MALFORMED_FILE, TooManyMalformed, selected_history
 from .._totals.model import Totals, Written
-from .request import Request, request_from
+from .request import Inputs, inputs_from
 from .role_plan import REPORTS
 from .views import index, site_file
 from .views.suggestions import suggestions_for
@@ -58,9 +58,9 @@ def make_report(name: str, options: Mapping[str, Any], check_mode: bool, termina
     """Make one report in `dest`, and return its result."""
     output = OutputFolder.for_options(options, check_mode)
     with open_database() as db:
-        request = request_from(db, options, output.path)
-        report = _prepared(name, options, request, output)
-        totals = _read(db, request, report, terminal)
+        inputs = inputs_from(db, options, output.path)
+        report = _prepared(name, options, inputs, output)
+        totals = _read(db, inputs, report, terminal)
         result, lines = _made(report, totals, terminal)
     if result.get("failed"):
         raise InsightError(result["msg"])
@@ -78,20 +78,20 @@ def make_site_report(
         raise InsightError(f"reports is empty. Choose from {', '.join(REPORTS)}.")
     results: dict[str, Result] = {}
     with open_database() as db:
-        request = request_from(db, options, output.path)
-        if request.site.pseudonymize:
+        inputs = inputs_from(db, options, output.path)
+        if inputs.site.pseudonymize:
             output.refuse_real_names("site_report")
             for name in REPORTS:
                 output.subfolder(name).refuse_real_names(name)
         reports = []
         for name in names:
             try:
-                reports.append(_prepared(name, options, request, output.subfolder(name)))
+                reports.append(_prepared(name, options, inputs, output.subfolder(name)))
             except _FAULTS_OF_ONE_REPORT as error:
                 results[name] = _failure(error)
         if not reports:
             raise InsightError(_failures(results))
-        totals = _read(db, request, reports[0], terminal)
+        totals = _read(db, inputs, reports[0], terminal)
         for report in reports:
             try:
                 results[report.name], _ = _made(report, totals, terminal)
@@ -100,25 +100,25 @@ def make_site_report(
         return _with_index({name: results[name] for name in names}, totals, chosen, output, terminal)
 
 
-def _prepared(name: str, options: Mapping[str, Any], request: Request, output: OutputFolder) -> _Report:
+def _prepared(name: str, options: Mapping[str, Any], inputs: Inputs, output: OutputFolder) -> _Report:
     module = import_module(f"..{_PARTS[name]}.{name}", __package__)
-    output.protect(source.path for source in request.logs.sources)
-    if request.site.pseudonymize:
+    output.protect(source.path for source in inputs.logs.sources)
+    if inputs.site.pseudonymize:
         output.refuse_real_names(name)
-    return _Report(name, output, partial(module.write, module.settings_from(options, request.site)))
+    return _Report(name, output, partial(module.write, module.settings_from(options, inputs.site)))
 
 
-def _read(db: Database, request: Request, first: _Report, terminal: Terminal) -> Totals:
+def _read(db: Database, inputs: Inputs, first: _Report, terminal: Terminal) -> Totals:
     """If too many records are malformed, their list goes to the first report's folder."""
     output = first.output
     try:
-        history = selected_history(db, request.logs, request.selection, output.check_mode, terminal.show_line)
+        history = selected_history(db, inputs.logs, inputs.selection, output.check_mode, terminal.show_line)
     except TooManyMalformed as error:
-        with output.report(first.name, request.site.pseudonymize):
+        with output.report(first.name, inputs.site.pseudonymize):
             output.produce(MALFORMED_FILE, partial(shutil.copyfile, db.scratch / MALFORMED_FILE))
             path = output.path / output.draft.keep_only(MALFORMED_FILE)
         raise InsightError(str(error).replace(MALFORMED_FILE, str(path), 1)) from None
-    return Totals(request.site, history)
+    return Totals(inputs.site, history)
 
 
 def _made(report: _Report, totals: Totals, terminal: Terminal) -> tuple[Result, list[str]]:

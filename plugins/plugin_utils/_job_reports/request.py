@@ -40,7 +40,7 @@ _FREE_FORM = ("src", "fetched", "field_map", "instance_plans_per_hour")
 
 
 @dataclass(frozen=True)
-class Request:
+class Inputs:
     """What all job reports start from."""
 
     site: Site
@@ -48,7 +48,7 @@ class Request:
     selection: Selection
 
 
-def request_from(db: Database, options: Mapping[str, Any], dest: Path) -> Request:
+def inputs_from(db: Database, options: Mapping[str, Any], dest: Path) -> Inputs:
     """Check the options, add what a role has fetched, and find the files."""
     _check_ranges(options)
     store = options["store"]
@@ -71,7 +71,7 @@ def request_from(db: Database, options: Mapping[str, Any], dest: Path) -> Reques
             f"{logs.store.folder}: the store holds real names, and lies inside dest, so it would be passed on with the "
             "pseudonymized report. Give that report a folder of its own."
         )
-    return Request(site_from(options, slurm_conf), logs, selection_from_options(db, options))
+    return Inputs(site_from(options, slurm_conf), logs, selection_from_options(db, options))
 
 
 def _check_ranges(options: Mapping[str, Any], within: str = "") -> None:

@@ -1,6 +1,6 @@
 """The list prices that ship with the collection. docs/prices.md gives their sources."""
 
-from .hardware import family_named, spot_figures, table
+from .hardware import known_hardware, spot_figures, table
 from .model import TERMS, Catalog, InstanceType, PriceList
 
 _KARPENTER = ("2026-07", "AWS list prices, as published in aws/karpenter-provider-aws")
@@ -27,7 +27,6 @@ def bundled_catalog() -> Catalog:
 def _instance_type(row: dict[str, str], region: str, shares: dict[str, str]) -> InstanceType:
     price = float(row[region])
     spot = spot_figures(row["name"], region)
-    family, _, size = row["name"].partition(".")
     return InstanceType(
         name=row["name"],
         architecture=row["architecture"],
@@ -38,8 +37,7 @@ def _instance_type(row: dict[str, str], region: str, shares: dict[str, str]) -> 
         gpus=int(row["gpus"]),
         on_demand=price,
         spot=spot and price * (1 - spot.saving),
-        efa=size in family_named(family).sizes_with_efa,
-        gpu_model=family_named(family).gpu_model,
+        **known_hardware(row["name"]),
         instance_plan={term: price * float(shares[f"instance {term}"]) for term in map(str, TERMS)},
         compute_plan={term: price * float(shares[f"compute {term}"]) for term in map(str, TERMS)},
     )

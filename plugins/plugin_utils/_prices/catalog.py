@@ -12,7 +12,7 @@ from typing import Any
 from .._common.documents import read_json
 from .._common.errors import InsightError
 from .bundled import bundled_catalog
-from .hardware import family_named
+from .hardware import known_hardware
 from .model import Catalog, InstanceType, PriceList
 
 FORMAT_VERSION = 3
@@ -55,13 +55,7 @@ def _own_region(path: str | Path, region: str, content: Any) -> PriceList:
 
 def _upgraded(name: str, entry: dict[str, Any]) -> dict[str, Any]:
     """Bring a type's entry to the present format. Format 1 lacked its EFA and GPU, and 1 and 2 had each zone's spot."""
-    return _known_hardware(name) | {key: value for key, value in entry.items() if key != "spot_by_zone"}
-
-
-def _known_hardware(name: str) -> dict[str, Any]:
-    """Look up a type's EFA and GPU in the bundled tables."""
-    family, _, size = name.partition(".")
-    return {"efa": size in family_named(family).sizes_with_efa, "gpu_model": family_named(family).gpu_model}
+    return known_hardware(name) | {key: value for key, value in entry.items() if key != "spot_by_zone"}
 
 
 def _simulator_region(path: str | Path, region: str, content: Any) -> PriceList:
@@ -107,7 +101,7 @@ def as_document(catalog: Catalog) -> dict[str, Any]:
 
 def _simulator_type(name: str, entry: dict[str, Any]) -> InstanceType:
     pricing = entry["pricing"]
-    known = _known_hardware(name)
+    known = known_hardware(name)
 
     def plan(key: str, prefix: str) -> dict[str, float]:
         return {term.removeprefix(prefix): rate for term, rate in pricing.get(key, {}).items() if rate}

@@ -4,7 +4,7 @@ import csv
 import re
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 SMT_GAIN = 1.17  # what a core does with two threads over what it does with one: the median in HEPScore23's table
 _FAST_FP64_TFLOPS = 2.5  # A GPU under this was not bought for double precision.
@@ -12,6 +12,7 @@ _MIG_SLICES = 7
 _GPU_BRANDS = re.compile(r"nvidia|tesla|geforce|quadro|amd|instinct|gpu|[_\-:()\[\]]")
 
 
+@cache
 def table(name: str) -> list[dict[str, str]]:
     """The rows of one of the bundled tables."""
     with (Path(__file__).parent / "data" / name).open(encoding="utf-8", newline="") as file:
@@ -61,16 +62,11 @@ class Gpu(NamedTuple):
 
 
 @cache
-def _gpu_rows() -> list[dict[str, str]]:
-    return table("gpus.csv")
-
-
-@cache
 def gpu_named(name: str) -> Gpu | None:
     """The GPU in a name such as nvidia_a100-sxm4-80gb or a PCI id. If it names several, the best of each figure."""
     text = _GPU_BRANDS.sub(" ", name.lower())
     found = []
-    for row in _gpu_rows():
+    for row in table("gpus.csv"):
         # LSF leaves out the blanks, as in NVIDIAA10080GBPCIe.
         spelled = re.search(rf"(?<![a-z0-9.])(?:{row['spellings']})(?:(?![0-9.])|(?=[1-9]\dgb))", text)
         if spelled or set(row["pci_ids"].split()) & set(name.lower().split()):
@@ -111,6 +107,12 @@ def _families() -> dict[str, Family]:
 def family_named(name: str) -> Family:
     """All is unknown for a family that is newer than the table."""
     return _families().get(name, Family())
+
+
+def known_hardware(type_name: str) -> dict[str, Any]:
+    """Look up a type's EFA and GPU in the bundled tables."""
+    family, _, size = type_name.partition(".")
+    return {"efa": size in family_named(family).sizes_with_efa, "gpu_model": family_named(family).gpu_model}
 
 
 class SpotFigures(NamedTuple):

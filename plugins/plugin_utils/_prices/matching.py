@@ -127,11 +127,6 @@ def _kind_of(family: str) -> str:
     return re.sub(r"\d+", "", family)
 
 
-class _Candidate(NamedTuple):
-    capacity: Shape
-    offer: Offer
-
-
 class Matcher:
     """Finds instances for shapes. Work without GPUs gets a GPU type only if nothing else holds it."""
 
@@ -141,8 +136,8 @@ class Matcher:
         self._candidates = {}
         for with_spot in (False, True):
             offers = self.offers(with_spot)
-            self._candidates[with_spot] = [_Candidate(rules.capacity(offer.instance_type), offer) for offer in offers]
-        self._shortlists: dict[tuple[int, int, bool], list[_Candidate]] = {}
+            self._candidates[with_spot] = [(rules.capacity(offer.instance_type), offer) for offer in offers]
+        self._shortlists: dict[tuple[int, int, bool], list[tuple[Shape, Offer]]] = {}
 
     def offers(self, with_spot: bool) -> list[Offer]:
         """One instance of each type, in order of preference. Ties go to the first name."""
@@ -160,16 +155,15 @@ class Matcher:
                 return offer
         return None
 
-    def _shortlist(self, cores: int, gpus: int, may_use_spot: bool) -> list[_Candidate]:
+    def _shortlist(self, cores: int, gpus: int, may_use_spot: bool) -> list[tuple[Shape, Offer]]:
         """The offers with enough cores and GPUs that have more memory than every better one."""
         key = (cores, gpus, may_use_spot)
         if key not in self._shortlists:
             self._shortlists[key] = []
             most_memory = 0
-            for candidate in self._candidates[may_use_spot]:
-                capacity = candidate.capacity
+            for capacity, offer in self._candidates[may_use_spot]:
                 if capacity.cores >= cores and capacity.gpus >= gpus and capacity.memory_bytes > most_memory:
-                    self._shortlists[key].append(candidate)
+                    self._shortlists[key].append((capacity, offer))
                     most_memory = capacity.memory_bytes
         return self._shortlists[key]
 

@@ -15,6 +15,7 @@ from .table import Level, Table
 
 # Okabe and Ito's colours stay apart for colour-blind readers; paler ones follow.
 COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c6bb1", "#b8b032", "#7f8c99"]
+LEGEND_ABOVE = {"showlegend": True, "legend": {"orientation": "h", "y": 1, "yanchor": "bottom", "traceorder": "normal"}}
 _LABEL_KEYS = ("name", "x", "y", "text", "hovertext", "labels", "customdata")
 
 

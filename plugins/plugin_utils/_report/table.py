@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+from . import terminal
+
 PAGE_ROWS = 15
 Level = Literal["critical", "warning", "info", "ok"]
 _RANKS = {"critical": 3, "warning": 2, "info": 1, "ok": 0}
@@ -114,6 +116,12 @@ class Table:
             "texts": list(numbers),
             "keywords": keywords,
         }
+
+    def as_lines(self, columns: int | None = None) -> list[str]:
+        """Lay out the table, or its first few columns, as plain text."""
+        rows = [row.cells if isinstance(row, Row) else row for row in self.rows]
+        texts = [list(map(text_of, cells[:columns])) for cells in rows]
+        return terminal.table(self.header[:columns], texts, self.text_columns)
 
     @property
     def first_page(self) -> list[list[str]]:

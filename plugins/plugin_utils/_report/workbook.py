@@ -34,7 +34,7 @@ class Formula(NamedTuple):
 Cell = str | float | Formula | None
 
 
-class Column(NamedTuple):
+class SheetColumn(NamedTuple):
     """Figures, or the stored values of one formula that gives the whole column."""
 
     title: str
@@ -126,14 +126,15 @@ class Workbook:
                 styles[column] = self.style(num_format=number_format)
             if number_format == HOUR:
                 widths[column] = _HOUR_WIDTH
-        self.write_header(sheet, 0, header)
         for row, cells in enumerate(rows, start=1):
             for column, cell in enumerate(cells):
                 write_cell(sheet, row, column, cell, styles[column])
                 if isinstance(cell, str):
                     widths[column] = max(widths[column], min(len(cell) + 2, _MAX_WIDTH))
         header_lines = 1
+        header_style = self.style(bold=True, bg_color="#E4ECF4", text_wrap=True, valign="top", align="center")
         for column, width in enumerate(widths):
+            sheet.write_string(0, column, header[column], header_style)
             sheet.set_column(column, column, width)
             header_lines = max(header_lines, _lines(header[column], width))
         sheet.set_row(0, _LINE_HEIGHT * header_lines)
@@ -141,7 +142,7 @@ class Workbook:
         sheet.repeat_rows(0)
         return sheet
 
-    def add_figures(self, name: str, columns: Sequence[Column]) -> None:
+    def add_figures(self, name: str, columns: Sequence[SheetColumn]) -> None:
         """A sheet that holds one long table of figures. A formula for each cell would take twice as long to write."""
         titles = [column.title for column in columns]
         sheet = self.add_table(name, titles, [], [column.format for column in columns])
@@ -153,12 +154,6 @@ class Workbook:
                 first = 1
             for row in range(first, len(values)):
                 sheet.write_number(row + 1, index, values[row], style)
-
-    def write_header(self, sheet: Any, row: int, header: Sequence[str]) -> None:
-        """Write a table's row of titles."""
-        style = self.style(bold=True, bg_color="#E4ECF4", text_wrap=True, valign="top", align="center")
-        for column, title in enumerate(header):
-            sheet.write_string(row, column, title, style)
 
 
 def _lines(text: str, column_width: int) -> int:

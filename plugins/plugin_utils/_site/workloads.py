@@ -52,15 +52,8 @@ def workloads_from(entries: Iterable[Mapping[str, Any]], nodes: Iterable[Node]) 
 
 
 def _workload(entry: Mapping[str, Any]) -> Workload:
-    return Workload(
-        queues=Filter.by_start(entry["queues"], "workloads") if entry["queues"] else None,
-        cpu_model=entry["cpu_model"] or None,
-        speedup=entry["speedup"],
-        gpu_model=entry["gpu_model"] or None,
-        tightly_coupled=entry["tightly_coupled"],
-        restartable=entry["restartable"],
-        on_premises=entry["on_premises"],
-    )
+    fields = {**entry, "queues": Filter.by_start(entry["queues"], "workloads") if entry["queues"] else None}
+    return Workload(**fields)
 
 
 def _node_kinds(nodes: Iterable[Node]) -> list[NodeKind]:

@@ -19,8 +19,8 @@ from .charges.ledger import ledger_of
 from .charges.rates import Rates, Tariff
 from .cluster.node_lists import NodeLists, node_lists_of
 from .cluster.suspects import Suspects, find_suspects
-from .cluster.waits import Waits, find_waits
-from .notices import charge_notices, coverage_notices, unfinished_notices
+from .cluster.waits import WaitCauses, find_waits
+from .notices import charge_notices, coverage_notices
 
 LEVELS = ("department", "project", "user")
 # What each level's statement lists its parts by.
@@ -49,7 +49,7 @@ class Analysis:
     lines: list[Row]
     wasteful_runs: list[WastefulRun]
     schedulers: Schedulers
-    waits: Waits
+    waits: WaitCauses
     suspects: Suspects
     failed_on_suspects: list[Row]  # the `runs` of each project and user
     notices: list[str]
@@ -80,12 +80,7 @@ def analyse(totals: Totals, tariff: Tariff | None, table: Departments, scheduler
     if table.by_project:
         unmapped = [row for row in by["project"] if row["department"] == UNMAPPED]
     coverage = list(coverage_notices(history))
-    notices = [
-        *history.records.warnings,
-        *coverage,
-        *unfinished_notices(history),
-        *charge_notices(runs, tariff, unmapped),
-    ]
+    notices = [*history.records.warnings, *coverage, *charge_notices(history, tariff, unmapped)]
     return Analysis(
         site=site,
         has_departments=bool(table.by_project),

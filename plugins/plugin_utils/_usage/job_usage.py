@@ -1,7 +1,7 @@
 """The report job_usage: its settings, its files and its mail."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 
@@ -17,7 +17,7 @@ from .charges.departments import Departments, read_departments
 from .charges.rates import Tariff, tariff_from
 from .disguise import disguised
 from .mail.record import Record
-from .mail.sending import Letter, Outcome, send_letters
+from .mail.sending import Letter, Mailing, send_letters
 from .mail.settings import Mail, check_period_can_be_mailed, mail_from
 from .views import metrics, page, statement_files, summary, terminal, workbook
 
@@ -59,10 +59,10 @@ def write(settings: UsageSettings, totals: Totals, output: OutputFolder, show: C
 
 def _send(letters: list[Letter], mail: Mail, period: Period, output: OutputFolder) -> tuple[dict[str, Any], list[str]]:
     Record(output).set_modes()
-    mailing = send_letters(letters, mail, period, output) if mail.server else Outcome(not_due=len(letters))
+    mailing = send_letters(letters, mail, period, output) if mail.server else Mailing(not_due=len(letters))
     lines = []
     if mailing.sent or mailing.sent_before:
         verb = "Would mail" if output.check_mode else "Mailed"
         lines.append(f"{verb} {counted(mailing.sent, 'statement')}; {mailing.sent_before:,} had been mailed before.")
     output.changed |= bool(mailing.sent)
-    return {"mail": mailing.as_result(), "notices": list(mailing.notices())}, lines
+    return {"mail": asdict(mailing), "notices": list(mailing.notices())}, lines

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from .._common.formatting import counted, instant
+from .._common.formatting import counted, first_few, instant
 from .._common.units import DAY
 from .._jobs.database import Row
 from .._jobs.history import History
 from .._jobs.pseudonyms import disguise_of
-from .._jobs.selection import Runs
 from .charges.rates import Tariff
 
 _PROJECTS_NAMED = 10
@@ -29,21 +28,16 @@ def coverage_notices(history: History) -> Iterator[str]:
         yield f"The logs end at {instant(last_end)} UTC, so they may lack the last jobs of the period."
 
 
-def unfinished_notices(history: History) -> Iterator[str]:
-    """Say that some jobs are still to be charged."""
+def charge_notices(history: History, tariff: Tariff | None, unmapped: list[Row]) -> Iterator[str]:
+    """Say what is still to be charged, what has no department, and what was held for free."""
+    runs = history.runs
     if history.records.skipped["unfinished"]:
         yield (
             f"{counted(history.records.skipped['unfinished'], 'job')} had not finished at the export, and a job counts "
             "only once it has. If any ran in the period, export again later, before you pass the charges on."
         )
-
-
-def charge_notices(runs: Runs, tariff: Tariff | None, unmapped: list[Row]) -> Iterator[str]:
-    """Say what has no department, and what was held for free."""
     if unmapped:
-        names = ", ".join(row["project"] or "(not given)" for row in unmapped[:_PROJECTS_NAMED])
-        if len(unmapped) > _PROJECTS_NAMED:
-            names += f" and {len(unmapped) - _PROJECTS_NAMED:,} more"
+        names = first_few([row["project"] or "(not given)" for row in unmapped], _PROJECTS_NAMED)
         yield (
             f"The row (unmapped) holds {counted(len(unmapped), 'project')} with no department: {names}. "
             "Add them to the table in departments."

@@ -12,7 +12,7 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._capacity.economics.ca
 from ansible_collections.hpc.insight.plugins.plugin_utils._capacity.economics.cloud import compute_flows
 from ansible_collections.hpc.insight.plugins.plugin_utils._capacity.economics.owning import Owning
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.formatting import about_dollars
-from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.bill import Commitment, Terms, Tier, Use
+from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.bill import Commitment, HourlyUse, Terms, Tier
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.catalog import load_catalog
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.model import Term
 from hypothesis import given
@@ -222,7 +222,7 @@ def test_nodes_are_bought_again_and_for_growth():
 def steady_use(payment):
     """A dollar an hour on demand, all of which a plan of 60 cents covers."""
     term = Term(3, payment)
-    return Use([Tier("c7a", np.ones(24), 1, None, 0.6)], np.zeros(24), 24), Commitment(Terms(term, term), {}, 0.6)
+    return HourlyUse([Tier("c7a", np.ones(24), 1, None, 0.6)], np.zeros(24), 24), Commitment(Terms(term, term), {}, 0.6)
 
 
 def test_plans_are_paid_as_their_terms_start_and_outlast_a_fall_in_use():

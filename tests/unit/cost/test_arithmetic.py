@@ -10,7 +10,7 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._cost.breakdowns impor
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.levers import Levers
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.models import price_runs
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.models.autoscaler import Autoscaler, Run
-from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.bill import Terms, Tier, Use, in_order
+from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.bill import HourlyUse, Terms, Tier, in_order
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.optimum import cheapest_commitment
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.selection import Selection
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.catalog import load_catalog
@@ -169,6 +169,6 @@ def test_the_cheapest_purchase_of_plans_and_spot_equals_a_full_linear_programme(
         for price in (1, *random.uniform(0.2, 0.99, random.integers(0, 3))):
             demand = random.exponential(scale, hours) * (random.random(hours) < 0.8)
             tiers.append(Tier(f"f{family}", demand, price, *ratios))
-    use = Use(in_order(tiers), np.zeros(hours), hours)
+    use = HourlyUse(in_order(tiers), np.zeros(hours), hours)
     cheapest = cheapest_commitment(use, Terms(TERMS[0], TERMS[0]), compute_only)
     assert use.cost(cheapest) == pytest.approx(full_linear_programme(tiers, hours, compute_only), rel=1e-5, abs=1e-6)

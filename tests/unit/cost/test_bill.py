@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.bill import (
     Commitment,
+    HourlyUse,
     Terms,
     Tier,
-    Use,
     in_order,
 )
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.choice import sample_of
@@ -24,7 +24,7 @@ def tier(family, demand, price=1, instance=None, compute=None):
 
 def use(*tiers, fixed_spot=0, hours=None):
     listed = len(tiers[0].demand)
-    return Use(in_order(tiers), np.full(listed, fixed_spot), hours or listed)
+    return HourlyUse(in_order(tiers), np.full(listed, fixed_spot), hours or listed)
 
 
 @pytest.mark.parametrize(("payment", "share"), [("All Upfront", 1), ("Partial Upfront", 0.5), ("No Upfront", 0)])
@@ -118,7 +118,7 @@ def test_the_solver_prints_nothing(capfd):
 
 
 def test_no_use_needs_no_commitment():
-    for nothing in (Use([], np.ones(2), 2), Use([tier("c7a", [], 1, 0.5, 0.5)], np.zeros(0), 0)):
+    for nothing in (HourlyUse([], np.ones(2), 2), HourlyUse([tier("c7a", [], 1, 0.5, 0.5)], np.zeros(0), 0)):
         assert cheapest_commitment(nothing, THREE_YEARS) == Commitment(THREE_YEARS)
 
 

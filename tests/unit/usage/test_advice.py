@@ -3,7 +3,11 @@
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.readers.base import ReadOptions
 from ansible_collections.hpc.insight.plugins.plugin_utils._usage.advice.directives import Schedulers
-from ansible_collections.hpc.insight.plugins.plugin_utils._usage.advice.fitting import Request, Use, fitted_request
+from ansible_collections.hpc.insight.plugins.plugin_utils._usage.advice.fitting import (
+    MeasuredUse,
+    Request,
+    fitted_request,
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -42,7 +46,7 @@ def test_idle_gpus_top_the_list_and_busy_ones_do_not_in_both_reports(tmp_path):
 )
 def test_a_fitted_request_holds_the_use_and_asks_no_more_of_any_node(nodes, cores, gpus, gib, shares):
     asked = Request(nodes, nodes * cores, nodes * gpus, nodes * gib * GIB, 48 * HOUR)
-    use = Use(
+    use = MeasuredUse(
         shares[0] * asked.seconds, shares[1] * asked.cores, shares[2] * asked.memory_bytes, shares[3] if gpus else None
     )
     fitted = fitted_request(asked, use, has_completed=True)

@@ -37,7 +37,3 @@ class Horizon:
             for year, amount in enumerate(flow.amounts):
                 total += amount * self.worth_today(year, flow.in_advance)
         return total
-
-    def per_year(self, flows: Iterable[Flow]) -> float:
-        """The plain mean of the payments."""
-        return sum(sum(flow.amounts) for flow in flows) / self.years

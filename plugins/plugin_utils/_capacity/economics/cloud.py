@@ -8,17 +8,18 @@ import numpy as np
 from ..._cost.models import Outcome, PerJobOutcome, price_runs
 from ..._cost.models.hourly import Clock, Hourly, Rentals, hourly_costs
 from ..._cost.purchase.assumptions import Change, assumptions_of
-from ..._cost.purchase.bill import Commitment, Use, use_of
-from ..._cost.purchase.cases import Cases
-from ..._cost.purchase.choice import Choice, sample_of
+from ..._cost.purchase.bill import Commitment, HourlyUse
+from ..._cost.purchase.cases import Cases, mean_instances, use_in
+from ..._cost.purchase.choice import CommitmentChooser, sample_of
 from ..._cost.purchase.optimum import cheapest_commitment
 from ..._cost.purchase.recommendation import LEAST_DAYS
-from ..._cost.settings import Settings
+from ..._cost.settings import PriceSettings
 from ..._cost.window import Window, complete_window
+from ..._jobs.database import Column
 from ..._jobs.history import History
 from ..._jobs.selection import Runs
 from ..._prices.model import HOURS_PER_YEAR
-from ..demand import Column, Demand
+from ..demand import Demand
 from ..replay import Schedule
 from .cash import Flow, Horizon
 
@@ -39,7 +40,7 @@ class AwsBill:
 class Cloud:
     """Prices the selected runs, or any part of them. Nothing is worked out before it is needed."""
 
-    def __init__(self, history: History, settings: Settings, horizon: Horizon) -> None:
+    def __init__(self, history: History, settings: PriceSettings, horizon: Horizon) -> None:
         self._history = history
         self._settings = settings
         self._horizon = horizon
@@ -98,12 +99,14 @@ class Cloud:
         cases = Cases(outcome, self.window, years, fall, settings.other_costs)
         commitment = Commitment(terms)
         if self.window.days >= LEAST_DAYS:
-            commitment = Choice(cases, low, high, terms).safest()
+            commitment = CommitmentChooser(cases, low, high, terms).safest()
 
         def flows(change: Change) -> list[Flow]:
             hourly, packing = cases.hourly(change)
             use = cases.logged_use(change, commitment.terms).at_other_rates(change.plan_rates, change.spot_rates)
-            return self._flows(use.times(packing), commitment, packing * self._instances(hourly), share)
+            return self._flows(
+                use.times(packing), commitment, packing * mean_instances(self.window.hours, hourly), share
+            )
 
         likely = flows(Change())
         costs = [self._horizon.npv(case) for case in (flows(low), likely, flows(high))]
@@ -115,18 +118,16 @@ class Cloud:
         if not self.move or not leaving.any():
             return 0
         delays = (schedule.start - schedule.demand.logged_start)[schedule.demand.selected_by_position]
-        offer, since, seconds, padding = (column[leaving] for column in self._rentals)
+        offer, since, seconds, padding = (column[leaving] for column in self.as_logged.all_rentals)
         hourly = self._hourly(Rentals(offer, since + delays[self._is_priced][leaving], seconds, padding))
         packing = self.move.outcome.total / self.as_logged.total
-        use = self._sampled_use(hourly, self.move.commitment).times(packing)
+        use = sample_of(use_in(self.window.hours, hourly, self.move.commitment.terms)).times(packing)
         commitment = self.move.commitment
         if commitment.per_hour:
             commitment = cheapest_commitment(use, commitment.terms, gap=_ESTIMATE_GAP).times(self._caution)
-        return self._horizon.npv(self._flows(use, commitment, packing * self._instances(hourly), share))
-
-    @cached_property
-    def _rentals(self) -> Rentals:
-        return Rentals(*map(np.concatenate, zip(*self.as_logged.rentals(), strict=True)))
+        return self._horizon.npv(
+            self._flows(use, commitment, packing * mean_instances(self.window.hours, hourly), share)
+        )
 
     @cached_property
     def _caution(self) -> float:
@@ -134,7 +135,7 @@ class Cloud:
         if not self.move:
             return 0
         recommended = self.move.commitment
-        use = self._sampled_use(self.move.outcome.hourly, recommended)
+        use = sample_of(use_in(self.window.hours, self.move.outcome.hourly, recommended.terms))
         cheapest = cheapest_commitment(use, recommended.terms, gap=_ESTIMATE_GAP)
         return min(recommended.per_hour / (cheapest.per_hour or 1), 1)
 
@@ -145,15 +146,7 @@ class Cloud:
         clock = Clock(lambda: [rentals], outcome.runs.selection)
         return hourly_costs(clock, outcome.scenario.types, offers, outcome.on_demand_offers, costs)
 
-    def _sampled_use(self, hourly: Hourly, commitment: Commitment) -> Use:
-        use = use_of(hourly, commitment.terms)
-        return sample_of(use.changed(lambda series: hourly.at(self.window.hours, series), len(self.window.hours)))
-
-    def _instances(self, hourly: Hourly) -> float:
-        """How many run on average."""
-        return float(hourly.at(self.window.hours, hourly.instance_hours).mean())
-
-    def _flows(self, use: Use, commitment: Commitment, instances: float, share: float) -> list[Flow]:
+    def _flows(self, use: HourlyUse, commitment: Commitment, instances: float, share: float) -> list[Flow]:
         """Shared storage and data sent out go by the share of the work that is on AWS. Fixed costs are paid in full."""
         others = self._settings.other_costs
         whole = others.per_year(0)
@@ -167,7 +160,7 @@ class Cloud:
         ]
 
 
-def compute_flows(use: Use, commitment: Commitment, factors: list[float]) -> list[Flow]:
+def compute_flows(use: HourlyUse, commitment: Commitment, factors: list[float]) -> list[Flow]:
     """For use that is each of `factors` times as large in turn.
 
     Plans are topped up as use grows, and bought afresh when their term is over. Years after the last are not counted.

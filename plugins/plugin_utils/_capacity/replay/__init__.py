@@ -7,8 +7,9 @@ from typing import Literal
 import numpy as np
 
 from ..._common.errors import InsightError
+from ..._jobs.database import Column
 from ..._site.cluster import Cluster, NodeGroup
-from ..demand import MOST_MIB, Column, Demand
+from ..demand import MOST_MIB, Demand
 from . import scheduler
 from .scheduler import BURST, NONE, TOO_LARGE, NodePool, Queue, RunningJobs, new_heap, new_tree
 

@@ -3,14 +3,13 @@
 import numpy as np
 
 from ..._common.formatting import instant
-from ..._report.page import Chart
+from ..._report.page import LEGEND_ABOVE, Chart
 from ..analysis import Analysis
 from ..choices import Choice, Decision
 from . import wording
 
 _PERIODS = 52
 _LIMITS_SHOWN = 3  # A far longer wait is only in the table, so that it does not squeeze the chart.
-_LEGEND = {"showlegend": True, "legend": {"orientation": "h", "y": 1, "yanchor": "bottom"}}
 
 
 def frontier(analysis: Analysis, decision: Decision) -> Chart:
@@ -36,7 +35,7 @@ def frontier(analysis: Analysis, decision: Decision) -> Chart:
             {"type": "line", "x0": limit, "x1": limit, "yref": "paper", "y0": 0, "y1": 1, "line": {"dash": "dash"}}
         ],
     }
-    return Chart("What a shorter wait costs, with the limit as a dashed line", traces, layout | _LEGEND)
+    return Chart("What a shorter wait costs, with the limit as a dashed line", traces, layout | LEGEND_ABOVE)
 
 
 def waits_over_time(analysis: Analysis) -> Chart:
@@ -62,5 +61,5 @@ def waits_over_time(analysis: Analysis) -> Chart:
     return Chart(
         "The mean wait on the cluster that ran the log, by the time of arrival",
         traces,
-        layout | _LEGEND | {"hovermode": "x unified"},
+        layout | LEGEND_ABOVE | {"hovermode": "x unified"},
     )

@@ -81,8 +81,7 @@ def _cash_table(choice: Choice) -> Table:
         is_known = flow.key != "nodes" or choice.cluster.is_priced
         if any(flow.amounts) or not is_known:
             add(wording.FLOWS[flow.key], flow.amounts, horizon.npv([flow]), is_known)
-    totals = [sum(flow.amounts[year] for flow in choice.flows) for year in range(horizon.years)]
-    add("Total", totals, choice.known_npv, choice.cluster.is_priced)
+    add("Total", choice.yearly_totals, choice.known_npv, choice.cluster.is_priced)
     header = ["Cost", *(f"Year {year + 1}" for year in range(horizon.years)), "Net present cost"]
     return Table(header, rows, caption=wording.action(choice))
 

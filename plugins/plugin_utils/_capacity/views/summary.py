@@ -73,12 +73,7 @@ def _choice(choice: Choice, move: Choice | None) -> dict[str, Any]:
     commitment = None
     if choice.aws:
         plans = choice.aws.commitment
-        commitment = {
-            "years": plans.years,
-            "upfront": plans.upfront,
-            "compute_plan_per_hour": plans.compute_plan,
-            "instance_plans_per_hour": dict(plans.instance_plans),
-        }
+        commitment = {"years": plans.years, "upfront": plans.upfront} | plans.as_result()
     return {
         "choice": choice.way,
         "nodes": {group.name: group.nodes for group in choice.cluster.groups},

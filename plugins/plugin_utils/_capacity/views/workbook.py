@@ -144,10 +144,9 @@ class _ChoiceSheet:
 
     def _add_total(self, first: int) -> None:
         choice, row = self.choice, self._next_row
-        totals = [sum(flow.amounts[year] for flow in choice.flows) for year in range(self._horizon.years)]
         npv_column = xl_col_to_name(self._horizon.years + 1)
         cells: list[Cell] = ["Total"]
-        for column, total in zip([*self._columns, npv_column], [*totals, choice.known_npv], strict=True):
+        for column, total in zip([*self._columns, npv_column], [*choice.yearly_totals, choice.known_npv], strict=True):
             cells.append(self._if_priced(f"SUM({column}{first}:{column}{row - 1})", total))
         self.rows.append(cells)
         self.npv = self._if_priced(f"{self.name}!{npv_column}{row}", choice.known_npv)

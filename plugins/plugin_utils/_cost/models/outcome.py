@@ -50,6 +50,11 @@ class BaseOutcome(ABC):
         """
 
     @cached_property
+    def all_rentals(self) -> Rentals:
+        """All the parts of `rentals` in one."""
+        return Rentals(*map(np.concatenate, zip(*self.rentals(), strict=True)))
+
+    @cached_property
     def costs(self) -> Column:
         """USD for each offer."""
         return np.asarray(self.offers.instances * self.offers.rate * self.billed_seconds / 3600)
@@ -79,6 +84,7 @@ class BaseOutcome(ABC):
         ((series,),) = self._clock.spread([(None, self.offers.instances * cores[self.offers.type_number])])
         return np.asarray(series)
 
+    @cached_property
     def rented(self) -> list[Rented]:
         """By type, dearest first."""
         hours = self.offers.instances * self.billed_seconds / 3600

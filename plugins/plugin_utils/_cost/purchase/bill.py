@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -70,6 +70,11 @@ class Commitment:
         instance_plans = {family: amount * factor for family, amount in self.instance_plans.items()}
         return Commitment(self.terms, instance_plans, self.compute_plan * factor)
 
+    def as_result(self) -> dict[str, Any]:
+        """Return the amounts as an action returns them."""
+        instance_plans = dict(sorted(self.instance_plans.items()))
+        return {"compute_plan_per_hour": self.compute_plan, "instance_plans_per_hour": instance_plans}
+
     def _by_term(self) -> list[tuple[Term, float]]:
         return [(self.terms.instance, sum(self.instance_plans.values())), (self.terms.compute, self.compute_plan)]
 
@@ -93,23 +98,23 @@ class Settlement(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Use:
+class HourlyUse:
     """Demand over some hours. Hours without any need not be listed, but count in `hours`."""
 
     tiers: Sequence[Tier]  # in the order in which the Compute plan covers them
     fixed_spot: Series  # USD that no plan takes over
     hours: int
 
-    def changed(self, change: Callable[[Series], Series], hours: int) -> "Use":
+    def changed(self, change: Callable[[Series], Series], hours: int) -> "HourlyUse":
         """The use with each series changed in one way."""
         tiers = [tier._replace(demand=change(tier.demand)) for tier in self.tiers]
-        return Use(tiers, change(self.fixed_spot), hours)
+        return HourlyUse(tiers, change(self.fixed_spot), hours)
 
-    def times(self, *factors: float) -> "Use":
+    def times(self, *factors: float) -> "HourlyUse":
         """The use scaled by each factor in turn, such as for each year of a term."""
         return self.changed(lambda series: np.outer(factors, series).ravel(), self.hours * len(factors))
 
-    def at_other_rates(self, plan_rates: float, spot_rates: float) -> "Use":
+    def at_other_rates(self, plan_rates: float, spot_rates: float) -> "HourlyUse":
         """The use if plans' rates and spot prices were so many times what they are."""
         tiers = []
         for family, demand, price, *ratios in self.tiers:
@@ -191,7 +196,7 @@ def in_order(tiers: Sequence[Tier]) -> list[Tier]:
     return sorted(tiers, key=lambda tier: (-tier.price / (tier.compute_ratio or np.inf), tier.family, -tier.price))
 
 
-def use_of(hourly: Hourly, terms: Terms) -> Use:
+def use_of(hourly: Hourly, terms: Terms) -> HourlyUse:
     """The use over the whole period, with the plans' rates on these terms."""
     instance = _ratios(hourly, lambda instance_type: instance_type.instance_plan.get(str(terms.instance)))
     compute = _ratios(hourly, lambda instance_type: instance_type.compute_plan.get(str(terms.compute)))
@@ -199,7 +204,7 @@ def use_of(hourly: Hourly, terms: Terms) -> Use:
     tiers = [
         Tier(family, demand, price, instance.get(family), compute.get(family)) for family, demand, price in demands
     ]
-    return Use(in_order(tiers), hourly.fixed_spot, hourly.period_hours)
+    return HourlyUse(in_order(tiers), hourly.fixed_spot, hourly.period_hours)
 
 
 def _ratios(hourly: Hourly, plan_rate: Callable[[InstanceType], float | None]) -> dict[str, float]:

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..._jobs.database import Column
 from ..._prices.model import HOURS_PER_YEAR
 from ..models import Outcome, PerJobOutcome
 from ..models.hourly import Hourly
 from ..window import Window
 from .assumptions import Change
-from .bill import Commitment, Terms, Use, use_of
+from .bill import Commitment, HourlyUse, Terms, use_of
 from .other_costs import OtherCosts
 
 
@@ -25,7 +26,7 @@ class Cases:
         self._others = others
         self.years = years
         self._hourlies: dict[str, tuple[Hourly, float]] = {"{}": (baseline.hourly, 1.0)}
-        self._uses: dict[str, Use] = {}
+        self._uses: dict[str, HourlyUse] = {}
 
     def hourly(self, change: Change) -> tuple[Hourly, float]:
         """The hourly costs, and a factor for them."""
@@ -40,12 +41,11 @@ class Cases:
         growth = self._growth + change.growth
         return [self.hourly(change)[1] * (1 + growth) ** year for year in range(self.years if growth else 1)]
 
-    def logged_use(self, change: Change, terms: Terms) -> Use:
+    def logged_use(self, change: Change, terms: Terms) -> HourlyUse:
         """The use in each hour of the window."""
-        hourly, _ = self.hourly(change)
-        return use_of(hourly, terms).changed(lambda series: hourly.at(self._hours, series), len(self._hours))
+        return use_in(self._hours, self.hourly(change)[0], terms)
 
-    def use(self, change: Change, terms: Terms) -> Use:
+    def use(self, change: Change, terms: Terms) -> HourlyUse:
         """The use in each hour of the window, for each year."""
         key = str((change, terms))
         if key not in self._uses:
@@ -57,10 +57,20 @@ class Cases:
         """USD a year for compute, storage, egress and fixed costs."""
         use = self.use(change, commitment.terms)
         hourly, _ = self.hourly(change)
-        instances = hourly.at(self._hours, hourly.instance_hours).mean() * np.mean(self._factors(change))
+        instances = mean_instances(self._hours, hourly) * np.mean(self._factors(change))
         others = self._others.per_year(float(instances) * HOURS_PER_YEAR)
         return {"compute": use.cost(commitment) / use.hours * HOURS_PER_YEAR, **others}
 
     def per_year(self, change: Change, commitment: Commitment) -> float:
         """The whole bill."""
         return sum(self.parts(change, commitment).values())
+
+
+def use_in(hours: Column, hourly: Hourly, terms: Terms) -> HourlyUse:
+    """Return the use in these hours, which count from the epoch."""
+    return use_of(hourly, terms).changed(lambda series: hourly.at(hours, series), len(hours))
+
+
+def mean_instances(hours: Column, hourly: Hourly) -> float:
+    """Return how many instances run on average in these hours."""
+    return float(hourly.at(hours, hourly.instance_hours).mean())

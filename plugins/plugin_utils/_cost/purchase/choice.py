@@ -7,7 +7,7 @@ import math
 from dataclasses import replace
 
 from .assumptions import Change
-from .bill import Commitment, Terms, Use
+from .bill import Commitment, HourlyUse, Terms
 from .cases import Cases
 from .optimum import cheapest_commitment, safest_commitment
 
@@ -16,7 +16,7 @@ _GAP = 3e-4
 _SHRINK = 0.95
 
 
-def sample_of(use: Use) -> Use:
+def sample_of(use: HourlyUse) -> HourlyUse:
     """Evenly spaced hours, by a step that falls on every hour of the day and every day of the week."""
     step = math.ceil(use.hours / _SAMPLED_HOURS)
     while math.gcd(step, 7 * 24) > 1:
@@ -24,7 +24,7 @@ def sample_of(use: Use) -> Use:
     return use.changed(lambda series: series[::step], math.ceil(use.hours / step))
 
 
-class Choice:
+class CommitmentChooser:
     """It weighs the given terms, and the same for one year, which is taken to be bought again each year."""
 
     def __init__(self, cases: Cases, low: Change, high: Change, terms: Terms) -> None:
@@ -32,7 +32,7 @@ class Choice:
         self._changes = [low, Change(), high]
         # A plan saves least where use is low, its own rates are high, and spot is cheap.
         self._guards = [*self._changes, replace(low, plan_rates=high.plan_rates)]
-        self._samples: dict[Terms, list[Use]] = {}
+        self._samples: dict[Terms, list[HourlyUse]] = {}
         self._best_costs = [math.inf] * len(self._changes)
         self.cheapest_if_likely: list[Commitment] = []
         for choice in dict.fromkeys([terms, terms.lasting(1)]):

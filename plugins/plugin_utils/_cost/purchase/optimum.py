@@ -12,7 +12,7 @@ import numpy as np
 
 from ..._common.errors import InsightError
 from ..models.hourly import Series
-from .bill import Commitment, Terms, Use
+from .bill import Commitment, HourlyUse, Terms
 
 EXACT = 1e-7  # of the bill
 _MAX_ROUNDS = 5000
@@ -25,7 +25,7 @@ _Plane = tuple[float, Series]  # a value at a point, and its slopes
 class _Space:
     """Commitments as vectors: each family's own plan, and last the Compute plan."""
 
-    def __init__(self, uses: Sequence[Use], terms: Terms, compute_only: bool) -> None:
+    def __init__(self, uses: Sequence[HourlyUse], terms: Terms, compute_only: bool) -> None:
         self._terms = terms
         limits: dict[str, float] = defaultdict(float)
         most_compute = 0.0
@@ -42,7 +42,7 @@ class _Space:
         instance_plans = {family: amount for family, amount in zip(self._families, amounts, strict=True) if amount}
         return Commitment(self._terms, instance_plans, compute_plan)
 
-    def bill(self, use: Use, point: Series) -> _Plane:
+    def bill(self, use: HourlyUse, point: Series) -> _Plane:
         """USD an hour."""
         unpaid, instance_savings, compute_saving = use.settle(self.commitment(point))
         left_to_pay = use.prices @ unpaid.sum(axis=1) + use.fixed_spot.sum()
@@ -50,7 +50,7 @@ class _Space:
         return float(point.sum() + left_to_pay / use.hours), 1 - savings / use.hours
 
 
-def _best_alone(use: Use) -> dict[str, float]:
+def _best_alone(use: HourlyUse) -> dict[str, float]:
     """A family's own plan is never worth more than it would be with no Compute plan and no spot beside it."""
     demands: dict[str, Series] = {}
     ratios = {}
@@ -67,7 +67,7 @@ def _best_alone(use: Use) -> dict[str, float]:
     return amounts
 
 
-def cheapest_commitment(use: Use, terms: Terms, compute_only: bool = False, gap: float = EXACT) -> Commitment:
+def cheapest_commitment(use: HourlyUse, terms: Terms, compute_only: bool = False, gap: float = EXACT) -> Commitment:
     """The commitment with which the use costs least, to within `gap` of its cost."""
     if not use.tiers or not use.hours:
         return Commitment(terms)
@@ -77,7 +77,7 @@ def cheapest_commitment(use: Use, terms: Terms, compute_only: bool = False, gap:
 
 
 def safest_commitment(
-    uses: Sequence[Use], best_costs: Sequence[float], terms: Terms, compute_only: bool, gap: float
+    uses: Sequence[HourlyUse], best_costs: Sequence[float], terms: Terms, compute_only: bool, gap: float
 ) -> Commitment:
     """The commitment that saves money on all the uses, and is least far above the best cost in its worst case.
 

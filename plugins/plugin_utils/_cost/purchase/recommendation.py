@@ -7,9 +7,9 @@ from typing import NamedTuple
 from ..._prices.model import HOURS_PER_YEAR
 from ..window import Window
 from .assumptions import Assumption, Change
-from .bill import Commitment, Terms, Use
+from .bill import Commitment, HourlyUse, Terms
 from .cases import Cases
-from .choice import Choice, sample_of
+from .choice import CommitmentChooser, sample_of
 
 LEAST_DAYS = 90
 
@@ -69,11 +69,11 @@ def recommend(
     chosen = Commitment(terms)
     alternatives = []
     if window.days >= LEAST_DAYS:
-        choice = Choice(cases, low, high, terms)
-        chosen = choice.safest()
-        others = [("cheapest", commitment) for commitment in choice.cheapest_if_likely]
+        chooser = CommitmentChooser(cases, low, high, terms)
+        chosen = chooser.safest()
+        others = [("cheapest", commitment) for commitment in chooser.cheapest_if_likely]
         if chosen.instance_plans:
-            others.insert(0, ("compute_only", choice.safest(compute_only=True)))
+            others.insert(0, ("compute_only", chooser.safest(compute_only=True)))
         alternatives = [priced(key, commitment) for key, commitment in others if commitment.per_hour]
     if named:
         alternatives.insert(0, priced("named", named))
@@ -109,7 +109,7 @@ def _widened(per_year: Range, assumptions: Sequence[PricedAssumption]) -> Range:
     return Range(low, per_year.likely, high)
 
 
-def _break_even_use(use: Use, commitment: Commitment) -> float | None:
+def _break_even_use(use: HourlyUse, commitment: Commitment) -> float | None:
     if not commitment.per_hour:
         return None
     sample = sample_of(use)
@@ -124,7 +124,7 @@ def _break_even_use(use: Use, commitment: Commitment) -> float | None:
     return pays
 
 
-def _covered_per_hour(use: Use, commitment: Commitment) -> float:
+def _covered_per_hour(use: HourlyUse, commitment: Commitment) -> float:
     """Return the on-demand cost an hour that the commitment covers, with the families in their usual mix."""
     own_plans = {tier.family: use.covered_by_own_plan(tier, commitment) for tier in use.tiers}
     eligible = [(float(tier.demand.sum()), tier.compute_ratio) for tier in use.tiers if tier.compute_ratio]

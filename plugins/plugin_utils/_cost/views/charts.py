@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..._common.formatting import hours_text, instant, number
-from ..._report.page import Chart
+from ..._report.page import LEGEND_ABOVE, Chart
 from ..analysis import Analysis
 from ..histogram import Histogram
 from ..models.hourly import Series
@@ -19,7 +19,7 @@ _MOST_HOURS_SHOWN = 62 * 24  # A longer period is drawn by the day.
 
 def demand(analysis: Analysis, covered_per_hour: float) -> Chart:
     """The cost of each hour by family, and how much of it the commitment covers."""
-    hourly = analysis.hourly
+    hourly = analysis.baseline.hourly
     step = 1 if hourly.period_hours <= _MOST_HOURS_SHOWN else 24
     start = hourly.first_hour * 3600
 
@@ -57,8 +57,7 @@ def demand(analysis: Analysis, covered_per_hour: float) -> Chart:
         "xaxis": {"type": "date"},
         "yaxis": {"title": {"text": "USD an hour"}, "rangemode": "tozero"},
         "hovermode": "x unified",
-        "showlegend": True,
-        "legend": {"orientation": "h", "y": 1, "yanchor": "bottom", "traceorder": "normal"},
+        **LEGEND_ABOVE,
     }
     return Chart(f"Cost over time with no commitment, by the {'hour' if step == 1 else 'day'}", traces, layout, 400)
 
@@ -72,7 +71,7 @@ def histograms(analysis: Analysis) -> list[Chart]:
         _heat_map("Runs by memory and run time", histogram, np.array(histogram.runs), number),
         _heat_map("Their hours of run time", histogram, np.array(histogram.minutes) / 60, hours_text),
     ]
-    if analysis.usage["wait_seconds_from_eligible"]:
+    if analysis.totals.usage["wait_seconds_from_eligible"]:
         title = "Their hours of wait, from the time that they became eligible"
         charts.append(_heat_map(title, histogram, np.array(histogram.wait_minutes) / 60, hours_text))
     return charts

@@ -20,9 +20,10 @@ def render(analysis: Analysis) -> str:
     if analysis.recommendation:
         blocks += purchase_section(analysis, analysis.recommendation)
         blocks += [*_levers(analysis), *_instances(analysis), *_regions(analysis)]
-    if analysis.records.used:
+    if analysis.totals.history.records.used:
         blocks += usage_section(analysis)
-    blocks += _records(analysis)
+    blocks += records_section(analysis.totals.history.records)
+    blocks += [Heading("Assumptions"), Bullets(list(wording.assumptions(analysis)))]
     return render_page("Job cost on EC2", f"{wording.period(analysis)} · {analysis.prices.description}", blocks)
 
 
@@ -35,8 +36,8 @@ def _answer(analysis: Analysis) -> Iterator[Block]:
         tiles.append((about_dollars(high), "a year in the high case"))
         if commitment.per_hour:
             tiles.append((wording.rate(commitment.per_hour), "an hour to commit"))
-        if analysis.on_premises_usd_per_month is not None:
-            tiles.append((about_dollars(12 * analysis.on_premises_usd_per_month), "a year on premises"))
+        if analysis.settings.on_premises_usd_per_month is not None:
+            tiles.append((about_dollars(12 * analysis.settings.on_premises_usd_per_month), "a year on premises"))
     yield Answer(wording.answer(analysis), tiles, f"{wording.left_out(analysis)} {wording.basis(analysis)}")
     yield from map(Paragraph, wording.comparisons(analysis))
     yield from map(Notice, analysis.notices)
@@ -56,7 +57,12 @@ def _levers(analysis: Analysis) -> Iterator[Block]:
     rows: list[list[Cell]] = []
     for lever in wording.all_levers(analysis):
         rows.append(
-            [lever.title, lever.assumption, _yearly(analysis, lever.total), _change(lever.total, analysis.total)]
+            [
+                lever.title,
+                lever.assumption,
+                _yearly(analysis, lever.total),
+                _change(lever.total, analysis.baseline.total),
+            ]
         )
     yield Table(["Lever", "Assumption", "A year", "Change"], rows, text_columns=2, main_columns=(2, 3))
 
@@ -66,8 +72,8 @@ def _regions(analysis: Analysis) -> Iterator[Block]:
         return
     yield Heading("Other regions")
     yield Paragraph("These are for instances alone. A commitment elsewhere covers the same work as at home.", "note")
-    at_home = analysis.cheapest_plan.cost()
-    home = Lever("home", analysis.prices.region, analysis.total, "This report's region.", at_home)
+    at_home = analysis.use.cost(analysis.cheapest_plan)
+    home = Lever("home", analysis.prices.region, analysis.baseline.total, "This report's region.", at_home)
     rows: list[list[Cell]] = []
     for region in (home, *analysis.regions):
         costs = [_yearly(analysis, region.total), _yearly(analysis, region.with_commitment)]
@@ -79,8 +85,8 @@ def _regions(analysis: Analysis) -> Iterator[Block]:
 def _instances(analysis: Analysis) -> Iterator[Block]:
     yield Heading("Instances")
     yield Paragraph(f"Jobs hold {percent(analysis.instance_utilization)} of the core-hours that are rented.")
-    yield _instance_table(analysis.rented)
-    peaks = analysis.peak_vcpus
+    yield _instance_table(analysis.baseline.rented)
+    peaks = analysis.baseline.peak_vcpus()
     if peaks:
         rows: list[list[Cell]] = []
         for family in sorted({*peaks["on_demand"], *peaks["spot"]}):
@@ -98,9 +104,3 @@ def _instance_table(rented: list[Rented]) -> Table:
         rows.append([instance_type.name, wording.bought(spot), *sizes, *figures])
     header = ["Type", "Bought", "Cores", "Memory", "An hour", "Hours", "Cost"]
     return Table(header, rows, text_columns=2, caption="What is rented over the period", main_columns=(1, -1))
-
-
-def _records(analysis: Analysis) -> Iterator[Block]:
-    yield from records_section(analysis.records)
-    yield Heading("Assumptions")
-    yield Bullets(list(wording.assumptions(analysis)))

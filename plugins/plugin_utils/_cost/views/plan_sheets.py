@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from xlsxwriter.utility import xl_col_to_name
 
-from ..._report.workbook import COUNT, DECIMAL, HOUR, RATE, SHARE, USD, Cell, Column, Formula, Workbook, write_cell
+from ..._report.workbook import COUNT, DECIMAL, HOUR, RATE, SHARE, USD, Cell, Formula, SheetColumn, Workbook, write_cell
 from ..analysis import Analysis
 from ..purchase.bill import Tier
 from . import wording
@@ -27,7 +27,7 @@ class PlanSheets:
     def __init__(self, analysis: Analysis, book: Workbook) -> None:
         self._analysis = analysis
         self._book = book
-        self._commitment, self._use = analysis.plan
+        self._commitment, self._use = analysis.plan, analysis.use
         # One tier of each family, which has its rates.
         by_family = {tier.family: tier for tier in self._use.tiers}
         for family in self._commitment.instance_plans:  # A user's plan is paid, also for a family that no job needs.
@@ -37,7 +37,7 @@ class PlanSheets:
         unpaid = self._use.settle(self._commitment).unpaid * self._use.prices.reshape(-1, 1)
         self._on_demand = unpaid[self._use.prices == 1].sum(axis=0)
         self._spot = unpaid[self._use.prices < 1].sum(axis=0) + self._use.fixed_spot
-        self._hourly = analysis.hourly
+        self._hourly = analysis.baseline.hourly
         # The rows of CostSummary that hold the sum of the instance plans, and the Compute plan.
         self._instance_row = _FIRST_PLAN_ROW + len(self._families)
         self._compute_row = self._instance_row + 2
@@ -94,7 +94,7 @@ class PlanSheets:
             return Formula(f"=(B2-B1+1)*B{row}", hourly.period_hours * per_hour)
 
         first_row = self._compute_row + 2
-        total = Formula(f"=SUM(B{first_row}:B{first_row + 3})", analysis.plan.cost())
+        total = Formula(f"=SUM(B{first_row}:B{first_row + 3})", self._use.cost(plan))
         return [
             _Line("Total Spot", sum_in_period("B", float(self._spot.sum())), money),
             _Line("Total OD", sum_in_period("C", float(self._on_demand.sum())), money),
@@ -102,7 +102,7 @@ class PlanSheets:
             _Line("Total CSP", in_every_hour(self._compute_row, plan.compute_plan), money),
             _Line("Total", total, self._book.style(num_format=USD, bold=True, top=1)),
             _Line(),
-            _Line("Whole period with no commitment", self._analysis.total, money),
+            _Line("Whole period with no commitment", self._analysis.baseline.total, money),
             _Line("Total OnDemand Instance Hours", analysis.rented_hours(spot=False), hours),
             _Line("Total Spot Instance Hours", analysis.rented_hours(spot=True), hours),
             _Line("Total Instance Hours", float(hourly.instance_hours.sum()), hours),
@@ -133,10 +133,10 @@ class PlanSheets:
         ]
         self._book.add_table("InstanceFamilyRates", header, rows, ["", SHARE, RATE, SHARE, SHARE])
 
-    def hourly_columns(self) -> list[Column]:
+    def hourly_columns(self) -> list[SheetColumn]:
         """The columns of Hourly."""
         hourly, tiers = self._hourly, self._use.tiers
-        demands = [Column(f"{_name(tier)} at OD Rates", USD, tier.demand.round(6).tolist()) for tier in tiers]
+        demands = [SheetColumn(f"{_name(tier)} at OD Rates", USD, tier.demand.round(6).tolist()) for tier in tiers]
         compute_needs, unpaid = self._compute_plan_columns()
         on_demand = [formula for tier, formula in zip(tiers, unpaid, strict=True) if tier.price == 1]
         spot = [f"({formula})*{tier.price!r}" for tier, formula in zip(tiers, unpaid, strict=True) if tier.price < 1]
@@ -144,21 +144,21 @@ class PlanSheets:
         commitments = f"CostSummary!$B${self._instance_row}+CostSummary!$B${self._compute_row}"
         days = _EPOCH_AS_EXCEL_DAY + (hourly.first_hour + hourly.hours) / 24
         return [
-            Column("Relative Hour", COUNT, hourly.hours.tolist()),
-            Column("Total Spot Costs", USD, self._spot.round(6).tolist(), "+".join(spot)),
-            Column("OD Cost", USD, self._on_demand.round(6).tolist(), "+".join(on_demand)),
-            Column("Total Cost", USD, total.round(6).tolist(), f"{self._cells(1)}+{self._cells(2)}+{commitments}"),
-            Column("Total CHr", DECIMAL, self._analysis.hourly_core_hours.tolist()),
-            Column("Hour (UTC)", HOUR, days.tolist()),
+            SheetColumn("Relative Hour", COUNT, hourly.hours.tolist()),
+            SheetColumn("Total Spot Costs", USD, self._spot.round(6).tolist(), "+".join(spot)),
+            SheetColumn("OD Cost", USD, self._on_demand.round(6).tolist(), "+".join(on_demand)),
+            SheetColumn("Total Cost", USD, total.round(6).tolist(), f"{self._cells(1)}+{self._cells(2)}+{commitments}"),
+            SheetColumn("Total CHr", DECIMAL, self._analysis.baseline.hourly_core_hours().tolist()),
+            SheetColumn("Hour (UTC)", HOUR, days.tolist()),
             *demands,
             *compute_needs,
         ]
 
-    def _compute_plan_columns(self) -> tuple[list[Column], list[str]]:
+    def _compute_plan_columns(self) -> tuple[list[SheetColumn], list[str]]:
         """The Compute plan that would cover each tier and those before it, and a formula of what each leaves."""
         tiers = self._use.tiers
         commitment = f"CostSummary!$B${self._compute_row}"
-        columns: list[Column] = []
+        columns: list[SheetColumn] = []
         unpaid = []
         needed = np.zeros(len(self._hourly.hours))
         needed_before = "0"
@@ -172,7 +172,7 @@ class PlanSheets:
             needed += beyond_own_plan * tier.compute_ratio
             needed_now = self._cells(_SHARED_COLUMNS + len(tiers) + len(columns))
             formula = f"{needed_before}+{uncovered}*{ratio}"
-            columns.append(Column(f"CSP Needed up to {_name(tier)}", USD, needed.round(6).tolist(), formula))
+            columns.append(SheetColumn(f"CSP Needed up to {_name(tier)}", USD, needed.round(6).tolist(), formula))
             unpaid.append(f"({_excess(needed_now, commitment)}-{_excess(needed_before, commitment)})/{ratio}")
             needed_before = needed_now
         return columns, unpaid

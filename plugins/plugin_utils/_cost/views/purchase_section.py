@@ -34,7 +34,7 @@ def purchase_section(analysis: Analysis, recommendation: Recommendation) -> Iter
             parts.append([wording.PARTS[key], figure(cost, about_dollars)])
     if len(parts) > 1:
         yield Table(["Part", "A year"], parts, caption="The parts of the likely bill")
-    if analysis.hourly.period_hours > 1:
+    if analysis.baseline.hourly.period_hours > 1:
         yield charts.demand(analysis, recommendation.covered_per_hour)
     if not recommendation.assumptions:
         return

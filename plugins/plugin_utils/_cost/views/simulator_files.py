@@ -22,7 +22,7 @@ def _csv(rows: Iterable[Sequence[object]], line_end: str = "\r\n") -> str:
 
 
 def _hourly_stats(analysis: Analysis) -> str:
-    hourly = analysis.hourly
+    hourly = analysis.baseline.hourly
     families = sorted(hourly.on_demand)
     series = [hourly.all_on_demand, hourly.spot, hourly.instance_hours, *(hourly.on_demand[name] for name in families)]
     listed = dict(zip(hourly.hours.tolist(), np.array(series).T.round(8).tolist(), strict=True))
@@ -32,13 +32,13 @@ def _hourly_stats(analysis: Analysis) -> str:
 
 
 def _summary_stats(analysis: Analysis) -> str:
-    hourly = analysis.hourly
+    hourly = analysis.baseline.hourly
     totals = {
         "Instance Hours": analysis.rented_hours(spot=False) + analysis.rented_hours(spot=True),
         "OnDemand Instance Hours": analysis.rented_hours(spot=False),
-        "OnDemand Costs": analysis.total - analysis.spot_cost,
+        "OnDemand Costs": analysis.baseline.total - analysis.baseline.spot_cost,
         "Spot Instance Hours": analysis.rented_hours(spot=True),
-        "Spot Costs": analysis.spot_cost,
+        "Spot Costs": analysis.baseline.spot_cost,
         **{f"{name} OD Costs": float(hourly.on_demand[name].sum()) for name in sorted(hourly.on_demand)},
     }
     return _csv(

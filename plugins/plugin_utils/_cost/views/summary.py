@@ -5,9 +5,7 @@ from typing import Any
 from ..._jobs.database import Row
 from ..._totals.efficiency import SUMS
 from ..._totals.usage import COUNTS
-from ..analysis import Analysis, Plan
-from ..levers import Lever
-from ..models.outcome import Rented
+from ..analysis import Analysis
 from ..purchase.bill import Commitment
 from ..purchase.recommendation import Purchase
 from . import wording
@@ -19,26 +17,35 @@ _ADDITIVE = (*COUNTS, "core_seconds", "gpu_seconds", "wait_seconds", "cost", "wa
 
 def summarise(analysis: Analysis) -> dict[str, Any]:
     """Give every key of the result but `files`."""
-    usage = dict(analysis.usage)
+    usage = dict(analysis.totals.usage)
     for name in ("cpu_efficiency", "memory_efficiency", "gpu_efficiency"):
         usage[name] = analysis.breakdowns.overall[name]
     beside_census = {"utilization": analysis.utilization, "like_for_like": analysis.like_for_like}
+    assumptions = analysis.recommendation.assumptions if analysis.recommendation else []
     summary = {
         "format_version": FORMAT_VERSION,
-        "records": analysis.records.as_result(),
+        "records": analysis.totals.history.records.as_result(),
         "usage": usage,
         "cost": _cost(analysis),
         "window": analysis.window.as_result(),
         "recommendation": _recommendation(analysis),
-        "assumptions": [assumption._asdict() for assumption in wording.priced_assumptions(analysis)],
-        "plan": _plan(analysis.plan),
-        "compute_only_plan": _plan(analysis.compute_only_plan),
-        "levers": {lever.key: _lever(lever) for lever in analysis.levers},
+        "assumptions": [assumption._asdict() for assumption in assumptions],
+        "plan": _plan(analysis, analysis.plan),
+        "compute_only_plan": _plan(analysis, analysis.compute_only_plan),
+        "levers": {lever.key: {"total": lever.total, "assumption": lever.assumption} for lever in analysis.levers},
         "regions": {
-            lever.title: _lever(lever) | {"with_commitment": lever.with_commitment} for lever in analysis.regions
+            region.title: {
+                "total": region.total,
+                "assumption": region.assumption,
+                "with_commitment": region.with_commitment,
+            }
+            for region in analysis.regions
         },
-        "census": analysis.fleet and analysis.fleet._asdict() | beside_census,
-        "instance_types": list(map(_rented, analysis.rented)),
+        "census": analysis.settings.fleet and analysis.settings.fleet._asdict() | beside_census,
+        "instance_types": [
+            {"name": instance_type.name, "spot": spot, "hours": hours, "cost": cost}
+            for instance_type, spot, hours, cost in analysis.baseline.rented
+        ],
         "breakdowns": {name: with_rest_summed(rows, _MAX_ROWS) for name, rows in analysis.breakdowns.by.items()},
         "wasteful_job_names": analysis.breakdowns.wasteful_names,
         "answer": wording.answer(analysis),
@@ -48,28 +55,24 @@ def summarise(analysis: Analysis) -> dict[str, Any]:
 
 
 def _cost(analysis: Analysis) -> dict[str, Any]:
-    hourly = analysis.hourly
+    hourly = analysis.baseline.hourly
     return {
-        "on_demand": analysis.total - analysis.spot_cost,
-        "spot": analysis.spot_cost,
-        "total": analysis.total,
+        "on_demand": analysis.baseline.total - analysis.baseline.spot_cost,
+        "spot": analysis.baseline.spot_cost,
+        "total": analysis.baseline.total,
         "unpriced_jobs": analysis.breakdowns.overall["unpriced_jobs"],
         "unpriced_core_seconds": analysis.breakdowns.overall["unpriced_core_seconds"],
         "region": analysis.prices.region,
         "prices_as_of": analysis.prices.as_of,
         "estimated": ["spot", "plan"] if analysis.prices.estimated else [],
-        "discount": analysis.settings.scenario.discount,
-        "rules": "realistic" if analysis.settings.scenario.is_realistic else "simulator",
-        "model": analysis.settings.scenario.model,
+        "discount": analysis.baseline.scenario.discount,
+        "rules": "realistic" if analysis.baseline.scenario.is_realistic else "simulator",
+        "model": analysis.baseline.scenario.model,
         "period_hours": hourly.period_hours,
         "instance_hours": float(hourly.instance_hours.sum()),
         "instance_utilization": analysis.instance_utilization,
-        "peak_vcpus": analysis.peak_vcpus,
+        "peak_vcpus": analysis.baseline.peak_vcpus(),
     }
-
-
-def _rented(rented: Rented) -> dict[str, Any]:
-    return {"name": rented.instance_type.name, "spot": rented.spot, "hours": rented.hours, "cost": rented.cost}
 
 
 def with_rest_summed(rows: list[Row], limit: int) -> list[Row]:
@@ -83,36 +86,24 @@ def with_rest_summed(rows: list[Row], limit: int) -> list[Row]:
     return [*rows[:limit], rest]
 
 
-def _plan(plan: Plan) -> dict[str, Any]:
-    terms = plan.commitment.terms
-    return {
-        "total": plan.cost(),
-        **_per_hour(plan.commitment),
-        "instance_plan": terms.instance._asdict(),
-        "compute_plan": terms.compute._asdict(),
-    }
-
-
-def _per_hour(commitment: Commitment) -> dict[str, Any]:
-    return {
-        "compute_plan_per_hour": commitment.compute_plan,
-        "instance_plans_per_hour": dict(sorted(commitment.instance_plans.items())),
-    }
+def _plan(analysis: Analysis, commitment: Commitment) -> dict[str, Any]:
+    terms = {"instance_plan": commitment.terms.instance._asdict(), "compute_plan": commitment.terms.compute._asdict()}
+    return {"total": analysis.use.cost(commitment)} | commitment.as_result() | terms
 
 
 def _purchase(purchase: Purchase) -> dict[str, Any]:
     low, likely, high = purchase.per_year
     commitment = purchase.commitment
     per_year = {"per_year": likely, "low_per_year": low, "high_per_year": high}
-    return per_year | {"years": commitment.years, "upfront": commitment.upfront} | _per_hour(commitment)
+    return per_year | {"years": commitment.years, "upfront": commitment.upfront} | commitment.as_result()
 
 
 def _recommendation(analysis: Analysis) -> dict[str, Any]:
     recommendation = analysis.recommendation
-    in_words = {"text": wording.answer(analysis), "left_out": analysis.settings.other_costs.not_given()}
+    in_words = {"text": wording.answer(analysis), "left_out": analysis.settings.pricing.other_costs.not_given()}
     if recommendation is None:
         unknown = dict.fromkeys(("per_year", "low_per_year", "high_per_year", "parts", "break_even_use"))
-        nothing = {"years": 0, "upfront": 0, **_per_hour(Commitment(analysis.settings.terms)), "alternatives": []}
+        nothing = {"years": 0, "upfront": 0, **Commitment(analysis.cheapest_plan.terms).as_result(), "alternatives": []}
         return unknown | nothing | in_words
     others = [recommendation.without_plan, *recommendation.alternatives]
     return {
@@ -122,10 +113,6 @@ def _recommendation(analysis: Analysis) -> dict[str, Any]:
         "alternatives": [{"name": purchase.key} | _purchase(purchase) for purchase in others],
         **in_words,
     }
-
-
-def _lever(lever: Lever) -> dict[str, Any]:
-    return {"total": lever.total, "assumption": lever.assumption}
 
 
 def _rounded(value: Any) -> Any:

@@ -17,8 +17,8 @@ def add_summary_sheet(analysis: Analysis, book: Workbook) -> None:
         lines += _year(analysis, analysis.recommendation)
         lines += _purchase(analysis.recommendation)
     lines.append(SummaryLine("The history"))
-    lines.append(SummaryLine("Jobs", analysis.usage["jobs"], COUNT))
-    lines.append(SummaryLine("Core-hours", analysis.usage["core_seconds"] / 3600, COUNT))
+    lines.append(SummaryLine("Jobs", analysis.totals.usage["jobs"], COUNT))
+    lines.append(SummaryLine("Core-hours", analysis.totals.usage["core_seconds"] / 3600, COUNT))
     notes = [
         wording.left_out(analysis),
         *analysis.notices,
@@ -36,8 +36,8 @@ def _year(analysis: Analysis, recommendation: Recommendation) -> Iterator[Summar
     for key, cost in recommendation.parts.items():
         if cost:
             yield SummaryLine(f"{wording.PARTS[key]}, in the likely case", cost, WHOLE_USD)
-    if analysis.on_premises_usd_per_month is not None:
-        yield SummaryLine("On premises", 12 * analysis.on_premises_usd_per_month, WHOLE_USD)
+    if analysis.settings.on_premises_usd_per_month is not None:
+        yield SummaryLine("On premises", 12 * analysis.settings.on_premises_usd_per_month, WHOLE_USD)
 
 
 def _purchase(recommendation: Recommendation) -> Iterator[SummaryLine]:

@@ -9,7 +9,7 @@ from . import wording
 
 def lines(analysis: Analysis) -> list[str]:
     """Open and end with the answer, so that it shows whichever end of a long log is read."""
-    records = analysis.records
+    records = analysis.totals.history.records
     skipped = ", ".join(f"{count:,} {reason}" for reason, count in sorted(records.skipped.items()) if count)
     details = []
     if analysis.recommendation:
@@ -31,7 +31,7 @@ def _tables(analysis: Analysis, recommendation: Recommendation) -> list[str]:
     levers = []
     for lever in wording.all_levers(analysis):
         yearly = about_dollars(analysis.per_year(lever.total))
-        levers.append([lever.title, yearly, wording.change(lever.total, analysis.total)])
+        levers.append([lever.title, yearly, wording.change(lever.total, analysis.baseline.total)])
     return [
         *table(["The whole bill for a year", "Low", "Likely", "High"], purchases),
         "",

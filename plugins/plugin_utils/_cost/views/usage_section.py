@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..._common.formatting import duration, hours_text, number, percent
+from ..._common.formatting import duration, percent
 from ..._jobs.database import Row
 from ..._report.page import Block, Heading, Paragraph, Tiles
 from ..._report.table import Table
@@ -18,12 +18,10 @@ _WAITS = {"p50": "half of the runs", "p90": "9 in 10 runs", "p99": "99 in 100 ru
 
 def usage_section(analysis: Analysis) -> Iterator[Block]:
     """Who used what, how long they waited, and what they wasted."""
-    usage, by = analysis.usage, analysis.breakdowns.by
+    usage, by = analysis.totals.usage, analysis.breakdowns.by
     yield Heading("Usage")
     yield Paragraph("These figures are for the whole period, and costs are with no commitment.", "note")
-    tiles = [(number(usage["jobs"]), "jobs"), (hours_text(usage["core_seconds"] / 3600), "core-hours")]
-    if usage["gpu_seconds"]:
-        tiles.append((hours_text(usage["gpu_seconds"] / 3600), "GPU-hours"))
+    tiles = tables.usage_tiles(usage)
     for name, wait in usage["wait_percentiles"].items():
         if wait is not None and name in _WAITS:
             tiles.append((duration(wait), f"or less is the wait of {_WAITS[name]}"))
@@ -44,8 +42,8 @@ def _waste(analysis: Analysis) -> Iterator[Block]:
         (overall["cpu_efficiency"], 0, "of the cores held were used"),
         (overall["memory_efficiency"], 0, "of the memory asked for was used"),
         (overall["gpu_efficiency"], 0, "of the GPUs held were used"),
-        (analysis.usage["failed_share"], 1, "of runs failed"),
-        (analysis.usage["timed_out_share"], 1, "of runs timed out"),
+        (analysis.totals.usage["failed_share"], 1, "of runs failed"),
+        (analysis.totals.usage["timed_out_share"], 1, "of runs timed out"),
     ]
     yield Tiles([(percent(share, decimals), label) for share, decimals, label in shares if share is not None])
     yield Paragraph(
@@ -67,7 +65,6 @@ def _table(
     title: str, rows: list[Row], caption: str = "", link: str = "", wanted: Sequence[str] = (*_USE, "cost", "waste")
 ) -> Table:
     keys = tables.known_keys(rows, wanted)
-    cells = [[row["name"] or "(not given)", *tables.cells(row, keys)] for row in rows]
     main_columns = [index for index, key in enumerate(keys, start=1) if key in ("cost", "waste")]
-    header = [title, *tables.titles(keys)]
-    return Table(header, cells, caption=caption or f"By {title.lower()}", main_columns=main_columns, link=link)
+    caption = caption or f"By {title.lower()}"
+    return tables.figures_table(rows, "name", title, keys, caption=caption, main_columns=main_columns, link=link)

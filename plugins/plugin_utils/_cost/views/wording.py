@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from ..._common.formatting import about_dollars, counted, duration, instant, number, percent
+from ..._prices.model import HOURS_PER_YEAR
 from ..analysis import Analysis
 from ..levers import Lever
 from ..notices import window_text
 from ..purchase.bill import Commitment, Terms
-from ..purchase.recommendation import LEAST_DAYS, PricedAssumption, Purchase, Recommendation
+from ..purchase.recommendation import LEAST_DAYS, Purchase, Recommendation
 
 PARTS = {"compute": "Instances", "storage": "Storage", "egress": "Data sent out", "fixed": "Fixed costs"}
 ASSUMPTIONS = {
@@ -29,7 +30,7 @@ _PURCHASES = {
 
 def period(analysis: Analysis) -> str:
     """From when to when the figures hold."""
-    hourly = analysis.hourly
+    hourly = analysis.baseline.hourly
     if not hourly.period_hours:
         return "No priced use"
     return f"{instant(hourly.first_hour * 3600)} to {instant((hourly.first_hour + hourly.period_hours) * 3600)} UTC"
@@ -91,18 +92,6 @@ def plans_of(commitment: Commitment) -> list[tuple[str, float]]:
     return plans
 
 
-def priced_assumptions(analysis: Analysis) -> list[PricedAssumption]:
-    """The widest first."""
-    return analysis.recommendation.assumptions if analysis.recommendation else []
-
-
-def yearly_range(analysis: Analysis, recommendation: Recommendation) -> str:
-    """What a year costs."""
-    low, likely, high = map(about_dollars, recommendation.purchase.per_year)
-    text = f"On EC2 in {analysis.prices.region}, this work would cost about {likely} a year"
-    return f"{text}." if low == high else f"{text}, and between {low} and {high}."
-
-
 def what_to_buy(analysis: Analysis, recommendation: Recommendation) -> str:
     """The commitment, or why there is none."""
     commitment = recommendation.purchase.commitment
@@ -121,7 +110,10 @@ def answer(analysis: Analysis) -> str:
     recommendation = analysis.recommendation
     if recommendation is None:
         return "No job could be priced, so there is no cost to give."
-    return f"{yearly_range(analysis, recommendation)} {what_to_buy(analysis, recommendation)}"
+    low, likely, high = map(about_dollars, recommendation.purchase.per_year)
+    spread = "" if low == high else f", and between {low} and {high}"
+    cost = f"On EC2 in {analysis.prices.region}, this work would cost about {likely} a year{spread}."
+    return f"{cost} {what_to_buy(analysis, recommendation)}"
 
 
 def comparisons(analysis: Analysis) -> Iterator[str]:
@@ -135,28 +127,29 @@ def comparisons(analysis: Analysis) -> Iterator[str]:
             f"With no commitment it would be {about_dollars(recommendation.without_plan.per_year.likely)} a year. The "
             f"plans pay off as long as use stays above {percent(recommendation.break_even_use)} of the likely use."
         )
-    if analysis.on_premises_usd_per_month is not None:
-        on_premises = 12 * analysis.on_premises_usd_per_month
+    if analysis.settings.on_premises_usd_per_month is not None:
+        on_premises = 12 * analysis.settings.on_premises_usd_per_month
         verdict = "which is inside the range, so neither is surely cheaper"
         if not low <= on_premises <= high:
             direction = "more" if likely > on_premises else "less"
             verdict = f"so AWS would cost {about_dollars(abs(likely - on_premises))} {direction}"
-        missing = analysis.settings.other_costs.not_given()
+        missing = analysis.settings.pricing.other_costs.not_given()
         caveat = f" AWS's side still lacks {', '.join(missing)}." if missing else ""
         yield f"On premises costs {about_dollars(on_premises)} a year, {verdict}.{caveat}"
     if analysis.utilization is not None:
         yield f"Jobs held {percent(analysis.utilization)} of the cluster's cores."
-    if analysis.fleet:
+    fleet = analysis.settings.fleet
+    if fleet:
         yield (
-            f"A like-for-like fleet for the census's {counted(analysis.fleet.nodes, 'node')}, always on and on demand, "
-            f"would cost about {about_dollars(analysis.fleet.usd_per_hour * 8760)} a year for its instances."
+            f"A like-for-like fleet for the census's {counted(fleet.nodes, 'node')}, always on and on demand, "
+            f"would cost about {about_dollars(fleet.usd_per_hour * HOURS_PER_YEAR)} a year for its instances."
         )
 
 
 def left_out(analysis: Analysis) -> str:
     """The costs and the jobs that no figure includes."""
     overall = analysis.breakdowns.overall
-    items = [*analysis.settings.other_costs.not_given(), "tax"]
+    items = [*analysis.settings.pricing.other_costs.not_given(), "tax"]
     if overall["unpriced_core_seconds"]:
         core_hours = number(overall["unpriced_core_seconds"] / 3600)
         items.insert(
@@ -167,31 +160,33 @@ def left_out(analysis: Analysis) -> str:
 
 def basis(analysis: Analysis) -> str:
     """The history that the answer rests on."""
-    usage = analysis.usage
+    usage = analysis.totals.usage
     used = f"{counted(usage['jobs'], 'job')} used {number(usage['core_seconds'] / 3600)} core-hours"
-    if analysis.total:
-        period_text = duration(analysis.hourly.period_hours * 3600)
-        used += f" in {period_text}, whose instances would cost {about_dollars(analysis.total)} with no commitment"
+    if analysis.baseline.total:
+        period_text = duration(analysis.baseline.hourly.period_hours * 3600)
+        used += (
+            f" in {period_text}, whose instances would cost {about_dollars(analysis.baseline.total)} with no commitment"
+        )
     return f"{used}."
 
 
 def all_levers(analysis: Analysis) -> list[Lever]:
     """The baseline, and the levers that need no commitment."""
-    scenario = analysis.settings.scenario
+    scenario = analysis.baseline.scenario
     spot = f"Jobs under {scenario.spot_below_minutes:g} minutes on spot where it is cheaper, the rest on demand."
-    return [Lever("baseline", "Baseline", analysis.total, spot), *analysis.levers]
+    return [Lever("baseline", "Baseline", analysis.baseline.total, spot), *analysis.levers]
 
 
 def assumptions(analysis: Analysis) -> Iterator[str]:
     """What the figures rest on, a sentence or two each."""
-    scenario = analysis.settings.scenario
+    scenario = analysis.baseline.scenario
     prices = scenario.prices
     yield f"{prices.description}. Source: {prices.source}. Linux, with shared tenancy."
     if scenario.discount:
         yield f"A negotiated discount of {percent(scenario.discount, 1)} is taken off every EC2 rate."
     if analysis.recommendation:
-        yield window_text(analysis.window, analysis.hourly)
-    growth = analysis.settings.growth_per_year
+        yield window_text(analysis.window, analysis.baseline.hourly)
+    growth = analysis.settings.pricing.growth_per_year
     if analysis.recommendation and growth:
         years = counted(analysis.recommendation.horizon_years, "year")
         yield f"Use changes by {growth:+.0%} a year after the first, and yearly bills are means over {years}."
@@ -202,13 +197,14 @@ def assumptions(analysis: Analysis) -> Iterator[str]:
             f"For {counted(runs, 'run')} with no memory request, it is {scenario.default_memory_per_core_gib:g} GiB "
             "a core, or more if more was measured."
         )
-    if analysis.log_timezones:
-        yield f"Times that carry no zone were read as {', '.join(analysis.log_timezones)}."
-    yield f"Hours are in UTC, and months in {analysis.timezone}."
+    log_timezones = sorted({source.timezone for source in analysis.totals.history.logs.sources})
+    if log_timezones:
+        yield f"Times that carry no zone were read as {', '.join(log_timezones)}."
+    yield f"Hours are in UTC, and months in {analysis.totals.site.timezone}."
 
 
 def _model_assumptions(analysis: Analysis) -> Iterator[str]:
-    scenario = analysis.settings.scenario
+    scenario = analysis.baseline.scenario
     rules = scenario.rules
     if scenario.model == "packed":
         yield (

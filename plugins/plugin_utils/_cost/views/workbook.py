@@ -24,7 +24,7 @@ def write(analysis: Analysis, path: Path) -> None:
         _add_breakdowns(analysis, book)
         notes = [
             *wording.assumptions(analysis),
-            f"Savings Plans: {analysis.settings.terms}.",
+            f"Savings Plans: {analysis.settings.pricing.terms}.",
             wording.left_out(analysis),
         ]
         config = book.add_table("Config", ["Assumptions"], [[note] for note in notes])
@@ -38,7 +38,7 @@ def _add_levers(analysis: Analysis, book: Workbook) -> None:
     rows: list[list[Cell]] = []
     for lever in (*wording.all_levers(analysis), *analysis.regions):
         rows.append([lever.title, lever.total, lever.assumption, lever.with_commitment])
-    if analysis.fleet:
+    if analysis.settings.fleet:
         rows.append(["A like-for-like fleet", analysis.like_for_like, "An instance for each node, always on.", None])
     book.add_table("Levers", ["Lever", "Cost", "Assumption", "With a commitment"], rows, ["", USD, "", USD])
 
@@ -53,7 +53,8 @@ def _add_histograms(analysis: Analysis, book: Workbook) -> None:
         [[memory, *histogram.figures_of_row(row)] for row, memory in enumerate(memories)],
         ["", *[COUNT] * 3 * len(runtimes)],
     )
-    for (name, measure), grid in zip(measures.items(), histogram.grids(), strict=True):
+    grids = histogram.runs, histogram.minutes, histogram.wait_minutes
+    for (name, measure), grid in zip(measures.items(), grids, strict=True):
         rows: list[list[Cell]] = [[memory, *row] for memory, row in zip(memories, grid, strict=True)]
         sheet = book.add_table(name, ["Memory Size (GB)", *runtimes], rows, ["", *[COUNT] * len(runtimes)])
         chart = book.book.add_chart({"type": "column", "subtype": "stacked"})
@@ -67,7 +68,7 @@ def _add_histograms(analysis: Analysis, book: Workbook) -> None:
 
 
 def _add_instances(analysis: Analysis, book: Workbook) -> None:
-    hourly = analysis.hourly
+    hourly = analysis.baseline.hourly
     has_idle_hours = len(hourly.hours) < hourly.period_hours
     book.add_table(
         "InstanceFamilySummary",
@@ -83,7 +84,7 @@ def _add_instances(analysis: Analysis, book: Workbook) -> None:
         ["Instance Type", "Bought", "Rate", "Instance Hours", "Cost"],
         (
             [instance_type.name, wording.bought(spot), cost / hours, hours, cost]
-            for instance_type, spot, hours, cost in analysis.rented
+            for instance_type, spot, hours, cost in analysis.baseline.rented
         ),
         ["", "", RATE, DECIMAL, USD],
     )
@@ -105,14 +106,14 @@ def _add_breakdowns(analysis: Analysis, book: Workbook) -> None:
 
 
 def _add_hourly_charts(analysis: Analysis, book: Workbook) -> None:
-    sheet, last = book.add_sheet("Core Hours Chart"), len(analysis.hourly.hours)
+    sheet, last = book.add_sheet("Core Hours Chart"), len(analysis.baseline.hourly.hours)
     for top, (title, column) in enumerate((("Core hours rented", 4), ("Total cost, with the commitments", 3))):
         if last:
             chart = book.book.add_chart({"type": "scatter", "subtype": "straight"})
             cells = {"categories": ["Hourly", 1, 0, last, 0], "values": ["Hourly", 1, column, last, column]}
             chart.add_series(cells | {"line": {"width": 0.75}})
             chart.set_title({"name": title})
-            chart.set_x_axis({"name": "Relative hour", "min": 0, "max": analysis.hourly.period_hours})
+            chart.set_x_axis({"name": "Relative hour", "min": 0, "max": analysis.baseline.hourly.period_hours})
             chart.set_legend({"none": True})
             chart.set_size({"width": 980, "height": 320})
             sheet.insert_chart(17 * top, 0, chart)

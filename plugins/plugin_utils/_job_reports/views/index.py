@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..._common.formatting import counted, hours_text, number, percent
+from ..._common.formatting import counted, hours_text, percent
 from ..._report.page import Answer, Block, Code, Heading, Notice, PageLink, Paragraph, render_page
 from ..._totals.model import Totals
+from ..._totals.views.tables import usage_tiles
 from . import site_file
 from .suggestions import Suggestion
 
@@ -45,9 +46,7 @@ def render(results: _Results, totals: Totals, suggestions: Sequence[Suggestion],
 def _overview(totals: Totals) -> Answer:
     usage = totals.usage
     core_hours = hours_text(usage["core_seconds"] / 3600)
-    tiles = [(number(usage["jobs"]), "jobs"), (core_hours, "core-hours")]
-    if usage["gpu_seconds"]:
-        tiles.append((hours_text(usage["gpu_seconds"] / 3600), "GPU-hours"))
+    tiles = usage_tiles(usage)
     if totals.size.is_known and totals.utilization() is not None:
         tiles.append((percent(totals.utilization()), f"of {totals.size.cores:,} cores were held"))
     left_out = "Only finished jobs count."

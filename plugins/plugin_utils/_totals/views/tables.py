@@ -6,11 +6,11 @@ from typing import Any
 
 from ..._common.formatting import about_dollars, dollars, duration, hours_text, number, percent
 from ..._jobs.database import Row
-from ..._report.table import Cell, Figure
+from ..._report.table import Cell, Figure, Table
 
 
 @dataclass(frozen=True)
-class _Column:
+class _Format:
     """How a figure is shown. One `in_hours` is in seconds in its row."""
 
     title: str
@@ -25,37 +25,45 @@ class _Column:
 
 
 COLUMNS = {
-    "jobs": _Column("Jobs", number),
-    "runs": _Column("Runs", number),
-    "core_seconds": _Column("Core-hours", hours_text, in_hours=True),
-    "gpu_seconds": _Column("GPU-hours", hours_text, in_hours=True),
-    "gib_seconds": _Column("GiB-hours", hours_text, in_hours=True),
-    "cpu_efficiency": _Column("CPU used", percent),
-    "memory_efficiency": _Column("Memory used", percent),
-    "gpu_efficiency": _Column("GPU used", percent),
-    "share_of_limit_used": _Column("Time limit used", percent),
-    "usd": _Column("Charge", dollars),
-    "idle_core_seconds": _Column("Idle core-hours", hours_text, in_hours=True),
-    "idle_gib_seconds": _Column("Idle GiB-hours", hours_text, in_hours=True),
-    "idle_gpu_seconds": _Column("Idle GPU-hours", hours_text, in_hours=True),
-    "wasted_usd": _Column("Wasted", dollars),
-    "failed_runs": _Column("Failed runs", number),
-    "failed_core_seconds": _Column("Failed core-hours", hours_text, in_hours=True),
-    "failed_usd": _Column("In failed runs", dollars),
-    "cost": _Column("Cost", lambda usd: "not priced" if usd is None else about_dollars(usd)),
-    "waste": _Column("Wasted", about_dollars),
-    "failed_cost": _Column("In failed runs", about_dollars),
-    "median_seconds": _Column("Median wait", duration),
-    "p95_seconds": _Column("95th percentile", duration),
-    "wait_seconds": _Column("Hours waited", hours_text, in_hours=True),
-    "full_share": _Column("Cluster full", percent),
-    "idle_share": _Column("Cores idle", percent),
-    "held_share": _Column("Own hold", percent),
-    "unknown_share": _Column("Not known", percent),
-    "fullness_while_waiting": _Column("Load meanwhile", percent),
-    "utilization": _Column("Load all month", percent),
+    "jobs": _Format("Jobs", number),
+    "runs": _Format("Runs", number),
+    "core_seconds": _Format("Core-hours", hours_text, in_hours=True),
+    "gpu_seconds": _Format("GPU-hours", hours_text, in_hours=True),
+    "gib_seconds": _Format("GiB-hours", hours_text, in_hours=True),
+    "cpu_efficiency": _Format("CPU used", percent),
+    "memory_efficiency": _Format("Memory used", percent),
+    "gpu_efficiency": _Format("GPU used", percent),
+    "share_of_limit_used": _Format("Time limit used", percent),
+    "usd": _Format("Charge", dollars),
+    "idle_core_seconds": _Format("Idle core-hours", hours_text, in_hours=True),
+    "idle_gib_seconds": _Format("Idle GiB-hours", hours_text, in_hours=True),
+    "idle_gpu_seconds": _Format("Idle GPU-hours", hours_text, in_hours=True),
+    "wasted_usd": _Format("Wasted", dollars),
+    "failed_runs": _Format("Failed runs", number),
+    "failed_core_seconds": _Format("Failed core-hours", hours_text, in_hours=True),
+    "failed_usd": _Format("In failed runs", dollars),
+    "cost": _Format("Cost", lambda usd: "not priced" if usd is None else about_dollars(usd)),
+    "waste": _Format("Wasted", about_dollars),
+    "failed_cost": _Format("In failed runs", about_dollars),
+    "median_seconds": _Format("Median wait", duration),
+    "p95_seconds": _Format("95th percentile", duration),
+    "wait_seconds": _Format("Hours waited", hours_text, in_hours=True),
+    "full_share": _Format("Cluster full", percent),
+    "idle_share": _Format("Cores idle", percent),
+    "held_share": _Format("Own hold", percent),
+    "unknown_share": _Format("Not known", percent),
+    "fullness_while_waiting": _Format("Load meanwhile", percent),
+    "utilization": _Format("Load all month", percent),
 }
+NOT_GIVEN = "(not given)"
 _SHOWN_ONLY_IF_ANY = ("gpu_seconds", "unknown_share")
+
+
+def figures_table(rows: Sequence[Row], name_key: str, title: str, keys: Sequence[str], **layout: Any) -> Table:
+    """Make a table of each row's name and figures. `layout` sets the table's other fields."""
+    keys = known_keys(rows, keys)
+    body = [[row[name_key] or NOT_GIVEN, *cells(row, keys)] for row in rows]
+    return Table([title, *(COLUMNS[key].title for key in keys)], body, **layout)
 
 
 def known_keys(rows: Sequence[Row], keys: Sequence[str]) -> list[str]:
@@ -68,11 +76,14 @@ def known_keys(rows: Sequence[Row], keys: Sequence[str]) -> list[str]:
     return known
 
 
-def titles(keys: Sequence[str]) -> list[str]:
-    """Return the columns' headings."""
-    return [COLUMNS[key].title for key in keys]
-
-
 def cells(row: Row, keys: Sequence[str]) -> list[Cell]:
     """Return a row's figures as cells."""
     return [COLUMNS[key].cell(row[key]) for key in keys]
+
+
+def usage_tiles(usage: Row) -> list[tuple[str, str]]:
+    """Make the tiles for the jobs, the core-hours and any GPU-hours."""
+    tiles = [(number(usage["jobs"]), "jobs"), (hours_text(usage["core_seconds"] / 3600), "core-hours")]
+    if usage["gpu_seconds"]:
+        tiles.append((hours_text(usage["gpu_seconds"] / 3600), "GPU-hours"))
+    return tiles

@@ -26,7 +26,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Use:
+class MeasuredUse:
     """What a run used, or the most that any of several did."""
 
     run_seconds: float
@@ -49,8 +49,8 @@ class WastefulRun:
     unused_limit: float  # in core-seconds
     wasted_usd: float | None
     request: Request
-    use: Use
-    most_use: Use  # of the user's runs with the same name and request
+    use: MeasuredUse
+    most_use: MeasuredUse  # of the user's runs with the same name and request
 
     @property
     def fitted(self) -> Request:
@@ -101,7 +101,9 @@ def find_wasteful_runs(runs: Runs, rates: Rates | None) -> list[WastefulRun]:
     """)
     found = []
     for row in rows:
-        row.update(request=Request(*row["request"]), use=Use(*row["use"]), most_use=Use(*row["most_use"]))
+        row.update(
+            request=Request(*row["request"]), use=MeasuredUse(*row["use"]), most_use=MeasuredUse(*row["most_use"])
+        )
         found.append(WastefulRun(**row))
     return found
 
@@ -113,7 +115,7 @@ def _wasted(rates: Rates) -> str:
     return f"({' + '.join(terms)}) * seconds / 3600"
 
 
-def fitted_request(request: Request, use: Use, has_completed: bool) -> Request:
+def fitted_request(request: Request, use: MeasuredUse, has_completed: bool) -> Request:
     """The use with its headroom, and never more than was asked for. What was not measured stays as it was."""
     gpus = _fitted_gpus(request, use)
     cores = request.cores
@@ -142,7 +144,7 @@ def fitted_request(request: Request, use: Use, has_completed: bool) -> Request:
     return Request(nodes, cores, gpus, memory_bytes, seconds)
 
 
-def _fitted_gpus(request: Request, use: Use) -> int:
+def _fitted_gpus(request: Request, use: MeasuredUse) -> int:
     if use.gpu_utilization is None:
         return request.gpus
     if use.gpu_utilization < _UNUSED_GPU:
@@ -150,7 +152,7 @@ def _fitted_gpus(request: Request, use: Use) -> int:
     return min(math.ceil(HEADROOM * use.gpu_utilization * request.gpus), request.gpus)
 
 
-def _longest_time(request: Request, use: Use, cores: int, gpus: int) -> float:
+def _longest_time(request: Request, use: MeasuredUse, cores: int, gpus: int) -> float:
     """A mean hides bursts. On fewer processors, a run takes at most its old time plus its work shared among them."""
     extra = 0.0
     if cores < request.cores:

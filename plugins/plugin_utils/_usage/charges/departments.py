@@ -13,10 +13,8 @@ UNMAPPED = "(unmapped)"
 # The first of these that a header has is taken. A heading may end in "name", "id" or "code".
 _PROJECT_HEADINGS = ("slurm account", "project", "account", "allocation", "group", "pi")
 _DEPARTMENT_HEADINGS = ("department", "dept", "cost center", "cost centre", "division", "faculty", "school", "unit")
-_HEADING_FORMS = {
-    "project": ("{}", "{} id", "{} code", "{} name"),
-    "department": ("{}", "{} name", "{} code", "{} id"),
-}
+_PROJECT_FORMS = ("{}", "{} id", "{} code", "{} name")
+_DEPARTMENT_FORMS = ("{}", "{} name", "{} code", "{} id")
 _ROWS_ABOVE_HEADER = 50
 _CURE = "Give it a header with the columns project and department."
 
@@ -84,8 +82,8 @@ def read_departments(paths: Sequence[str], encoding: str | None) -> Departments:
 
 def _entries_below_header(sheet: Sheet) -> list[_Entry] | None:
     for number, header in enumerate(sheet[:_ROWS_ABOVE_HEADER]):
-        project = _column_of(header, _PROJECT_HEADINGS, _HEADING_FORMS["project"])
-        department = _column_of(header, _DEPARTMENT_HEADINGS, _HEADING_FORMS["department"])
+        project = _column_of(header, _PROJECT_HEADINGS, _PROJECT_FORMS)
+        department = _column_of(header, _DEPARTMENT_HEADINGS, _DEPARTMENT_FORMS)
         if project is not None and department is not None:
             return [_entry(row, project, department, header) for row in sheet[number + 1 :] if row.cell(project)]
     return None

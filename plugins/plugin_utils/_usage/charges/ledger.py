@@ -35,6 +35,9 @@ class Ledger:
     def figures_by(self, *columns: str) -> list[Row]:
         """Add up every figure of the lines that share these columns. No columns give one row for all lines."""
         counts = ", ".join(f"coalesce(sum({name}), 0)::bigint as {name}" for name in (*COUNTS, *LIMIT_BANDS))
+        wasted_usd = failed_usd = "null"
+        if self.rates is not None:
+            wasted_usd, failed_usd = (f"round({_valued(prefix, self.rates)}, 2)" for prefix in ("wasted", "failed"))
         return self._grouped(
             columns,
             f"""{counts},
@@ -42,8 +45,8 @@ class Ledger:
             sum(wait_seconds) as wait_seconds,
             total(limited_run_seconds) / nullif(total(limit_seconds), 0) as share_of_limit_used,
             {FIGURES_OF_SUMS},
-            {self._usd("wasted")} as wasted_usd,
-            {self._usd("failed")} as failed_usd,
+            {wasted_usd} as wasted_usd,
+            {failed_usd} as failed_usd,
             {_valued("wasted", weights_of(self.rates))} as waste_score""",
         )
 
@@ -60,11 +63,6 @@ class Ledger:
         if "month" in columns:
             order = ", ".join(columns)
         return self.db.records(f"from (select {selected} from {self.table} group by all) order by {order}")
-
-    def _usd(self, prefix: str) -> str:
-        if self.rates is None:
-            return "null"
-        return f"round({_valued(prefix, self.rates)}, 2)"
 
 
 def _valued(prefix: str, rates: Rates) -> str:

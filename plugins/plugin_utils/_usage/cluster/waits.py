@@ -19,7 +19,7 @@ _ORDERS = {"queue": "wait_seconds desc", "qos": "wait_seconds desc", "size": "mi
 
 
 @dataclass(frozen=True)
-class Waits:
+class WaitCauses:
     """The waits of the runs that started in the period, and how full the cluster was."""
 
     overall: Row
@@ -42,7 +42,7 @@ class _Columns:
     is_asked_about: Column
 
 
-def find_waits(totals: Totals, nearby: str, lists: NodeLists) -> Waits:
+def find_waits(totals: Totals, nearby: str, lists: NodeLists) -> WaitCauses:
     """Split each wait by what the nodes of the run's queue were doing meanwhile."""
     runs = totals.history.runs
     columns = _columns_of(runs, nearby, lists)
@@ -63,7 +63,7 @@ def find_waits(totals: Totals, nearby: str, lists: NodeLists) -> Waits:
     overall["utilization"] = totals.utilization()
     for row in by["month"]:
         row["utilization"] = totals.utilization(row["name"])
-    return Waits(overall, by)
+    return WaitCauses(overall, by)
 
 
 def _columns_of(runs: Runs, nearby: str, lists: NodeLists) -> _Columns:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..._common.errors import InsightError
 from ..._common.files import OutputFolder
-from ..._common.formatting import counted
+from ..._common.formatting import counted, first_few
 from ..._totals.period import Period
 from ..statements import Statement
 from .record import Delivery, Record
@@ -30,7 +30,7 @@ class Letter:
 
 
 @dataclass
-class Outcome:
+class Mailing:
     """What became of each statement. In check mode, `sent` counts those that would be."""
 
     sent: int = 0
@@ -40,10 +40,6 @@ class Outcome:
     refused: list[str] = field(default_factory=list)
     incomplete: list[str] = field(default_factory=list)
 
-    def as_result(self) -> dict[str, object]:
-        """Give the result's `mail`."""
-        return dict(vars(self))
-
     def notices(self) -> Iterator[str]:
         """Say which statements were due, but did not go out."""
         for names, what, cure in (
@@ -52,33 +48,32 @@ class Outcome:
             (self.incomplete, "jobs that a filter left out", "To mail those, run without users, projects and queues."),
         ):
             if names:
-                rest = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
-                yield f"{counted(len(names), 'statement')} had {what}: {'; '.join(names[:_NAMES_SHOWN])}{rest}. {cure}"
+                yield f"{counted(len(names), 'statement')} had {what}: {first_few(names, _NAMES_SHOWN, '; ')}. {cure}"
 
 
-def send_letters(letters: Iterable[Letter], mail: Mail, period: Period, dest: OutputFolder) -> Outcome:
+def send_letters(letters: Iterable[Letter], mail: Mail, period: Period, dest: OutputFolder) -> Mailing:
     """Send each statement that is due to those of its addresses that have not had it for this period."""
-    outcome = Outcome()
+    mailing = Mailing()
     record = Record(dest)
     with nullcontext() if dest.check_mode else record.locked():
-        waiting = _waiting(letters, mail, period, record.read(), outcome)
+        waiting = _waiting(letters, mail, period, record.read(), mailing)
         if dest.check_mode or not mail.server:
-            outcome.sent = len(waiting)
-            return outcome
+            mailing.sent = len(waiting)
+            return mailing
         try:
             for first in range(0, len(waiting), _MESSAGES_IN_A_CONNECTION):
-                _send_some(waiting[first : first + _MESSAGES_IN_A_CONNECTION], mail, mail.server, record, outcome)
+                _send_some(waiting[first : first + _MESSAGES_IN_A_CONNECTION], mail, mail.server, record, mailing)
         except (OSError, UnicodeError) as error:  # Those of smtplib and ssl are among them.
             raise InsightError(
-                f"{mail.server.host}:{mail.server.port}: {_cause_of(error)}. {outcome.sent:,} of "
+                f"{mail.server.host}:{mail.server.port}: {_cause_of(error)}. {mailing.sent:,} of "
                 f"{counted(len(waiting), 'statement')} went out, and all files are written. "
                 "Check the settings in mail, and run again to send the rest."
             ) from None
-    return outcome
+    return mailing
 
 
 def _waiting(
-    letters: Iterable[Letter], mail: Mail, period: Period, delivered: set[Delivery], outcome: Outcome
+    letters: Iterable[Letter], mail: Mail, period: Period, delivered: set[Delivery], mailing: Mailing
 ) -> list[tuple[Letter, list[Delivery]]]:
     waiting = []
     for letter in letters:
@@ -87,20 +82,20 @@ def _waiting(
         deliveries = [Delivery(period.start, period.end, statement.level, statement.name, to) for to in addresses]
         missing = [delivery for delivery in deliveries if delivery not in delivered]
         if not mail.is_due(statement):
-            outcome.not_due += 1
+            mailing.not_due += 1
         elif not deliveries:
-            outcome.without_address.append(f"{statement.level} {statement.name}")
+            mailing.without_address.append(f"{statement.level} {statement.name}")
         elif not missing:
-            outcome.sent_before += 1
+            mailing.sent_before += 1
         elif not statement.is_whole:  # It would go out in place of the whole bill.
-            outcome.incomplete.append(f"{statement.level} {statement.name}")
+            mailing.incomplete.append(f"{statement.level} {statement.name}")
         else:
             waiting.append((letter, missing))
     return waiting
 
 
 def _send_some(
-    waiting: list[tuple[Letter, list[Delivery]]], mail: Mail, server: Server, record: Record, outcome: Outcome
+    waiting: list[tuple[Letter, list[Delivery]]], mail: Mail, server: Server, record: Record, mailing: Mailing
 ) -> None:
     _, sender = parseaddr(mail.sender or "")
     with closing(_connect(server)) as connection:
@@ -115,9 +110,9 @@ def _send_some(
                     record.add(delivery)
             if refusals:
                 replies = ", ".join(f"{address} got {code}" for address, (code, _) in refusals.items())
-                outcome.refused.append(f"{letter.statement.level} {letter.statement.name} ({replies})")
+                mailing.refused.append(f"{letter.statement.level} {letter.statement.name} ({replies})")
             else:
-                outcome.sent += 1
+                mailing.sent += 1
         with suppress(OSError):  # The mail is accepted, however the server says goodbye.
             connection.quit()
 

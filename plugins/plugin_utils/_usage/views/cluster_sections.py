@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..._common.formatting import counted, hours_text, instant, number
 from ..._common.hostnames import fold
 from ..._jobs.database import Row
-from ..._report.page import Block, Bullets, Chart, Heading, Notice, Paragraph
+from ..._report.page import LEGEND_ABOVE, Block, Bullets, Chart, Heading, Notice, Paragraph
 from ..._report.table import Cell, Table, figure
 from ..._totals.views import tables
 from ..analysis import Analysis
@@ -31,10 +31,8 @@ def waits_section(analysis: Analysis) -> Iterator[Block]:
     for column, title in _TITLES.items():
         rows = list(map(_with_shares, waits.by[column]))
         if any(row["name"] for row in rows):
-            keys = tables.known_keys(rows, (*_WAITS, *_FULLNESS))
-            cells = [[row["name"] or wording.NOT_GIVEN, *tables.cells(row, keys)] for row in rows]
             caption = f"Waits by {column.replace('qos', 'QOS')}"
-            yield Table([title, *tables.titles(keys)], cells, caption=caption, main_columns=(2, 3))
+            yield tables.figures_table(rows, "name", title, (*_WAITS, *_FULLNESS), caption=caption, main_columns=(2, 3))
 
 
 def _explanations(analysis: Analysis) -> Iterator[str]:
@@ -94,8 +92,7 @@ def _months_chart(rows: list[Row]) -> Chart:
             "showgrid": False,
             "dtick": 0.25,
         },
-        "showlegend": True,
-        "legend": {"orientation": "h", "y": 1, "yanchor": "bottom", "traceorder": "normal"},
+        **LEGEND_ABOVE,
         "margin": {"l": 60, "r": 50, "t": 10, "b": 40},
     }
     return Chart("Waits in each month, beside how full the cluster was", traces, layout, 380)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ..._common.formatting import dollars, number, percent
 from ..._jobs.database import Row
-from ..._report.page import Answer, Block, Chart, Heading, Notice, Paragraph, Tiles, render_page
+from ..._report.page import LEGEND_ABOVE, Answer, Block, Chart, Heading, Notice, Paragraph, Tiles, render_page
 from ..._report.table import Cell, Link, Table
 from ..._totals.views import tables
 from ..._totals.views.records_section import records_section
@@ -70,22 +70,23 @@ def _charges(analysis: Analysis) -> Iterator[Block]:
         if level == "department" and analysis.parents:
             header.append("Part of")
         table_rows = [[*_names(analysis, level, row)[: len(header)], *tables.cells(row, keys)] for row in rows]
-        yield Table([*header, *tables.titles(keys)], table_rows, len(header), f"By {level}", _main(header, keys), level)
+        titles = [*header, *(tables.COLUMNS[key].title for key in keys)]
+        yield Table(titles, table_rows, len(header), f"By {level}", _main(keys, len(header)), level)
 
 
 def _names(analysis: Analysis, level: str, row: Row) -> list[Cell]:
     """The row's own name, and what it is a part of."""
-    name = row[level] or wording.NOT_GIVEN
+    name = row[level] or tables.NOT_GIVEN
     if level == "project":
         return [name, Link(row["department"], "department")]
     return [name, ", ".join(analysis.parents.get(name, ()))]
 
 
-def _main(names: Sequence[str], keys: Sequence[str]) -> list[int]:
+def _main(keys: Sequence[str], name_columns: int = 1) -> list[int]:
     """A phone shows the money, or else the first hours."""
     for key in ("usd", "wasted_usd", "core_seconds", "idle_core_seconds"):
         if key in keys:
-            return [len(names) + keys.index(key)]
+            return [name_columns + keys.index(key)]
     return [-1]
 
 
@@ -95,8 +96,7 @@ def _trends(analysis: Analysis) -> Iterator[Block]:
     if len(rows) > 1:
         yield _months_chart(analysis)
     keys = tables.known_keys(rows, (*_USE, "wasted_usd"))
-    table_rows = [[row["month"], *tables.cells(row, keys)] for row in rows]
-    yield Table(["Month", *tables.titles(keys)], table_rows, caption="By month", main_columns=_main(["Month"], keys))
+    yield tables.figures_table(rows, "month", "Month", keys, caption="By month", main_columns=_main(keys))
     yield Paragraph("A job that crosses the end of a month is counted where it started, and its time is split.", "note")
 
 
@@ -108,19 +108,13 @@ def _months_chart(analysis: Analysis) -> Chart:
     others = dict.fromkeys(months, 0.0)
     for row in analysis.months[level]:
         series.get(row[level], others)[row["month"]] += row[key] / unit
-    named = [(name or wording.NOT_GIVEN, values) for name, values in series.items()]
+    named = [(name or tables.NOT_GIVEN, values) for name, values in series.items()]
     if any(others.values()):
         named.append(("all others", others))
     traces = []
     for name, values in named:
         traces.append({"type": "bar", "name": name, "x": months, "y": [round(value, 2) for value in values.values()]})
-    layout = {
-        "barmode": "stack",
-        "xaxis": {"type": "category"},
-        "yaxis": {"title": {"text": title}},
-        "showlegend": True,
-        "legend": {"orientation": "h", "y": 1, "yanchor": "bottom", "traceorder": "normal"},
-    }
+    layout = {"barmode": "stack", "xaxis": {"type": "category"}, "yaxis": {"title": {"text": title}}, **LEGEND_ABOVE}
     return Chart(f"Each month, by {level}", traces, layout, 400)
 
 
@@ -146,9 +140,6 @@ def _waste(analysis: Analysis) -> Iterator[Block]:
         rows = [row for row in analysis.by[level] if row["waste_score"] or row["failed_core_seconds"]]
         rows.sort(key=lambda row: (-(row["waste_score"] or 0), -(row["failed_core_seconds"] or 0)))
         keys = tables.known_keys(rows, (*_WASTE, "share_of_limit_used"))
-        table_rows = [[row[level] or wording.NOT_GIVEN, *tables.cells(row, keys)] for row in rows]
         if rows:
-            header = [level.capitalize(), *tables.titles(keys)]
-            yield Table(
-                header, table_rows, caption=f"Waste by {level}, the most first", main_columns=_main([level], keys)
-            )
+            caption = f"Waste by {level}, the most first"
+            yield tables.figures_table(rows, level, level.capitalize(), keys, caption=caption, main_columns=_main(keys))

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from ..._common.formatting import counted, dollars, duration, number, percent, printable, size
 from ..._jobs.database import Row
-from ..._report import terminal
 from ..._report.page import Answer, Block, Code, Heading, Paragraph, render_page
-from ..._report.table import Table, text_of
+from ..._report.table import Table
 from ..._totals.views import tables
 from ..advice.directives import Schedulers
 from ..advice.fitting import Request, WastefulRun
@@ -84,9 +83,7 @@ def _use(statement: Statement, letterhead: Letterhead) -> Iterator[Block]:
 
 
 def _table(column: str, rows: list[Row], keys: Sequence[str]) -> Table:
-    keys = tables.known_keys(rows, keys)
-    cells = [[row[column] or wording.NOT_GIVEN, *tables.cells(row, keys)] for row in rows]
-    return Table([column.capitalize(), *tables.titles(keys)], cells, caption=f"By {column}", page_rows=len(rows))
+    return tables.figures_table(rows, column, column.capitalize(), keys, caption=f"By {column}", page_rows=len(rows))
 
 
 def _efficiency(statement: Statement) -> Iterator[Block]:
@@ -205,9 +202,7 @@ def _as_text(block: Block) -> list[str]:
         case Code():
             return textwrap.indent(block.text, "    ").split("\n")
         case Table():
-            return terminal.table(
-                block.header, [list(map(text_of, row)) for row in block.rows if isinstance(row, list)]
-            )
+            return block.as_lines()
         case Paragraph():
             return [block.text]
     return []

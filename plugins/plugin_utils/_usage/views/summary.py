@@ -47,11 +47,7 @@ def _named(row: Row, column: str) -> Row:
 
 
 def _rounded(row: Row) -> Row:
-    rounded = dict(row)
-    for key, value in row.items():
-        if isinstance(value, float):
-            rounded[key] = whole(round(value, 6))
-    return rounded
+    return {key: whole(round(value, 6)) if isinstance(value, float) else value for key, value in row.items()}
 
 
 def _suspect(analysis: Analysis, suspect: Suspect) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The short answer, for the terminal."""
 
-from ..._report.table import text_of
-from ..._report.terminal import table
+from dataclasses import replace
+
 from ..._totals.views import tables
 from ..analysis import Analysis
 from . import wording
@@ -13,11 +13,11 @@ def lines(analysis: Analysis) -> list[str]:
     """List the largest departments or projects, and then the answer."""
     level = analysis.levels[0]
     rows = analysis.by[level]
-    keys = tables.known_keys(rows, ("jobs", "core_seconds", "gpu_seconds", "usd", "wasted_usd"))
-    cells = [[row[level] or wording.NOT_GIVEN, *map(text_of, tables.cells(row, keys))] for row in rows[:_ROWS_SHOWN]]
     found = []
     if rows:
-        found = table([level.capitalize(), *tables.titles(keys)], cells)
+        keys = ("jobs", "core_seconds", "gpu_seconds", "usd", "wasted_usd")
+        table = tables.figures_table(rows, level, level.capitalize(), keys)
+        found = replace(table, rows=table.rows[:_ROWS_SHOWN]).as_lines()
         if len(rows) > _ROWS_SHOWN:
             found.append(f"The report has {len(rows) - _ROWS_SHOWN:,} more.")
         found += ["", wording.rates(analysis.rates), wording.waits(analysis)]

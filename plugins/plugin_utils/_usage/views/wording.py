@@ -7,7 +7,6 @@ from ..._jobs.database import Row
 from ..analysis import Analysis
 from ..charges.rates import Rates
 
-NOT_GIVEN = "(not given)"
 HOUR_NAMES = {"core": "core-hour", "gpu": "GPU-hour", "gib": "GiB-hour"}
 CAUSE_NAMES = {
     "full": "for a full cluster",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..._jobs.database import Row
 from ..._report.workbook import COUNT, DECIMAL, SHARE, USD, Cell, Formula, SummaryLine, Workbook, open_workbook
-from ..._totals.views.tables import COLUMNS
+from ..._totals.views import tables
 from ..analysis import LEVELS, Analysis
 from . import wording
 
@@ -62,13 +62,13 @@ def _sheet_name(column: str) -> str:
 
 
 def _add_sums(analysis: Analysis, book: Workbook, column: str) -> None:
-    header = [column.capitalize(), *(COLUMNS[key].title for key in _FORMATS)]
+    header = [column.capitalize(), *(tables.COLUMNS[key].title for key in _FORMATS)]
     if column in ("project", "department"):
         header.append("Part of")
     rows = []
     for row in analysis.by[column]:
-        cells: list[Cell] = [row[column] or wording.NOT_GIVEN]
-        cells += [COLUMNS[key].cell(row[key]).value for key in _FORMATS]
+        cells: list[Cell] = [row[column] or tables.NOT_GIVEN]
+        cells += [tables.COLUMNS[key].cell(row[key]).value for key in _FORMATS]
         if column == "project":
             cells.append(row["department"])
         if column == "department":
@@ -89,7 +89,7 @@ def _add_lines(analysis: Analysis, book: Workbook) -> None:
 
 
 def _line_cells(line: Row) -> list[Cell]:
-    cells: list[Cell] = [line[column] or wording.NOT_GIVEN for column in ("month", *LEVELS)]
+    cells: list[Cell] = [line[column] or tables.NOT_GIVEN for column in ("month", *LEVELS)]
     cells.append(line["usd"])
     for resource in wording.HOUR_NAMES:
         seconds = line[f"charged_{resource}_seconds"]
