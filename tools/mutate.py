@@ -39,9 +39,7 @@ AREAS = {
         ["plugin_utils/_jobs/store/*.py"],
         ["jobs/test_store_evidence.py", "jobs/test_store_corrections.py", "jobs/test_store.py"],
     ),
-    "charges": Area(
-        ["plugin_utils/_usage/charges/ledger.py", "plugin_utils/_usage/charges/rates.py"], ["usage/test_ledger.py"]
-    ),
+    "charges": Area(["plugin_utils/_usage/charges/ledger.py"], ["usage/test_ledger.py"]),
     "commitments": Area(
         ["plugin_utils/_cost/purchase/*.py"],
         [

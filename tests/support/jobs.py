@@ -23,8 +23,7 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.request import l
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.schema import RUN_COLUMNS
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.selection import Selection, select_runs
 from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers.runs import PilotFormat
-from ansible_collections.hpc.insight.plugins.plugin_utils._site.model import Site
-from ansible_collections.hpc.insight.plugins.plugin_utils._site.workloads import workloads_from
+from ansible_collections.hpc.insight.plugins.plugin_utils._site.model import Site, workloads_from
 from ansible_collections.hpc.insight.plugins.plugin_utils._totals.usage import usage_of
 
 from tests.support.shared import DATA, public_data

@@ -18,8 +18,7 @@ from .choices import Choice, Decision, decide
 from .demand import Demand, demand_of
 from .ec2_needs import Ec2Needs, needs_of
 from .economics.cloud import Cloud
-from .fitting import Fit, fit_to_log
-from .logged_cluster import logged_cluster
+from .fitting import Fit, fit_to_log, logged_cluster
 from .replay import Replayer, Schedule
 from .search import THRESHOLDS, Search
 from .settings import PlanSettings

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from functools import partial
 
 from .._common.files import OutputFolder
-from .._cost.notices import hardware_notices
+from .._cost.analysis import hardware_notices
 from .._totals.model import Totals, Written
 from .analysis import analyse
 from .economics.cloud import Cloud
 from .notices import notices_of
 from .settings import PlanSettings, settings_from
-from .views import page, parallelcluster, summary, terminal, workbook
+from .views import page, parallelcluster, summary, workbook
 
 __all__ = ["settings_from", "write"]
 
@@ -25,4 +25,4 @@ def write(settings: PlanSettings, totals: Totals, output: OutputFolder, show: Ca
     notices += parallelcluster.write(analysis, output)
     output.write_text("report.html", page.render(analysis, notices))
     output.produce("capacity.xlsx", partial(workbook.write, analysis, notices))
-    return Written(summary.summarise(analysis) | {"notices": notices}, terminal.lines(analysis))
+    return Written(summary.summarise(analysis) | {"notices": notices}, summary.terminal_lines(analysis))

@@ -8,9 +8,8 @@ from typing import Literal
 import numpy as np
 
 from .._site.cluster import Cluster
-from .economics.cash import Flow
 from .economics.cloud import AwsBill, Cloud
-from .economics.owning import Owning
+from .economics.owning import Flow, Owning
 from .search import Search, Trial, scale_counts
 from .waits import Waits
 

@@ -8,10 +8,8 @@ from .._common.errors import InsightError
 from .._cost.settings import PriceSettings, price_settings_from
 from .._prices.hardware import core_score
 from .._site.cluster import Cluster, NodeGroup
-from .._site.model import Site
-from .._site.workloads import Workloads
-from .economics.cash import Horizon
-from .economics.owning import Owning
+from .._site.model import Site, Workloads
+from .economics.owning import Horizon, Owning
 from .replay import Policy
 
 

@@ -1,21 +1,29 @@
-"""From the runs and the settings to everything that the views show."""
+"""From the runs and the settings to the figures and the warnings that the views show."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
+from .._common.formatting import counted, duration, first_few, instant, number, percent
+from .._jobs.database import Row
+from .._prices.hardware import core_score, family_named, gpu_named
 from .._prices.model import PriceList
 from .._totals.model import Totals
-from .breakdowns import Breakdowns, break_down
-from .histogram import Histogram, histogram_of
+from .breakdowns import Breakdowns, Histogram, break_down, histogram_of
 from .levers import Lever, Levers
-from .models import Outcome
-from .notices import fleet_notices, notices_of
-from .purchase.assumptions import assumptions_of
+from .models import Outcome, PerJobOutcome
+from .models.hourly import Hourly
+from .node_prices import Fleet
 from .purchase.bill import Commitment, HourlyUse, use_of
-from .purchase.cases import Cases
+from .purchase.cases import Cases, assumptions_of
 from .purchase.optimum import cheapest_commitment
-from .purchase.recommendation import Recommendation, recommend
+from .purchase.recommendation import LEAST_DAYS, Recommendation, recommend
 from .settings import CostSettings
 from .window import Window, complete_window
+
+_NAMES_SHOWN = 4
+_LEAST_SHARE_LEFT_OUT = 0.05  # of the period. Less is only in the report's assumptions.
 
 
 @dataclass(frozen=True)
@@ -94,9 +102,9 @@ def analyse(totals: Totals, baseline: Outcome, settings: CostSettings) -> Analys
     use = use_of(baseline.hourly, pricing.terms)
     cheapest = cheapest_commitment(use, pricing.terms)
     notices = [*history.records.warnings, *totals.site.notices]
-    notices += notices_of(baseline.per_job, breakdowns.overall, baseline.hourly, use, window)
+    notices += _cost_notices(baseline.per_job, breakdowns.overall, baseline.hourly, use, window)
     if settings.fleet:
-        notices += [*totals.size.notices, *fleet_notices(settings.fleet, totals)]
+        notices += [*totals.size.notices, *_fleet_notices(settings.fleet, totals)]
     recommendation = None
     if baseline.total and window.days:
         years = max(term.years for term in pricing.terms)
@@ -122,4 +130,98 @@ def analyse(totals: Totals, baseline: Outcome, settings: CostSettings) -> Analys
         ],
         regions=levers.regions(use, cheapest),
         notices=notices,
+    )
+
+
+def _cost_notices(
+    outcome: PerJobOutcome, overall: Row, hourly: Hourly, use: HourlyUse, window: Window
+) -> Iterator[str]:
+    """Warn of the jobs that are not priced, the hardware, the catalog and the complete part of the log."""
+    if not len(outcome.requests):
+        yield "No finished job is left to cost. See the account of records, the period and the filters."
+    if overall["unpriced_jobs"] or overall["unpriced_core_seconds"]:
+        yield (
+            f"Not priced: {counted(overall['unpriced_jobs'], 'job')} with "
+            f"{number(overall['unpriced_core_seconds'] / 3600, 1)} core-hours, which no allowed instance type "
+            "holds. Allow larger or GPU families in instance_prefixes, or choose a region that has them."
+        )
+    yield from hardware_notices(outcome)
+    lacking = sorted({tier.family for tier in use.tiers if not (tier.instance_ratio and tier.compute_ratio)})
+    if lacking:
+        yield f"The catalog lacks Savings Plan rates for {first_few(lacking)}, so a plan may save more than shown."
+    if not outcome.total:
+        return
+    if hourly.period_hours - 24 * window.days > max(_LEAST_SHARE_LEFT_OUT * hourly.period_hours, 24):
+        yield window_text(window, hourly)
+    if window.days < LEAST_DAYS:
+        yield (
+            f"The history covers {duration(window.days * 86400)}, which is too short to commit on. "
+            f"Use {LEAST_DAYS} days or more."
+        )
+
+
+def hardware_notices(outcome: PerJobOutcome) -> Iterator[str]:
+    """Warn of CPUs and GPUs that are not known, and of jobs that lack a fast network."""
+    requests, offers, types = outcome.requests, outcome.offers, outcome.scenario.types
+    cpus = {work.cpu_model for work in requests.works if work.cpu_model and not work.workload.speedup}
+    unknown_cpus = sorted(cpu for cpu in cpus if not core_score(cpu))
+    if unknown_cpus:
+        yield (
+            f"The speed of the CPU {first_few(unknown_cpus)} is not known, so its jobs are taken to run as long as "
+            "they did. Set speedup in workloads, or name a similar cpu_model."
+        )
+    families = {types[index].family for index in np.unique(offers.type_number[offers.is_priced])}
+    unrated = sorted(family for family in families if not family_named(family).core_score and family[0] not in "gp")
+    if cpus.difference(unknown_cpus) and unrated:
+        yield f"The speed of {first_few(unrated)} is not known, so jobs are taken to run there as long as they did."
+    if not outcome.scenario.is_realistic:
+        return
+    gpus = {requests.works[index].gpu_model for index in np.unique(requests.work[requests.gpus > 0])}
+    unknown_gpus = sorted(gpu for gpu in gpus if gpu and not gpu_named(gpu))
+    if unknown_gpus:
+        yield (
+            f"The GPU model {first_few(unknown_gpus)} is not known, so its jobs get an {outcome.scenario.unknown_gpu} "
+            "or better. Name a similar gpu_model in workloads."
+        )
+    is_coupled = np.array([work.workload.tightly_coupled for work in requests.works], dtype=bool)[requests.work]
+    has_efa = np.array([instance_type.efa for instance_type in types])[offers.type_number]
+    without_efa = outcome.costs[is_coupled & (offers.instances > 1) & ~has_efa].sum()
+    if without_efa:
+        yield (
+            f"Multi-node jobs with {percent(without_efa / outcome.total)} of the cost are on instances without EFA, "
+            "since no allowed type that suits them has it. They may run slower. Allow more in instance_prefixes."
+        )
+
+
+def _fleet_notices(fleet: Fleet, totals: Totals) -> Iterator[str]:
+    """Warn where the comparison with a census is not whole."""
+    if totals.size.counts_threads and not totals.site.hyperthreading:
+        yield "The jobs fit the census only if the scheduler counts threads as cores. If it does, set hyperthreading."
+    if fleet.scheduler_cpus and fleet.unscheduled_nodes:
+        nodes = counted(fleet.unscheduled_nodes, "node")
+        yield f"Utilization leaves out {nodes} of the census for which the scheduler counts no CPUs."
+    for count, cause in (
+        (fleet.unreachable_nodes, "that the census could not reach"),
+        (fleet.unpriced_nodes, "that no instance type is like"),
+    ):
+        if count:
+            yield f"The like-for-like fleet leaves out {counted(count, 'node')} {cause}."
+    if fleet.undersized_nodes:
+        nodes = counted(fleet.undersized_nodes, "node")
+        yield f"The like-for-like fleet prices {nodes} as a smaller instance, since none is large enough."
+
+
+def window_text(window: Window, hourly: Hourly) -> str:
+    """Say what the yearly figures rest on, and what they leave out."""
+    text = f"The yearly figures rest on {duration(window.days * 86400)} in which the log is complete."
+    left_out = window.left_out_of(hourly.first_hour, hourly.first_hour + hourly.period_hours)
+    if not left_out:
+        return text
+    longest = sorted(sorted(left_out, key=lambda stretch: stretch[0] - stretch[1])[:_NAMES_SHOWN])
+    places = [f"{instant(first * 3600)} to {instant(end * 3600)}" for first, end in longest]
+    if len(left_out) > len(longest):
+        places.append(f"and {len(left_out) - len(longest)} shorter stretches")
+    return (
+        f"{text} They leave out {', '.join(places)}, where it holds only some jobs or none, as with a lead-in of long "
+        "jobs, a stray date or a hole. Set start and end to choose for yourself."
     )

@@ -1,14 +1,26 @@
-"""Use, waste and cost by user, project, queue and more. Each breakdown adds up to the same total."""
+"""Use, waste and cost by user, project, queue, size and more. Each breakdown adds up to the same total."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from .._jobs.database import Database, Row
 from .._jobs.pseudonyms import disguise_of
-from .._totals.efficiency import FIGURES_OF_SUMS, SUMS_OF_RUNS
+from .._jobs.selection import Runs
 from .._totals.period import split_at_months
-from .._totals.usage import COUNTS, COUNTS_OF_RUNS, WAIT_OF_RUNS, whole
-from .models import Outcome
-from .waste import placements_with_waste
+from .._totals.usage import (
+    COUNTS,
+    COUNTS_OF_RUNS,
+    FIGURES_OF_SUMS,
+    IS_FAILED,
+    IS_JUDGED,
+    MEASURABLE_SECONDS,
+    SUMS_OF_RUNS,
+    WAIT_OF_RUNS,
+    wasted_share,
+    whole,
+)
+from .models import Outcome, PerJobOutcome
 
 _NAMED_COLUMNS = ("cluster", "user", "project", "queue", "state")
 _SIZES = (1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024)
@@ -23,6 +35,7 @@ _SUMS_OF_GROUPS = f"""
     total(failed_cost) as failed_cost,
     {FIGURES_OF_SUMS}
 """
+Grid = list[list[float]]
 
 
 @dataclass(frozen=True)
@@ -38,7 +51,7 @@ class Breakdowns:
 def break_down(outcome: Outcome, months: str) -> Breakdowns:
     """Sum the outcome's runs in every way that the report shows."""
     db = outcome.runs.db
-    placements = placements_with_waste(outcome)
+    placements = _placements_with_waste(outcome)
     groups = _group_like_runs(db, placements)
     by = {}
     for column in _NAMED_COLUMNS:
@@ -126,3 +139,104 @@ def _by_month(db: Database, placements: str, months: str) -> list[Row]:
             total(cost * coalesce(seconds / nullif(seconds_in_period, 0), 1)) as cost
         from ({split_at_months(placements, months)}) group by month order by month
     """)
+
+
+def _placements_with_waste(outcome: Outcome) -> str:
+    """A view of the outcome's placements, with three more sums in USD. Each is null unless measured and priced.
+
+    `right_sizing` is what fewer cores and less memory would save, and `failed_cost` the cost of a failed run.
+    `waste` is that saving for a run that did not fail. An instance with GPUs is rented for them, so the waste of a GPU
+    run is the idle share of its GPUs.
+    """
+    right_sized = PerJobOutcome(outcome.runs, replace(outcome.scenario, right_sized=True))
+    return outcome.runs.db.new_view(
+        "placements_with_waste",
+        f"""
+        select *,
+            case when gpus > 0 then cost * {wasted_share("gpu")} when {IS_JUDGED} then right_sizing end as waste,
+            case when {IS_FAILED} then cost when state is not null then 0 * cost end as failed_cost
+        from (
+            select run.*,
+                case when run_seconds >= {MEASURABLE_SECONDS} and coalesce(cpu_seconds, peak_memory_bytes) is not null
+                    then cost * greatest(1 - offer.instances * offer.rate / offer.speed / own_rate, 0)
+                end as right_sizing
+            from {outcome.placements} run {right_sized.join_offers}
+        )
+        """,
+    )
+
+
+@dataclass(frozen=True)
+class Bins:
+    """Upper edges, inclusive. `lowest` and `highest` only label the outer bins in the simulator's summary.csv."""
+
+    memory_gib: Sequence[float]
+    runtime_minutes: Sequence[float]
+    lowest: float
+    highest: float
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """Each grid has a column for each bin of run time.
+
+    It has a row for each bin of memory per node, and a last one for the runs that asked for no memory.
+    """
+
+    bins: Bins
+    runs: Grid
+    minutes: Grid
+    wait_minutes: Grid  # from the eligible time
+
+    @property
+    def memory_labels(self) -> list[str]:
+        """The name of each row."""
+        return [*_labels(self.bins.memory_gib, "GiB"), "not given"]
+
+    @property
+    def runtime_labels(self) -> list[str]:
+        """The name of each column."""
+        return _labels(self.bins.runtime_minutes, "min")
+
+    def figures_of_row(self, row: int) -> list[float]:
+        """The three figures of the row's first cell, then those of its second, and so on."""
+        figures: list[float] = []
+        for cell in zip(self.runs[row], self.minutes[row], self.wait_minutes[row], strict=True):
+            figures += cell
+        return figures
+
+
+def _labels(edges: Sequence[float], unit: str) -> list[str]:
+    if not edges:
+        return ["any"]
+    inner = [f"{low:,.10g} to {high:,.10g} {unit}" for low, high in pairwise(edges)]
+    return [f"up to {edges[0]:,.10g} {unit}", *inner, f"over {edges[-1]:,.10g} {unit}"]
+
+
+def histogram_of(runs: Runs, bins: Bins) -> Histogram:
+    """Count whole runs, also where the period cuts them."""
+    not_given = len(bins.memory_gib) + 1
+
+    def empty_grid() -> Grid:
+        return [[0] * (len(bins.runtime_minutes) + 1) for _ in range(not_given + 1)]
+
+    histogram = Histogram(bins, empty_grid(), empty_grid(), empty_grid())
+    cells = runs.db.rows(f"""
+        select case when node_memory is null then {not_given} else {_bin_of("node_memory", bins.memory_gib, 2**30)} end,
+            {_bin_of("run_seconds", bins.runtime_minutes, 60)},
+            count(*), total(run_seconds) / 60, coalesce(sum(wait_from_eligible), 0) / 60
+        from (select *, requested_memory_bytes / coalesce(nodes, 1) as node_memory from {runs.table})
+        group by 1, 2
+    """)
+    for row, column, count, minutes, wait_minutes in cells:
+        histogram.runs[row][column] = count
+        histogram.minutes[row][column] = minutes
+        histogram.wait_minutes[row][column] = wait_minutes
+    return histogram
+
+
+def _bin_of(column: str, edges: Sequence[float], unit: int) -> str:
+    if not edges:
+        return "0::integer"
+    cases = " ".join(f"when {column} <= {float(edge * unit)} then {index}" for index, edge in enumerate(edges))
+    return f"case {cases} else {len(edges)} end"

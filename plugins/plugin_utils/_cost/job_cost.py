@@ -8,7 +8,7 @@ from .._totals.model import Totals, Written
 from .analysis import analyse
 from .models import price_runs
 from .settings import CostSettings, settings_from
-from .views import job_files, page, simulator_files, summary, terminal, workbook
+from .views import data_files, page, summary, workbook
 
 __all__ = ["settings_from", "write"]
 
@@ -17,10 +17,10 @@ def write(settings: CostSettings, totals: Totals, output: OutputFolder, show: Ca
     """Price the history, and draft the files."""
     baseline = price_runs(totals.history.runs, settings.pricing.scenario)
     analysis = analyse(totals, baseline, settings)
-    file_notices = job_files.write(baseline, output, settings.job_csv, settings.hourly_files)
+    file_notices = data_files.write_runs(baseline, output, settings.job_csv, settings.hourly_files)
     output.write_text("report.html", page.render(analysis))
     output.produce("cost.xlsx", partial(workbook.write, analysis))
-    simulator_files.write(analysis, output)
+    data_files.write_summaries(analysis, output)
     result = summary.summarise(analysis)
     result["notices"] += file_notices
-    return Written(result, terminal.lines(analysis))
+    return Written(result, summary.terminal_lines(analysis))

@@ -8,7 +8,7 @@ import numpy as np
 from .._common.formatting import first_few, percent
 from .._prices.matching import usual_families
 from .._prices.model import Catalog
-from .._totals.efficiency import HEADROOM
+from .._totals.usage import HEADROOM
 from .models import Outcome, PerJobOutcome
 from .models.hourly import Series
 from .purchase.bill import Commitment, HourlyUse

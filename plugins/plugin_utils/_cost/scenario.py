@@ -6,7 +6,7 @@ from typing import Literal
 
 from .._prices.matching import Matcher, Rules
 from .._prices.model import InstanceType, PriceList
-from .._site.workloads import Workloads
+from .._site.model import Workloads
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,12 +10,11 @@ from .._common.units import GIB
 from .._prices.catalog import load_catalog, prices_in
 from .._prices.matching import Rules, usual_families
 from .._prices.model import Catalog, Term
-from .._site.model import Site
-from .._site.workloads import Workloads
-from .histogram import Bins
+from .._site.model import Site, Workloads
+from .breakdowns import Bins
 from .node_prices import Fleet, fleet_of
 from .purchase.bill import Commitment, Terms
-from .purchase.other_costs import OtherCosts
+from .purchase.cases import OtherCosts
 from .scenario import Scenario
 
 Options = Mapping[str, Any]

@@ -18,7 +18,7 @@ from .._totals.model import Totals, Written
 from .request import Inputs, inputs_from
 from .role_plan import REPORTS
 from .views import index, site_file
-from .views.suggestions import suggestions_for
+from .views.site_file import suggestions_for
 
 Result = dict[str, Any]
 # Each report's module has `settings_from` and `write`. It is imported only when needed, since some load slowly.

@@ -1,30 +1,32 @@
-"""From the selected runs to everything that the views of job_usage show."""
+"""From the selected runs to the figures and the warnings that the views of job_usage show."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
+from .._common.formatting import counted, first_few, instant
+from .._common.units import DAY
 from .._jobs.database import Row
-from .._jobs.history import RecordCounts
-from .._jobs.pseudonyms import project_pseudonyms
+from .._jobs.history import History, RecordCounts
+from .._jobs.pseudonyms import disguise_of, project_pseudonyms
 from .._jobs.selection import Runs
+from .._site.census import Census
 from .._site.model import Site
-from .._totals.efficiency import IS_FAILED
 from .._totals.model import Totals
 from .._totals.period import Period
 from .._totals.size import ClusterSize, nearby_runs
-from .advice.directives import Schedulers
-from .advice.fitting import WastefulRun, find_wasteful_runs
+from .._totals.usage import IS_FAILED
+from .advice import Schedulers, WastefulRun, find_wasteful_runs
 from .charges.departments import UNMAPPED, Departments
-from .charges.ledger import ledger_of
-from .charges.rates import Rates, Tariff
+from .charges.ledger import Rates, Tariff, ledger_of
 from .cluster.node_lists import NodeLists, node_lists_of
 from .cluster.suspects import Suspects, find_suspects
 from .cluster.waits import WaitCauses, find_waits
-from .notices import charge_notices, coverage_notices
 
 LEVELS = ("department", "project", "user")
 # What each level's statement lists its parts by.
 PARTS = {"department": "project", "project": "user", "user": "project"}
+_PROJECTS_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -79,8 +81,8 @@ def analyse(totals: Totals, tariff: Tariff | None, table: Departments, scheduler
     unmapped = []
     if table.by_project:
         unmapped = [row for row in by["project"] if row["department"] == UNMAPPED]
-    coverage = list(coverage_notices(history))
-    notices = [*history.records.warnings, *coverage, *charge_notices(history, tariff, unmapped)]
+    coverage = list(_coverage_notices(history))
+    notices = [*history.records.warnings, *coverage, *_charge_notices(history, tariff, unmapped)]
     return Analysis(
         site=site,
         has_departments=bool(table.by_project),
@@ -138,3 +140,76 @@ def _failed_on_suspects(runs: Runs, lists: NodeLists, suspects: Suspects) -> lis
         select project, user, count(*) as runs
         from ({lists.joined_to(runs.table)}) join {numbers} using (list_number) where {IS_FAILED} group by all
     """)
+
+
+def _coverage_notices(history: History) -> Iterator[str]:
+    """Say where the logs may lack jobs of the period."""
+    runs = history.runs
+    if not history.records.used:
+        yield "No job ran in the period. Check the period, the filters and the logs."
+        return
+    ((first_start, last_end),) = runs.db.rows("select min(started), max(ended) from runs")
+    disguise = disguise_of(runs.db)
+    first_start, last_end = disguise.start(first_start) or 0, disguise.end(last_end) or 0
+    start, end = runs.selection.start, runs.selection.end
+    if start is not None and first_start > start + DAY:
+        yield f"The logs begin only at {instant(first_start)} UTC, so they may lack the first jobs of the period."
+    if end is not None and last_end < end - DAY:
+        yield f"The logs end at {instant(last_end)} UTC, so they may lack the last jobs of the period."
+
+
+def _charge_notices(history: History, tariff: Tariff | None, unmapped: list[Row]) -> Iterator[str]:
+    """Say what is still to be charged, what has no department, and what was held for free."""
+    runs = history.runs
+    if history.records.skipped["unfinished"]:
+        yield (
+            f"{counted(history.records.skipped['unfinished'], 'job')} had not finished at the export, and a job counts "
+            "only once it has. If any ran in the period, export again later, before you pass the charges on."
+        )
+    if unmapped:
+        names = first_few([row["project"] or "(not given)" for row in unmapped], _PROJECTS_NAMED)
+        yield (
+            f"The row (unmapped) holds {counted(len(unmapped), 'project')} with no department: {names}. "
+            "Add them to the table in departments."
+        )
+    if tariff is None:
+        return
+    ((with_gpus, without_memory),) = runs.db.rows(
+        f"select count(*) filter (gpus > 0), count(*) filter (requested_memory_bytes is null) from {runs.table}"
+    )
+    if with_gpus and not tariff.rates["gpu"]:
+        yield f"The GPUs of {counted(with_gpus, 'run')} are free of charge. To charge them, set gpu_hour in rates."
+    if without_memory and tariff.rates["gib"]:
+        yield f"The logs give no memory request for {counted(without_memory, 'run')}, whose memory is not charged."
+
+
+def disguised(analysis: Analysis, runs: Runs) -> Analysis:
+    """Return the same figures, fit to be sent outside."""
+    disguise = disguise_of(runs.db)
+    waits, period = analysis.waits, analysis.period
+    if runs.selection.start is None:
+        period = replace(period, start=disguise.start(period.start))
+    if runs.selection.end is None:
+        period = replace(period, end=disguise.end(period.end))
+    return replace(
+        analysis,
+        site=replace(analysis.site, census=Census()),  # Its findings quote hosts, mounts and logs.
+        period=period,
+        wasteful_runs=[],  # Anyone who can look one up would learn whose statement it is.
+        waits=replace(waits, by=waits.by | {"queue": disguise.queue_rows(waits.by["queue"], "wait_seconds")}),
+        suspects=_numbered(analysis.suspects),
+    )
+
+
+def _numbered(suspects: Suspects) -> Suspects:
+    numbers: dict[tuple[str | None, str], int] = {}
+
+    def pseudonym(cluster: str | None, host: str) -> str:
+        return f"node-{numbers.setdefault((cluster, host), len(numbers) + 1)}"
+
+    nodes = []
+    for suspect in suspects.nodes:
+        node = replace(suspect.node, host=pseudonym(suspect.node.cluster, suspect.node.host))
+        alike = [pseudonym(node.cluster, host) for host in suspect.alike]
+        nodes.append(replace(suspect, node=node, alike=alike, last_failure=suspect.last_failure // DAY * DAY))
+    return replace(suspects, nodes=nodes)

@@ -11,15 +11,13 @@ from .._common.formatting import counted
 from .._site.model import Site
 from .._totals.model import Totals, Written
 from .._totals.period import Period
-from .advice.directives import schedulers_of
-from .analysis import analyse
+from .advice import schedulers_of
+from .analysis import analyse, disguised
 from .charges.departments import Departments, read_departments
-from .charges.rates import Tariff, tariff_from
-from .disguise import disguised
-from .mail.record import Record
-from .mail.sending import Letter, Mailing, send_letters
+from .charges.ledger import Tariff, tariff_from
+from .mail.sending import Letter, Mailing, Record, send_letters
 from .mail.settings import Mail, check_period_can_be_mailed, mail_from
-from .views import metrics, page, statement_files, summary, terminal, workbook
+from .views import metrics, page, statements, summary, workbook
 
 
 @dataclass(frozen=True)
@@ -52,9 +50,9 @@ def write(settings: UsageSettings, totals: Totals, output: OutputFolder, show: C
     output.write_text("report.html", page.render(analysis))
     output.produce("charges.xlsx", partial(workbook.write, analysis))
     output.write_text("usage.prom", metrics.render(analysis))
-    letters = statement_files.write(analysis, settings.mail, output)
+    letters = statements.write(analysis, settings.mail, output)
     send = partial(_send, letters, settings.mail, analysis.period, output)
-    return Written(summary.summarise(analysis), terminal.lines(analysis), send)
+    return Written(summary.summarise(analysis), summary.terminal_lines(analysis), send)
 
 
 def _send(letters: list[Letter], mail: Mail, period: Period, output: OutputFolder) -> tuple[dict[str, Any], list[str]]:

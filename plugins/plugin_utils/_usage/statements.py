@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from .._jobs.database import Row
-from .advice.fitting import WastefulRun, worst_first
+from .advice import WastefulRun, worst_first
 from .analysis import Analysis
 
 

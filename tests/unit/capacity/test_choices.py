@@ -8,9 +8,8 @@ import numpy as np
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._capacity import analysis as analysis_module
 from ansible_collections.hpc.insight.plugins.plugin_utils._capacity import search
-from ansible_collections.hpc.insight.plugins.plugin_utils._capacity.economics.cash import Horizon
 from ansible_collections.hpc.insight.plugins.plugin_utils._capacity.economics.cloud import compute_flows
-from ansible_collections.hpc.insight.plugins.plugin_utils._capacity.economics.owning import Owning
+from ansible_collections.hpc.insight.plugins.plugin_utils._capacity.economics.owning import Horizon, Owning
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.formatting import about_dollars
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.bill import Commitment, HourlyUse, Terms, Tier
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.catalog import load_catalog

@@ -9,9 +9,8 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.bill im
     Tier,
     in_order,
 )
-from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.choice import sample_of
-from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.optimum import cheapest_commitment
-from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.other_costs import OtherCosts
+from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.cases import OtherCosts
+from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.optimum import cheapest_commitment, sample_of
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.model import Term
 
 YEAR = 8760

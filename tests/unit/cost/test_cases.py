@@ -2,7 +2,7 @@
 
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.models import PerJobOutcome
-from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.assumptions import Change, assumptions_of
+from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.cases import Change, assumptions_of
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.catalog import load_catalog
 
 from tests.support.jobs import NEW_YEAR, cost, iso, job_csv, price_settings, selected_runs

@@ -5,10 +5,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.models.hourly import Hourly, SpotUse
-from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.assumptions import Assumption, Change
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.bill import Commitment, Terms, use_of
-from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.cases import Cases
-from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.other_costs import OtherCosts
+from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.cases import (
+    Assumption,
+    Cases,
+    Change,
+    OtherCosts,
+)
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.recommendation import recommend
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.window import Window
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.model import InstanceType, Term

@@ -4,8 +4,8 @@ import math
 
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.model import Hardware, Node
+from ansible_collections.hpc.insight.plugins.plugin_utils._cost.analysis import hardware_notices
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.models import price_runs
-from ansible_collections.hpc.insight.plugins.plugin_utils._cost.notices import hardware_notices
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.catalog import load_catalog
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.hardware import core_score, gpu_named
 from hypothesis import given, settings

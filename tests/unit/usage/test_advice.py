@@ -2,10 +2,10 @@
 
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.readers.base import ReadOptions
-from ansible_collections.hpc.insight.plugins.plugin_utils._usage.advice.directives import Schedulers
-from ansible_collections.hpc.insight.plugins.plugin_utils._usage.advice.fitting import (
+from ansible_collections.hpc.insight.plugins.plugin_utils._usage.advice import (
     MeasuredUse,
     Request,
+    Schedulers,
     fitted_request,
 )
 from hypothesis import given, settings

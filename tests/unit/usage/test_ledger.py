@@ -6,10 +6,11 @@ import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.selection import Filter, Selection
 from ansible_collections.hpc.insight.plugins.plugin_utils._totals.period import months_table, period_of
-from ansible_collections.hpc.insight.plugins.plugin_utils._usage.charges.ledger import LIMIT_BANDS, ledger_of
-from ansible_collections.hpc.insight.plugins.plugin_utils._usage.charges.rates import (
+from ansible_collections.hpc.insight.plugins.plugin_utils._usage.charges.ledger import (
+    LIMIT_BANDS,
     Tariff,
     apportion,
+    ledger_of,
     tariff_from,
     weights_of,
 )

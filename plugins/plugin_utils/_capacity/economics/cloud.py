@@ -7,11 +7,9 @@ import numpy as np
 
 from ..._cost.models import Outcome, PerJobOutcome, price_runs
 from ..._cost.models.hourly import Clock, Hourly, Rentals, hourly_costs
-from ..._cost.purchase.assumptions import Change, assumptions_of
 from ..._cost.purchase.bill import Commitment, HourlyUse
-from ..._cost.purchase.cases import Cases, mean_instances, use_in
-from ..._cost.purchase.choice import CommitmentChooser, sample_of
-from ..._cost.purchase.optimum import cheapest_commitment
+from ..._cost.purchase.cases import Cases, Change, assumptions_of, mean_instances, use_in
+from ..._cost.purchase.optimum import CommitmentChooser, cheapest_commitment, sample_of
 from ..._cost.purchase.recommendation import LEAST_DAYS
 from ..._cost.settings import PriceSettings
 from ..._cost.window import Window, complete_window
@@ -21,7 +19,7 @@ from ..._jobs.selection import Runs
 from ..._prices.model import HOURS_PER_YEAR
 from ..demand import Demand
 from ..replay import Schedule
-from .cash import Flow, Horizon
+from .owning import Flow, Horizon
 
 _ESTIMATE_GAP = 1e-3
 

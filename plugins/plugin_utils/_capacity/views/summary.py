@@ -1,4 +1,4 @@
-"""summary.json, which is also the task's result."""
+"""What the task gives back: its result, which is also summary.json, and its lines for the terminal."""
 
 from dataclasses import asdict
 from typing import Any
@@ -88,3 +88,11 @@ def _choice(choice: Choice, move: Choice | None) -> dict[str, Any]:
         "commitment": commitment,
         "cash_flows": cash_flows,
     }
+
+
+def terminal_lines(analysis: Analysis) -> list[str]:
+    """End with the answer, which is what stays on the screen."""
+    details = [wording.cluster_source(analysis), "", *wording.wait_table(analysis).as_lines(), wording.trust(analysis)]
+    if analysis.decision:
+        details += ["", *wording.choice_table(analysis, analysis.decision).as_lines(6), wording.left_out(analysis)]
+    return [*details, "", wording.answer(analysis)]

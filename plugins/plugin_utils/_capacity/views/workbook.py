@@ -20,7 +20,7 @@ from ..._report.workbook import (
 )
 from ..analysis import Analysis
 from ..choices import Choice
-from ..economics.cash import Flow
+from ..economics.owning import Flow
 from . import wording
 
 _NO_PRICE = "no price"

@@ -2,8 +2,8 @@
 
 from ..._jobs.selection import Runs
 from ..scenario import Scenario
+from .outcome import PerJobOutcome
 from .packed import PackedOutcome
-from .per_job import PerJobOutcome
 
 __all__ = ["Outcome", "PerJobOutcome", "price_runs"]
 Outcome = PerJobOutcome | PackedOutcome

@@ -1,16 +1,29 @@
-"""The instances for each request, and how fast its work runs on them."""
+"""Finds the instances for each request, and how fast its work runs on them.
 
+Realistic matching takes the least rate times time, given the work's GPU model, its network and spot's interruptions.
+Each of its matrices has a row for each request and a column for each instance type. In the HPC Cost Simulator's
+matching, each node keeps its shape, and any GPU stands for any other.
+"""
+
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from ..._common.units import GIB, HOURS_PER_MONTH
 from ..._jobs.database import Column
-from ..._prices.hardware import SMT_GAIN, core_score, family_named
+from ..._prices.hardware import SMT_GAIN, core_score, family_named, gpu_named, spot_figures
+from ..._prices.matching import Matcher, Offer, Shape
 from ..._prices.model import InstanceType
 from ..scenario import Scenario
 from .requests import Requests, Work
 
 NO_TYPE = -1
+_REQUESTS_AT_ONCE = 250
+_USUAL_SHARE_INTERRUPTED = 0.15  # in a month, for a type that the bundled figures lack
+_LAST_RESORT = 1e9  # This factor puts an instance behind every one that suits better.
+_ROUNDING = 1.002  # AWS rounds each size's price, and a tiny size should not win by that.
 
 
 class Offers(NamedTuple):
@@ -70,3 +83,179 @@ def _old_score(work: Work, scenario: Scenario) -> float | None:
     if score and scenario.rules.hyperthreading:
         return score * SMT_GAIN / 2
     return score
+
+
+def match_realistically(requests: Requests, scenario: Scenario) -> tuple[Offers, Offers]:
+    """The cheapest offers, and the cheapest on demand, which a Savings Plan can pay for."""
+    matcher = _Matcher(requests, scenario)
+    samples, sample_of_request = matcher.alike_requests()
+    parts = np.array_split(samples, len(samples) // _REQUESTS_AT_ONCE + 1)
+    cheapest, on_demand = zip(*map(matcher.match, parts), strict=True)
+    return _joined(cheapest, sample_of_request), _joined(on_demand, sample_of_request)
+
+
+def _joined(parts: Sequence[Offers], order: Column) -> Offers:
+    return Offers(*(np.concatenate(column)[order] for column in zip(*parts, strict=True)))
+
+
+class _Matcher:
+    def __init__(self, requests: Requests, scenario: Scenario) -> None:
+        types = scenario.types
+        self._requests = requests
+        self._least_rework = scenario.spot_rework
+        self._memory_bytes = requests.memory_bytes(scenario)
+        self._may_use_spot = may_use_spot(requests, scenario)
+        self._speeds = speeds_of(requests, scenario)
+        self._is_coupled = np.array([work.workload.tightly_coupled for work in requests.works], dtype=bool)
+        self._gpu_suits = _suitable_gpus(requests, scenario)
+        self._cores, self._memory, self._gpus = np.array(list(map(scenario.rules.capacity, types)), dtype=float).T
+        self._efa = np.array([instance_type.efa for instance_type in types])
+        self._on_demand_rates = np.array([instance_type.on_demand for instance_type in types])
+        self._spot_rates = np.array([instance_type.spot or np.inf for instance_type in types])
+        self._hazards = np.array([_hazard(instance_type, scenario.prices.region) for instance_type in types])
+
+    def alike_requests(self) -> tuple[Column, Column]:
+        """One request of each set that must get the same offer, and each request's set.
+
+        For a job of one node, all that matters of its cores and memory is which types hold them.
+        """
+        requests = self._requests
+        is_single = requests.nodes == 1
+        keys = [
+            np.minimum(requests.nodes, 2),
+            np.where(is_single, np.searchsorted(np.unique(self._cores), requests.cores), requests.cores),
+            np.where(is_single, np.searchsorted(np.unique(self._memory), self._memory_bytes), self._memory_bytes),
+            requests.gpus,
+            requests.work,
+            np.where(self._may_use_spot, requests.hours, -1),
+        ]
+        order = np.lexsort(keys)
+        starts_set = np.diff(np.array(keys)[:, order], prepend=-2).any(axis=0)
+        sets = np.empty(len(order), dtype=int)
+        sets[order] = starts_set.cumsum() - 1
+        return order[starts_set], sets
+
+    def match(self, rows: Column) -> tuple[Offers, Offers]:
+        requests = self._requests
+        instances = self._instances_needed(rows)
+        speeds = self._speeds[np.sign(requests.gpus[rows]), requests.work[rows]]
+        hours_to_pay = instances / speeds * self._handicaps(rows, instances)
+        on_demand = _cheapest(instances, speeds, hours_to_pay, self._on_demand_rates, spot=False)
+
+        allowed = np.flatnonzero(self._may_use_spot[rows])
+        instance_hours = instances[allowed] * requests.hours[rows][allowed, None] / speeds[allowed]
+        rates = self._spot_rates * np.maximum(
+            _time_with_restarts(self._hazards * instance_hours), 1 + self._least_rework
+        )
+        # A spot instance must suit as well as the one on demand, and cost less.
+        spot_costs = (hours_to_pay[allowed] * rates).min(axis=1, initial=np.inf)
+        is_cheaper = spot_costs < (hours_to_pay[allowed] * self._on_demand_rates).min(axis=1, initial=np.inf)
+        spot = _cheapest(instances[allowed], speeds[allowed], hours_to_pay[allowed], rates, spot=True)
+        cheapest = Offers(*(column.copy() for column in on_demand))
+        for column, spot_column in zip(cheapest, spot, strict=True):
+            column[allowed[is_cheaper]] = spot_column[is_cheaper]
+        return cheapest, on_demand
+
+    def _instances_needed(self, rows: Column) -> Column:
+        """GPU work is sized by its GPUs and its memory, and other work by its cores and its memory."""
+        gpus = self._requests.gpus[rows, None]
+        by_processors = np.where(
+            gpus > 0, gpus / np.maximum(self._gpus, 1), self._requests.cores[rows, None] / self._cores
+        )
+        return np.asarray(np.ceil(np.maximum(by_processors, self._memory_bytes[rows, None] / self._memory)))
+
+    def _handicaps(self, rows: Column, instances: Column) -> Column:
+        """1 for a type that suits, more for a last resort, and infinity for one that cannot run the work."""
+        requests = self._requests
+        work = requests.work[rows]
+        nodes = requests.nodes[rows, None]
+        has_gpus = requests.gpus[rows, None] > 0
+        is_split = instances > 1
+        handicaps = np.ones_like(instances)
+        handicaps[~has_gpus & (self._gpus > 0)] *= _LAST_RESORT**2
+        handicaps[is_split & self._is_coupled[work, None] & ~self._efa] *= _LAST_RESORT
+        # A job that may have had one node is split only if no instance holds it.
+        handicaps[is_split & (nodes == 0)] *= _LAST_RESORT
+        handicaps[is_split & (nodes == 1)] = np.inf
+        handicaps[has_gpus & ~self._gpu_suits[work]] = np.inf
+        return handicaps
+
+
+def _cheapest(instances: Column, speeds: Column, hours_to_pay: Column, rates: Column, spot: bool) -> Offers:
+    """Of those that cost next to the same, the one with the fewest instances, then the cheapest, then the first."""
+    costs = hours_to_pay * rates
+    least = costs.min(axis=1, keepdims=True)
+    fewest = np.where(costs <= least * _ROUNDING, instances, np.inf).min(axis=1, keepdims=True)
+    numbers = np.where(instances == fewest, costs, np.inf).argmin(axis=1)
+    is_priced = np.isfinite(least[:, 0])
+
+    def chosen(matrix: Column, otherwise: float) -> Column:
+        figures = np.broadcast_to(matrix, costs.shape)[np.arange(len(numbers)), numbers]
+        return np.where(is_priced, figures, otherwise)
+
+    return Offers(
+        type_number=np.where(is_priced, numbers, NO_TYPE),
+        spot=is_priced & spot,
+        instances=chosen(instances, 0).astype(np.int64),
+        speed=chosen(speeds, 1),
+        rate=chosen(rates, 0),
+    )
+
+
+def _suitable_gpus(requests: Requests, scenario: Scenario) -> Column:
+    """For each kind of work and each type, whether the type has GPUs that are no weaker than the work's."""
+    suits = np.zeros((len(requests.works), len(scenario.types)), dtype=bool)
+    has_gpus = np.array([instance_type.gpus > 0 for instance_type in scenario.types])
+    for number, work in enumerate(requests.works):
+        known = gpu_named(work.gpu_model or "")
+        needed = known or gpu_named(scenario.unknown_gpu)
+        if needed:
+            suits[number] = [instance_type.has_gpus_to_replace(needed) for instance_type in scenario.types]
+        if not known and not suits[number].any():  # A guess must not leave work unpriced.
+            suits[number] = True
+    return np.asarray(suits & has_gpus)
+
+
+def _hazard(instance_type: InstanceType, region: str) -> float:
+    """The chance in an hour that a spot instance is interrupted."""
+    figures = spot_figures(instance_type.name, region)
+    share = figures.interrupted_per_month if figures else _USUAL_SHARE_INTERRUPTED
+    return float(-np.log(1 - share) / HOURS_PER_MONTH)
+
+
+def _time_with_restarts(interruptions: Column) -> Column:
+    """How many times its length a run takes, if it starts from nothing whenever any of its instances is lost."""
+    expected = np.clip(interruptions, 1e-9, 50)
+    return np.asarray(np.expm1(expected) / expected)
+
+
+def match_as_the_simulator(requests: Requests, scenario: Scenario) -> Offers:
+    """The cheapest instance for each node of each request."""
+    numbers = {instance_type.name: number for number, instance_type in enumerate(scenario.types)}
+    type_number = np.full(len(requests), NO_TYPE)
+    spot = np.zeros(len(requests), dtype=bool)
+    instances = np.zeros(len(requests), dtype=np.int64)
+    rate = np.zeros(len(requests))
+    columns = [requests.nodes, requests.cores, requests.memory_bytes(scenario), requests.gpus]
+    rows = zip(*(column.tolist() for column in columns), may_use_spot(requests, scenario).tolist(), strict=True)
+    for index, (nodes, cores, memory_bytes, gpus, with_spot) in enumerate(rows):
+        offer = _offer(scenario.matcher, nodes, Shape(cores, memory_bytes, gpus), with_spot)
+        if offer:
+            type_number[index] = numbers[offer.instance_type.name]
+            spot[index] = offer.spot
+            instances[index] = offer.instances
+            rate[index] = offer.rate
+    speed = speeds_of(requests, scenario)[np.sign(requests.gpus), requests.work, type_number]
+    return Offers(type_number, spot, instances, speed, rate * (1 + spot * scenario.spot_rework))
+
+
+def _offer(matcher: Matcher, nodes: int, total: Shape, with_spot: bool) -> Offer | None:
+    hosts = nodes or 1
+    host_gib = math.ceil(total.memory_bytes / hosts / GIB)
+    host = Shape(math.ceil(total.cores / hosts), host_gib * GIB, math.ceil(total.gpus / hosts))
+    offer = matcher.cheapest(host, with_spot)
+    if offer:
+        return Offer(offer.instance_type, offer.spot, hosts)
+    if nodes == 1:  # A job of one node cannot be split.
+        return None
+    return matcher.spread(host.times(hosts), hosts, with_spot)

@@ -1,4 +1,4 @@
-"""What a model returns."""
+"""What a cost model returns, and the per_job model, in which each run has instances of its own while it lasts."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -7,12 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._jobs.database import Column
+from ..._jobs.database import Column, quoted
 from ..._jobs.selection import Runs
 from ..._prices.model import InstanceType
 from ..scenario import Scenario
 from .hourly import Clock, Hourly, Rentals, Series, hourly_costs
-from .offers import Offers
+from .offers import NO_TYPE, Offers, match_as_the_simulator, match_realistically
+from .requests import requests_of
+
+_RUNS_AT_ONCE = 2**16  # Arrays of this size stay in the processor's cache.
 
 
 class Rented(NamedTuple):
@@ -100,3 +103,81 @@ class BaseOutcome(ABC):
     def peak_vcpus(self) -> dict[str, dict[str, int]] | None:
         """The most vCPUs at once in each family, on demand and on spot. Only a packed cluster knows them."""
         return None
+
+
+class PerJobOutcome(BaseOutcome):
+    """It has an offer for each request. Its table is a view, since a copy of a long history would be slow."""
+
+    def __init__(self, runs: Runs, scenario: Scenario) -> None:
+        self.runs = runs
+        self.scenario = scenario
+        self.requests = requests_of(runs, scenario)
+        if scenario.is_realistic:
+            self.offers, self.on_demand_offers = match_realistically(self.requests, scenario)
+        else:
+            self.offers, self.on_demand_offers = match_as_the_simulator(self.requests, scenario), None
+
+    @property
+    def per_job(self) -> "PerJobOutcome":
+        """Itself. A packed outcome has the one that it started from under this name."""
+        return self
+
+    @cached_property
+    def billed_seconds(self) -> Column:
+        """See BaseOutcome."""
+        timing, speed = self.requests.timing, self.offers.speed
+        may_be_padded = np.flatnonzero(timing.run_seconds < self.scenario.minimum_billed_seconds * speed.max(initial=1))
+        request = timing.request[may_be_padded]
+        padding = self._padding(timing.run_seconds[may_be_padded], speed[request])
+        return np.asarray(self.requests.seconds / speed + np.bincount(request, padding, len(speed)))
+
+    def _padding(self, run_seconds: Column, speed: Column) -> Column:
+        return np.asarray(np.maximum(self.scenario.minimum_billed_seconds - run_seconds / speed, 0))
+
+    def rentals(self) -> Iterator[Rentals]:
+        """See BaseOutcome."""
+        timing = self.requests.timing
+        is_priced = self.offers.is_priced
+        for first in range(0, len(timing.request), _RUNS_AT_ONCE):
+            part: slice | Column = slice(first, first + _RUNS_AT_ONCE)
+            if not is_priced.all():
+                part = first + np.flatnonzero(is_priced[timing.request[part]])
+            request, since, seconds, run_seconds, wait = (column[part] for column in timing)
+            if self.scenario.starts == "submitted":
+                since = np.maximum(since - wait, self.runs.selection.bounds[0])
+            speed = self.offers.speed[request]
+            yield Rentals(request, since, seconds / speed, self._padding(run_seconds, speed))
+
+    @cached_property
+    def join_offers(self) -> str:
+        """An SQL join that gives a run what it rents and its request's `number`, as `offer`."""
+        db = self.runs.db
+        type_names = ", ".join(quoted(instance_type.name) for instance_type in self.scenario.types)
+        offers = db.load_columns("offers", {"number": np.arange(len(self.requests)), **self.offers._asdict()})
+        table = db.new_table(
+            "offers_by_request",
+            f"""
+            select *, [{type_names}][type_number + 1]::varchar as instance_type
+            from {offers} join {self.requests.table} using (number) where type_number <> {NO_TYPE}
+            """,
+        )
+        return f"left join {table} offer on {self.requests.is_of_run}"
+
+    @property
+    def cost_column(self) -> str:
+        """SQL for a run's cost, after `join_offers`."""
+        lacking = f"greatest({float(self.scenario.minimum_billed_seconds)} - run_seconds / offer.speed, 0)"
+        billed = f"seconds / offer.speed + case when since = started then {lacking} else 0 end"
+        return f"offer.instances * offer.rate * ({billed}) / 3600"
+
+    @cached_property
+    def placements(self) -> str:
+        """See BaseOutcome."""
+        return self.runs.db.new_view(
+            "placements",
+            f"""
+            select run.*, instance_type, spot, instances, speed, rate, instances * rate / speed as own_rate,
+                {self.cost_column} as cost
+            from {self.runs.table} run {self.join_offers}
+            """,
+        )

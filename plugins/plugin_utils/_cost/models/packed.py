@@ -12,8 +12,7 @@ from ..._prices.matching import Offer
 from .autoscaler import Autoscaler, Run
 from .hourly import Rentals
 from .offers import Offers
-from .outcome import BaseOutcome
-from .per_job import PerJobOutcome
+from .outcome import BaseOutcome, PerJobOutcome
 
 MAX_NODES = 50_000_000
 

@@ -10,8 +10,8 @@ from ..._common.units import GIB
 from ..._jobs.database import Column, quoted
 from ..._jobs.selection import Runs
 from ..._prices.hardware import gpu_named
-from ..._site.workloads import Workload, Workloads
-from ..._totals.efficiency import HEADROOM, MEASURABLE_SECONDS
+from ..._site.model import Workload, Workloads
+from ..._totals.usage import HEADROOM, MEASURABLE_SECONDS
 from ..scenario import Scenario
 
 _SAFE_INSTANCE_HOURS = 64  # A smaller run loses too little to interruptions for its length to matter.

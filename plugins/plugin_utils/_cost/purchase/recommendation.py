@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from ..._prices.model import HOURS_PER_YEAR
 from ..window import Window
-from .assumptions import Assumption, Change
 from .bill import Commitment, HourlyUse, Terms
-from .cases import Cases
-from .choice import CommitmentChooser, sample_of
+from .cases import Assumption, Cases, Change
+from .optimum import CommitmentChooser, sample_of
 
 LEAST_DAYS = 90
 

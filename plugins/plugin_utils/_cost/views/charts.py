@@ -9,7 +9,7 @@ import numpy as np
 from ..._common.formatting import hours_text, instant, number
 from ..._report.page import LEGEND_ABOVE, Chart
 from ..analysis import Analysis
-from ..histogram import Histogram
+from ..breakdowns import Histogram
 from ..models.hourly import Series
 from . import wording
 

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from ..._common.formatting import about_dollars, counted, duration, instant, number, percent
 from ..._prices.model import HOURS_PER_YEAR
-from ..analysis import Analysis
+from ..analysis import Analysis, window_text
 from ..levers import Lever
-from ..notices import window_text
 from ..purchase.bill import Commitment, Terms
 from ..purchase.recommendation import LEAST_DAYS, Purchase, Recommendation
 

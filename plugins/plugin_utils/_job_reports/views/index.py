@@ -11,7 +11,7 @@ from ..._report.page import Answer, Block, Code, Heading, Notice, PageLink, Para
 from ..._totals.model import Totals
 from ..._totals.views.tables import usage_tiles
 from . import site_file
-from .suggestions import Suggestion
+from .site_file import Suggestion
 
 _Results = Mapping[str, Mapping[str, Any]]
 _QUESTIONS = {

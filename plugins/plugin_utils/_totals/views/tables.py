@@ -1,12 +1,24 @@
-"""The columns of the job reports' tables, so that a figure has one heading and one form in all of them."""
+"""The tables that the job reports share, so that a figure has one heading and one form in all of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ..._common.formatting import about_dollars, dollars, duration, hours_text, number, percent
 from ..._jobs.database import Row
-from ..._report.table import Cell, Figure, Table
+from ..._jobs.history import RecordCounts
+from ..._report.page import Block, Heading
+from ..._report.table import Cell, Figure, Table, figure
+
+_REASONS = {
+    "step": "Steps, tasks of parallel jobs and array parents: they add measured use, but no core time",
+    "other_event": "Events other than the end of a run in an execution slot",
+    "never_started": "Jobs that never started",
+    "unfinished": "Jobs still pending or running",
+    "duplicate": "Repeats of a run already read",
+    "filtered": "Runs outside the period or the filters",
+    "malformed": "Records that could not be read: see malformed.csv",
+}
 
 
 @dataclass(frozen=True)
@@ -87,3 +99,12 @@ def usage_tiles(usage: Row) -> list[tuple[str, str]]:
     if usage["gpu_seconds"]:
         tiles.append((hours_text(usage["gpu_seconds"] / 3600), "GPU-hours"))
     return tiles
+
+
+def records_section(records: RecordCounts) -> Iterator[Block]:
+    """List the records that were used, and those skipped for each reason."""
+    yield Heading("Account of records")
+    rows: list[list[Cell]] = [["used", "Runs that were analysed", figure(records.used, number)]]
+    rows += [[reason, meaning, figure(records.skipped[reason], number)] for reason, meaning in _REASONS.items()]
+    rows += [["read", "All of the above", figure(records.used + records.skipped.total(), number)]]
+    yield Table(["Records", "Meaning", "Count"], rows, text_columns=2)

@@ -11,7 +11,7 @@ from ..._common.errors import InsightError
 from ..._jobs.selection import Selection
 from ..._totals.period import Period
 from ..analysis import LEVELS
-from ..charges.rates import tariff_from
+from ..charges.ledger import tariff_from
 from ..statements import Statement
 
 _ADDRESS = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+'=-]*@[A-Za-z0-9][A-Za-z0-9.-]*")

@@ -1,14 +1,17 @@
-"""The task's result, which is also summary.json."""
+"""What the task gives back: its result, which is also summary.json, and its lines for the terminal."""
 
+from dataclasses import replace
 from typing import Any
 
 from ..._jobs.database import Row
 from ..._totals.usage import whole
+from ..._totals.views import tables
 from ..analysis import LEVELS, Analysis
 from ..cluster.suspects import Suspect
 from . import wording
 
 FORMAT_VERSION = 1
+_ROWS_SHOWN = 10
 
 
 def summarise(analysis: Analysis) -> dict[str, Any]:
@@ -63,3 +66,18 @@ def _suspect(analysis: Analysis, suspect: Suspect) -> dict[str, Any]:
         "alike": suspect.alike,
         "findings": analysis.site.census.findings_of(suspect.node.host),
     }
+
+
+def terminal_lines(analysis: Analysis) -> list[str]:
+    """List the largest departments or projects, and then the answer."""
+    level = analysis.levels[0]
+    rows = analysis.by[level]
+    found = []
+    if rows:
+        keys = ("jobs", "core_seconds", "gpu_seconds", "usd", "wasted_usd")
+        table = tables.figures_table(rows, level, level.capitalize(), keys)
+        found = replace(table, rows=table.rows[:_ROWS_SHOWN]).as_lines()
+        if len(rows) > _ROWS_SHOWN:
+            found.append(f"The report has {len(rows) - _ROWS_SHOWN:,} more.")
+        found += ["", wording.rates(analysis.rates), wording.waits(analysis)]
+    return [*found, "", f"{wording.subtitle(analysis)}: {wording.answer(analysis)}"]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..._common.formatting import counted, dollars, duration, hours_text, percent
 from ..._jobs.database import Row
 from ..analysis import Analysis
-from ..charges.rates import Rates
+from ..charges.ledger import Rates
 
 HOUR_NAMES = {"core": "core-hour", "gpu": "GPU-hour", "gib": "GiB-hour"}
 CAUSE_NAMES = {

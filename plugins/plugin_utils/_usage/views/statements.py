@@ -1,20 +1,26 @@
-"""One statement, as a small page and as plain text."""
+"""The folder of statements: a small page and a mail message for each user, project and department."""
 
+import base64
+import hashlib
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from email.header import Header
+from email.utils import formataddr, parseaddr
 
+from ..._common.files import OutputFolder
 from ..._common.formatting import counted, dollars, duration, number, percent, printable, size
 from ..._jobs.database import Row
 from ..._report.page import Answer, Block, Code, Heading, Paragraph, render_page
 from ..._report.table import Table
 from ..._totals.views import tables
-from ..advice.directives import Schedulers
-from ..advice.fitting import Request, WastefulRun
-from ..analysis import PARTS
-from ..charges.ledger import LIMIT_BANDS
-from ..charges.rates import Rates
-from ..statements import Statement
+from ..advice import Request, Schedulers, WastefulRun
+from ..analysis import PARTS, Analysis
+from ..charges.ledger import LIMIT_BANDS, Rates
+from ..mail.sending import Letter
+from ..mail.settings import Mail
+from ..statements import Statement, statements_of
 from . import wording
 
 _PARTS = ("jobs", "core_seconds", "gpu_seconds", "cpu_efficiency", "gpu_efficiency", "wasted_usd", "usd")
@@ -26,6 +32,10 @@ _SITE_NOTES = {
     "gridengine": "Keep the names that your script now uses in place of smp, h_vmem and gpu.",
     "pbs": "Torque spells the first line as nodes=N:ppn=CORES, with the memory of all nodes in mem.",
 }
+FOLDER = "statements"
+_PLAIN_NAME = re.compile(r"[a-z0-9_][a-z0-9_.-]{0,63}")
+_BOUNDARY = "=_statement"  # Base 64 cannot hold it. A random one would change the file on every run.
+_LONGEST_SUBJECT = 200
 
 
 @dataclass(frozen=True)
@@ -49,7 +59,7 @@ class Rendered:
     text: str
 
 
-def render(statement: Statement, letterhead: Letterhead) -> Rendered:
+def _render(statement: Statement, letterhead: Letterhead) -> Rendered:
     """Write a statement."""
     title = f"Statement for {statement.level} {statement.name}"
     blocks = [*_use(statement, letterhead), *_efficiency(statement), *_jobs(statement, letterhead.schedulers)]
@@ -206,3 +216,71 @@ def _as_text(block: Block) -> list[str]:
         case Paragraph():
             return [block.text]
     return []
+
+
+def write(analysis: Analysis, mail: Mail, output: OutputFolder) -> list[Letter]:
+    """Write every statement, and remove those of an earlier run that this one does not have."""
+    letterhead = Letterhead(
+        analysis.period.label,
+        wording.subtitle(analysis),
+        analysis.rates,
+        analysis.filters,
+        analysis.may_lack_jobs,
+        analysis.schedulers,
+    )
+    letters = []
+
+    def texts() -> Iterator[tuple[str, str]]:
+        for statement in statements_of(analysis):
+            name = f"{statement.level}/{file_stem(statement.name)}"
+            rendered = _render(statement, letterhead)
+            yield f"{name}.html", rendered.html
+            yield f"{name}.eml", _message_of(rendered, mail.sender, mail.recipients_of(statement))
+            letters.append(Letter(statement, output.path / FOLDER / f"{name}.eml"))
+
+    output.write_subfolder(FOLDER, texts())
+    return letters
+
+
+def file_stem(name: str) -> str:
+    """The name itself if it is plain. Any other gets a digest, so that no two meet even where case is ignored."""
+    if _PLAIN_NAME.fullmatch(name):
+        return name
+    readable = re.sub(r"[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "name"
+    return f"{readable}+{hashlib.sha256(name.encode()).hexdigest()[:12]}"
+
+
+def _message_of(rendered: Rendered, sender: str | None, recipients: list[str]) -> str:
+    """Return the text of an .eml file. The addresses have been checked.
+
+    Every message has the same two parts, so its frame is written out here. The library's generator would take longer
+    than all the rest of a statement.
+    """
+    lines = []
+    if sender:
+        lines.append(f"From: {formataddr(parseaddr(sender))}")
+    if recipients:
+        lines.append("To: " + ",\n ".join(recipients))
+    lines += [
+        f"Subject: {_encoded(printable(rendered.subject)[:_LONGEST_SUBJECT])}",
+        "Auto-Submitted: auto-generated",  # No out-of-office reply follows this.
+        "MIME-Version: 1.0",
+        f'Content-Type: multipart/alternative; boundary="{_BOUNDARY}"',
+        "",
+    ]
+    for subtype, body in (("plain", rendered.text.replace("\n", "\r\n")), ("html", rendered.html)):
+        lines += [
+            f"--{_BOUNDARY}",
+            f'Content-Type: text/{subtype}; charset="utf-8"',
+            "Content-Transfer-Encoding: base64",
+            "",
+            base64.encodebytes(body.encode()).decode(),
+        ]
+    lines.append(f"--{_BOUNDARY}--\n")
+    return "\n".join(lines).replace("\n", "\r\n")
+
+
+def _encoded(subject: str) -> str:
+    if subject.isascii() and "=?" not in subject:
+        return subject
+    return Header(subject, "utf-8", header_name="Subject").encode()
