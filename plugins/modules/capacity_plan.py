@@ -73,7 +73,7 @@ logged:
   type: dict
 replay:
   description:
-    - The same for a textbook replay of the cluster as given, with its C(utilization).
+    - The same for the unfitted replay of the cluster as given, with its C(utilization).
     - C(burst_share) is the share of the core time that goes to EC2. C(too_large_jobs) ran nowhere.
   returned: success
   type: dict

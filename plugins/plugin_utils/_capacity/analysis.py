@@ -28,7 +28,7 @@ _NEGLIGIBLE_SHARE = 0.01  # A choice is ruled out if the jobs that it cannot run
 
 
 class Exceptions(NamedTuple):
-    """For each job of a demand, what keeps it from some choice."""
+    """Masks over the jobs of a demand, which say what keeps a job from some choice."""
 
     stays_home: Column  # by the option workloads
     fits_no_instance: Column
@@ -37,7 +37,7 @@ class Exceptions(NamedTuple):
 
 @dataclass(frozen=True)
 class Analysis:
-    """Plain figures: the views need no database."""
+    """The figures that the views show. The views need no database."""
 
     settings: PlanSettings
     records: RecordCounts

@@ -1,4 +1,7 @@
-"""Prices the cheapest way to move, to burst and to buy, and finds the best trade-offs between cost and wait."""
+"""Prices the cheapest way to move, to burst and to buy, and finds the best trade-offs between cost and wait.
+
+Those trade-offs are the (Pareto) frontier: the choices that no other beats on both.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -188,4 +191,4 @@ def _estimated_frontier(search: Search, node_groups: Cluster, trials: list[Trial
     """Pick a few evenly spaced trials that no other beats on both wait and estimated cost."""
     numbers = _pareto_optimal((trial.replayed.waits.p95 or 0, search.cost(node_groups, trial)) for trial in trials)
     positions = np.linspace(0, len(numbers) - 1, min(len(numbers), _FRONTIER_POINTS))
-    return [trials[numbers[round(place)]] for place in positions]
+    return [trials[numbers[round(index)]] for index in positions]

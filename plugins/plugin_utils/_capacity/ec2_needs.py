@@ -63,7 +63,7 @@ class Ec2Needs:
 
 
 def needs_of(outcome: Outcome) -> Ec2Needs:
-    """Pools peak at their own times, so a quota is not the sum of its types' peaks."""
+    """Find the peak needs. Pools peak at their own times, so a quota is not the sum of its types' peaks."""
     offers, types = outcome.offers, outcome.scenario.types
     offer, since, seconds, _ = outcome.all_rentals
 

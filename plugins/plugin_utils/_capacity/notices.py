@@ -90,7 +90,7 @@ def _trust(analysis: Analysis) -> Iterator[str]:
     elif error > TRUSTED_ERROR:
         yield (
             f"Fitted on the first half of the log, the replay is {percent(error)} off the mean wait of the second. "
-            "Take the predicted waits as rough, and see on the frontier what a shorter wait would cost."
+            "Take the predicted waits as rough, and see under Cost against wait what a shorter one would cost."
         )
     for name, as_logged, as_fitted in (("mean", logged.mean, fitted.mean), ("95th percentile", logged.p95, fitted.p95)):
         gap = abs((as_fitted or 0) - (as_logged or 0))

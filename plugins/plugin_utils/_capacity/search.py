@@ -43,7 +43,7 @@ class Trial:
 
 
 class Search:
-    """Searches by replaying. It keeps every replay in `trials`, and sets `is_cut_short` at its limit of replays."""
+    """A search by replays. It keeps every replay in `trials`, and sets `is_cut_short` at its limit of replays."""
 
     def __init__(
         self, replayer: Replayer, fit: Fit, owning: Owning, cloud: Cloud, max_wait: float, show: Callable[[str], None]

@@ -50,7 +50,7 @@ def settings_from(options: Mapping[str, Any], site: Site) -> PlanSettings:
 
 
 def _speed_of(group: NodeGroup, workloads: Workloads) -> float:
-    """As on EC2, GPU work gains nothing from a faster CPU."""
+    """Return a group's speed over that of the log's nodes. As on EC2, GPU work gains nothing from a faster CPU."""
     cpu_model = group.cpu_model
     if not cpu_model or group.gpus:
         return group.speed

@@ -14,7 +14,7 @@ _LEAST_RUN_SECONDS = 10  # for the slowdown, so that the shortest jobs do not de
 
 @dataclass(frozen=True)
 class Waits:
-    """Waits in seconds. Each is None if no job's wait is known."""
+    """Some jobs' waits in seconds. Each figure is None if no job's wait is known."""
 
     mean: float | None = None
     median: float | None = None

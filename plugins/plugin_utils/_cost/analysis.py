@@ -68,7 +68,7 @@ class Analysis:
         return utilization * size.cores / size.described.cores if size.described else None
 
     def per_year(self, total: float | None) -> float | None:
-        """Scale a cost over the period to a year at the pace of the complete window."""
+        """Scale a cost over the period to a year at the pace of the complete part of the log."""
         if total is None or not self.recommendation:
             return None
         return total / self.baseline.total * self.recommendation.compute_per_year
@@ -218,10 +218,10 @@ def window_text(window: Window, hourly: Hourly) -> str:
     if not left_out:
         return text
     longest = sorted(sorted(left_out, key=lambda stretch: stretch[0] - stretch[1])[:_NAMES_SHOWN])
-    places = [f"{instant(first * 3600)} to {instant(end * 3600)}" for first, end in longest]
+    stretches = [f"{instant(first * 3600)} to {instant(end * 3600)}" for first, end in longest]
     if len(left_out) > len(longest):
-        places.append(f"and {len(left_out) - len(longest)} shorter stretches")
+        stretches.append(f"and {len(left_out) - len(longest)} shorter stretches")
     return (
-        f"{text} They leave out {', '.join(places)}, where it holds only some jobs or none, as with a lead-in of long "
-        "jobs, a stray date or a hole. Set start and end to choose for yourself."
+        f"{text} They leave out {', '.join(stretches)}, where it holds only some jobs or none, as with a lead-in of "
+        "long jobs, a stray date or a hole. Set start and end to choose for yourself."
     )

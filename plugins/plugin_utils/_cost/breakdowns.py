@@ -68,7 +68,7 @@ def break_down(outcome: Outcome, months: str) -> Breakdowns:
 
 
 def _group_like_runs(db: Database, placements: str) -> str:
-    """One pass over the runs gives a small table, from which every breakdown follows."""
+    """Sum the runs in one pass into a small table, from which every breakdown follows."""
     sizes = " ".join(f"when cores <= {edge} then {edge}" for edge in _SIZES)
     return db.new_table(
         "groups",
@@ -132,7 +132,7 @@ def _wasteful_names(db: Database, placements: str) -> list[Row]:
 
 
 def _by_month(db: Database, placements: str, months: str) -> list[Row]:
-    """A run's cost is split as its time is."""
+    """Sum the runs by month. A run's cost is split as its time is."""
     return db.records(f"""
         select month as name, {COUNTS_OF_RUNS}, {WAIT_OF_RUNS},
             total(cores * seconds) as core_seconds, total(gpus * seconds) as gpu_seconds,
@@ -142,7 +142,7 @@ def _by_month(db: Database, placements: str, months: str) -> list[Row]:
 
 
 def _placements_with_waste(outcome: Outcome) -> str:
-    """A view of the outcome's placements, with three more sums in USD. Each is null unless measured and priced.
+    """Make a view of the placements with three more sums in USD. Each is null unless measured and priced.
 
     `right_sizing` is what fewer cores and less memory would save, and `failed_cost` the cost of a failed run.
     `waste` is that saving for a run that did not fail. An instance with GPUs is rented for them, so the waste of a GPU
@@ -168,7 +168,10 @@ def _placements_with_waste(outcome: Outcome) -> str:
 
 @dataclass(frozen=True)
 class Bins:
-    """Upper edges, inclusive. `lowest` and `highest` only label the outer bins in the simulator's summary.csv."""
+    """The bins' inclusive upper edges.
+
+    `lowest` and `highest` only label the outer bins in the simulator's summary.csv.
+    """
 
     memory_gib: Sequence[float]
     runtime_minutes: Sequence[float]
@@ -178,7 +181,7 @@ class Bins:
 
 @dataclass(frozen=True)
 class Histogram:
-    """Each grid has a column for each bin of run time.
+    """Runs counted by memory and run time. Each grid has a column for each bin of run time.
 
     It has a row for each bin of memory per node, and a last one for the runs that asked for no memory.
     """
@@ -199,7 +202,7 @@ class Histogram:
         return _labels(self.bins.runtime_minutes, "min")
 
     def figures_of_row(self, row: int) -> list[float]:
-        """The three figures of the row's first cell, then those of its second, and so on."""
+        """List the three figures of the row's first cell, then those of its second, and so on."""
         figures: list[float] = []
         for cell in zip(self.runs[row], self.minutes[row], self.wait_minutes[row], strict=True):
             figures += cell

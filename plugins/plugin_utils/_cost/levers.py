@@ -1,4 +1,4 @@
-"""What each way to spend less would cost over the period, beside the baseline."""
+"""Prices each way to spend less over the period, beside the baseline. The result calls such a way a lever."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from .scenario import Scenario
 
 
 class Lever(NamedTuple):
-    """One way to buy, its cost over the period, and what that rests on."""
+    """One way to spend less, its cost over the period, and what that rests on."""
 
     key: str
     title: str
@@ -26,7 +26,7 @@ class Lever(NamedTuple):
 
 
 class Levers:
-    """Each lever is the per-job outcome of a changed scenario.
+    """The pricing of ways to spend less. Each is the per-job outcome of a changed scenario.
 
     A packed baseline changes in the same proportion as the per-job one, since packing again would be slow.
     """

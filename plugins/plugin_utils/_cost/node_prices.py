@@ -73,7 +73,7 @@ def node_pricing(prices: PriceList) -> NodePricing:
 
 
 def _nearest(hardware: Hardware, matcher: Matcher) -> InstanceMatch | None:
-    """The cheapest type that holds the node, or else the one that lacks least. Both have GPUs or neither has."""
+    """Find the cheapest type that holds the node, or else the one that lacks least. Both have GPUs or neither."""
     if not hardware.cores:
         return None
     shape = Shape(hardware.cores, hardware.memory_bytes or 0, hardware.gpus or 0)
@@ -108,12 +108,12 @@ def _architecture(hardware: Hardware) -> str:
 
 
 def _gpu_of(hardware: Hardware) -> Gpu | None:
-    """None if nothing is known of how its GPUs compare with EC2's."""
+    """Return the node's GPU, or None if nothing is known of how it compares with EC2's."""
     return gpu_named(" ".join(hardware.gpu_ids))
 
 
 def _lack(shape: Shape, instance: InstanceType) -> tuple[int, float]:
-    """The GPUs that it lacks, then the larger share that it lacks of the cores and the memory."""
+    """Return the GPUs that an instance lacks, and the larger share that it lacks of the cores and the memory."""
     core_share = instance.cores / shape.cores
     memory_share = instance.memory_bytes / max(shape.memory_bytes, 1)
     return max(0, shape.gpus - instance.gpus), 1 - min(1, core_share, memory_share)

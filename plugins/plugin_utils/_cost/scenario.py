@@ -44,5 +44,5 @@ class Scenario:
 
     @cached_property
     def matcher(self) -> Matcher:
-        """Finds the cheapest of those types that holds a shape."""
+        """The matcher that finds the cheapest of those types for a shape."""
         return Matcher(self.prices.types, self.rules)

@@ -56,7 +56,7 @@ def _payment(value: Any) -> str:
 
 
 def _minutes_and_seconds(value: Any) -> float:
-    """Without quotes, YAML itself has turned 2:00 into 120."""
+    """Parse a time such as 2:00 into seconds. Without quotes, YAML itself has done so."""
     text = _text(value)
     if not re.fullmatch(r"\d+|(\d+:)?\d+:\d\d", text):
         raise ValueError("minutes and seconds, such as '2:00'")
@@ -93,7 +93,7 @@ _KEYS: dict[str, tuple[str | None, Callable[[Any], Any]]] = {
 
 
 def with_config(given: dict[str, Any]) -> dict[str, Any]:
-    """The given options, and those that only their `config` sets."""
+    """Return the given options, and those that only their `config` sets."""
     if "config" not in given:
         return given
     options = dict(given)
@@ -107,7 +107,7 @@ def with_config(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def options_from_config(path: str) -> dict[str, Any]:
-    """The options that a config sets. A plan's parts are named `instance_plan.years` and so on."""
+    """Return the options that a config sets. A plan's parts are named `instance_plan.years` and so on."""
     options = {}
     for name, value in _settings_in(path):
         if name.lower() not in _KEYS:

@@ -1,4 +1,4 @@
-"""The complete part of a log, on which yearly figures rest.
+"""The window, which is the complete part of a log, on which yearly figures rest.
 
 An export holds the jobs that finished in some period. So it starts with a few long jobs and none of the short ones that
 ran beside them, and it ends without the jobs that were still running. It may also have a stray date, or a hole.
@@ -39,19 +39,22 @@ class Window:
         return sum(end - first for first, end in self.stretches) / 24
 
     def left_out_of(self, first_hour: int, end_hour: int) -> list[tuple[int, int]]:
-        """The stretches of a longer period that it lacks."""
+        """List the stretches of a longer period that it lacks."""
         edges = [first_hour, *np.clip(np.ravel(self.stretches), first_hour, end_hour).tolist(), end_hour]
         return [(first, end) for first, end in zip(edges[::2], edges[1::2], strict=True) if first < end]
 
     def as_result(self) -> dict[str, float | None]:
-        """`start` and `end` in epoch seconds, and the `days` that count."""
+        """Return `start` and `end` in epoch seconds, and the `days` that count."""
         if not self.stretches:
             return {"start": None, "end": None, "days": 0}
         return {"start": self.stretches[0][0] * 3600, "end": self.stretches[-1][1] * 3600, "days": self.days}
 
 
 def complete_window(runs: Runs, gaps: Sequence[Gap]) -> Window:
-    """It goes by the whole log, since one user's quiet month is no hole. A `start` or `end` that is given stands."""
+    """Find the complete part of the log. A `start` or `end` that is given stands.
+
+    It goes by the whole log, since one user's quiet month is no hole.
+    """
     first_hour, load, starts, ends = _load_by_hour(runs)
     if not load.any():
         return Window([])
@@ -74,7 +77,7 @@ _LONG_RUN_HOURS = f"""
 
 
 def _load_by_hour(runs: Runs) -> tuple[int, Column, Column, Column]:
-    """The first hour, and from there on each hour's mean busy cores and its counts of starts and ends."""
+    """Return the first hour, and from there on each hour's mean busy cores and its counts of starts and ends."""
     columns = runs.db.run("""
         select moment // 3600 as hour, sum(change)::double, sum(change * (moment % 3600))::double,
             count(*) filter (change > 0), count(*) filter (change < 0)
@@ -87,9 +90,9 @@ def _load_by_hour(runs: Runs) -> tuple[int, Column, Column, Column]:
     hour, change, lateness, starts, ends = map(np.asarray, columns.values())
     if not len(hour):
         return 0, np.zeros(0), np.zeros(0), np.zeros(0)
-    place = hour - hour.min()
-    load = np.bincount(place, change).cumsum() - np.bincount(place, lateness) / 3600
-    return int(hour.min()), load, np.bincount(place, starts), np.bincount(place, ends)
+    index = hour - hour.min()
+    load = np.bincount(index, change).cumsum() - np.bincount(index, lateness) / 3600
+    return int(hour.min()), load, np.bincount(index, starts), np.bincount(index, ends)
 
 
 def _is_in_an_export(load: Column, first_hour: int, gaps: Sequence[Gap]) -> Column:

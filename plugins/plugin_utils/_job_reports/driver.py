@@ -29,7 +29,7 @@ _SUMMARY = "summary.json"
 
 @dataclass
 class Terminal:
-    """Where a task prints. A warning that several reports share is given once."""
+    """The output of a task. A warning that several reports share is given once."""
 
     show: Callable[[Iterable[str]], None]
     _warn: Callable[[str], None]
@@ -109,7 +109,7 @@ def _prepared(name: str, options: Mapping[str, Any], inputs: Inputs, output: Out
 
 
 def _read(db: Database, inputs: Inputs, first: _Report, terminal: Terminal) -> Totals:
-    """If too many records are malformed, their list goes to the first report's folder."""
+    """Read the history. If too many records are malformed, their list goes to the first report's folder."""
     output = first.output
     try:
         history = selected_history(db, inputs.logs, inputs.selection, output.check_mode, terminal.show_line)

@@ -83,7 +83,7 @@ class RolePlan:
         }
 
     def _first_to_export(self) -> str | None:
-        """After nights without an export, it resumes a day before the store's last run."""
+        """Return when the export starts. After nights without one, that is a day before the store's last run."""
         if not self._options["export_days"]:
             return None
         first = int(time.time() - self._options["export_days"] * DAY)

@@ -73,13 +73,13 @@ def _simulator_region(path: str | Path, region: str, content: Any) -> PriceList:
 
 
 @contextmanager
-def _explaining_faults(path: str | Path, place: str) -> Iterator[None]:
+def _explaining_faults(path: str | Path, location: str) -> Iterator[None]:
     try:
         yield
     except KeyError as error:
-        raise InsightError(f"{path}: {place} has no {error}. {_CURE}") from None
+        raise InsightError(f"{path}: {location} has no {error}. {_CURE}") from None
     except (AttributeError, TypeError, ValueError) as error:
-        raise InsightError(f"{path}: {place} cannot be read: {error}. {_CURE}") from None
+        raise InsightError(f"{path}: {location} cannot be read: {error}. {_CURE}") from None
 
 
 def prices_in(catalog: Catalog, region: str) -> PriceList:
@@ -147,7 +147,7 @@ def _checked(instance_type: InstanceType) -> InstanceType:
 
 
 def bundled_catalog() -> Catalog:
-    """Real on-demand prices, with estimated spot and Savings Plan rates."""
+    """Load the real on-demand prices, with estimated spot and Savings Plan rates."""
     rows = table("list_prices.csv")
     shares = {row["family"]: row for row in table("estimated_shares.csv")}
     catalog = {}

@@ -14,13 +14,13 @@ _GPU_BRANDS = re.compile(r"nvidia|tesla|geforce|quadro|amd|instinct|gpu|[_\-:()\
 
 @cache
 def table(name: str) -> list[dict[str, str]]:
-    """The rows of one of the bundled tables."""
+    """Read the rows of one of the bundled tables."""
     with (Path(__file__).parent / "data" / name).open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
 
 
 def cpu_key(name: str) -> str | None:
-    """The model in a CPU's name, such as "xeon 6148", however much else the name holds."""
+    """Return the model in a CPU's name, such as "xeon 6148", however much else the name holds."""
     text = re.sub(r"\(r\)|\(tm\)|[_\-]", " ", name.lower())
     old_xeon = re.search(r"\b(e[357]) *(\d{4}[a-uw-z]?) *(v\d)?", text)
     if old_xeon:
@@ -44,7 +44,7 @@ def _cpu_scores() -> dict[str | None, float]:
 
 
 def core_score(cpu_name: str) -> float | None:
-    """HEPScore23 for one physical core of that CPU with one thread, or None if it is not known."""
+    """Return HEPScore23 for one physical core of that CPU with one thread, or None if it is not known."""
     return _cpu_scores().get(cpu_key(cpu_name))
 
 
@@ -56,14 +56,14 @@ class Gpu(NamedTuple):
     fp64_tflops: float
 
     def can_replace(self, other: "Gpu") -> bool:
-        """Whether it is no weaker in anything that work on the other could rely on."""
+        """Say whether it is no weaker in anything that work on the other could rely on."""
         has_fp64 = other.fp64_tflops < _FAST_FP64_TFLOPS or self.fp64_tflops >= other.fp64_tflops
         return self.memory_gb >= other.memory_gb and self.fp16_tflops >= other.fp16_tflops and has_fp64
 
 
 @cache
 def gpu_named(name: str) -> Gpu | None:
-    """The GPU in a name such as nvidia_a100-sxm4-80gb or a PCI id. If it names several, the best of each figure."""
+    """Find the GPU in a name such as nvidia_a100-sxm4-80gb or a PCI id. Of several, take the best of each figure."""
     text = _GPU_BRANDS.sub(" ", name.lower())
     found = []
     for row in table("gpus.csv"):
@@ -105,7 +105,7 @@ def _families() -> dict[str, Family]:
 
 
 def family_named(name: str) -> Family:
-    """All is unknown for a family that is newer than the table."""
+    """Look up a family. All is unknown for a family that is newer than the table."""
     return _families().get(name, Family())
 
 
@@ -128,7 +128,7 @@ def _spot_rows() -> dict[str, dict[str, str]]:
 
 
 def spot_figures(type_name: str, region: str) -> SpotFigures | None:
-    """None for a type or a region that the bundled catalog lacks, and for one that is not sold as spot."""
+    """Look up a type's spot figures. Return None if the bundled table lacks them, or it is not sold as spot."""
     cell = _spot_rows().get(type_name, {}).get(region)
     if not cell:
         return None

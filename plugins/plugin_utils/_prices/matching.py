@@ -22,11 +22,11 @@ class Shape(NamedTuple):
     gpus: int = 0
 
     def holds(self, other: "Shape") -> bool:
-        """Whether it has at least as much of everything."""
+        """Say whether it has at least as much of everything."""
         return self.cores >= other.cores and self.memory_bytes >= other.memory_bytes and self.gpus >= other.gpus
 
     def times(self, count: int) -> "Shape":
-        """What so many of these nodes have between them."""
+        """Return what so many of these nodes have between them."""
         return Shape(self.cores * count, self.memory_bytes * count, self.gpus * count)
 
 
@@ -39,7 +39,7 @@ class Offer(NamedTuple):
 
     @property
     def rate(self) -> float:
-        """USD an hour for one instance."""
+        """The USD an hour for one instance."""
         if self.spot and self.instance_type.spot:
             return self.instance_type.spot
         return self.instance_type.on_demand
@@ -47,7 +47,7 @@ class Offer(NamedTuple):
 
 @dataclass(frozen=True)
 class Rules:
-    """Which instance types may be used, and what of each a job can have."""
+    """The rules for which instance types may be used, and what of each a job can have."""
 
     prefixes: Sequence[str] | None = None  # None allows the catalog's recent families
     architecture: str = "x86_64"  # or arm64, or any
@@ -57,12 +57,12 @@ class Rules:
     families: frozenset[str] | None = None  # These stand in for the recent ones, and narrow the prefixes.
 
     def capacity(self, instance_type: InstanceType) -> Shape:
-        """What jobs can use of one instance."""
+        """Return what jobs can use of one instance."""
         cores = instance_type.vcpus if self.hyperthreading else instance_type.cores
         return Shape(cores, instance_type.memory_bytes - self.os_memory_bytes, instance_type.gpus)
 
     def allowed(self, types: Iterable[InstanceType]) -> list[InstanceType]:
-        """Those of the types that these rules allow."""
+        """List the types that these rules allow."""
         usable = list(filter(self._is_usable, types))
         families = self.families
         if self.prefixes is not None:
@@ -89,7 +89,7 @@ class Rules:
 
 
 def recent_families(types: Iterable[InstanceType]) -> set[str]:
-    """The two newest generations of each compute, general, memory, hpc and GPU line."""
+    """Return the two newest generations of each compute, general, memory, hpc and GPU line."""
     lines: dict[tuple[str, str], dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
     for instance_type in types:
         match = _MAIN_FAMILY.fullmatch(instance_type.family)
@@ -106,7 +106,7 @@ def recent_families(types: Iterable[InstanceType]) -> set[str]:
 
 
 def usual_families(catalog: Catalog, region: str) -> frozenset[str]:
-    """The region's families that are recent in the whole catalog, and those with a known GPU.
+    """Return the region's families that are recent in the whole catalog, and those with a known GPU.
 
     So a region does not look cheaper for lacking the newest generation. It gets an older one only where it has no
     recent one of that kind, such as c6a where there is no c7a.
@@ -128,7 +128,7 @@ def _kind_of(family: str) -> str:
 
 
 class Matcher:
-    """Finds instances for shapes. Work without GPUs gets a GPU type only if nothing else holds it."""
+    """The search for instances that hold shapes. Work without GPUs gets a GPU type only if nothing else holds it."""
 
     def __init__(self, types: Iterable[InstanceType], rules: Rules) -> None:
         self.rules = rules
@@ -140,7 +140,7 @@ class Matcher:
         self._shortlists: dict[tuple[int, int, bool], list[tuple[Shape, Offer]]] = {}
 
     def offers(self, with_spot: bool) -> list[Offer]:
-        """One instance of each type, in order of preference. Ties go to the first name."""
+        """List one instance of each type, in order of preference. Ties go to the first name."""
         offers = []
         for instance_type in self.types:
             offers.append(Offer(instance_type))
@@ -149,14 +149,14 @@ class Matcher:
         return sorted(offers, key=_preference)
 
     def cheapest(self, shape: Shape, may_use_spot: bool = False) -> Offer | None:
-        """One instance that holds the shape, or None."""
+        """Find the cheapest instance that holds the shape, or return None."""
         for capacity, offer in self._shortlist(shape.cores, shape.gpus, may_use_spot):
             if capacity.memory_bytes >= shape.memory_bytes:
                 return offer
         return None
 
     def _shortlist(self, cores: int, gpus: int, may_use_spot: bool) -> list[tuple[Shape, Offer]]:
-        """The offers with enough cores and GPUs that have more memory than every better one."""
+        """List the offers with enough cores and GPUs that have more memory than every better one."""
         key = (cores, gpus, may_use_spot)
         if key not in self._shortlists:
             self._shortlists[key] = []
@@ -168,7 +168,7 @@ class Matcher:
         return self._shortlists[key]
 
     def spread(self, total: Shape, at_least: int, may_use_spot: bool = False) -> Offer | None:
-        """Instances of one type that hold `total` between them: the cheapest way, then the fewest."""
+        """Find instances of one type that hold `total` between them: the cheapest way, then the fewest."""
         offers = []
         for capacity, offer in self._candidates[may_use_spot]:
             if capacity.gpus or not total.gpus:

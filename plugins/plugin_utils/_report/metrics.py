@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 
 def header_lines(name: str, meaning: str) -> list[str]:
-    """What goes before a metric's samples. By Prometheus's convention, a name that ends in _total is a counter."""
+    """Make the lines before a metric's samples. To Prometheus, a name that ends in _total is a counter."""
     metric_type = "counter" if name.endswith("_total") else "gauge"
     return [f"# HELP {name} {meaning}", f"# TYPE {name} {metric_type}"]
 
 
 def sample_line(name: str, labels: Mapping[str, str | None], value: float) -> str:
-    """One value. A label may hold any text."""
+    """Make the line for one value. A label may hold any text."""
     pairs = []
     for label, text in labels.items():
         escaped = (text or "").replace("\\", r"\\").replace('"', r"\"").replace("\n", r"\n")

@@ -125,7 +125,7 @@ def table_section(title: str, table: Table) -> list[Block]:
 
 
 def render_page(title: str, subtitle: str, blocks: Iterable[Block], scripts: bool = True) -> str:
-    """Only a page with a Chart needs Plotly. One without `scripts` suits mail: no charts, and tables' first rows."""
+    """Render the page. Only a Chart needs Plotly. For mail, a page without `scripts` has no charts or paging."""
     shown = [block for block in blocks if not isinstance(block, Chart) or block.has_several_samples]
     if not scripts:
         shown = [block for block in shown if not isinstance(block, Chart | Widget)]
@@ -144,7 +144,7 @@ def render_page(title: str, subtitle: str, blocks: Iterable[Block], scripts: boo
 
 @cache
 def asset(name: str) -> str:
-    """The text of one of the page's own scripts, styles or templates."""
+    """Read the text of one of the page's own scripts, styles or templates."""
     return (Path(__file__).parent / "assets" / name).read_text(encoding="utf-8")
 
 
@@ -156,7 +156,7 @@ def _template() -> jinja2.Template:
 
 
 def _as_text(label: object) -> object:
-    """Plotly reads tags and links in its labels."""
+    """Escape a label, since Plotly reads tags and links in it."""
     if isinstance(label, str):
         return html.escape(label, quote=False)
     if isinstance(label, list | tuple):

@@ -38,12 +38,12 @@ Cell = str | Figure | Badge | Link
 
 
 def figure(value: float | None, as_text: Callable[[Any], str]) -> Figure:
-    """A cell for a number, such as `figure(cost, dollars)`."""
+    """Make a cell for a number, such as `figure(cost, dollars)`."""
     return Figure(as_text(value), value)
 
 
 def text_of(cell: Cell) -> str:
-    """What a cell shows, for a terminal."""
+    """Return what a cell shows, for a terminal."""
     if isinstance(cell, str):
         return cell
     return cell.text
@@ -133,7 +133,7 @@ class Table:
 
 
 def _as_data(cell: Cell) -> object:
-    """Text, or a tuple of the text, the value to sort by, and a badge's level or a link's kind."""
+    """Return text, or a tuple of the text, the value to sort by, and a badge's level or a link's kind."""
     if isinstance(cell, Figure):
         return cell.text, _short(cell.value)
     if isinstance(cell, Badge):
@@ -144,7 +144,7 @@ def _as_data(cell: Cell) -> object:
 
 
 def _short(value: float | None) -> float | None:
-    """A float's last digits are noise, and would double the page's size. What is not a number is unknown."""
+    """Drop a float's last digits, which are noise and would double the page's size. NaN becomes unknown."""
     if not isinstance(value, float):
         return value
     if not math.isfinite(value):

@@ -9,7 +9,7 @@ _AWX_EVENT_CHARACTERS = 1024
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> list[str]:
-    """Lines of a table. The first `text_columns` align left, and the figures after them right."""
+    """Lay out a table as lines. The first `text_columns` align left, and the figures after them right."""
     cells = [list(map(printable, row)) for row in (header, *rows)]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
@@ -17,7 +17,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: in
 
 
 def in_pieces(lines: Iterable[str]) -> Iterator[str]:
-    """Safe lines, joined into pieces short enough for AWX's event list to show whole."""
+    """Join lines, made printable, into pieces short enough for AWX's event list to show whole."""
     piece: list[str] = []
     length = 0
     for line in map(printable, lines):
@@ -43,7 +43,7 @@ def _aligned(row: Sequence[str], widths: Sequence[int], text_columns: int) -> st
 
 
 def _width(text: str) -> int:
-    """In a terminal's columns: an accent takes none, and a Chinese character two."""
+    """Count the terminal's columns that a text takes: none for an accent, and two for a Chinese character."""
     if text.isascii():
         return len(text)
     width = 0

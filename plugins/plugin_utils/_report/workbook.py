@@ -60,14 +60,14 @@ class Workbook:
         self._styles: dict[object, Any] = {}
 
     def style(self, **properties: object) -> Any:
-        """A cell format with these properties of XlsxWriter."""
+        """Return a cell format with these properties of XlsxWriter."""
         key = tuple(sorted(properties.items()))
         if key not in self._styles:
             self._styles[key] = self.book.add_format(properties)
         return self._styles[key]
 
     def add_sheet(self, name: str) -> Any:
-        """An empty sheet that prints one page wide."""
+        """Add an empty sheet that prints one page wide."""
         sheet = self.book.add_worksheet(name)
         sheet.set_landscape()
         sheet.fit_to_pages(1, 0)
@@ -76,7 +76,7 @@ class Workbook:
     def add_summary(
         self, title: str, subtitle: str, answer: str, lines: Iterable[SummaryLine], notes: Iterable[str]
     ) -> Any:
-        """The sheet that a workbook opens on, so add it first: a title, the answer, figures in words, and notes."""
+        """Add the sheet that a workbook opens on, before any other: a title, the answer, figures, and notes."""
         sheet = self.add_sheet("Summary")
         sheet.set_portrait()
         sheet.hide_gridlines(2)
@@ -117,7 +117,7 @@ class Workbook:
     def add_table(
         self, name: str, header: Sequence[str], rows: Iterable[Sequence[Cell]], formats: Sequence[str] = ()
     ) -> Any:
-        """A sheet that holds one table, with a number format for each of the first columns. Returns the sheet."""
+        """Add and return a sheet that holds one table, with a number format for each of the first columns."""
         sheet = self.add_sheet(name)
         styles = [None] * len(header)
         widths = [_FIGURE_WIDTH] * len(header)
@@ -143,7 +143,7 @@ class Workbook:
         return sheet
 
     def add_figures(self, name: str, columns: Sequence[SheetColumn]) -> None:
-        """A sheet that holds one long table of figures. A formula for each cell would take twice as long to write."""
+        """Add a sheet with one long table of figures. A formula for each cell would take twice as long to write."""
         titles = [column.title for column in columns]
         sheet = self.add_table(name, titles, [], [column.format for column in columns])
         for index, (_, number_format, values, formula) in enumerate(columns):
@@ -157,7 +157,7 @@ class Workbook:
 
 
 def _lines(text: str, column_width: int) -> int:
-    """How many lines a text wraps to. A spreadsheet does not work out the height of a merged row."""
+    """Count the lines that a text wraps to. A spreadsheet does not work out the height of a merged row."""
     return max(len(textwrap.wrap(text, int(column_width * 0.85))), 1)
 
 
@@ -175,7 +175,7 @@ def write_cell(sheet: Any, row: int, column: int, cell: Cell, style: Any = None)
 
 @contextmanager
 def open_workbook(file: Path | BinaryIO) -> Iterator[Workbook]:
-    """A workbook that is saved at the end of the block."""
+    """Open a workbook that is saved at the end of the block."""
     book = xlsxwriter.Workbook(file, {"in_memory": True})
     # With a fixed date, the same figures give the same bytes, and `changed` stays truthful.
     book.set_properties({"author": "hpc.insight", "created": datetime(2000, 1, 1)})

@@ -18,7 +18,7 @@ from .cluster import Cluster, NodeGroup, name_for
 
 @dataclass(frozen=True)
 class Census:
-    """Hosts are known by their names without a domain, since the scheduler and the inventory may differ in that."""
+    """The nodes of a census, known by their names without a domain, in which scheduler and inventory may differ."""
 
     nodes: Sequence[Node] = ()
     findings: Mapping[str, list[str]] = field(default_factory=dict)  # It has every host, also those with none.

@@ -18,20 +18,20 @@ _SYNONYMS = {"procs": "cpus", "features": "feature"}
 
 
 class _Line(NamedTuple):
-    place: str  # the file and the line, for messages
+    location: str  # the file and the line, for messages
     settings: dict[str, str]  # by their names in lower case
 
     def count(self, name: str, default: int = 1) -> int:
         text = self.settings.get(name, str(default))
         if not re.fullmatch(r"[0-9]{1,9}", text):
-            raise InsightError(f"{self.place}: {name} is {text!r}. Give a whole number.")
+            raise InsightError(f"{self.location}: {name} is {text!r}. Give a whole number.")
         return int(text)
 
     def hosts(self, text: str) -> list[str]:
         try:
             return hostnames.expand(text)
         except InsightError as error:
-            raise InsightError(f"{self.place}: {error}") from None
+            raise InsightError(f"{self.location}: {error}") from None
 
 
 class _Shape(NamedTuple):
@@ -48,15 +48,17 @@ def read_slurm_conf(path: Path, encoding: str | None) -> Cluster:
         if line.settings.get("state", "").lower() != "future":
             nodes.update(dict.fromkeys(line.hosts(line.settings["nodename"]), line))
         if len(nodes) > hostnames.MAX_HOSTS:
-            raise InsightError(f"{line.place}: this makes more than {hostnames.MAX_HOSTS:,} nodes. Check the ranges.")
+            raise InsightError(
+                f"{line.location}: this makes more than {hostnames.MAX_HOSTS:,} nodes. Check the ranges."
+            )
     if not nodes:
         raise InsightError(f"{path}: it has no NodeName line. Give the slurm.conf that lists the nodes.")
     partitions = _partitions_by_host(lines, nodes)
-    shapes = {line.place: _shape(line) for line in {line.place: line for line in nodes.values()}.values()}
+    shapes = {line.location: _shape(line) for line in {line.location: line for line in nodes.values()}.values()}
     hosts_by_group = defaultdict(list)
     for host, line in nodes.items():
         if host in partitions or not partitions:
-            hosts_by_group[shapes[line.place], frozenset(partitions.get(host, ()))].append(host)
+            hosts_by_group[shapes[line.location], frozenset(partitions.get(host, ()))].append(host)
     groups: list[NodeGroup] = []
     for (shape, queues), hosts in hosts_by_group.items():
         groups.append(NodeGroup(name_for(hosts, groups), len(hosts), *shape, exactly(queues)))
@@ -75,14 +77,14 @@ def _lines(path: Path, encoding: str | None, opened: list[Path]) -> Iterator[_Li
         if pending[-1].endswith("\\"):
             pending[-1] = pending[-1][:-1]
             continue
-        place = f"{path}, line {number + 1 - len(pending)}"
+        location = f"{path}, line {number + 1 - len(pending)}"
         whole, pending = "".join(pending), []
         included = re.fullmatch(r"\s*include\s+(.+)", whole, re.IGNORECASE)
         if included:
-            for other in _included_files(path, included[1], place, opened):
+            for other in _included_files(path, included[1], location, opened):
                 yield from _lines(other, encoding, opened)
         else:
-            yield _Line(place, _settings(whole))
+            yield _Line(location, _settings(whole))
 
 
 def _settings(text: str) -> dict[str, str]:
@@ -92,25 +94,25 @@ def _settings(text: str) -> dict[str, str]:
     return settings
 
 
-def _included_files(path: Path, name: str, place: str, opened: list[Path]) -> list[Path]:
-    """A copy from a head node names paths that are not here, so the file may also lie beside this one."""
+def _included_files(path: Path, name: str, location: str, opened: list[Path]) -> list[Path]:
+    """Find an include's files. A copy from a head node names paths that are not here, so also look beside it."""
     pattern = Path(name.strip('"').replace("%c", "*"))
     for folder in (path.parent / pattern.parent, path.parent):
         found = sorted(folder.glob(pattern.name or "."))
         if found:
             return [other for other in found if not any(map(other.samefile, opened))]
-    raise InsightError(f"{place}: the included file {name} is not here. Copy it beside {path.name}.")
+    raise InsightError(f"{location}: the included file {name} is not here. Copy it beside {path.name}.")
 
 
 def _with_defaults(lines: list[_Line], keyword: str) -> Iterator[_Line]:
     defaults: dict[str, str] = {}
-    for place, settings in lines:
+    for location, settings in lines:
         if next(iter(settings), None) != keyword:
             continue
         if settings[keyword].upper() == "DEFAULT":
             defaults = defaults | settings
         else:
-            yield _Line(place, defaults | settings)
+            yield _Line(location, defaults | settings)
 
 
 def _shape(line: _Line) -> _Shape:
@@ -119,7 +121,7 @@ def _shape(line: _Line) -> _Shape:
     cpus = line.count("cpus", sockets * line.count("corespersocket") * threads)
     for_jobs = cpus - line.count("corespeccount", 0) * threads
     if for_jobs < 1:
-        raise InsightError(f"{line.place}: these nodes have no CPU for jobs. Correct CPUs.")
+        raise InsightError(f"{line.location}: these nodes have no CPU for jobs. Correct CPUs.")
     memory_mib = line.count("realmemory") - line.count("memspeclimit", 0)
     gpus = 0
     for gres in re.sub(r"\([^)]*\)", "", line.settings.get("gres", "")).split(","):
@@ -144,5 +146,5 @@ def _partitions_by_host(lines: list[_Line], nodes: dict[str, _Line]) -> dict[str
             for host in node_sets.get("ALL" if name.lower() == "all" else name, [name]):
                 partitions[host].add(line.settings["partitionname"])
     if partitions and not partitions.keys() & nodes.keys():
-        raise InsightError(f"{line.place}: no partition has a node that a NodeName line names. Give the whole file.")
+        raise InsightError(f"{line.location}: no partition has a node that a NodeName line names. Give the whole file.")
     return dict(partitions)

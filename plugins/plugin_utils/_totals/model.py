@@ -15,7 +15,7 @@ from .usage import usage_of
 
 @dataclass(frozen=True)
 class Totals:
-    """Each figure is worked out when the first report needs it."""
+    """The figures that the reports share. Each is worked out when the first report needs it."""
 
     site: Site
     history: History

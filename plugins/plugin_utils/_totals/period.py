@@ -18,7 +18,7 @@ class Month:
 
 @dataclass(frozen=True)
 class Period:
-    """The window that was asked for. Where that is open, it reaches as far as the runs do."""
+    """The period that was asked for. Where that is open, it reaches as far as the runs do."""
 
     start: int | None
     end: int | None

@@ -21,7 +21,7 @@ IS_JUDGED = f"(run_seconds >= {MEASURABLE_SECONDS} and not {IS_LOST} and not {IS
 
 
 def _idle_share(used_share: str) -> str:
-    """Cores and memory come with GPUs, so those of a GPU run are idle only as far as its GPUs are."""
+    """Return the SQL for an idle share. A GPU run's cores and memory come with its GPUs, and are no more idle."""
     return f"""case
         when not {IS_JUDGED} or {used_share} is null then null
         when gpus = 0 then 1 - least({used_share}, 1)

@@ -74,7 +74,7 @@ def worst_first(runs: list[WastefulRun]) -> list[WastefulRun]:
 
 
 def find_wasteful_runs(runs: Runs, rates: Rates | None) -> list[WastefulRun]:
-    """The worst few runs of each user in each project. The worst of any user, project or department are among them."""
+    """Find the worst few runs of each user in each project. They include the worst of every statement."""
     wasted_usd = _wasted(rates) if rates else "null"
     rows = runs.db.records(f"""
         with scored as (
@@ -121,7 +121,7 @@ def _wasted(rates: Rates) -> str:
 
 
 def fitted_request(request: Request, use: MeasuredUse, has_completed: bool) -> Request:
-    """The use with its headroom, and never more than was asked for. What was not measured stays as it was."""
+    """Return the use with its headroom, but no more than was asked for. What was not measured stays as it was."""
     gpus = _fitted_gpus(request, use)
     cores = request.cores
     # The cores that feed busy GPUs stay, since fewer could starve them.
@@ -158,7 +158,10 @@ def _fitted_gpus(request: Request, use: MeasuredUse) -> int:
 
 
 def _longest_time(request: Request, use: MeasuredUse, cores: int, gpus: int) -> float:
-    """A mean hides bursts. On fewer processors, a run takes at most its old time plus its work shared among them."""
+    """Return the longest that a run could take on fewer processors.
+
+    A mean hides bursts, so that is its old time plus its work shared among them.
+    """
     extra = 0.0
     if cores < request.cores:
         extra += (use.busy_cores or 0) / cores
@@ -174,17 +177,17 @@ def _rounded_memory(byte_count: float) -> int:
 
 @dataclass(frozen=True)
 class Schedulers:
-    """Which scheduler runs each cluster, where that is known, and how the site has set it up."""
+    """The scheduler of each cluster, where that is known, and how the site has set it up."""
 
     by_cluster: Mapping[str | None, str]  # None stands for every other cluster.
     site: ReadOptions
 
     def of_cluster(self, cluster: str | None) -> str | None:
-        """The scheduler's name, as the option `scheduler` has it."""
+        """Return the scheduler's name, as the option `scheduler` has it."""
         return self.by_cluster.get(cluster) or self.by_cluster.get(None)
 
     def lines(self, cluster: str | None, asked: Request, fitted: Request) -> list[str]:
-        """The lines that ask for `fitted` in place of `asked`. They are Slurm's if the scheduler is not known."""
+        """Write the lines that ask for `fitted` in place of `asked`. They are Slurm's if no scheduler is known."""
         return _WRITERS[self.of_cluster(cluster) or "slurm"](asked, fitted, self.site)
 
 

@@ -31,7 +31,7 @@ _PROJECTS_NAMED = 10
 
 @dataclass(frozen=True)
 class Analysis:
-    """Plain figures: the views need no database. A row has its names under the keys month, user and so on."""
+    """The figures that the views show, with no database. A row has its names under the keys month, user and so on."""
 
     site: Site
     has_departments: bool

@@ -40,14 +40,14 @@ jobs = st.lists(
     min_size=8,
     max_size=40,
 )
-windows = st.sampled_from([Selection(), Selection(NEW_YEAR + 1800, NEW_YEAR + 31 * 86400 + 45_000)])
+periods = st.sampled_from([Selection(), Selection(NEW_YEAR + 1800, NEW_YEAR + 31 * 86400 + 45_000)])
 
 
 @pytest.mark.parametrize("model", ["per_job", "packed"])
 @settings(max_examples=30)
-@given(jobs=jobs, window=windows, realistic=st.booleans(), speed=st.sampled_from([0.5, 1, 2]))
-def test_every_view_adds_up_to_one_total(model, jobs, window, realistic, speed):
-    with selected_runs(jobs, window) as runs:
+@given(jobs=jobs, period=periods, realistic=st.booleans(), speed=st.sampled_from([0.5, 1, 2]))
+def test_every_view_adds_up_to_one_total(model, jobs, period, realistic, speed):
+    with selected_runs(jobs, period) as runs:
         outcome = price_runs(runs, replace(SCENARIO, model=model, is_realistic=realistic, unknown_speed=speed))
         hourly, breakdowns = (
             outcome.hourly,
@@ -65,8 +65,8 @@ def test_every_view_adds_up_to_one_total(model, jobs, window, realistic, speed):
 @settings(max_examples=30)
 @given(jobs=jobs, cut=st.integers(NEW_YEAR + 1, NEW_YEAR + 3 * 86400))
 def test_windows_side_by_side_add_up(jobs, cut):
-    def totals(window):
-        with selected_runs(jobs, window) as runs:
+    def totals(period):
+        with selected_runs(jobs, period) as runs:
             assert runs.db.value("select count(*) from runs") == len(jobs)  # Selection deletes none.
             return np.array([price_runs(runs, SCENARIO).total, usage_of(runs)["core_seconds"]])
 
@@ -74,15 +74,15 @@ def test_windows_side_by_side_add_up(jobs, cut):
 
 
 @settings(max_examples=20)
-@given(jobs=jobs, window=windows)
-def test_outcomes_exist_side_by_side_and_a_lever_is_one_of_them(jobs, window):
+@given(jobs=jobs, period=periods)
+def test_outcomes_exist_side_by_side_and_a_lever_is_one_of_them(jobs, period):
     scenarios = [
         replace(SCENARIO, spot_for="none"),
         replace(SCENARIO, spot_for="all", spot_rework=0.1),
         replace(SCENARIO, discount=0.5),
         replace(SCENARIO, model="packed"),
     ]
-    with selected_runs(jobs, window) as runs:
+    with selected_runs(jobs, period) as runs:
         baseline = price_runs(runs, SCENARIO)
         on_demand, all_spot, half_price, _ = [price_runs(runs, scenario) for scenario in scenarios]
         levers = {lever.key: lever.total for lever in Levers(baseline, {}).purchase_options(0.1)}

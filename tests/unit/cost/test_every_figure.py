@@ -255,7 +255,7 @@ def test_the_pages_sentences_and_tiles(page):
 
 
 PAGE_TABLES = """
-Lever | A year | Change
+Way to spend less | A year | Change
 Baseline | $36,200 | +0.0%
 All on demand | $36,400 | +0.5%
 Spot for all jobs, with interruptions | $26,200 | -27.6%

@@ -36,7 +36,7 @@ class AwsBill:
 
 
 class Cloud:
-    """Prices the selected runs, or any part of them. Nothing is worked out before it is needed."""
+    """The pricing of the selected runs, or of any part of them. Nothing is worked out before it is needed."""
 
     def __init__(self, history: History, settings: PriceSettings, horizon: Horizon) -> None:
         self._history = history
@@ -45,7 +45,7 @@ class Cloud:
 
     @cached_property
     def as_logged(self) -> PerJobOutcome:
-        """Every selected run, started when the log says."""
+        """The outcome of every selected run, started when the log says."""
         return PerJobOutcome(self._history.runs, replace(self._settings.scenario, starts="logged"))
 
     @cached_property
@@ -58,18 +58,18 @@ class Cloud:
         return np.asarray(self.as_logged.offers.is_priced[self.as_logged.requests.timing.request])
 
     def holds(self, demand: Demand) -> Column:
-        """For each job, whether an allowed instance type holds it. One that is not selected is taken to fit."""
+        """Say for each job whether an allowed instance type holds it. One that is not selected is taken to fit."""
         is_held = np.ones(len(demand), dtype=bool)
         is_held[demand.selected_by_position] = self._is_priced
         return is_held
 
     @cached_property
     def move(self) -> AwsBill | None:
-        """For all the runs. None if none can be priced."""
+        """The bill for all the runs, or None if none can be priced."""
         return self._bill(price_runs(self._history.runs, self._settings.scenario), share=1)
 
     def burst(self, schedule: Schedule, share: float) -> AwsBill | None:
-        """For the runs that leave, from the moment at which they do. They have that share of the core time."""
+        """Price the runs that leave, from the moment at which they do. They have that share of the core time."""
         runs, demand = self._history.runs, schedule.demand
         leaving = np.flatnonzero(schedule.bursts & demand.is_selected)
         delays = np.rint(schedule.start - demand.logged_start)[leaving].astype(np.int64)
@@ -111,7 +111,7 @@ class Cloud:
         return AwsBill(outcome, commitment, likely, min(costs), max(costs))
 
     def estimate(self, schedule: Schedule, share: float) -> float:
-        """About the net present cost of `burst`, far more quickly. The plans are as cautious as those for a move."""
+        """Estimate the net present cost of `burst` far more quickly, with plans as cautious as those for a move."""
         leaving = schedule.bursts[schedule.demand.selected_by_position][self._is_priced]
         if not self.move or not leaving.any():
             return 0
@@ -145,7 +145,10 @@ class Cloud:
         return hourly_costs(clock, outcome.scenario.types, offers, outcome.on_demand_offers, costs)
 
     def _flows(self, use: HourlyUse, commitment: Commitment, instances: float, share: float) -> list[Flow]:
-        """Shared storage and data sent out go by the share of the work that is on AWS. Fixed costs are paid in full."""
+        """List the yearly payments to AWS.
+
+        Shared storage and data sent out go by the share of the work that is on AWS. Fixed costs are paid in full.
+        """
         others = self._settings.other_costs
         whole = others.per_year(0)
         factors = self._horizon.use_by_year
@@ -159,7 +162,7 @@ class Cloud:
 
 
 def compute_flows(use: HourlyUse, commitment: Commitment, factors: list[float]) -> list[Flow]:
-    """For use that is each of `factors` times as large in turn.
+    """List the payments for plans and instances, for use that is each of `factors` times as large in turn.
 
     Plans are topped up as use grows, and bought afresh when their term is over. Years after the last are not counted.
     """

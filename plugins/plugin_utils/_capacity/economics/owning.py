@@ -10,7 +10,7 @@ from ..._site.cluster import Cluster
 
 
 class Flow(NamedTuple):
-    """USD in each year, for one thing."""
+    """The USD that one thing costs in each year."""
 
     key: str
     amounts: Sequence[float]
@@ -27,15 +27,15 @@ class Horizon:
 
     @property
     def use_by_year(self) -> list[float]:
-        """As a multiple of the log's."""
+        """The use in each year, as a multiple of the log's."""
         return [(1 + self.growth_per_year) ** year for year in range(self.years)]
 
     def worth_today(self, year: int, in_advance: bool) -> float:
-        """Of a dollar that is paid in a year, counted from 0."""
+        """Return today's worth of a dollar that is paid in a year, counted from 0."""
         return 1 / (1 + self.discount_rate) ** (year + (not in_advance))
 
     def npv(self, flows: Iterable[Flow]) -> float:
-        """What all the payments are worth today."""
+        """Return what all the payments are worth today."""
         total = 0.0
         for flow in flows:
             for year, amount in enumerate(flow.amounts):
@@ -54,11 +54,11 @@ class Owning:
     usd_per_year: float | None
 
     def nodes_in_use(self, nodes: int) -> list[int]:
-        """In each year. The cluster keeps pace with use."""
+        """Count the nodes in use in each year. The cluster keeps pace with use."""
         return [math.ceil(round(nodes * use, 6)) for use in self.horizon.use_by_year]
 
     def nodes_bought(self, nodes: int) -> list[int]:
-        """At the start of each year, for growth or in place of those whose life is over."""
+        """Count the nodes bought as each year starts, for growth or in place of those whose life is over."""
         bought: list[int] = []
         for year, needed in enumerate(self.nodes_in_use(nodes)):
             alive = sum(bought[max(year + 1 - self.life_years, 0) :])
@@ -66,7 +66,7 @@ class Owning:
         return bought
 
     def flows(self, cluster: Cluster) -> list[Flow]:
-        """Nodes with no price add nothing."""
+        """List the yearly payments for a cluster. Nodes with no price add nothing."""
         years = self.horizon.years
         if not any(cluster.counts):
             return []
@@ -84,11 +84,11 @@ class Owning:
         ]
 
     def npv_per_dollar(self, nodes: int) -> float:
-        """How much the net present cost rises if each of so many nodes costs a dollar more."""
+        """Return how much the net present cost rises if each of so many nodes costs a dollar more."""
         return self.horizon.npv([Flow("nodes", self.nodes_bought(nodes), in_advance=True)])
 
     def unused_life(self, cluster: Cluster) -> float:
-        """Today's worth of the life that the nodes have left after the last year. No cost is reduced by it."""
+        """Return today's worth of the life that nodes have left after the last year. No cost is reduced by it."""
         usd = 0.0
         for group in cluster.groups:
             for year, bought in enumerate(self.nodes_bought(group.nodes)):
@@ -97,7 +97,7 @@ class Owning:
         return usd * self.horizon.worth_today(self.horizon.years, in_advance=True)
 
     def not_given(self, cluster: Cluster) -> list[str]:
-        """Each cost that is left out, with the option that adds it."""
+        """List each cost that is left out, with the option that adds it."""
         items = []
         if self.usd_per_kwh is None or any(group.watts is None for group in cluster.groups):
             items.append("power (watts in node_groups, and usd_per_kwh in site)")

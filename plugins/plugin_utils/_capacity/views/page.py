@@ -20,7 +20,7 @@ _LIMITS_SHOWN = 3  # A far longer wait is only in the table, so that it does not
 
 
 def render(analysis: Analysis, notices: Sequence[str]) -> str:
-    """The whole page."""
+    """Render the whole page."""
     blocks = [*_memo(analysis), *map(Notice, notices)]
     if analysis.decision:
         blocks += _frontier(analysis, analysis.decision)
@@ -53,9 +53,9 @@ def _memo(analysis: Analysis) -> Iterator[Block]:
 def _frontier(analysis: Analysis, decision: Decision) -> Iterator[Block]:
     yield Heading("Cost against wait", starts_sheet=True)
     if decision.best:
-        yield Paragraph("The frontier is the choices that no other beats on both cost and wait.", "note")
+        yield Paragraph("The best trade-offs are the choices that no other beats on both cost and wait.", "note")
         yield _frontier_chart(analysis, decision)
-        yield wording.frontier_table(decision.frontier, "The frontier")
+        yield wording.frontier_table(decision.frontier, "The best trade-offs")
     elif decision.sizes:
         yield wording.frontier_table(decision.sizes, "Clusters that were replayed with no bursting")
 
@@ -139,7 +139,7 @@ def _ec2(analysis: Analysis, needs: Ec2Needs) -> Iterator[Block]:
 
 
 def _frontier_chart(analysis: Analysis, decision: Decision) -> Chart:
-    """Cost against wait, with the three choices and the limit."""
+    """Chart cost against wait, with the three choices and the limit."""
 
     def points(name: str, choices: list[Choice], **style: object) -> dict[str, object]:
         hours = [(choice.waits.p95 or 0) / 3600 for choice in choices]
@@ -147,7 +147,7 @@ def _frontier_chart(analysis: Analysis, decision: Decision) -> Chart:
         return {"name": name, "x": hours, "y": costs, "hovertext": list(map(wording.action, choices)), **style}
 
     line = {"shape": "hv", "color": "#7f8c99"}
-    traces = [points("the frontier", decision.frontier, mode="lines+markers", line=line)]
+    traces = [points("best trade-offs", decision.frontier, mode="lines+markers", line=line)]
     symbols = {"move": "diamond", "burst": "circle", "buy": "square"}
     for choice in decision.distinct:
         traces.append(points(choice.way, [choice], mode="markers", marker={"size": 14, "symbol": symbols[choice.way]}))
@@ -165,14 +165,14 @@ def _frontier_chart(analysis: Analysis, decision: Decision) -> Chart:
 
 
 def _waits_chart(analysis: Analysis) -> Chart:
-    """The mean wait of the jobs that arrived in each period."""
+    """Chart the mean wait of the jobs that arrived in each period."""
     demand = analysis.demand
     arrival = demand.arrival[demand.is_selected]
     length = max(np.ptp(arrival) + 1, _PERIODS * 60) / _PERIODS
     period = ((arrival - arrival[0]) // length).astype(int)
     columns = {
         "as logged": demand.logged_wait,
-        "textbook replay": analysis.schedule_as_logged.wait,
+        "unfitted replay": analysis.schedule_as_logged.wait,
         "fitted replay": analysis.fit.applied_to(analysis.schedule_as_logged).wait,
     }
     traces = []

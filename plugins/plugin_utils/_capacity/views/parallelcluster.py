@@ -26,7 +26,7 @@ _ADVICE = f"""\
 
 
 def write(analysis: Analysis, output: OutputFolder) -> list[str]:
-    """Write the file, or remove one from an earlier plan if this one does not use EC2. Returns notices."""
+    """Write the file, or remove one from an earlier plan if this one does not use EC2. Return any notices."""
     output.draft.outdated += [FILE, _NEW_FILE]
     if not analysis.ec2_needs:
         return []
@@ -66,7 +66,7 @@ def write(analysis: Analysis, output: OutputFolder) -> list[str]:
 
 
 def _queues(needs: list[TypeNeed], hyperthreading: bool) -> list[dict[str, Any]]:
-    """One for each kind of hardware and each way to pay."""
+    """Make a queue for each kind of hardware and each way to pay."""
     by_queue = defaultdict(list)
     for need in needs:
         uses_efa = need.spans_instances and need.instance_type.efa

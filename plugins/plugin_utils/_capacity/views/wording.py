@@ -35,7 +35,7 @@ _CLOSE = 0.05
 
 
 def subtitle(analysis: Analysis) -> str:
-    """The history and the prices."""
+    """Describe the history and the prices."""
     first, last = analysis.demand.arrival[analysis.demand.is_selected][[0, -1]]
     jobs = counted(analysis.records.used, "run")
     prices = analysis.settings.cost.scenario.prices
@@ -43,7 +43,7 @@ def subtitle(analysis: Analysis) -> str:
 
 
 def nodes_text(cluster: Cluster) -> str:
-    """Such as "40 nodes" or "44 nodes (40 cpu, 4 gpu)"."""
+    """Count the nodes in words, such as "40 nodes" or "44 nodes (40 cpu, 4 gpu)"."""
     text = counted(sum(cluster.counts), "node")
     if len(cluster.groups) == 1 or not any(cluster.counts):
         return text
@@ -51,7 +51,7 @@ def nodes_text(cluster: Cluster) -> str:
 
 
 def action(choice: Choice) -> str:
-    """What to do, as the start of a sentence."""
+    """Say what to do, as the start of a sentence."""
     if choice.way == "move":
         return "Move all jobs to EC2"
     if not choice.aws:
@@ -67,7 +67,7 @@ def _wait(waits: Waits) -> str:
 
 
 def answer(analysis: Analysis) -> str:
-    """What to do and what it costs, or as much of that as is known."""
+    """Say what to do and what it costs, or as much of that as is known."""
     decision, waits = analysis.decision, analysis.fitted.waits
     if not decision:
         if waits.mean is None:
@@ -120,7 +120,7 @@ def _margin(decision: Decision) -> Iterator[str]:
 
 
 def left_out(analysis: Analysis) -> str:
-    """The costs that no figure includes."""
+    """Name the costs that no figure includes."""
     settings = analysis.settings
     owning = settings.owning.not_given(analysis.cluster)
     parts = [f"Left out of owning: {'; '.join(owning)}."] if owning else []
@@ -131,9 +131,9 @@ def left_out(analysis: Analysis) -> str:
 
 
 def trust(analysis: Analysis) -> str:
-    """How well the replay knows this site."""
+    """Say how well the replay knows this site."""
     if analysis.fit.holdout_error is None:
-        return "The waits come from a textbook replay that could not be fitted to this site, so they are too hopeful."
+        return "The waits come from a replay that could not be fitted to this site, so they are too hopeful."
     return (
         "The waits come from a replay of the log that is fitted to this site. Fitted on the first half alone, it was "
         f"{percent(analysis.fit.holdout_error)} off the mean wait of the second."
@@ -141,7 +141,7 @@ def trust(analysis: Analysis) -> str:
 
 
 def why_not(analysis: Analysis, way: Way) -> str:
-    """Why a choice is missing."""
+    """Say why a choice is missing."""
     exceptions, selected = analysis.exceptions, analysis.demand.is_selected
     if way == "move" and exceptions.stays_home[selected].any():
         return "Not possible: workloads keeps some queues on premises"
@@ -153,7 +153,7 @@ def why_not(analysis: Analysis, way: Way) -> str:
 
 
 def choice_table(analysis: Analysis, decision: Decision) -> Table:
-    """The three choices side by side."""
+    """Make a table of the three choices side by side."""
     rows: list[list[Cell]] = []
     for way, choice in decision.choices.items():
         if choice is None:
@@ -171,7 +171,7 @@ _HEADER = ["Choice", "What", "On EC2", "A year", "95% start within", "Net presen
 
 
 def frontier_table(choices: list[Choice], caption: str) -> Table:
-    """Any choices, in the columns of the main table."""
+    """Make a table of any choices, in the columns of the main table."""
     rows = [[choice.way.capitalize(), _in_brief(choice), *_figures(choice)] for choice in choices]
     return Table(_HEADER, rows, text_columns=2, caption=caption, main_columns=(4, 5))
 
@@ -194,7 +194,7 @@ def _figures(choice: Choice) -> list[Cell]:
 
 
 def wait_table(analysis: Analysis) -> Table:
-    """Logged and replayed waits side by side."""
+    """Make a table of the logged and the replayed waits side by side."""
     rows: list[list[Cell]] = []
 
     def add(title: str, waits: Waits, utilization: float | None = None) -> None:
@@ -205,13 +205,13 @@ def wait_table(analysis: Analysis) -> Table:
     add("As logged", analysis.logged)
     if analysis.fitted_as_logged != analysis.fitted.waits:
         add("Fitted replay, on the cluster that ran the log", analysis.fitted_as_logged)
-    add("Textbook replay, on the cluster as given", analysis.replay.waits, analysis.replay.utilization)
+    add("Unfitted replay, on the cluster as given", analysis.replay.waits, analysis.replay.utilization)
     add("Fitted replay, on the cluster as given", analysis.fitted.waits, analysis.fitted.utilization)
     return Table(["Waits", "Mean", "Median", "95th percentile", "Slowdown", "Cores busy"], rows, main_columns=(1, 3))
 
 
 def what_to_commit(choice: Choice) -> Iterator[str]:
-    """The Savings Plans that a choice's cost rests on."""
+    """Name the Savings Plans that a choice's cost rests on."""
     if choice.aws and choice.aws.commitment.per_hour:
         plans = choice.aws.commitment
         yield (
@@ -221,7 +221,7 @@ def what_to_commit(choice: Choice) -> Iterator[str]:
 
 
 def basis(analysis: Analysis) -> str:
-    """The terms of the comparison."""
+    """State the terms of the comparison."""
     owning = analysis.settings.owning
     horizon = owning.horizon
     limit = "the log's own" if analysis.settings.max_wait is None else "max_wait_seconds"
@@ -240,20 +240,20 @@ def basis(analysis: Analysis) -> str:
 
 
 def cluster_source(analysis: Analysis) -> str:
-    """Where the cluster as given comes from, and how it is scheduled."""
+    """Say where the cluster as given comes from, and how it is scheduled."""
     cluster = analysis.cluster
     policy = _POLICIES[analysis.settings.policy]
     return f"The cluster as given has {nodes_text(cluster)}, {_SOURCES[cluster.source]}. Its policy is {policy}."
 
 
 def fit_text(analysis: Analysis) -> str:
-    """What the fit did."""
+    """Say what the fit did."""
     fit, cluster = analysis.fit, analysis.logged_cluster
     text = f"The fit takes the log to have run on {nodes_text(cluster)}, {_SOURCES[cluster.source]}."
     if fit.extra_seconds:
         text += (
             f" It lets {percent(fit.delayed_share)} of the jobs wait {duration(fit.extra_seconds)} longer, for the "
-            "outages, reservations, limits and holds that a textbook scheduler lacks. Where the queue is shorter, "
+            "outages, reservations, limits and holds that the replay lacks. Where the queue is shorter, "
             "that extra shrinks in proportion."
         )
     return text

@@ -30,7 +30,7 @@ _EC2_FLOWS = ("plans_upfront", "plans", "instances")
 
 
 def write(analysis: Analysis, notices: Sequence[str], path: Path) -> None:
-    """A sheet for each choice, after the summary and the inputs."""
+    """Write the summary, the inputs, and a sheet for each choice."""
     sheets = [_ChoiceSheet(choice) for choice in analysis.compared]
     notes = [
         "Change the yellow cells on the sheet Inputs, and every cost follows. The node counts, the waits and the "
@@ -111,7 +111,7 @@ class _ChoiceSheet:
         return len(self.rows) + 2
 
     def _add_nodes(self) -> None:
-        """In the terms of a formula, {column} stands for the year's column."""
+        """Add the rows of node counts. In the terms of a formula, {column} stands for the year's column."""
         owning = self.choice.owning
         for number, group in enumerate(self.choice.cluster.groups):
             if group.nodes:
@@ -153,7 +153,7 @@ class _ChoiceSheet:
         self.per_year = self._if_priced(f"AVERAGE({self.name}!B{row}:{self._columns[-1]}{row})", choice.per_year or 0)
 
     def _if_priced(self, formula: str, value: float) -> Formula:
-        """A blank price would count as 0."""
+        """Make a formula that shows only if all nodes have a price, since a blank one would count as 0."""
         prices = self._terms["prices"]
         if not prices:
             return Formula(f"={formula}", value)

@@ -10,7 +10,7 @@ Outcome = PerJobOutcome | PackedOutcome
 
 
 def price_runs(runs: Runs, scenario: Scenario) -> Outcome:
-    """What the runs would cost in the scenario, by its model."""
+    """Price the runs in the scenario, by its model."""
     per_job = PerJobOutcome(runs, scenario)
     if scenario.model == "packed":
         return PackedOutcome(per_job)

@@ -66,7 +66,7 @@ class _Demand:
 
 
 class Autoscaler:
-    """Places runs on instances, and launches those that it lacks. `instances` lists all that it launched."""
+    """A simulated cluster that launches the instances that its runs lack. `instances` lists all that it launched."""
 
     def __init__(self, matcher: Matcher, boot_seconds: float, idle_seconds: float, mixes_families: bool) -> None:
         self.instances: list[Instance] = []
@@ -87,7 +87,7 @@ class Autoscaler:
         self._endings: list[tuple[float, int, int, int, int]] = []
 
     def place(self, runs: Iterable[Run]) -> Iterator[tuple[Run, Instance]]:
-        """Takes runs in order of their start. A multi-node run comes back once for each whole instance."""
+        """Place runs, which come in order of their start. A multi-node run is yielded once for each whole instance."""
         for _, interval in groupby(runs, lambda run: run.start // _LOOK_AHEAD_SECONDS):
             for run, demand in _with_demand_of_like_runs(interval):
                 self._release(run.start)
@@ -113,7 +113,7 @@ class Autoscaler:
         return instance
 
     def _instance_with_room(self, run: Run) -> Instance | None:
-        """The running instance that the run adds least to, if that is no more than an instance of its own."""
+        """Find the running instance to which the run adds least cost, if no more than one of its own would cost."""
         best = None
         least_added = (run.end - run.start + self._boot_seconds + self._idle_seconds) * run.offer.rate
         for instance in self._latest_running(run):
@@ -128,7 +128,7 @@ class Autoscaler:
         return best
 
     def _latest_running(self, run: Run) -> Iterator[Instance]:
-        """The instances to search for room. A run that may use spot may also use one on demand."""
+        """Yield the instances to search for room. A run that may use spot may also use one on demand."""
         own_pool = self._pool_of_type[run.offer.instance_type.name]
         pools = [self._with_free_cores[False, own_pool]]
         if run.offer.spot:
@@ -152,7 +152,7 @@ class Autoscaler:
         return None
 
     def _size_for(self, run: Run, demand: _Demand) -> Offer:
-        """The smallest size that holds the demand, or else the largest that its runs' own instances would pay for."""
+        """Pick the smallest size that holds the demand, or else the largest that its runs' own instances pay for."""
         size = run.offer
         if demand.cores <= run.cores:
             return size
@@ -201,7 +201,7 @@ class Autoscaler:
 
 
 def _with_demand_of_like_runs(runs: Iterable[Run]) -> list[tuple[Run, _Demand]]:
-    """Only runs of like length are launched for together: a long one would hold a big instance alone."""
+    """Pair each run with the demand of those of like length, since a long one would hold a big instance alone."""
     demands: dict[tuple[str, bool, int], _Demand] = defaultdict(_Demand)
     queue = []
     for run in runs:

@@ -38,10 +38,10 @@ class SpotUse(NamedTuple):
 
 @dataclass(frozen=True)
 class Hourly:
-    """Each series has a figure for each of `hours`, which count from `first_hour` since the epoch."""
+    """The cost by the hour. Each series has a figure for each of `hours`, counted from `first_hour` since the epoch."""
 
     first_hour: int
-    period_hours: int  # the window, or else from the first to the last hour with use
+    period_hours: int  # from start to end, or else from the first to the last hour with use
     hours: NDArray[np.int64]
     on_demand: dict[str, Series]  # USD by family, dearest first
     movable_spot: list[SpotUse]
@@ -52,24 +52,27 @@ class Hourly:
 
     @property
     def all_on_demand(self) -> Series:
-        """USD on demand, of all families."""
+        """The USD on demand, of all families."""
         return sum(self.on_demand.values(), np.zeros(len(self.hours)))
 
     @property
     def spot(self) -> Series:
-        """USD on spot."""
+        """The USD on spot."""
         return sum((use.demand * use.price for use in self.movable_spot), self.fixed_spot)
 
     def at(self, hours: Column, series: Series) -> Series:
-        """One of its series in other hours, which count from the epoch."""
+        """Return one of its series in other hours, which count from the epoch."""
         listed = self.hours + self.first_hour
-        place = np.searchsorted(listed, hours)
-        is_listed = np.append(listed, -1)[place] == hours
-        return np.asarray(np.append(series, 0)[place] * is_listed)
+        index = np.searchsorted(listed, hours)
+        is_listed = np.append(listed, -1)[index] == hours
+        return np.asarray(np.append(series, 0)[index] * is_listed)
 
 
 class Clock:
-    """Adds up rentals in the hours of a period. They come in parts, so that ten million need little memory."""
+    """The hours of a period, in which rentals are added up.
+
+    Those come in parts, so that millions need little memory.
+    """
 
     def __init__(self, rentals: Callable[[], Iterable[Rentals]], selection: Selection) -> None:
         self._rentals = rentals
@@ -87,22 +90,22 @@ class Clock:
             self.hours = self.hours[self.spread([(None, None)])[0][0] > 0]
 
     def spread(self, sums: Sequence[tuple[Column | None, Column | None]]) -> list[Series]:
-        """For each (row of each offer, weight of each offer), a matrix of weighted hours by row and listed hour.
+        """Return a matrix of weighted hours by row and listed hour, for each (row of each offer, weight of each).
 
         A rental is a step up at its start and a step down at its end, so a long one takes no extra work.
         """
         width = len(self.hours) + 1
         sizes = [width * (1 if rows is None else rows.max(initial=0) + 1) for rows, _ in sums]
         steps, corrections = [np.zeros(size) for size in sizes], [np.zeros(size) for size in sizes]
-        place_of_hour = np.searchsorted(self.hours, self.first_hour + np.arange(self.period_hours + 1))
+        index_of_hour = np.searchsorted(self.hours, self.first_hour + np.arange(self.period_hours + 1))
         for offer, since, seconds, padding in self._rentals():
             for moment, sign, extra_seconds in ((since, 1, padding), (since + seconds, -1, 0)):
                 hour, milliseconds = np.divmod(_milliseconds(moment), _HOUR_MS)
-                place = place_of_hour[np.clip(hour - self.first_hour, 0, self.period_hours)]
+                index = index_of_hour[np.clip(hour - self.first_hour, 0, self.period_hours)]
                 # A step counts as if it came at the start of its hour, and is corrected for coming later.
                 correction = (extra_seconds * 1000 - milliseconds) / _HOUR_MS
                 for number, (rows, weights) in enumerate(sums):
-                    cell = place if rows is None else place + width * rows[offer]
+                    cell = index if rows is None else index + width * rows[offer]
                     weight = np.full(len(offer), sign) if weights is None else sign * weights[offer]
                     steps[number] += np.bincount(cell, weight, sizes[number])
                     corrections[number] += np.bincount(cell, weight * correction, sizes[number])
@@ -118,7 +121,7 @@ def _milliseconds(seconds: Column) -> Column:
 
 
 def _extent(parts: Iterable[Rentals]) -> tuple[int, int]:
-    """The first and the last hour with use. With none, the first is after the last."""
+    """Return the first and the last hour with use. With none, the first is after the last."""
     first, last = 2**40, -(2**40)
     for _, since, seconds, padding in parts:
         is_billed = seconds + padding > 0
@@ -132,7 +135,7 @@ def _extent(parts: Iterable[Rentals]) -> tuple[int, int]:
 def hourly_costs(
     clock: Clock, types: Sequence[InstanceType], offers: Offers, on_demand: Offers | None, costs: Column
 ) -> Hourly:
-    """`costs` are those of each offer over the period. With `on_demand` offers, a plan can take spot work over."""
+    """Spread the offers' `costs` over the hours. With `on_demand` offers, a plan can take spot work over."""
     alternative = on_demand or offers
     is_movable = offers.spot & (on_demand is not None)
     price = np.ones(len(costs))
@@ -171,7 +174,7 @@ def hourly_costs(
 
 
 def _spot_groups(family: Column, price: Column, value: Column) -> Column:
-    """A number for each offer. The largest sets of one family and price have their own, and the rest share one."""
+    """Number the offers. The largest sets of one family and price have their own number, and the rest share one."""
     keys = family * 1000 + 1 + np.rint(price * 100).astype(int)
     value_by_key: dict[int, float] = defaultdict(float)
     for key, amount in zip(keys[value > 0].tolist(), value[value > 0].tolist(), strict=True):

@@ -47,7 +47,7 @@ class Offers(NamedTuple):
 
 
 def may_use_spot(requests: Requests, scenario: Scenario) -> Column:
-    """For each request, whether the scenario lets it go on spot."""
+    """Say for each request whether the scenario lets it go on spot."""
     if scenario.spot_for != "short":
         return np.full(len(requests), scenario.spot_for == "all")
     is_restartable = np.array([work.workload.restartable for work in requests.works], dtype=bool)
@@ -55,7 +55,7 @@ def may_use_spot(requests: Requests, scenario: Scenario) -> Column:
 
 
 def speeds_of(requests: Requests, scenario: Scenario) -> Column:
-    """How fast each kind of work runs on each type. The first index is 0 for work without GPUs, and 1 for GPU work."""
+    """Return the speed of each kind of work on each type. The first index is 1 for GPU work, and 0 for other work."""
     speeds = np.ones((2, len(requests.works), len(scenario.types)))
     scores = np.array([_score(instance_type, scenario) for instance_type in scenario.types], dtype=float)
     for number, work in enumerate(requests.works):
@@ -86,7 +86,7 @@ def _old_score(work: Work, scenario: Scenario) -> float | None:
 
 
 def match_realistically(requests: Requests, scenario: Scenario) -> tuple[Offers, Offers]:
-    """The cheapest offers, and the cheapest on demand, which a Savings Plan can pay for."""
+    """Find the cheapest offers, and the cheapest on demand, which a Savings Plan can pay for."""
     matcher = _Matcher(requests, scenario)
     samples, sample_of_request = matcher.alike_requests()
     parts = np.array_split(samples, len(samples) // _REQUESTS_AT_ONCE + 1)
@@ -115,7 +115,7 @@ class _Matcher:
         self._hazards = np.array([_hazard(instance_type, scenario.prices.region) for instance_type in types])
 
     def alike_requests(self) -> tuple[Column, Column]:
-        """One request of each set that must get the same offer, and each request's set.
+        """Return one request of each set that must get the same offer, and each request's set.
 
         For a job of one node, all that matters of its cores and memory is which types hold them.
         """
@@ -157,7 +157,7 @@ class _Matcher:
         return cheapest, on_demand
 
     def _instances_needed(self, rows: Column) -> Column:
-        """GPU work is sized by its GPUs and its memory, and other work by its cores and its memory."""
+        """Count the instances of each type that hold a request, by its memory and by its GPUs or else its cores."""
         gpus = self._requests.gpus[rows, None]
         by_processors = np.where(
             gpus > 0, gpus / np.maximum(self._gpus, 1), self._requests.cores[rows, None] / self._cores
@@ -165,7 +165,7 @@ class _Matcher:
         return np.asarray(np.ceil(np.maximum(by_processors, self._memory_bytes[rows, None] / self._memory)))
 
     def _handicaps(self, rows: Column, instances: Column) -> Column:
-        """1 for a type that suits, more for a last resort, and infinity for one that cannot run the work."""
+        """Return 1 for a type that suits, more for a last resort, and infinity for one that cannot run the work."""
         requests = self._requests
         work = requests.work[rows]
         nodes = requests.nodes[rows, None]
@@ -182,7 +182,7 @@ class _Matcher:
 
 
 def _cheapest(instances: Column, speeds: Column, hours_to_pay: Column, rates: Column, spot: bool) -> Offers:
-    """Of those that cost next to the same, the one with the fewest instances, then the cheapest, then the first."""
+    """Pick the cheapest type. Near ties go to the fewest instances, then to the least cost, then to the first."""
     costs = hours_to_pay * rates
     least = costs.min(axis=1, keepdims=True)
     fewest = np.where(costs <= least * _ROUNDING, instances, np.inf).min(axis=1, keepdims=True)
@@ -203,7 +203,7 @@ def _cheapest(instances: Column, speeds: Column, hours_to_pay: Column, rates: Co
 
 
 def _suitable_gpus(requests: Requests, scenario: Scenario) -> Column:
-    """For each kind of work and each type, whether the type has GPUs that are no weaker than the work's."""
+    """Say for each kind of work and each type whether the type has GPUs that are no weaker than the work's."""
     suits = np.zeros((len(requests.works), len(scenario.types)), dtype=bool)
     has_gpus = np.array([instance_type.gpus > 0 for instance_type in scenario.types])
     for number, work in enumerate(requests.works):
@@ -217,20 +217,20 @@ def _suitable_gpus(requests: Requests, scenario: Scenario) -> Column:
 
 
 def _hazard(instance_type: InstanceType, region: str) -> float:
-    """The chance in an hour that a spot instance is interrupted."""
+    """Return the chance in an hour that a spot instance is interrupted."""
     figures = spot_figures(instance_type.name, region)
     share = figures.interrupted_per_month if figures else _USUAL_SHARE_INTERRUPTED
     return float(-np.log(1 - share) / HOURS_PER_MONTH)
 
 
 def _time_with_restarts(interruptions: Column) -> Column:
-    """How many times its length a run takes, if it starts from nothing whenever any of its instances is lost."""
+    """Return how many times its length a run takes, if it starts anew whenever any of its instances is lost."""
     expected = np.clip(interruptions, 1e-9, 50)
     return np.asarray(np.expm1(expected) / expected)
 
 
 def match_as_the_simulator(requests: Requests, scenario: Scenario) -> Offers:
-    """The cheapest instance for each node of each request."""
+    """Find the cheapest instance for each node of each request."""
     numbers = {instance_type.name: number for number, instance_type in enumerate(scenario.types)}
     type_number = np.full(len(requests), NO_TYPE)
     spot = np.zeros(len(requests), dtype=bool)

@@ -38,11 +38,11 @@ class BaseOutcome(ABC):
     @property
     @abstractmethod
     def billed_seconds(self) -> Column:
-        """For how long each offer is billed in all."""
+        """The seconds for which each offer is billed in all."""
 
     @abstractmethod
     def rentals(self) -> Iterator[Rentals]:
-        """What EC2 would bill, in parts."""
+        """Yield what EC2 would bill, in parts."""
 
     @property
     @abstractmethod
@@ -59,12 +59,12 @@ class BaseOutcome(ABC):
 
     @cached_property
     def costs(self) -> Column:
-        """USD for each offer."""
+        """The USD for each offer."""
         return np.asarray(self.offers.instances * self.offers.rate * self.billed_seconds / 3600)
 
     @property
     def total(self) -> float:
-        """USD with no commitment."""
+        """The USD with no commitment."""
         return float(self.costs.sum())
 
     @property
@@ -82,14 +82,14 @@ class BaseOutcome(ABC):
         return hourly_costs(self._clock, self.scenario.types, self.offers, self.on_demand_offers, self.costs)
 
     def hourly_core_hours(self) -> Series:
-        """The instances' physical cores, in each of the hours of `hourly`."""
+        """Return the instances' physical cores, in each of the hours of `hourly`."""
         cores = np.array([instance_type.cores for instance_type in self.scenario.types])
         ((series,),) = self._clock.spread([(None, self.offers.instances * cores[self.offers.type_number])])
         return np.asarray(series)
 
     @cached_property
     def rented(self) -> list[Rented]:
-        """By type, dearest first."""
+        """The use of each type, the dearest first."""
         hours = self.offers.instances * self.billed_seconds / 3600
         rented = []
         for number in np.unique(self.offers.type_number[hours > 0]):
@@ -101,12 +101,12 @@ class BaseOutcome(ABC):
         return sorted(rented, key=lambda use: -use.cost)
 
     def peak_vcpus(self) -> dict[str, dict[str, int]] | None:
-        """The most vCPUs at once in each family, on demand and on spot. Only a packed cluster knows them."""
+        """Return the most vCPUs at once in each family, on demand and on spot. Only a packed cluster knows them."""
         return None
 
 
 class PerJobOutcome(BaseOutcome):
-    """It has an offer for each request. Its table is a view, since a copy of a long history would be slow."""
+    """An outcome with an offer for each request. Its table is a view, since a copy of a long history would be slow."""
 
     def __init__(self, runs: Runs, scenario: Scenario) -> None:
         self.runs = runs
@@ -119,12 +119,12 @@ class PerJobOutcome(BaseOutcome):
 
     @property
     def per_job(self) -> "PerJobOutcome":
-        """Itself. A packed outcome has the one that it started from under this name."""
+        """This outcome itself. A packed outcome has the one that it started from under this name."""
         return self
 
     @cached_property
     def billed_seconds(self) -> Column:
-        """See BaseOutcome."""
+        """The seconds for which each offer is billed in all, with the minimum for each run."""
         timing, speed = self.requests.timing, self.offers.speed
         may_be_padded = np.flatnonzero(timing.run_seconds < self.scenario.minimum_billed_seconds * speed.max(initial=1))
         request = timing.request[may_be_padded]
@@ -135,7 +135,7 @@ class PerJobOutcome(BaseOutcome):
         return np.asarray(np.maximum(self.scenario.minimum_billed_seconds - run_seconds / speed, 0))
 
     def rentals(self) -> Iterator[Rentals]:
-        """See BaseOutcome."""
+        """Yield a rental for each priced run, in parts."""
         timing = self.requests.timing
         is_priced = self.offers.is_priced
         for first in range(0, len(timing.request), _RUNS_AT_ONCE):
@@ -165,14 +165,14 @@ class PerJobOutcome(BaseOutcome):
 
     @property
     def cost_column(self) -> str:
-        """SQL for a run's cost, after `join_offers`."""
+        """The SQL for a run's cost, after `join_offers`."""
         lacking = f"greatest({float(self.scenario.minimum_billed_seconds)} - run_seconds / offer.speed, 0)"
         billed = f"seconds / offer.speed + case when since = started then {lacking} else 0 end"
         return f"offer.instances * offer.rate * ({billed}) / 3600"
 
     @cached_property
     def placements(self) -> str:
-        """See BaseOutcome."""
+        """A view of the runs with their instances and costs, as in BaseOutcome."""
         return self.runs.db.new_view(
             "placements",
             f"""

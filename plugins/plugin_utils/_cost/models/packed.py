@@ -18,7 +18,7 @@ MAX_NODES = 50_000_000
 
 
 class PackedOutcome(BaseOutcome):
-    """It starts from what each run would rent on its own, which decides the family and whether it is on spot.
+    """An outcome on shared instances. What a run would rent on its own decides its family and whether it is on spot.
 
     It has an offer for each type on demand, and then one for each type on spot.
     """
@@ -31,7 +31,7 @@ class PackedOutcome(BaseOutcome):
         if nodes > MAX_NODES:
             raise InsightError(
                 f"The jobs' node counts add up to {nodes:,}, and the packed model takes {MAX_NODES:,} at most. "
-                "Choose a shorter window with start and end, or use the per_job model."
+                "Choose a shorter period with start and end, or use the per_job model."
             )
         # Families differ in speed and in their GPUs, which only the simulator's rules pass over.
         cluster = Autoscaler(scenario.matcher, scenario.boot_seconds, scenario.idle_seconds, not scenario.is_realistic)
@@ -55,7 +55,7 @@ class PackedOutcome(BaseOutcome):
             yield Run(position, begins, ends, *needs[request])
 
     def _needs_by_request(self) -> list[tuple[int, int, int, Offer]]:
-        """The cores, memory and GPUs that a request takes of a shared instance, and its own offer."""
+        """List the cores, memory and GPUs that a request takes of a shared instance, and its own offer."""
         requests, offers = self.per_job.requests, self.per_job.offers
         gib = requests.memory_bytes(self.scenario) // GIB
         columns = (offers.type_number, offers.spot, offers.instances, requests.cores, gib.astype(int), requests.gpus)
@@ -70,7 +70,7 @@ class PackedOutcome(BaseOutcome):
         return needs
 
     def _rentals_of(self, cluster: Autoscaler) -> Rentals:
-        """One for each instance, in the order of their numbers."""
+        """Make a rental for each instance, in the order of their numbers."""
         scenario = self.scenario
         numbers = {instance_type.name: number for number, instance_type in enumerate(scenario.types)}
         offer = np.zeros(len(cluster.instances), dtype=np.int64)
@@ -101,17 +101,17 @@ class PackedOutcome(BaseOutcome):
 
     @cached_property
     def billed_seconds(self) -> Column:
-        """See BaseOutcome."""
+        """The seconds for which each offer is billed in all, with boot and idle time."""
         rentals = self._rentals
         return np.bincount(rentals.offer, rentals.seconds + rentals.padding, len(self.offers.rate))
 
     def rentals(self) -> Iterator[Rentals]:
-        """See BaseOutcome."""
+        """Yield the rentals of all instances, in one part."""
         yield self._rentals
 
     @cached_property
     def placements(self) -> str:
-        """See BaseOutcome. A run's part of an instance's bill goes by what it would have cost on its own."""
+        """A view as in BaseOutcome. A run's part of an instance's bill goes by what it would have cost alone."""
         db = self.runs.db
         column_types = {"number": "integer", "instance_type": "varchar", "spot": "boolean", "rate": "double"}
         instances = db.load("instances", column_types | {"cost": "double"}, self._instance_rows())
@@ -150,7 +150,7 @@ class PackedOutcome(BaseOutcome):
         return zip(range(len(offer)), *(column.tolist() for column in columns), strict=True)
 
     def peak_vcpus(self) -> dict[str, dict[str, int]]:
-        """The most vCPUs at once in each family, on demand and on spot, which is what EC2's quotas count."""
+        """Return the most vCPUs at once in each family, on demand and on spot, as EC2's quotas count them."""
         offer, since, seconds, _ = self._rentals
         types = self.scenario.types
         type_number = self.offers.type_number[offer]
@@ -166,7 +166,7 @@ class PackedOutcome(BaseOutcome):
 
 
 def most_at_once(since: Column, seconds: Column, sizes: Column) -> int:
-    """The largest sum of the sizes of spans that overlap."""
+    """Return the largest sum of the sizes of spans that overlap."""
     moments = np.concatenate([since + np.maximum(seconds, 0.001), since])  # At one moment, ends come before starts.
     changes = np.concatenate([-sizes, sizes])
     return int(changes[np.argsort(moments, kind="stable")].cumsum().max(initial=0))

@@ -42,13 +42,13 @@ class Requests:
     cores_without_memory: Column  # Where no memory was asked for, each of these gets the default.
     is_short: Column
     hours: Column  # roughly, and 0 for a small run
-    seconds: Column  # of all its runs, inside the window
+    seconds: Column  # of all its runs, inside the period
 
     def __len__(self) -> int:
         return len(self.cores)
 
     def memory_bytes(self, scenario: Scenario) -> Column:
-        """What each request needs in all."""
+        """Return the memory that each request needs in all."""
         assumed_gib = np.ceil(self.cores_without_memory * scenario.default_memory_per_core_gib)
         return np.asarray(np.maximum(self.gib, assumed_gib) * GIB)
 
@@ -68,15 +68,15 @@ class Timing(NamedTuple):
     """Columns with an entry for each run."""
 
     request: Column
-    since: Column  # These two are its part inside the window.
+    since: Column  # These two are its part inside the period.
     seconds: Column
-    # A run that began before the window has these two as infinity and 0, so that windows side by side add up.
+    # A run that began before the period has these two as infinity and 0, so that periods side by side add up.
     run_seconds: Column
     wait: Column
 
 
 def requests_of(runs: Runs, scenario: Scenario) -> Requests:
-    """Scenarios that differ only in prices, speeds or assumptions share their requests."""
+    """Find the runs' requests. Scenarios that differ only in prices, speeds or assumptions share them."""
     columns = _request_columns(scenario)
     return runs.remembered(
         (*columns.values(), id(scenario.workloads)), lambda: _find_requests(runs, columns, scenario.workloads)
@@ -84,7 +84,7 @@ def requests_of(runs: Runs, scenario: Scenario) -> Requests:
 
 
 def _request_columns(scenario: Scenario) -> dict[str, str]:
-    """For each field of a request, the SQL that works it out from a run. None gives null."""
+    """Return the SQL that works out each field of a request from a run. No field comes out as null."""
     used_memory = f"peak_memory_bytes * {HEADROOM}::double"
     cores = "cores"
     memory = f"coalesce(requested_memory_bytes, {used_memory}, 0)"

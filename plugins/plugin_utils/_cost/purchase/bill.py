@@ -32,13 +32,13 @@ class Terms(NamedTuple):
         return f"{self.instance} and {self.compute}"
 
     def lasting(self, years: int) -> "Terms":
-        """The same payments, over another length."""
+        """Return the same payments, over another length."""
         return Terms(Term(years, self.instance.payment), Term(years, self.compute.payment))
 
 
 @dataclass(frozen=True)
 class Commitment:
-    """USD an hour, for each family's own plan and for the Compute plan."""
+    """The USD an hour of each family's own plan and of the Compute plan."""
 
     terms: Terms
     instance_plans: Mapping[str, float] = field(default_factory=dict)
@@ -46,7 +46,7 @@ class Commitment:
 
     @property
     def per_hour(self) -> float:
-        """All the plans together."""
+        """The USD an hour of all the plans together."""
         return sum(self.instance_plans.values()) + self.compute_plan
 
     @property
@@ -66,7 +66,7 @@ class Commitment:
         return sum(shares) * HOURS_PER_YEAR
 
     def times(self, factor: float) -> "Commitment":
-        """Each plan that many times as large."""
+        """Return the commitment with each plan that many times as large."""
         instance_plans = {family: amount * factor for family, amount in self.instance_plans.items()}
         return Commitment(self.terms, instance_plans, self.compute_plan * factor)
 
@@ -106,16 +106,16 @@ class HourlyUse:
     hours: int
 
     def changed(self, change: Callable[[Series], Series], hours: int) -> "HourlyUse":
-        """The use with each series changed in one way."""
+        """Return the use with each series changed in one way."""
         tiers = [tier._replace(demand=change(tier.demand)) for tier in self.tiers]
         return HourlyUse(tiers, change(self.fixed_spot), hours)
 
     def times(self, *factors: float) -> "HourlyUse":
-        """The use scaled by each factor in turn, such as for each year of a term."""
+        """Return the use scaled by each factor in turn, such as for each year of a term."""
         return self.changed(lambda series: np.outer(factors, series).ravel(), self.hours * len(factors))
 
     def at_other_rates(self, plan_rates: float, spot_rates: float) -> "HourlyUse":
-        """The use if plans' rates and spot prices were so many times what they are."""
+        """Return the use if plans' rates and spot prices were so many times what they are."""
         tiers = []
         for family, demand, price, *ratios in self.tiers:
             instance_ratio, compute_ratio = (ratio and min(ratio * plan_rates, 1) for ratio in ratios)
@@ -130,7 +130,7 @@ class HourlyUse:
 
     @cached_property
     def _demands(self) -> tuple[Series, Series]:
-        """For each tier and hour, its own demand, and that of its family up to and with it."""
+        """The demand of each tier in each hour, and that of its family up to and with it."""
         demand = np.array([tier.demand for tier in self.tiers]).reshape(len(self.tiers), len(self.fixed_spot))
         stacked = demand.copy()
         latest_row: dict[str, int] = {}
@@ -141,18 +141,18 @@ class HourlyUse:
         return demand, stacked
 
     def cost(self, commitment: Commitment | None = None) -> float:
-        """USD over all the hours."""
+        """Return the USD over all the hours."""
         unpaid, committed = self._demands[0], 0.0
         if commitment and commitment.per_hour:
             unpaid, committed = self.settle(commitment).unpaid, commitment.per_hour
         return committed * self.hours + float(self.prices @ unpaid.sum(axis=1) + self.fixed_spot.sum())
 
     def covered_by_own_plan(self, tier: Tier, commitment: Commitment) -> float:
-        """The hourly use of a tier's family, at on-demand prices, that the family's own plan pays for."""
+        """Return the hourly use of a tier's family, at on-demand prices, that the family's own plan pays for."""
         return commitment.instance_plans.get(tier.family, 0) / (tier.instance_ratio or np.inf)
 
     def beyond_own_plans(self, commitment: Commitment) -> Series:
-        """For each tier and hour, the demand that its family's own plan does not cover."""
+        """Return the demand of each tier in each hour that its family's own plan does not cover."""
         demand, stacked = self._demands
         uncovered = demand.copy()
         for row, tier in enumerate(self.tiers):
@@ -179,7 +179,10 @@ class HourlyUse:
         return Settlement(unpaid, instance_savings, float(compute_dollar_saves.sum()))
 
     def _own_dollar_saves(self, is_beyond_own_plan: Column, compute_dollar_saves: Series) -> dict[str, float]:
-        """One more dollar of a family's plan covers its best open tier, which was unpaid or held the Compute plan."""
+        """Return what one more dollar of each family's plan saves.
+
+        It covers the family's best open tier, which was unpaid or held the Compute plan.
+        """
         saves: dict[str, Column] = {}
         for tier, is_open in zip(self.tiers, is_beyond_own_plan, strict=True):
             if not tier.instance_ratio:
@@ -192,12 +195,12 @@ class HourlyUse:
 
 
 def in_order(tiers: Sequence[Tier]) -> list[Tier]:
-    """The largest saving for a dollar of the Compute plan first, and last the tiers that have no Compute rate."""
+    """Sort tiers by what a dollar of the Compute plan saves, the most first. Those with no Compute rate are last."""
     return sorted(tiers, key=lambda tier: (-tier.price / (tier.compute_ratio or np.inf), tier.family, -tier.price))
 
 
 def use_of(hourly: Hourly, terms: Terms) -> HourlyUse:
-    """The use over the whole period, with the plans' rates on these terms."""
+    """Return the use over the whole period, with the plans' rates on these terms."""
     instance = _ratios(hourly, lambda instance_type: instance_type.instance_plan.get(str(terms.instance)))
     compute = _ratios(hourly, lambda instance_type: instance_type.compute_plan.get(str(terms.compute)))
     demands = [*((family, demand, 1.0) for family, demand in hourly.on_demand.items()), *hourly.movable_spot]
@@ -208,7 +211,7 @@ def use_of(hourly: Hourly, terms: Terms) -> HourlyUse:
 
 
 def _ratios(hourly: Hourly, plan_rate: Callable[[InstanceType], float | None]) -> dict[str, float]:
-    """Discounts barely differ between a family's sizes, so each family has one, weighted by use."""
+    """Return each family's plan rate over its list price, weighted by use. Its sizes' discounts barely differ."""
     at_plan: dict[str, float] = defaultdict(float)
     at_list: dict[str, float] = defaultdict(float)
     for instance_type, value in hourly.value_by_type:

@@ -37,11 +37,11 @@ class OtherCosts:
     fixed_usd_per_month: float | None
 
     def ebs(self, instance_hours: float) -> float:
-        """USD for the volumes of instances that run so long."""
+        """Return the USD for the volumes of instances that run so long."""
         return (self.ebs_gib or 0) * self.ebs_usd_per_gib_month * instance_hours / HOURS_PER_MONTH
 
     def per_year(self, instance_hours_per_year: float) -> dict[str, float]:
-        """USD a year for `storage`, which includes EBS, `egress` and `fixed`."""
+        """Return the USD a year for `storage`, which includes EBS, `egress` and `fixed`."""
         shared_storage = 12 * (self.storage_tb or 0) * _GB_PER_TB * self.storage_usd_per_gb_month
         return {
             "storage": shared_storage + self.ebs(instance_hours_per_year),
@@ -50,7 +50,7 @@ class OtherCosts:
         }
 
     def not_given(self) -> list[str]:
-        """Each cost that is left out, with the option that adds it."""
+        """List each cost that is left out, with the option that adds it."""
         names = {
             "shared storage (storage_tb)": self.storage_tb,
             "data sent out of AWS (egress_tb_per_month)": self.egress_tb_per_month,
@@ -88,7 +88,7 @@ class Change:
 
 
 class Assumption(NamedTuple):
-    """Its text names the option that settles it."""
+    """Something that is not known, with its two extremes. Its text names the option that settles it."""
 
     name: str
     text: str
@@ -97,7 +97,7 @@ class Assumption(NamedTuple):
 
 
 def assumptions_of(likely: PerJobOutcome, given_options: set[str]) -> Iterator[Assumption]:
-    """Those that the options and the log leave open."""
+    """Yield the assumptions that the options and the log leave open."""
     requests, scenario = likely.requests, likely.scenario
     yield from _speed(likely)
     if "starts" not in given_options and requests.timing.wait.any():
@@ -156,7 +156,7 @@ def _speed(likely: PerJobOutcome) -> Iterator[Assumption]:
 
 
 class Cases:
-    """Prices the use inside the window, over the years of a term, in the likely case or in a changed one."""
+    """The use inside the window and its price over the years of a term, in the likely case or in a changed one."""
 
     def __init__(self, baseline: Outcome, window: Window, years: int, growth: float, others: OtherCosts) -> None:
         # Packing again would be slow, so a packed cluster's other cases are per-job ones, scaled by this.
@@ -170,7 +170,7 @@ class Cases:
         self._uses: dict[str, HourlyUse] = {}
 
     def hourly(self, change: Change) -> tuple[Hourly, float]:
-        """The hourly costs, and a factor for them."""
+        """Return the hourly costs, and a factor for them."""
         key = str(dict(change.scenario))
         if key not in self._hourlies:
             outcome = PerJobOutcome(self._baseline.runs, replace(self._baseline.scenario, **change.scenario))
@@ -178,16 +178,16 @@ class Cases:
         return self._hourlies[key]
 
     def _factors(self, change: Change) -> list[float]:
-        """The use in each year, over that of the log."""
+        """Return the use in each year, over that of the log."""
         growth = self._growth + change.growth
         return [self.hourly(change)[1] * (1 + growth) ** year for year in range(self.years if growth else 1)]
 
     def logged_use(self, change: Change, terms: Terms) -> HourlyUse:
-        """The use in each hour of the window."""
+        """Return the use in each hour of the window."""
         return use_in(self._hours, self.hourly(change)[0], terms)
 
     def use(self, change: Change, terms: Terms) -> HourlyUse:
-        """The use in each hour of the window, for each year."""
+        """Return the use in each hour of the window, for each year."""
         key = str((change, terms))
         if key not in self._uses:
             use = self.logged_use(change, terms).at_other_rates(change.plan_rates, change.spot_rates)
@@ -195,7 +195,7 @@ class Cases:
         return self._uses[key]
 
     def parts(self, change: Change, commitment: Commitment) -> dict[str, float]:
-        """USD a year for compute, storage, egress and fixed costs."""
+        """Return the USD a year for compute, storage, egress and fixed costs."""
         use = self.use(change, commitment.terms)
         hourly, _ = self.hourly(change)
         instances = mean_instances(self._hours, hourly) * np.mean(self._factors(change))
@@ -203,7 +203,7 @@ class Cases:
         return {"compute": use.cost(commitment) / use.hours * HOURS_PER_YEAR, **others}
 
     def per_year(self, change: Change, commitment: Commitment) -> float:
-        """The whole bill."""
+        """Return the whole bill for a year."""
         return sum(self.parts(change, commitment).values())
 
 

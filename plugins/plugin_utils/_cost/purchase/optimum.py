@@ -51,7 +51,7 @@ class _Space:
         return Commitment(self._terms, instance_plans, compute_plan)
 
     def bill(self, use: HourlyUse, point: Series) -> _Plane:
-        """USD an hour."""
+        """Return the bill in USD an hour at a point, and its slopes."""
         unpaid, instance_savings, compute_saving = use.settle(self.commitment(point))
         left_to_pay = use.prices @ unpaid.sum(axis=1) + use.fixed_spot.sum()
         savings = np.array([*(instance_savings.get(family, 0) for family in self._families), compute_saving])
@@ -59,7 +59,7 @@ class _Space:
 
 
 def _best_alone(use: HourlyUse) -> dict[str, float]:
-    """A family's own plan is never worth more than it would be with no Compute plan and no spot beside it."""
+    """Return the best size of each family's plan with no Compute plan and no spot. It is never worth more."""
     demands: dict[str, Series] = {}
     ratios = {}
     for tier in use.tiers:
@@ -76,7 +76,7 @@ def _best_alone(use: HourlyUse) -> dict[str, float]:
 
 
 def cheapest_commitment(use: HourlyUse, terms: Terms, compute_only: bool = False, gap: float = EXACT) -> Commitment:
-    """The commitment with which the use costs least, to within `gap` of its cost."""
+    """Find the commitment with which the use costs least, to within `gap` of its cost."""
     if not use.tiers or not use.hours:
         return Commitment(terms)
     space = _Space([use], terms, compute_only)
@@ -87,7 +87,7 @@ def cheapest_commitment(use: HourlyUse, terms: Terms, compute_only: bool = False
 def safest_commitment(
     uses: Sequence[HourlyUse], best_costs: Sequence[float], terms: Terms, compute_only: bool, gap: float
 ) -> Commitment:
-    """The commitment that saves money on all the uses, and is least far above the best cost in its worst case.
+    """Find the commitment that saves money on all the uses, and is least above the best cost in its worst case.
 
     The first uses are the cases, each with its best cost for an hour.
     """
@@ -109,7 +109,7 @@ def safest_commitment(
 
 
 def _minimum(function: Callable[[Series], _Plane], limits: Series, scale: float, gap: float) -> Series:
-    """The lowest point of a convex function, between 0 and the limits. The solver works in units of `scale`."""
+    """Find the lowest point of a convex function between 0 and the limits. The solver's unit is `scale`."""
     count = len(limits)
     if not scale:
         return np.zeros(count)
@@ -137,7 +137,7 @@ def _minimum(function: Callable[[Series], _Plane], limits: Series, scale: float,
 
 
 def sample_of(use: HourlyUse) -> HourlyUse:
-    """Evenly spaced hours, by a step that falls on every hour of the day and every day of the week."""
+    """Pick evenly spaced hours, by a step that falls on every hour of the day and every day of the week."""
     step = math.ceil(use.hours / _SAMPLED_HOURS)
     while math.gcd(step, 7 * 24) > 1:
         step += 1
@@ -145,7 +145,7 @@ def sample_of(use: HourlyUse) -> HourlyUse:
 
 
 class CommitmentChooser:
-    """It weighs the given terms, and the same for one year, which is taken to be bought again each year."""
+    """The search for what to buy on the given terms, or on the same for one year, which is bought again each year."""
 
     def __init__(self, cases: Cases, low: Change, high: Change, terms: Terms) -> None:
         self._cases = cases
@@ -165,7 +165,7 @@ class CommitmentChooser:
                     self.cheapest_if_likely.append(cheapest)
 
     def safest(self, compute_only: bool = False) -> Commitment:
-        """The commitment to recommend. It may be none."""
+        """Return the commitment to recommend. It may be none."""
         candidates = []
         for terms, samples in self._samples.items():
             candidates.append(safest_commitment(samples, self._best_costs, terms, compute_only, _GAP))
@@ -185,7 +185,7 @@ class CommitmentChooser:
 
 
 def _rounded_down(commitment: Commitment, factor: float) -> Commitment:
-    """To three figures, and to the tenth of a cent in which AWS sells plans."""
+    """Scale each plan, and round it down to three figures and to the tenth of a cent in which AWS sells plans."""
 
     def rounded(amount: float) -> float:
         decimals = 2 - math.floor(math.log10(max(amount * factor, 0.1)))

@@ -14,7 +14,7 @@ LEAST_DAYS = 90
 
 
 class Range(NamedTuple):
-    """USD a year for the whole bill."""
+    """The USD a year for the whole bill, in each case."""
 
     low: float
     likely: float
@@ -40,7 +40,7 @@ class PricedAssumption(NamedTuple):
 
 @dataclass(frozen=True)
 class Recommendation:
-    """Yearly figures are means over `horizon_years`, with any growth."""
+    """What to buy, and why. Yearly figures are means over `horizon_years`, with any growth."""
 
     purchase: Purchase
     without_plan: Purchase
@@ -56,7 +56,7 @@ class Recommendation:
 def recommend(
     cases: Cases, assumptions: Sequence[Assumption], terms: Terms, window: Window, named: Commitment | None
 ) -> Recommendation:
-    """`named` is a commitment of the user's, which is priced beside the others."""
+    """Choose what to buy, and price it. `named` is a commitment of the user's, which is priced beside it."""
     likely = Change()
     low = sum((assumption.low for assumption in assumptions), likely)
     high = sum((assumption.high for assumption in assumptions), likely)
@@ -102,7 +102,7 @@ def _priced(assumption: Assumption, cases: Cases, purchase: Purchase) -> PricedA
 
 
 def _widened(per_year: Range, assumptions: Sequence[PricedAssumption]) -> Range:
-    """Assumptions can work against each other, so one alone may reach further than all together."""
+    """Widen the range to hold each assumption's own. They can work against each other when all are changed."""
     low = min([per_year.low, *(assumption.low_per_year for assumption in assumptions)])
     high = max([per_year.high, *(assumption.high_per_year for assumption in assumptions)])
     return Range(low, per_year.likely, high)

@@ -18,7 +18,7 @@ _MOST_HOURS_SHOWN = 62 * 24  # A longer period is drawn by the day.
 
 
 def demand(analysis: Analysis, covered_per_hour: float) -> Chart:
-    """The cost of each hour by family, and how much of it the commitment covers."""
+    """Chart the cost of each hour by family, and how much of it the commitment covers."""
     hourly = analysis.baseline.hourly
     step = 1 if hourly.period_hours <= _MOST_HOURS_SHOWN else 24
     start = hourly.first_hour * 3600
@@ -63,7 +63,7 @@ def demand(analysis: Analysis, covered_per_hour: float) -> Chart:
 
 
 def histograms(analysis: Analysis) -> list[Chart]:
-    """Heat maps of the runs, their time and their waits. Runs that all share one cell need none."""
+    """Draw heat maps of the runs, their time and their waits. Runs that all share one cell need none."""
     histogram = analysis.histogram
     if np.count_nonzero(histogram.runs) < 2:
         return []

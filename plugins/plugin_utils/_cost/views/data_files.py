@@ -31,7 +31,7 @@ _LEFT_OUT = ("cluster", "name", "user", "project", "queue", "qos", "node_list")
 
 
 def write_runs(outcome: Outcome, output: OutputFolder, job_csv: bool, hourly_files: bool) -> list[str]:
-    """Write jobs.parquet, and the other files if they are asked for. Returns any notices."""
+    """Write jobs.parquet, and the other files if they are asked for. Return any notices."""
     db, placements = outcome.runs.db, outcome.placements
     if has_pseudonyms(db):
         placements = _anonymous_runs(db, placements)
@@ -61,7 +61,7 @@ def _duration(seconds: str) -> str:
 
 
 def _text(column: str) -> str:
-    """A spreadsheet must not run it as a formula."""
+    """Return the SQL for a column's text, marked so that no spreadsheet runs it as a formula."""
     return rf"regexp_replace({column}, '^([=+@\t\r-])', '''\1')"
 
 
@@ -158,7 +158,7 @@ def write_summaries(analysis: Analysis, output: OutputFolder) -> None:
 
 
 def _csv(rows: Iterable[Sequence[object]], line_end: str = "\r\n") -> str:
-    """No cell holds users' text, so none needs quotes."""
+    """Join rows as CSV. No cell holds users' text, so none needs quotes."""
     return "".join(",".join(map(str, row)) + line_end for row in rows)
 
 

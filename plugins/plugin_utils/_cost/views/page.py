@@ -27,7 +27,7 @@ _WAITS = {"p50": "half of the runs", "p90": "9 in 10 runs", "p99": "99 in 100 ru
 
 
 def render(analysis: Analysis) -> str:
-    """The whole page."""
+    """Render the whole page."""
     blocks = [*_answer(analysis)]
     if analysis.recommendation:
         blocks += _purchase_section(analysis, analysis.recommendation)
@@ -76,7 +76,7 @@ def _levers(analysis: Analysis) -> Iterator[Block]:
                 _change(lever.total, analysis.baseline.total),
             ]
         )
-    yield Table(["Lever", "Assumption", "A year", "Change"], rows, text_columns=2, main_columns=(2, 3))
+    yield Table(["Way to spend less", "Assumption", "A year", "Change"], rows, text_columns=2, main_columns=(2, 3))
 
 
 def _regions(analysis: Analysis) -> Iterator[Block]:
@@ -119,7 +119,7 @@ def _instance_table(rented: list[Rented]) -> Table:
 
 
 def _purchase_section(analysis: Analysis, recommendation: Recommendation) -> Iterator[Block]:
-    """The plans, the other ways to buy, the parts of the bill, and the assumptions by their weight."""
+    """Show the plans, the other ways to buy, the parts of the bill, and the assumptions by their weight."""
     commitment = recommendation.purchase.commitment
     yield Heading("What to buy")
     yield Paragraph(_SAVINGS_PLANS, "note")
@@ -164,7 +164,7 @@ def _purchases(analysis: Analysis, recommendation: Recommendation) -> Table:
 
 
 def _usage_section(analysis: Analysis) -> Iterator[Block]:
-    """Who used what, how long they waited, and what they wasted."""
+    """Show who used what, how long they waited, and what they wasted."""
     usage, by = analysis.totals.usage, analysis.breakdowns.by
     yield Heading("Usage")
     yield Paragraph("These figures are for the whole period, and costs are with no commitment.", "note")

@@ -43,7 +43,7 @@ class PlanSheets:
         self._compute_row = self._instance_row + 2
 
     def add_cost_summary(self) -> None:
-        """The inputs, the totals that follow from them, and notes."""
+        """Add the inputs, the totals that follow from them, and notes."""
         book = self._book
         sheet = book.add_sheet("CostSummary")
         sheet.set_column(0, 0, 48)
@@ -109,7 +109,7 @@ class PlanSheets:
         ]
 
     def add_rates(self) -> None:
-        """Each family's discounts, and the use that its own plan covers."""
+        """Add each family's discounts, and the use that its own plan covers."""
         rows = []
         for index, family in enumerate(self._families):
             row = index + 2
@@ -134,7 +134,7 @@ class PlanSheets:
         self._book.add_table("InstanceFamilyRates", header, rows, ["", SHARE, RATE, SHARE, SHARE])
 
     def hourly_columns(self) -> list[SheetColumn]:
-        """The columns of Hourly."""
+        """Return the columns of Hourly."""
         hourly, tiers = self._hourly, self._use.tiers
         demands = [SheetColumn(f"{_name(tier)} at OD Rates", USD, tier.demand.round(6).tolist()) for tier in tiers]
         compute_needs, unpaid = self._compute_plan_columns()
@@ -155,7 +155,7 @@ class PlanSheets:
         ]
 
     def _compute_plan_columns(self) -> tuple[list[SheetColumn], list[str]]:
-        """The Compute plan that would cover each tier and those before it, and a formula of what each leaves."""
+        """Make columns of the Compute plan that each tier and those before it need, and formulas of what is left."""
         tiers = self._use.tiers
         commitment = f"CostSummary!$B${self._compute_row}"
         columns: list[SheetColumn] = []
@@ -178,7 +178,7 @@ class PlanSheets:
         return columns, unpaid
 
     def _beyond_own_plan(self, index: int) -> str:
-        """A family's own plan covers its tiers from left to right."""
+        """Make the formula for what a family's own plan leaves of a tier. It covers them from left to right."""
         tiers = self._use.tiers
         family = tiers[index].family
         cover = f"InstanceFamilyRates!$C${self._family_rows[family]}"
@@ -194,7 +194,7 @@ class PlanSheets:
 
 
 def _excess(cells: str, limit: str) -> str:
-    """By how much each cell is over the limit. MAX would give one figure for the whole column."""
+    """Make the formula for how far each cell is over the limit. MAX would give one figure for the whole column."""
     return f"IF({cells}>{limit},{cells}-{limit},0)"
 
 

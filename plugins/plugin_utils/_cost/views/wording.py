@@ -28,7 +28,7 @@ _PURCHASES = {
 
 
 def period(analysis: Analysis) -> str:
-    """From when to when the figures hold."""
+    """Say from when to when the figures hold."""
     hourly = analysis.baseline.hourly
     if not hourly.period_hours:
         return "No priced use"
@@ -36,30 +36,30 @@ def period(analysis: Analysis) -> str:
 
 
 def estimated(analysis: Analysis, text: str) -> str:
-    """The text, marked if it rests on estimated rates."""
+    """Return the text, marked if it rests on estimated rates."""
     return f"{text} (estimated)" if analysis.prices.estimated else text
 
 
 def rate(usd_per_hour: float) -> str:
-    """An hourly price, to a tenth of a cent if it is under a dollar."""
+    """Format an hourly price, to a tenth of a cent if it is under a dollar."""
     decimals = 3 if 0 < usd_per_hour < 1 else 2
     return f"${usd_per_hour:,.{decimals}f}"
 
 
 def change(total: float | None, baseline: float) -> str:
-    """How far a total is from a baseline, as a percentage with its sign."""
+    """Say how far a total is from a baseline, as a percentage with its sign."""
     if total is None or not baseline:
         return ""
     return f"{round(total / baseline - 1, 3) + 0:+.1%}"
 
 
 def bought(spot: bool) -> str:
-    """How an instance is bought."""
+    """Say how an instance is bought."""
     return "spot" if spot else "on demand"
 
 
 def in_words(terms: Terms) -> str:
-    """Such as "3 years, all upfront"."""
+    """Put terms in words, such as "3 years, all upfront"."""
     instance, compute = (f"{counted(term.years, 'year')}, {term.payment.lower()}" for term in terms)
     if instance == compute:
         return compute
@@ -67,7 +67,7 @@ def in_words(terms: Terms) -> str:
 
 
 def purchase_title(purchase: Purchase) -> str:
-    """The name of a way to buy, with its length."""
+    """Return the name of a way to buy, with its length."""
     title = _PURCHASES[purchase.key]
     if purchase.commitment.per_hour:
         return f"{title}, {counted(purchase.commitment.years, 'year')}"
@@ -75,14 +75,14 @@ def purchase_title(purchase: Purchase) -> str:
 
 
 def purchases(recommendation: Recommendation) -> list[Purchase]:
-    """The recommended way to buy, and the others."""
+    """List the recommended way to buy, and the others."""
     if recommendation.purchase.commitment.per_hour:
         return [recommendation.purchase, recommendation.without_plan, *recommendation.alternatives]
     return [recommendation.purchase, *recommendation.alternatives]
 
 
 def plans_of(commitment: Commitment) -> list[tuple[str, float]]:
-    """Each plan to buy, by AWS's name for it, and its USD an hour."""
+    """List each plan to buy, by AWS's name for it, and its USD an hour."""
     plans = []
     for family, amount in sorted(commitment.instance_plans.items(), key=lambda plan: -plan[1]):
         plans.append((f"EC2 Instance Savings Plan for {family}", amount))
@@ -92,7 +92,7 @@ def plans_of(commitment: Commitment) -> list[tuple[str, float]]:
 
 
 def what_to_buy(analysis: Analysis, recommendation: Recommendation) -> str:
-    """The commitment, or why there is none."""
+    """Name the commitment, or say why there is none."""
     commitment = recommendation.purchase.commitment
     if analysis.window.days < LEAST_DAYS:
         days = duration(analysis.window.days * 86400)
@@ -105,7 +105,7 @@ def what_to_buy(analysis: Analysis, recommendation: Recommendation) -> str:
 
 
 def answer(analysis: Analysis) -> str:
-    """The yearly range, and what to buy."""
+    """State the yearly range, and what to buy."""
     recommendation = analysis.recommendation
     if recommendation is None:
         return "No job could be priced, so there is no cost to give."
@@ -116,7 +116,7 @@ def answer(analysis: Analysis) -> str:
 
 
 def comparisons(analysis: Analysis) -> Iterator[str]:
-    """What the answer can be held against."""
+    """Say what the answer can be held against."""
     recommendation = analysis.recommendation
     if recommendation is None:
         return
@@ -146,7 +146,7 @@ def comparisons(analysis: Analysis) -> Iterator[str]:
 
 
 def left_out(analysis: Analysis) -> str:
-    """The costs and the jobs that no figure includes."""
+    """Name the costs and the jobs that no figure includes."""
     overall = analysis.breakdowns.overall
     items = [*analysis.settings.pricing.other_costs.not_given(), "tax"]
     if overall["unpriced_core_seconds"]:
@@ -158,7 +158,7 @@ def left_out(analysis: Analysis) -> str:
 
 
 def basis(analysis: Analysis) -> str:
-    """The history that the answer rests on."""
+    """Describe the history that the answer rests on."""
     usage = analysis.totals.usage
     used = f"{counted(usage['jobs'], 'job')} used {number(usage['core_seconds'] / 3600)} core-hours"
     if analysis.baseline.total:
@@ -170,14 +170,14 @@ def basis(analysis: Analysis) -> str:
 
 
 def all_levers(analysis: Analysis) -> list[Lever]:
-    """The baseline, and the levers that need no commitment."""
+    """List the baseline, and the ways to spend less that need no commitment."""
     scenario = analysis.baseline.scenario
     spot = f"Jobs under {scenario.spot_below_minutes:g} minutes on spot where it is cheaper, the rest on demand."
     return [Lever("baseline", "Baseline", analysis.baseline.total, spot), *analysis.levers]
 
 
 def assumptions(analysis: Analysis) -> Iterator[str]:
-    """What the figures rest on, a sentence or two each."""
+    """Say what the figures rest on, a sentence or two each."""
     scenario = analysis.baseline.scenario
     prices = scenario.prices
     yield f"{prices.description}. Source: {prices.source}. Linux, with shared tenancy."
@@ -208,8 +208,8 @@ def _model_assumptions(analysis: Analysis) -> Iterator[str]:
     if scenario.model == "packed":
         yield (
             f"Packed model: jobs share instances, which are billed for {scenario.boot_seconds:g} s of boot and "
-            f"{scenario.idle_seconds:g} s idle. A multi-node job takes whole instances. Levers, regions and the low "
-            "and high cases scale the packed cost by what they change for each job on its own."
+            f"{scenario.idle_seconds:g} s idle. A multi-node job takes whole instances. Ways to spend less, regions "
+            "and the low and high cases scale the packed cost by what they change for each job on its own."
         )
     else:
         yield "Per-job model: each job has instances to itself, with no boot or idle time."

@@ -42,7 +42,7 @@ def _add_levers(analysis: Analysis, book: Workbook) -> None:
         rows.append([lever.title, lever.total, lever.assumption, lever.with_commitment])
     if analysis.settings.fleet:
         rows.append(["A like-for-like fleet", analysis.like_for_like, "An instance for each node, always on.", None])
-    book.add_table("Levers", ["Lever", "Cost", "Assumption", "With a commitment"], rows, ["", USD, "", USD])
+    book.add_table("Levers", ["Way to spend less", "Cost", "Assumption", "With a commitment"], rows, ["", USD, "", USD])
 
 
 def _add_histograms(analysis: Analysis, book: Workbook) -> None:
@@ -122,7 +122,7 @@ def _add_hourly_charts(analysis: Analysis, book: Workbook) -> None:
 
 
 def _add_summary(analysis: Analysis, book: Workbook) -> None:
-    """The yearly range, what to buy, and what is not known."""
+    """Add the sheet with the yearly range, what to buy, and what is not known."""
     subtitle = f"{wording.period(analysis)}. {analysis.prices.description}."
     lines: list[SummaryLine] = []
     if analysis.recommendation:

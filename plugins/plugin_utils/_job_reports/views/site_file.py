@@ -119,7 +119,7 @@ def as_yaml(name: str, value: object) -> str:
 
 
 def write(chosen: Mapping[str, Any], suggestions: Sequence[Suggestion], output: OutputFolder) -> bool:
-    """Write the file unless there is one. Returns whether it is new."""
+    """Write the file unless there is one. Return whether it is new."""
     path = output.path / FILE
     if os.path.lexists(path):
         return False

@@ -34,7 +34,7 @@ _CURE = "Give it a header with the columns project and department."
 class SheetRow:
     """A row that is not blank, with each cell trimmed."""
 
-    place: str  # the file and the line, for messages
+    location: str  # the file and the line, for messages
     cells: list[str]
 
     def cell(self, index: int) -> str:
@@ -101,18 +101,18 @@ def _read_worksheet(path: Path, sheet: Any) -> Sheet:
     return rows
 
 
-def _row(place: str, cells: list[str]) -> SheetRow:
+def _row(location: str, cells: list[str]) -> SheetRow:
     trimmed = [" ".join(cell.replace("\ufeff", "").replace("\u200b", "").split()) for cell in cells]
     while trimmed and not trimmed[-1]:
         trimmed.pop()
-    return SheetRow(place, trimmed)
+    return SheetRow(location, trimmed)
 
 
 @dataclass(frozen=True)
 class _Entry:
     project: str
     department: str
-    place: str
+    location: str
 
 
 @dataclass
@@ -190,17 +190,17 @@ def _column_of(header: SheetRow, headings: Sequence[str], forms: Sequence[str]) 
 def _entry(row: SheetRow, project: int, department: int, header: SheetRow) -> _Entry:
     if len(row.cells) > len(header.cells) and department == len(header.cells) - 1:
         raise InsightError(
-            f"{row.place}: it has more cells than the header, so the department is unclear. "
+            f"{row.location}: it has more cells than the header, so the department is unclear. "
             "Put quotes around a name that holds the separator, or give every column a heading."
         )
-    return _Entry(row.cell(project), row.cell(department), row.place)
+    return _Entry(row.cell(project), row.cell(department), row.location)
 
 
 def _entries_without_header(sheet: Sheet) -> list[_Entry]:
     for row in sheet:
         if len(row.cells) > 2:
-            raise InsightError(f"{row.place}: the table has more than two columns, and none is named. {_CURE}")
-    return [_Entry(row.cell(0), row.cell(1), row.place) for row in sheet if row.cell(0)]
+            raise InsightError(f"{row.location}: the table has more than two columns, and none is named. {_CURE}")
+    return [_Entry(row.cell(0), row.cell(1), row.location) for row in sheet if row.cell(0)]
 
 
 def _with_items_checked(entries: list[_Entry], items: dict[str, SheetRow]) -> Iterator[_Entry]:
@@ -213,7 +213,7 @@ def _with_items_checked(entries: list[_Entry], items: dict[str, SheetRow]) -> It
             yield replace(entry, department=names[entry.department.casefold()])
         else:
             raise InsightError(
-                f"{entry.place}: the hierarchy has no item {entry.department} in its first column. Add it there."
+                f"{entry.location}: the hierarchy has no item {entry.department} in its first column. Add it there."
             )
 
 
@@ -236,17 +236,17 @@ def _departments_of(entries: list[_Entry], items: dict[str, SheetRow]) -> Depart
     departments = Departments()
     labels = _labels_of(items)
     spellings: dict[str, str] = {}
-    places: dict[str, str] = {}
+    locations: dict[str, str] = {}
     for entry in entries:
         if not entry.department:
             continue
         department = labels.get(entry.department) or spellings.setdefault(entry.department.casefold(), entry.department)
         earlier = departments.by_project.setdefault(entry.project, department)
-        earlier_place = places.setdefault(entry.project, entry.place)
+        earlier_location = locations.setdefault(entry.project, entry.location)
         if earlier != department:
             raise InsightError(
-                f"{entry.place}: the project {entry.project} is in {department} here, but in {earlier} at "
-                f"{earlier_place}. A project has one department, so remove one of the two."
+                f"{entry.location}: the project {entry.project} is in {department} here, but in {earlier} at "
+                f"{earlier_location}. A project has one department, so remove one of the two."
             )
         if entry.department in items and department not in departments.parents:
             departments.parents[department] = [labels.get(name, name) for name in _parents(entry.department, items)]

@@ -15,7 +15,7 @@ MOST_ENTRIES = 30_000_000  # the nodes of all distinct lists together
 
 @dataclass(frozen=True)
 class NodeName:
-    """Two clusters may each have a node of the same name."""
+    """A node's name with its cluster, since two clusters may each have a node of the same name."""
 
     cluster: str | None
     host: str
@@ -23,7 +23,7 @@ class NodeName:
 
 @dataclass(frozen=True)
 class NodeLists:
-    """Lists and nodes are known by their numbers. List 0 is empty, and stands for any that is unknown."""
+    """The node lists and their nodes, known by their numbers. List 0 is empty, and stands for any that is unknown."""
 
     table: str  # of `list_number`, `cluster` and `node_list`
     names: list[NodeName]
@@ -32,7 +32,7 @@ class NodeLists:
     notices: list[str] = field(default_factory=list)
 
     def joined_to(self, runs: str) -> str:
-        """A query that gives each row of a table of runs its `list_number`."""
+        """Make a query that gives each row of a table of runs its `list_number`."""
         return f"""
             select run.*, coalesce(list.list_number, 0) as list_number
             from {runs} run left join {self.table} list
@@ -40,14 +40,14 @@ class NodeLists:
         """
 
     def entries_of(self, lists: Column) -> tuple[Column, Column]:
-        """For each node of each of these lists, the list's place in `lists` and the node."""
+        """Return the list's index in `lists` and the node, for each node of each of these lists."""
         sizes = self.sizes[lists]
-        places = np.repeat(np.arange(len(lists)), sizes)
+        indexes = np.repeat(np.arange(len(lists)), sizes)
         shifts = (self.sizes.cumsum() - self.sizes)[lists] - (sizes.cumsum() - sizes)
-        return places, self.nodes[np.arange(len(places)) + shifts[places]]
+        return indexes, self.nodes[np.arange(len(indexes)) + shifts[indexes]]
 
     def shares_on(self, nodes: Column) -> Column:
-        """The share of each list's nodes that are among these."""
+        """Return the share of each list's nodes that are among these."""
         is_among = np.zeros(len(self.names), dtype=bool)
         is_among[nodes] = True
         running_count = np.concatenate([[0], is_among[self.nodes].cumsum()])

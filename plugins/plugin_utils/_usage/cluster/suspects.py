@@ -109,7 +109,7 @@ def _groups_of(runs: Runs, lists: NodeLists) -> _Groups:
 
 
 class _Evidence:
-    """`group` and `node` have an entry for each node of each group, in the order of the nodes."""
+    """The groups on each node. `group` and `node` have an entry for each node of each group, in order of the nodes."""
 
     def __init__(self, groups: _Groups, lists: NodeLists) -> None:
         self._groups = groups
@@ -124,7 +124,7 @@ class _Evidence:
         return self.group[first:end]
 
     def candidates(self, is_left: Column, tested: int) -> list[int]:
-        """The nodes whose failures chance does not explain, the least likely first."""
+        """List the nodes whose failures chance does not explain, the least likely first."""
         groups = self._groups
         trials = groups.trials * is_left
         failed = groups.failed_trials * is_left
@@ -150,8 +150,8 @@ class _Evidence:
             groups.peers, groups.runs * is_counted
         )
         failed = int(groups.failed[own].sum())
-        places, nodes = self._lists.entries_of(groups.list_number[own])
-        shared_failures = np.bincount(nodes, groups.failed[own][places])
+        indexes, nodes = self._lists.entries_of(groups.list_number[own])
+        shared_failures = np.bincount(nodes, groups.failed[own][indexes])
         shared_failures[node] = 0
         return Suspect(
             node=self._lists.names[node],
@@ -166,7 +166,7 @@ class _Evidence:
 
 
 def _surprise(trials: Column, failed: Column, expected: Column) -> Column:
-    """The chance of so many failures or more is at most e to the minus this."""
+    """Return s, such that the chance of so many failures or more is at most e to the minus s."""
     tiny = 1e-9
     passed = np.maximum(trials - failed, tiny)
     divergence = failed * np.log(np.maximum(failed, tiny) / np.maximum(expected, tiny))

@@ -32,9 +32,9 @@ class Pool:
     """Some nodes, and what ran on them. Without a known size, they have as much as they held at their peak."""
 
     def __init__(self, runs: Spans, cores: Column, gpus: Column, known_cores: int | None) -> None:
-        self._moments, places = np.unique(np.concatenate([runs.start, runs.end]), return_inverse=True)
-        self._busy_cores = np.bincount(places, np.concatenate([cores, -cores])).cumsum().round(3)
-        self._busy_gpus = np.bincount(places, np.concatenate([gpus, -gpus])).cumsum().round(3)
+        self._moments, indexes = np.unique(np.concatenate([runs.start, runs.end]), return_inverse=True)
+        self._busy_cores = np.bincount(indexes, np.concatenate([cores, -cores])).cumsum().round(3)
+        self._busy_gpus = np.bincount(indexes, np.concatenate([gpus, -gpus])).cumsum().round(3)
         self._gpus = max(peak_held(runs.start, runs.end, gpus), float(gpus.max()))
         peak_cores = peak_held(runs.start, runs.end, cores)
         self.cores = max(peak_cores, float(cores.max()))
@@ -62,7 +62,7 @@ class Pool:
         return seconds
 
     def _integral(self, level: Column, spans: Spans) -> Column:
-        """`level` holds from each moment to the next, and is 0 before the first and after the last."""
+        """Integrate `level` over each span. It holds from each moment to the next, and is 0 outside them all."""
         so_far = np.concatenate([[0], (level[:-1] * np.diff(self._moments)).cumsum()])
         return np.asarray(np.interp(spans.end, self._moments, so_far) - np.interp(spans.start, self._moments, so_far))
 
@@ -191,7 +191,10 @@ def _pools_of_queues(
 
 
 def _split_waits(columns: _Columns, waiting: Column, pool: Pool, first_end: int, seconds: dict[str, Column]) -> None:
-    """An export lacks the runs that ended before its first, so cores that seem idle before then may not have been."""
+    """Add the waiting runs' seconds of each cause to `seconds`.
+
+    An export lacks the runs that ended before its first, so cores that seem idle before then may not have been.
+    """
     spans = Spans(columns.eligible[waiting], columns.start[waiting])
     seconds["full"][waiting] = pool.full_seconds(spans, columns.cores[waiting], columns.gpus[waiting])
     seconds["busy"][waiting] = pool.busy_seconds(spans)

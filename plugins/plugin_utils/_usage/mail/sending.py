@@ -54,14 +54,14 @@ class Record:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Two runs at once would each find that nothing has been sent."""
+        """Lock the record, since two runs at once would each find that nothing has been sent."""
         make_folder(self._folder, self._dest.mode)
         with self._appending(self._folder / ".lock") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             yield
 
     def read(self) -> set[Delivery]:
-        """All deliveries so far."""
+        """Read all deliveries so far."""
         deliveries = set()
         for path in sorted(self._folder.glob("*.jsonl")):
             for number, line in enumerate(path.read_bytes().splitlines(), start=1):
@@ -90,16 +90,17 @@ class Record:
         return path.open("a", encoding="utf-8")
 
 
-def _delivery_of(line: bytes, place: str) -> Delivery:
+def _delivery_of(line: bytes, location: str) -> Delivery:
     try:
         entry = json.loads(line)
         if entry.pop("format_version") != FORMAT_VERSION:
-            raise InsightError(f"{place}: a newer hpc.insight wrote this record of mail. Upgrade the collection.")
+            raise InsightError(f"{location}: a newer hpc.insight wrote this record of mail. Upgrade the collection.")
         delivery = Delivery(**entry)
         hash(delivery)
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         raise InsightError(
-            f"{place}: the record of mail is damaged, so it is not known what has been sent. Mend or remove that line."
+            f"{location}: the record of mail is damaged, so it is not known what has been sent. "
+            "Fix or remove that line."
         ) from None
     return delivery
 
@@ -223,7 +224,7 @@ def _send(connection: smtplib.SMTP, sender: str, addresses: list[str], path: Pat
 
 
 def _cause_of(error: Exception) -> str:
-    """A server's own words about a login are left out, since they may repeat the password."""
+    """Word an error. A server's own words about a login are left out, since they may repeat the password."""
     if isinstance(error, smtplib.SMTPAuthenticationError):
         return f"the server refused the login, with the code {error.smtp_code}"
     if isinstance(error, smtplib.SMTPSenderRefused):

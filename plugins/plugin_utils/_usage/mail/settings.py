@@ -51,7 +51,7 @@ class Mail:
     server: Server | None = None  # None unless mail is to be sent
 
     def recipients_of(self, statement: Statement) -> list[str]:
-        """Those listed for it, or else the user's own name at the domain."""
+        """Return the addresses listed for a statement, or else the user's own name at the domain."""
         listed = self.addresses.get(statement.level, {})
         if statement.name in listed:
             return listed[statement.name]
@@ -61,7 +61,7 @@ class Mail:
         return []
 
     def is_due(self, statement: Statement) -> bool:
-        """Whether the statement is of a level that is mailed, and reaches any threshold if there are some."""
+        """Say whether the statement is of a level that is mailed, and reaches any threshold if there are some."""
         if statement.level not in self.levels:
             return False
         for name, least in self.thresholds.items():
@@ -126,7 +126,7 @@ def _server(given: Mapping[str, Any], password: str) -> Server:
 
 
 def check_period_can_be_mailed(selection: Selection, period: Period) -> None:
-    """A statement goes out once for its period, so that must not move with the logs, and must be over."""
+    """Refuse a period that moves with the logs or is not over, since a statement goes out only once for it."""
     if selection.start is None or selection.end is None:
         raise InsightError("Mail is sent only for a fixed period. Give month, or both start and end.")
     if (period.end or 0) > time.time():

@@ -24,7 +24,7 @@ Sample = tuple[Mapping[str, str | None], float | None]
 
 
 def render(analysis: Analysis) -> str:
-    """The whole file. What is not known has no sample."""
+    """Render the whole file. What is not known has no sample."""
     lines = []
     for name, meaning, samples in _families(analysis):
         known = [sample_line(_PREFIX + name, labels, value) for labels, value in samples if value is not None]

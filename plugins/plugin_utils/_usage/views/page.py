@@ -30,7 +30,7 @@ _TITLES = {"queue": "Queue", "qos": "QOS", "size": "Cores", "month": "Month"}
 
 
 def render(analysis: Analysis) -> str:
-    """The whole page."""
+    """Render the whole page."""
     overall = analysis.overall
     left_out = " ".join(wording.left_out(overall, analysis.filters))
     blocks: list[Block] = [Answer(wording.answer(analysis), _tiles(analysis), left_out), *map(Notice, analysis.notices)]
@@ -56,7 +56,7 @@ def _tiles(analysis: Analysis) -> list[tuple[str, str]]:
 
 
 def _short_dollars(usd: float) -> str:
-    """A tile on a phone has no room for the cents of a large sum."""
+    """Format a sum for a tile. On a phone, that has no room for the cents of a large one."""
     if usd < 10_000:
         return dollars(usd)
     return f"${number(usd)}"
@@ -80,7 +80,7 @@ def _charges(analysis: Analysis) -> Iterator[Block]:
 
 
 def _names(analysis: Analysis, level: str, row: Row) -> list[Cell]:
-    """The row's own name, and what it is a part of."""
+    """Return the row's own name, and what it is a part of."""
     name = row[level] or tables.NOT_GIVEN
     if level == "project":
         return [name, Link(row["department"], "department")]
@@ -88,7 +88,7 @@ def _names(analysis: Analysis, level: str, row: Row) -> list[Cell]:
 
 
 def _main(keys: Sequence[str], name_columns: int = 1) -> list[int]:
-    """A phone shows the money, or else the first hours."""
+    """Pick the column that a phone shows: the money, or else the first hours."""
     for key in ("usd", "wasted_usd", "core_seconds", "idle_core_seconds"):
         if key in keys:
             return [name_columns + keys.index(key)]
@@ -151,7 +151,7 @@ def _waste(analysis: Analysis) -> Iterator[Block]:
 
 
 def _waits_section(analysis: Analysis) -> Iterator[Block]:
-    """How long runs waited and why, by queue, QOS, size and month."""
+    """Show how long runs waited and why, by queue, QOS, size and month."""
     waits = analysis.waits
     yield Heading("Why people wait")
     yield Paragraph(wording.waits(analysis))
@@ -230,7 +230,7 @@ def _waits_chart(rows: list[Row]) -> Chart:
 
 
 def _nodes_section(analysis: Analysis) -> Iterator[Block]:
-    """The nodes on which too many runs fail."""
+    """Show the nodes on which too many runs fail."""
     suspects = analysis.suspects
     yield Heading("Nodes that kill jobs")
     if not suspects.tested:

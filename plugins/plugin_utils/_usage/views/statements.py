@@ -243,7 +243,7 @@ def write(analysis: Analysis, mail: Mail, output: OutputFolder) -> list[Letter]:
 
 
 def file_stem(name: str) -> str:
-    """The name itself if it is plain. Any other gets a digest, so that no two meet even where case is ignored."""
+    """Return a plain name as it is. Any other gets a digest, so that no two meet even where case is ignored."""
     if _PLAIN_NAME.fullmatch(name):
         return name
     readable = re.sub(r"[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "name"

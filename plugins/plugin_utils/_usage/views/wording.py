@@ -23,19 +23,19 @@ GPU_CAVEAT = "Slurm records each task's highest GPU use and not its mean, so wit
 
 
 def hours(seconds: float | None) -> str:
-    """Seconds as a count of hours."""
+    """Format seconds as a count of hours."""
     return hours_text(seconds and seconds / 3600)
 
 
 def listed(items: list[str]) -> str:
-    """Such as "a, b and c"."""
+    """Join items as in "a, b and c"."""
     if len(items) < 2:
         return "".join(items)
     return f"{', '.join(items[:-1])} and {items[-1]}"
 
 
 def use_and_charge(row: Row) -> str:
-    """Such as "12 jobs held 340 core-hours, which are charged $6.80"."""
+    """Say what jobs held, as in "12 jobs held 340 core-hours, for a charge of $6.80"."""
     held = f"{hours(row['core_seconds'])} core-hours"
     if row["gpu_seconds"]:
         held += f" and {hours(row['gpu_seconds'])} GPU-hours"
@@ -48,7 +48,7 @@ def use_and_charge(row: Row) -> str:
 
 
 def answer(analysis: Analysis) -> str:
-    """The report in a few sentences."""
+    """Sum up the report in a few sentences."""
     sentences = [f"{use_and_charge(analysis.overall)}."]
     idle = []
     for resource in ("core", "gpu"):
@@ -69,7 +69,7 @@ def answer(analysis: Analysis) -> str:
 
 
 def waits(analysis: Analysis) -> str:
-    """How long runs waited, and why."""
+    """Say how long runs waited, and why."""
     overall = analysis.waits.overall
     if not overall["runs"]:
         return "The log gives no time of submission for the runs that started in the period, so it shows no waits."
@@ -87,7 +87,7 @@ def waits(analysis: Analysis) -> str:
 
 
 def rates(charged: Rates | None) -> str:
-    """What an hour of each resource is charged."""
+    """Say what an hour of each resource is charged."""
     if charged is None:
         return "Nothing is charged, since no rates were given."
     parts = []
@@ -104,7 +104,7 @@ def _rate(usd: float) -> str:
 
 
 def left_out(row: Row, filters: list[str]) -> Iterator[str]:
-    """What the figures of a row do not hold."""
+    """Say what the figures of a row do not hold."""
     if row["lost_core_seconds"]:
         yield f"The {hours(row['lost_core_seconds'])} core-hours that were lost to node failures are not charged."
     yield "Only finished jobs count, and only with the part of their time that lies in the period."
@@ -113,5 +113,5 @@ def left_out(row: Row, filters: list[str]) -> Iterator[str]:
 
 
 def subtitle(analysis: Analysis) -> str:
-    """The period and its time zone."""
+    """Name the period and its time zone."""
     return f"{analysis.period.label} ({analysis.site.timezone})"
