@@ -66,9 +66,8 @@ class Levers:
     def graviton(self) -> Lever:
         """Price the same jobs on AWS's own Arm processors."""
         assumption = "The software runs on Arm. Where no CPU is known, a Graviton core is as fast as the old one."
-        return self._moved(
-            "graviton", "Graviton", self._outcome_if_any_type(self._on_architecture("arm64")), assumption
-        )
+        scenario = self._on_architecture("arm64")
+        return self._moved("graviton", "Graviton", self._outcome(scenario) if scenario.types else None, assumption)
 
     def combined(self, spot_allowance: float) -> Lever:
         """Price spot for all, right-sizing and Graviton at once, since their savings do not add up."""
@@ -104,7 +103,8 @@ class Levers:
         for region, prices in self._catalog.items():
             if region == self._scenario.prices.region:
                 continue
-            outcome = self._outcome_if_any_type(replace(self._scenario, list_prices=prices, rules=rules))
+            scenario = replace(self._scenario, list_prices=prices, rules=rules)
+            outcome = self._outcome(scenario) if scenario.types else None
             assumption = f"{prices.description}."
             lacking = sorted(rented_here - {instance_type.name for instance_type in prices.types})
             if lacking:
@@ -140,9 +140,6 @@ class Levers:
 
     def _outcome(self, scenario: Scenario) -> PerJobOutcome:
         return PerJobOutcome(self._baseline.runs, scenario)
-
-    def _outcome_if_any_type(self, scenario: Scenario) -> PerJobOutcome | None:
-        return self._outcome(scenario) if scenario.types else None
 
     def _costs(self, outcome: PerJobOutcome) -> Series:
         """Return the cost of each request. One that the outcome cannot place keeps its baseline cost."""

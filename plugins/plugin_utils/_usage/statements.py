@@ -3,7 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import itemgetter
 
+from .._common.grouping import grouped
 from .._jobs.database import Row
 from .advice import WastefulRun, worst_first
 from .analysis import Analysis
@@ -31,8 +33,8 @@ def statements_of(analysis: Analysis) -> Iterator[Statement]:
         return {"department": department_of[project], "project": project, "user": user}[level]
 
     for level in analysis.levels:
-        parts = _by_name(analysis.parts[level], level)
-        months = _by_name(analysis.months[level], level)
+        parts = grouped(analysis.parts[level], itemgetter(level))
+        months = grouped(analysis.months[level], itemgetter(level))
         runs = defaultdict(list)
         for run in analysis.wasteful_runs:
             runs[owner(level, run.project, run.user)].append(run)
@@ -45,10 +47,3 @@ def statements_of(analysis: Analysis) -> Iterator[Statement]:
                 is_whole = name not in analysis.cut_by_filters[level]
                 worst = worst_first(runs[name])
                 yield Statement(level, name, row, parts[name], months[name], worst, failed[name], is_whole)
-
-
-def _by_name(rows: list[Row], level: str) -> dict[str, list[Row]]:
-    by_name = defaultdict(list)
-    for row in rows:
-        by_name[row[level]].append(row)
-    return by_name

@@ -8,9 +8,9 @@ import boto3
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices import aws as calls
+from ansible_collections.hpc.insight.plugins.plugin_utils._prices.aws import refresh_catalog
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.catalog import load_catalog
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.hardware import gpu_named
-from ansible_collections.hpc.insight.plugins.plugin_utils._prices.refresh import refresh_catalog
 from botocore.stub import Stubber
 
 from tests.support.aws import offering_rate, product
