@@ -8,17 +8,17 @@ import numpy as np
 
 from .._common.errors import InsightError
 from .._cost.window import Window
+from .._jobs.database import Column
 from .._jobs.history import RecordCounts
 from .._jobs.pseudonyms import Disguise, disguise_of
 from .._site.cluster import MAX_NODES, Cluster
 from .._totals.model import Totals
 from .._totals.size import ClusterSize
 from .choices import Choice, Decision, decide
-from .demand import Column, Demand, demand_of
+from .demand import Demand, demand_of
 from .ec2_needs import Ec2Needs, needs_of
 from .economics.cloud import Cloud
-from .fitting import Fit, fit_to_log
-from .logged_cluster import logged_cluster
+from .fitting import Fit, fit_to_log, logged_cluster
 from .replay import Replayer, Schedule
 from .search import THRESHOLDS, Search
 from .settings import PlanSettings
@@ -28,7 +28,7 @@ _NEGLIGIBLE_SHARE = 0.01  # A choice is ruled out if the jobs that it cannot run
 
 
 class Exceptions(NamedTuple):
-    """For each job of a demand, what keeps it from some choice."""
+    """Masks over the jobs of a demand, which say what keeps a job from some choice."""
 
     stays_home: Column  # by the option workloads
     fits_no_instance: Column
@@ -37,7 +37,7 @@ class Exceptions(NamedTuple):
 
 @dataclass(frozen=True)
 class Analysis:
-    """Plain figures: the views need no database."""
+    """The figures that the views show. The views need no database."""
 
     settings: PlanSettings
     records: RecordCounts

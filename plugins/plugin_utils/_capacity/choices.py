@@ -1,4 +1,7 @@
-"""Prices the cheapest way to move, to burst and to buy, and finds the best trade-offs between cost and wait."""
+"""Prices the cheapest way to move, to burst and to buy, and finds the best trade-offs between cost and wait.
+
+Those trade-offs are the (Pareto) frontier: the choices that no other beats on both.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -8,9 +11,8 @@ from typing import Literal
 import numpy as np
 
 from .._site.cluster import Cluster
-from .economics.cash import Flow
 from .economics.cloud import AwsBill, Cloud
-from .economics.owning import Owning
+from .economics.owning import Flow, Owning
 from .search import Search, Trial, scale_counts
 from .waits import Waits
 
@@ -39,6 +41,11 @@ class Choice:
         return [*self.owning.flows(self.cluster), *(self.aws.flows if self.aws else ())]
 
     @property
+    def yearly_totals(self) -> list[float]:
+        """The sum of those payments in each year."""
+        return [sum(flow.amounts[year] for flow in self.flows) for year in range(self.owning.horizon.years)]
+
+    @property
     def known_npv(self) -> float:
         """Return the net present cost without the nodes that have no price."""
         return self.owning.horizon.npv(self.flows)
@@ -51,7 +58,11 @@ class Choice:
     @property
     def per_year(self) -> float | None:
         """Return the mean of the payments a year, with no discounting."""
-        return self.owning.horizon.per_year(self.flows) if self.cluster.is_priced else None
+        return (
+            sum(sum(flow.amounts) for flow in self.flows) / self.owning.horizon.years
+            if self.cluster.is_priced
+            else None
+        )
 
     @property
     def npv_range(self) -> tuple[float, float]:
@@ -180,4 +191,4 @@ def _estimated_frontier(search: Search, node_groups: Cluster, trials: list[Trial
     """Pick a few evenly spaced trials that no other beats on both wait and estimated cost."""
     numbers = _pareto_optimal((trial.replayed.waits.p95 or 0, search.cost(node_groups, trial)) for trial in trials)
     positions = np.linspace(0, len(numbers) - 1, min(len(numbers), _FRONTIER_POINTS))
-    return [trials[numbers[round(place)]] for place in positions]
+    return [trials[numbers[round(index)]] for index in positions]

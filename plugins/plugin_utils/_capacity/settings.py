@@ -5,13 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from .._common.errors import InsightError
-from .._cost.settings import Settings, price_settings_from
+from .._cost.settings import PriceSettings, price_settings_from
 from .._prices.hardware import core_score
 from .._site.cluster import Cluster, NodeGroup
-from .._site.model import Site
-from .._site.workloads import Workloads
-from .economics.cash import Horizon
-from .economics.owning import Owning
+from .._site.model import Site, Workloads
+from .economics.owning import Horizon, Owning
 from .replay import Policy
 
 
@@ -19,7 +17,7 @@ from .replay import Policy
 class PlanSettings:
     """The prices, and the options that only capacity_plan has."""
 
-    cost: Settings
+    cost: PriceSettings
     given: Cluster | None  # from node_groups, with each group's speed
     policy: Policy
     burst_after: float | None
@@ -52,7 +50,7 @@ def settings_from(options: Mapping[str, Any], site: Site) -> PlanSettings:
 
 
 def _speed_of(group: NodeGroup, workloads: Workloads) -> float:
-    """As on EC2, GPU work gains nothing from a faster CPU."""
+    """Return a group's speed over that of the log's nodes. As on EC2, GPU work gains nothing from a faster CPU."""
     cpu_model = group.cpu_model
     if not cpu_model or group.gpus:
         return group.speed

@@ -1,4 +1,4 @@
-"""What each way to spend less would cost over the period, beside the baseline."""
+"""Prices each way to spend less over the period, beside the baseline. The result calls such a way a lever."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,15 +8,15 @@ import numpy as np
 from .._common.formatting import first_few, percent
 from .._prices.matching import usual_families
 from .._prices.model import Catalog
-from .._totals.efficiency import HEADROOM
+from .._totals.usage import HEADROOM
 from .models import Outcome, PerJobOutcome
 from .models.hourly import Series
-from .purchase.bill import Commitment, Use
+from .purchase.bill import Commitment, HourlyUse
 from .scenario import Scenario
 
 
 class Lever(NamedTuple):
-    """One way to buy, its cost over the period, and what that rests on."""
+    """One way to spend less, its cost over the period, and what that rests on."""
 
     key: str
     title: str
@@ -26,7 +26,7 @@ class Lever(NamedTuple):
 
 
 class Levers:
-    """Each lever is the per-job outcome of a changed scenario.
+    """The pricing of ways to spend less. Each is the per-job outcome of a changed scenario.
 
     A packed baseline changes in the same proportion as the per-job one, since packing again would be slow.
     """
@@ -66,9 +66,8 @@ class Levers:
     def graviton(self) -> Lever:
         """Price the same jobs on AWS's own Arm processors."""
         assumption = "The software runs on Arm. Where no CPU is known, a Graviton core is as fast as the old one."
-        return self._moved(
-            "graviton", "Graviton", self._outcome_if_any_type(self._on_architecture("arm64")), assumption
-        )
+        scenario = self._on_architecture("arm64")
+        return self._moved("graviton", "Graviton", self._outcome(scenario) if scenario.types else None, assumption)
 
     def combined(self, spot_allowance: float) -> Lever:
         """Price spot for all, right-sizing and Graviton at once, since their savings do not add up."""
@@ -90,7 +89,7 @@ class Levers:
         rules = replace(self._scenario.rules, architecture=architecture, prefixes=None, families=families)
         return replace(self._scenario, rules=rules)
 
-    def regions(self, use: Use, commitment: Commitment) -> list[Lever]:
+    def regions(self, use: HourlyUse, commitment: Commitment) -> list[Lever]:
         """Price the same jobs in each other region. The cheapest with a commitment comes first."""
         rules = self._scenario.rules
         if self._scenario.is_realistic:
@@ -99,12 +98,13 @@ class Levers:
         on_spot = float(unpaid[use.prices < 1].sum() + use.fixed_spot.sum())
         home_bill = np.array([commitment.per_hour * use.hours, unpaid[use.prices == 1].sum(), on_spot])
         home_levels = self._price_levels(self._per_job, commitment)
-        rented_here = {rented.instance_type.name for rented in self._per_job.rented()}
+        rented_here = {rented.instance_type.name for rented in self._per_job.rented}
         levers = []
         for region, prices in self._catalog.items():
             if region == self._scenario.prices.region:
                 continue
-            outcome = self._outcome_if_any_type(replace(self._scenario, list_prices=prices, rules=rules))
+            scenario = replace(self._scenario, list_prices=prices, rules=rules)
+            outcome = self._outcome(scenario) if scenario.types else None
             assumption = f"{prices.description}."
             lacking = sorted(rented_here - {instance_type.name for instance_type in prices.types})
             if lacking:
@@ -140,9 +140,6 @@ class Levers:
 
     def _outcome(self, scenario: Scenario) -> PerJobOutcome:
         return PerJobOutcome(self._baseline.runs, scenario)
-
-    def _outcome_if_any_type(self, scenario: Scenario) -> PerJobOutcome | None:
-        return self._outcome(scenario) if scenario.types else None
 
     def _costs(self, outcome: PerJobOutcome) -> Series:
         """Return the cost of each request. One that the outcome cannot place keeps its baseline cost."""

@@ -6,7 +6,7 @@ from typing import Literal
 
 from .._prices.matching import Matcher, Rules
 from .._prices.model import InstanceType, PriceList
-from .._site.workloads import Workloads
+from .._site.model import Workloads
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,5 +44,5 @@ class Scenario:
 
     @cached_property
     def matcher(self) -> Matcher:
-        """Finds the cheapest of those types that holds a shape."""
+        """The matcher that finds the cheapest of those types for a shape."""
         return Matcher(self.prices.types, self.rules)

@@ -1,4 +1,7 @@
-"""Price catalogs on disk: our own format, and the HPC Cost Simulator's instance_type_info.json."""
+"""Reads price catalogs: our own format, the HPC Cost Simulator's instance_type_info.json, and the bundled one.
+
+docs/prices.md gives the sources of the bundled prices.
+"""
 
 import math
 import re
@@ -11,12 +14,14 @@ from typing import Any
 
 from .._common.documents import read_json
 from .._common.errors import InsightError
-from .bundled import bundled_catalog
-from .hardware import family_named
-from .model import Catalog, InstanceType, PriceList
+from .hardware import known_hardware, spot_figures, table
+from .model import TERMS, Catalog, InstanceType, PriceList
 
 FORMAT_VERSION = 3
 _CURE = "Give a catalog made by hpc.insight.ec2_prices, or the HPC Cost Simulator's instance_type_info.json."
+_KARPENTER = ("2026-07", "AWS list prices, as published in aws/karpenter-provider-aws")
+_AWS_PRICE = ("2025-11", "AWS list prices, as published in lamngockhuong/aws-price")
+_SIZE_COLUMNS = 8  # A price column for each region follows them.
 
 
 def load_catalog(path: str | Path | None = None) -> Catalog:
@@ -55,13 +60,7 @@ def _own_region(path: str | Path, region: str, content: Any) -> PriceList:
 
 def _upgraded(name: str, entry: dict[str, Any]) -> dict[str, Any]:
     """Bring a type's entry to the present format. Format 1 lacked its EFA and GPU, and 1 and 2 had each zone's spot."""
-    return _known_hardware(name) | {key: value for key, value in entry.items() if key != "spot_by_zone"}
-
-
-def _known_hardware(name: str) -> dict[str, Any]:
-    """Look up a type's EFA and GPU in the bundled tables."""
-    family, _, size = name.partition(".")
-    return {"efa": size in family_named(family).sizes_with_efa, "gpu_model": family_named(family).gpu_model}
+    return known_hardware(name) | {key: value for key, value in entry.items() if key != "spot_by_zone"}
 
 
 def _simulator_region(path: str | Path, region: str, content: Any) -> PriceList:
@@ -74,13 +73,13 @@ def _simulator_region(path: str | Path, region: str, content: Any) -> PriceList:
 
 
 @contextmanager
-def _explaining_faults(path: str | Path, place: str) -> Iterator[None]:
+def _explaining_faults(path: str | Path, location: str) -> Iterator[None]:
     try:
         yield
     except KeyError as error:
-        raise InsightError(f"{path}: {place} has no {error}. {_CURE}") from None
+        raise InsightError(f"{path}: {location} has no {error}. {_CURE}") from None
     except (AttributeError, TypeError, ValueError) as error:
-        raise InsightError(f"{path}: {place} cannot be read: {error}. {_CURE}") from None
+        raise InsightError(f"{path}: {location} cannot be read: {error}. {_CURE}") from None
 
 
 def prices_in(catalog: Catalog, region: str) -> PriceList:
@@ -107,7 +106,7 @@ def as_document(catalog: Catalog) -> dict[str, Any]:
 
 def _simulator_type(name: str, entry: dict[str, Any]) -> InstanceType:
     pricing = entry["pricing"]
-    known = _known_hardware(name)
+    known = known_hardware(name)
 
     def plan(key: str, prefix: str) -> dict[str, float]:
         return {term.removeprefix(prefix): rate for term, rate in pricing.get(key, {}).items() if rate}
@@ -145,3 +144,38 @@ def _checked(instance_type: InstanceType) -> InstanceType:
         if not isinstance(figure, int | float) or not 0 < figure < math.inf:
             raise ValueError(f"{figure!r} stands where a positive number belongs")
     return instance_type
+
+
+def bundled_catalog() -> Catalog:
+    """Load the real on-demand prices, with estimated spot and Savings Plan rates."""
+    rows = table("list_prices.csv")
+    shares = {row["family"]: row for row in table("estimated_shares.csv")}
+    catalog = {}
+    for region in list(rows[0])[_SIZE_COLUMNS:]:
+        types = []
+        for row in rows:
+            family = row["name"].partition(".")[0]
+            if row[region]:
+                types.append(_instance_type(row, region, shares[family]))
+        as_of, source = _KARPENTER if region == "us-east-1" else _AWS_PRICE
+        catalog[region] = PriceList(region, as_of, source, types, estimated=True)
+    return catalog
+
+
+def _instance_type(row: dict[str, str], region: str, shares: dict[str, str]) -> InstanceType:
+    price = float(row[region])
+    spot = spot_figures(row["name"], region)
+    return InstanceType(
+        name=row["name"],
+        architecture=row["architecture"],
+        cores=int(row["cores"]),
+        vcpus=int(row["vcpus"]),
+        memory_bytes=int(row["memory_mib"]) * 2**20,
+        ghz=float(row["ghz"]),
+        gpus=int(row["gpus"]),
+        on_demand=price,
+        spot=spot and price * (1 - spot.saving),
+        **known_hardware(row["name"]),
+        instance_plan={term: price * float(shares[f"instance {term}"]) for term in map(str, TERMS)},
+        compute_plan={term: price * float(shares[f"compute {term}"]) for term in map(str, TERMS)},
+    )

@@ -4,7 +4,7 @@ import csv
 import re
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 SMT_GAIN = 1.17  # what a core does with two threads over what it does with one: the median in HEPScore23's table
 _FAST_FP64_TFLOPS = 2.5  # A GPU under this was not bought for double precision.
@@ -12,14 +12,15 @@ _MIG_SLICES = 7
 _GPU_BRANDS = re.compile(r"nvidia|tesla|geforce|quadro|amd|instinct|gpu|[_\-:()\[\]]")
 
 
+@cache
 def table(name: str) -> list[dict[str, str]]:
-    """The rows of one of the bundled tables."""
+    """Read the rows of one of the bundled tables."""
     with (Path(__file__).parent / "data" / name).open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
 
 
 def cpu_key(name: str) -> str | None:
-    """The model in a CPU's name, such as "xeon 6148", however much else the name holds."""
+    """Return the model in a CPU's name, such as "xeon 6148", however much else the name holds."""
     text = re.sub(r"\(r\)|\(tm\)|[_\-]", " ", name.lower())
     old_xeon = re.search(r"\b(e[357]) *(\d{4}[a-uw-z]?) *(v\d)?", text)
     if old_xeon:
@@ -43,7 +44,7 @@ def _cpu_scores() -> dict[str | None, float]:
 
 
 def core_score(cpu_name: str) -> float | None:
-    """HEPScore23 for one physical core of that CPU with one thread, or None if it is not known."""
+    """Return HEPScore23 for one physical core of that CPU with one thread, or None if it is not known."""
     return _cpu_scores().get(cpu_key(cpu_name))
 
 
@@ -55,22 +56,17 @@ class Gpu(NamedTuple):
     fp64_tflops: float
 
     def can_replace(self, other: "Gpu") -> bool:
-        """Whether it is no weaker in anything that work on the other could rely on."""
+        """Say whether it is no weaker in anything that work on the other could rely on."""
         has_fp64 = other.fp64_tflops < _FAST_FP64_TFLOPS or self.fp64_tflops >= other.fp64_tflops
         return self.memory_gb >= other.memory_gb and self.fp16_tflops >= other.fp16_tflops and has_fp64
 
 
 @cache
-def _gpu_rows() -> list[dict[str, str]]:
-    return table("gpus.csv")
-
-
-@cache
 def gpu_named(name: str) -> Gpu | None:
-    """The GPU in a name such as nvidia_a100-sxm4-80gb or a PCI id. If it names several, the best of each figure."""
+    """Find the GPU in a name such as nvidia_a100-sxm4-80gb or a PCI id. Of several, take the best of each figure."""
     text = _GPU_BRANDS.sub(" ", name.lower())
     found = []
-    for row in _gpu_rows():
+    for row in table("gpus.csv"):
         # LSF leaves out the blanks, as in NVIDIAA10080GBPCIe.
         spelled = re.search(rf"(?<![a-z0-9.])(?:{row['spellings']})(?:(?![0-9.])|(?=[1-9]\dgb))", text)
         if spelled or set(row["pci_ids"].split()) & set(name.lower().split()):
@@ -109,8 +105,14 @@ def _families() -> dict[str, Family]:
 
 
 def family_named(name: str) -> Family:
-    """All is unknown for a family that is newer than the table."""
+    """Look up a family. All is unknown for a family that is newer than the table."""
     return _families().get(name, Family())
+
+
+def known_hardware(type_name: str) -> dict[str, Any]:
+    """Look up a type's EFA and GPU in the bundled tables."""
+    family, _, size = type_name.partition(".")
+    return {"efa": size in family_named(family).sizes_with_efa, "gpu_model": family_named(family).gpu_model}
 
 
 class SpotFigures(NamedTuple):
@@ -126,7 +128,7 @@ def _spot_rows() -> dict[str, dict[str, str]]:
 
 
 def spot_figures(type_name: str, region: str) -> SpotFigures | None:
-    """None for a type or a region that the bundled catalog lacks, and for one that is not sold as spot."""
+    """Look up a type's spot figures. Return None if the bundled table lacks them, or it is not sold as spot."""
     cell = _spot_rows().get(type_name, {}).get(region)
     if not cell:
         return None

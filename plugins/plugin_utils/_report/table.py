@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+from . import terminal
+
 PAGE_ROWS = 15
 Level = Literal["critical", "warning", "info", "ok"]
 _RANKS = {"critical": 3, "warning": 2, "info": 1, "ok": 0}
@@ -36,12 +38,12 @@ Cell = str | Figure | Badge | Link
 
 
 def figure(value: float | None, as_text: Callable[[Any], str]) -> Figure:
-    """A cell for a number, such as `figure(cost, dollars)`."""
+    """Make a cell for a number, such as `figure(cost, dollars)`."""
     return Figure(as_text(value), value)
 
 
 def text_of(cell: Cell) -> str:
-    """What a cell shows, for a terminal."""
+    """Return what a cell shows, for a terminal."""
     if isinstance(cell, str):
         return cell
     return cell.text
@@ -115,6 +117,12 @@ class Table:
             "keywords": keywords,
         }
 
+    def as_lines(self, columns: int | None = None) -> list[str]:
+        """Lay out the table, or its first few columns, as plain text."""
+        rows = [row.cells if isinstance(row, Row) else row for row in self.rows]
+        texts = [list(map(text_of, cells[:columns])) for cells in rows]
+        return terminal.table(self.header[:columns], texts, self.text_columns)
+
     @property
     def first_page(self) -> list[list[str]]:
         """The text of the rows that show where scripts do not run."""
@@ -125,7 +133,7 @@ class Table:
 
 
 def _as_data(cell: Cell) -> object:
-    """Text, or a tuple of the text, the value to sort by, and a badge's level or a link's kind."""
+    """Return text, or a tuple of the text, the value to sort by, and a badge's level or a link's kind."""
     if isinstance(cell, Figure):
         return cell.text, _short(cell.value)
     if isinstance(cell, Badge):
@@ -136,7 +144,7 @@ def _as_data(cell: Cell) -> object:
 
 
 def _short(value: float | None) -> float | None:
-    """A float's last digits are noise, and would double the page's size. What is not a number is unknown."""
+    """Drop a float's last digits, which are noise and would double the page's size. NaN becomes unknown."""
     if not isinstance(value, float):
         return value
     if not math.isfinite(value):

@@ -7,20 +7,19 @@ import numpy as np
 
 from ..._cost.models import Outcome, PerJobOutcome, price_runs
 from ..._cost.models.hourly import Clock, Hourly, Rentals, hourly_costs
-from ..._cost.purchase.assumptions import Change, assumptions_of
-from ..._cost.purchase.bill import Commitment, Use, use_of
-from ..._cost.purchase.cases import Cases
-from ..._cost.purchase.choice import Choice, sample_of
-from ..._cost.purchase.optimum import cheapest_commitment
+from ..._cost.purchase.bill import Commitment, HourlyUse
+from ..._cost.purchase.cases import Cases, Change, assumptions_of, mean_instances, use_in
+from ..._cost.purchase.optimum import CommitmentChooser, cheapest_commitment, sample_of
 from ..._cost.purchase.recommendation import LEAST_DAYS
-from ..._cost.settings import Settings
+from ..._cost.settings import PriceSettings
 from ..._cost.window import Window, complete_window
+from ..._jobs.database import Column
 from ..._jobs.history import History
 from ..._jobs.selection import Runs
 from ..._prices.model import HOURS_PER_YEAR
-from ..demand import Column, Demand
+from ..demand import Demand
 from ..replay import Schedule
-from .cash import Flow, Horizon
+from .owning import Flow, Horizon
 
 _ESTIMATE_GAP = 1e-3
 
@@ -37,16 +36,16 @@ class AwsBill:
 
 
 class Cloud:
-    """Prices the selected runs, or any part of them. Nothing is worked out before it is needed."""
+    """The pricing of the selected runs, or of any part of them. Nothing is worked out before it is needed."""
 
-    def __init__(self, history: History, settings: Settings, horizon: Horizon) -> None:
+    def __init__(self, history: History, settings: PriceSettings, horizon: Horizon) -> None:
         self._history = history
         self._settings = settings
         self._horizon = horizon
 
     @cached_property
     def as_logged(self) -> PerJobOutcome:
-        """Every selected run, started when the log says."""
+        """The outcome of every selected run, started when the log says."""
         return PerJobOutcome(self._history.runs, replace(self._settings.scenario, starts="logged"))
 
     @cached_property
@@ -59,18 +58,18 @@ class Cloud:
         return np.asarray(self.as_logged.offers.is_priced[self.as_logged.requests.timing.request])
 
     def holds(self, demand: Demand) -> Column:
-        """For each job, whether an allowed instance type holds it. One that is not selected is taken to fit."""
+        """Say for each job whether an allowed instance type holds it. One that is not selected is taken to fit."""
         is_held = np.ones(len(demand), dtype=bool)
         is_held[demand.selected_by_position] = self._is_priced
         return is_held
 
     @cached_property
     def move(self) -> AwsBill | None:
-        """For all the runs. None if none can be priced."""
+        """The bill for all the runs, or None if none can be priced."""
         return self._bill(price_runs(self._history.runs, self._settings.scenario), share=1)
 
     def burst(self, schedule: Schedule, share: float) -> AwsBill | None:
-        """For the runs that leave, from the moment at which they do. They have that share of the core time."""
+        """Price the runs that leave, from the moment at which they do. They have that share of the core time."""
         runs, demand = self._history.runs, schedule.demand
         leaving = np.flatnonzero(schedule.bursts & demand.is_selected)
         delays = np.rint(schedule.start - demand.logged_start)[leaving].astype(np.int64)
@@ -98,35 +97,35 @@ class Cloud:
         cases = Cases(outcome, self.window, years, fall, settings.other_costs)
         commitment = Commitment(terms)
         if self.window.days >= LEAST_DAYS:
-            commitment = Choice(cases, low, high, terms).safest()
+            commitment = CommitmentChooser(cases, low, high, terms).safest()
 
         def flows(change: Change) -> list[Flow]:
             hourly, packing = cases.hourly(change)
             use = cases.logged_use(change, commitment.terms).at_other_rates(change.plan_rates, change.spot_rates)
-            return self._flows(use.times(packing), commitment, packing * self._instances(hourly), share)
+            return self._flows(
+                use.times(packing), commitment, packing * mean_instances(self.window.hours, hourly), share
+            )
 
         likely = flows(Change())
         costs = [self._horizon.npv(case) for case in (flows(low), likely, flows(high))]
         return AwsBill(outcome, commitment, likely, min(costs), max(costs))
 
     def estimate(self, schedule: Schedule, share: float) -> float:
-        """About the net present cost of `burst`, far more quickly. The plans are as cautious as those for a move."""
+        """Estimate the net present cost of `burst` far more quickly, with plans as cautious as those for a move."""
         leaving = schedule.bursts[schedule.demand.selected_by_position][self._is_priced]
         if not self.move or not leaving.any():
             return 0
         delays = (schedule.start - schedule.demand.logged_start)[schedule.demand.selected_by_position]
-        offer, since, seconds, padding = (column[leaving] for column in self._rentals)
+        offer, since, seconds, padding = (column[leaving] for column in self.as_logged.all_rentals)
         hourly = self._hourly(Rentals(offer, since + delays[self._is_priced][leaving], seconds, padding))
         packing = self.move.outcome.total / self.as_logged.total
-        use = self._sampled_use(hourly, self.move.commitment).times(packing)
+        use = sample_of(use_in(self.window.hours, hourly, self.move.commitment.terms)).times(packing)
         commitment = self.move.commitment
         if commitment.per_hour:
             commitment = cheapest_commitment(use, commitment.terms, gap=_ESTIMATE_GAP).times(self._caution)
-        return self._horizon.npv(self._flows(use, commitment, packing * self._instances(hourly), share))
-
-    @cached_property
-    def _rentals(self) -> Rentals:
-        return Rentals(*map(np.concatenate, zip(*self.as_logged.rentals(), strict=True)))
+        return self._horizon.npv(
+            self._flows(use, commitment, packing * mean_instances(self.window.hours, hourly), share)
+        )
 
     @cached_property
     def _caution(self) -> float:
@@ -134,7 +133,7 @@ class Cloud:
         if not self.move:
             return 0
         recommended = self.move.commitment
-        use = self._sampled_use(self.move.outcome.hourly, recommended)
+        use = sample_of(use_in(self.window.hours, self.move.outcome.hourly, recommended.terms))
         cheapest = cheapest_commitment(use, recommended.terms, gap=_ESTIMATE_GAP)
         return min(recommended.per_hour / (cheapest.per_hour or 1), 1)
 
@@ -145,16 +144,11 @@ class Cloud:
         clock = Clock(lambda: [rentals], outcome.runs.selection)
         return hourly_costs(clock, outcome.scenario.types, offers, outcome.on_demand_offers, costs)
 
-    def _sampled_use(self, hourly: Hourly, commitment: Commitment) -> Use:
-        use = use_of(hourly, commitment.terms)
-        return sample_of(use.changed(lambda series: hourly.at(self.window.hours, series), len(self.window.hours)))
+    def _flows(self, use: HourlyUse, commitment: Commitment, instances: float, share: float) -> list[Flow]:
+        """List the yearly payments to AWS.
 
-    def _instances(self, hourly: Hourly) -> float:
-        """How many run on average."""
-        return float(hourly.at(self.window.hours, hourly.instance_hours).mean())
-
-    def _flows(self, use: Use, commitment: Commitment, instances: float, share: float) -> list[Flow]:
-        """Shared storage and data sent out go by the share of the work that is on AWS. Fixed costs are paid in full."""
+        Shared storage and data sent out go by the share of the work that is on AWS. Fixed costs are paid in full.
+        """
         others = self._settings.other_costs
         whole = others.per_year(0)
         factors = self._horizon.use_by_year
@@ -167,8 +161,8 @@ class Cloud:
         ]
 
 
-def compute_flows(use: Use, commitment: Commitment, factors: list[float]) -> list[Flow]:
-    """For use that is each of `factors` times as large in turn.
+def compute_flows(use: HourlyUse, commitment: Commitment, factors: list[float]) -> list[Flow]:
+    """List the payments for plans and instances, for use that is each of `factors` times as large in turn.
 
     Plans are topped up as use grows, and bought afresh when their term is over. Years after the last are not counted.
     """

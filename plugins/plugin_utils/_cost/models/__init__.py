@@ -2,15 +2,15 @@
 
 from ..._jobs.selection import Runs
 from ..scenario import Scenario
+from .outcome import PerJobOutcome
 from .packed import PackedOutcome
-from .per_job import PerJobOutcome
 
 __all__ = ["Outcome", "PerJobOutcome", "price_runs"]
 Outcome = PerJobOutcome | PackedOutcome
 
 
 def price_runs(runs: Runs, scenario: Scenario) -> Outcome:
-    """What the runs would cost in the scenario, by its model."""
+    """Price the runs in the scenario, by its model."""
     per_job = PerJobOutcome(runs, scenario)
     if scenario.model == "packed":
         return PackedOutcome(per_job)

@@ -1,18 +1,23 @@
-"""The commitment that costs least, and the one with the least worst regret.
+"""Finds the commitment that costs least, and the one with the least worst regret that saves money in every case.
+
+The regret of a commitment in one case is what it costs there beyond the best commitment for that case.
 
 A bill is convex and piecewise linear in the commitments, so cutting planes find its minimum: each trial adds a plane
 that lies under the bill, and the lowest point above all planes is the next trial.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import highspy
 import numpy as np
 
 from ..._common.errors import InsightError
 from ..models.hourly import Series
-from .bill import Commitment, Terms, Use
+from .bill import Commitment, HourlyUse, Terms
+from .cases import Cases, Change
 
 EXACT = 1e-7  # of the bill
 _MAX_ROUNDS = 5000
@@ -20,12 +25,15 @@ _LEAST_RETURN = 0.02  # In every case, a recommended plan must save this share o
 _PENALTY = 50  # for each dollar by which it fails to
 
 _Plane = tuple[float, Series]  # a value at a point, and its slopes
+_SAMPLED_HOURS = 2400  # Plans are chosen on a sample of the hours, and then checked on all.
+_GAP = 3e-4
+_SHRINK = 0.95
 
 
 class _Space:
     """Commitments as vectors: each family's own plan, and last the Compute plan."""
 
-    def __init__(self, uses: Sequence[Use], terms: Terms, compute_only: bool) -> None:
+    def __init__(self, uses: Sequence[HourlyUse], terms: Terms, compute_only: bool) -> None:
         self._terms = terms
         limits: dict[str, float] = defaultdict(float)
         most_compute = 0.0
@@ -42,16 +50,16 @@ class _Space:
         instance_plans = {family: amount for family, amount in zip(self._families, amounts, strict=True) if amount}
         return Commitment(self._terms, instance_plans, compute_plan)
 
-    def bill(self, use: Use, point: Series) -> _Plane:
-        """USD an hour."""
+    def bill(self, use: HourlyUse, point: Series) -> _Plane:
+        """Return the bill in USD an hour at a point, and its slopes."""
         unpaid, instance_savings, compute_saving = use.settle(self.commitment(point))
         left_to_pay = use.prices @ unpaid.sum(axis=1) + use.fixed_spot.sum()
         savings = np.array([*(instance_savings.get(family, 0) for family in self._families), compute_saving])
         return float(point.sum() + left_to_pay / use.hours), 1 - savings / use.hours
 
 
-def _best_alone(use: Use) -> dict[str, float]:
-    """A family's own plan is never worth more than it would be with no Compute plan and no spot beside it."""
+def _best_alone(use: HourlyUse) -> dict[str, float]:
+    """Return the best size of each family's plan with no Compute plan and no spot. It is never worth more."""
     demands: dict[str, Series] = {}
     ratios = {}
     for tier in use.tiers:
@@ -67,8 +75,8 @@ def _best_alone(use: Use) -> dict[str, float]:
     return amounts
 
 
-def cheapest_commitment(use: Use, terms: Terms, compute_only: bool = False, gap: float = EXACT) -> Commitment:
-    """The commitment with which the use costs least, to within `gap` of its cost."""
+def cheapest_commitment(use: HourlyUse, terms: Terms, compute_only: bool = False, gap: float = EXACT) -> Commitment:
+    """Find the commitment with which the use costs least, to within `gap` of its cost."""
     if not use.tiers or not use.hours:
         return Commitment(terms)
     space = _Space([use], terms, compute_only)
@@ -77,9 +85,9 @@ def cheapest_commitment(use: Use, terms: Terms, compute_only: bool = False, gap:
 
 
 def safest_commitment(
-    uses: Sequence[Use], best_costs: Sequence[float], terms: Terms, compute_only: bool, gap: float
+    uses: Sequence[HourlyUse], best_costs: Sequence[float], terms: Terms, compute_only: bool, gap: float
 ) -> Commitment:
-    """The commitment that saves money on all the uses, and is least far above the best cost in its worst case.
+    """Find the commitment that saves money on all the uses, and is least above the best cost in its worst case.
 
     The first uses are the cases, each with its best cost for an hour.
     """
@@ -101,7 +109,7 @@ def safest_commitment(
 
 
 def _minimum(function: Callable[[Series], _Plane], limits: Series, scale: float, gap: float) -> Series:
-    """The lowest point of a convex function, between 0 and the limits. The solver works in units of `scale`."""
+    """Find the lowest point of a convex function between 0 and the limits. The solver's unit is `scale`."""
     count = len(limits)
     if not scale:
         return np.zeros(count)
@@ -126,3 +134,63 @@ def _minimum(function: Callable[[Series], _Plane], limits: Series, scale: float,
             return np.where(best > gap, best * scale, 0.0)
         trial = np.maximum(lowest_point, 0)
     raise InsightError("The search for the best commitment did not settle. Allow fewer families in instance_prefixes.")
+
+
+def sample_of(use: HourlyUse) -> HourlyUse:
+    """Pick evenly spaced hours, by a step that falls on every hour of the day and every day of the week."""
+    step = math.ceil(use.hours / _SAMPLED_HOURS)
+    while math.gcd(step, 7 * 24) > 1:
+        step += 1
+    return use.changed(lambda series: series[::step], math.ceil(use.hours / step))
+
+
+class CommitmentChooser:
+    """The search for what to buy on the given terms, or on the same for one year, which is bought again each year."""
+
+    def __init__(self, cases: Cases, low: Change, high: Change, terms: Terms) -> None:
+        self._cases = cases
+        self._changes = [low, Change(), high]
+        # A plan saves least where use is low, its own rates are high, and spot is cheap.
+        self._guards = [*self._changes, replace(low, plan_rates=high.plan_rates)]
+        self._samples: dict[Terms, list[HourlyUse]] = {}
+        self._best_costs = [math.inf] * len(self._changes)
+        self.cheapest_if_likely: list[Commitment] = []
+        for choice in dict.fromkeys([terms, terms.lasting(1)]):
+            self._samples[choice] = [sample_of(cases.use(change, choice)) for change in self._guards]
+            for number in range(len(self._changes)):
+                use = self._samples[choice][number]
+                cheapest = cheapest_commitment(use, choice, gap=_GAP)
+                self._best_costs[number] = min(self._best_costs[number], use.cost(cheapest) / use.hours)
+                if number == 1:
+                    self.cheapest_if_likely.append(cheapest)
+
+    def safest(self, compute_only: bool = False) -> Commitment:
+        """Return the commitment to recommend. It may be none."""
+        candidates = []
+        for terms, samples in self._samples.items():
+            candidates.append(safest_commitment(samples, self._best_costs, terms, compute_only, _GAP))
+        return self._without_loss(min(candidates, key=self._worst_regret))
+
+    def _worst_regret(self, commitment: Commitment) -> float:
+        uses = zip(self._samples[commitment.terms], self._best_costs, strict=False)
+        return max(use.cost(commitment) / use.hours - best for use, best in uses)
+
+    def _without_loss(self, commitment: Commitment) -> Commitment:
+        """Round it down to what can be bought, and shrink it if the sample hid a loss."""
+        uses = [self._cases.use(change, commitment.terms) for change in self._guards]
+        commitment = _rounded_down(commitment, 1)
+        while any(use.cost(commitment) > use.cost() for use in uses):
+            commitment = _rounded_down(commitment, _SHRINK)
+        return commitment
+
+
+def _rounded_down(commitment: Commitment, factor: float) -> Commitment:
+    """Scale each plan, and round it down to three figures and to the tenth of a cent in which AWS sells plans."""
+
+    def rounded(amount: float) -> float:
+        decimals = 2 - math.floor(math.log10(max(amount * factor, 0.1)))
+        return float(round(math.floor(amount * factor * 10**decimals + 1e-6) / 10**decimals, 3))
+
+    instance_plans = {family: rounded(amount) for family, amount in commitment.instance_plans.items()}
+    bought = {family: amount for family, amount in instance_plans.items() if amount > 0}
+    return Commitment(commitment.terms, bought, rounded(commitment.compute_plan))

@@ -6,16 +6,15 @@ from typing import NamedTuple
 
 from ..._prices.model import HOURS_PER_YEAR
 from ..window import Window
-from .assumptions import Assumption, Change
-from .bill import Commitment, Terms, Use
-from .cases import Cases
-from .choice import Choice, sample_of
+from .bill import Commitment, HourlyUse, Terms
+from .cases import Assumption, Cases, Change
+from .optimum import CommitmentChooser, sample_of
 
 LEAST_DAYS = 90
 
 
 class Range(NamedTuple):
-    """USD a year for the whole bill."""
+    """The USD a year for the whole bill, in each case."""
 
     low: float
     likely: float
@@ -41,7 +40,7 @@ class PricedAssumption(NamedTuple):
 
 @dataclass(frozen=True)
 class Recommendation:
-    """Yearly figures are means over `horizon_years`, with any growth."""
+    """What to buy, and why. Yearly figures are means over `horizon_years`, with any growth."""
 
     purchase: Purchase
     without_plan: Purchase
@@ -57,7 +56,7 @@ class Recommendation:
 def recommend(
     cases: Cases, assumptions: Sequence[Assumption], terms: Terms, window: Window, named: Commitment | None
 ) -> Recommendation:
-    """`named` is a commitment of the user's, which is priced beside the others."""
+    """Choose what to buy, and price it. `named` is a commitment of the user's, which is priced beside it."""
     likely = Change()
     low = sum((assumption.low for assumption in assumptions), likely)
     high = sum((assumption.high for assumption in assumptions), likely)
@@ -69,11 +68,11 @@ def recommend(
     chosen = Commitment(terms)
     alternatives = []
     if window.days >= LEAST_DAYS:
-        choice = Choice(cases, low, high, terms)
-        chosen = choice.safest()
-        others = [("cheapest", commitment) for commitment in choice.cheapest_if_likely]
+        chooser = CommitmentChooser(cases, low, high, terms)
+        chosen = chooser.safest()
+        others = [("cheapest", commitment) for commitment in chooser.cheapest_if_likely]
         if chosen.instance_plans:
-            others.insert(0, ("compute_only", choice.safest(compute_only=True)))
+            others.insert(0, ("compute_only", chooser.safest(compute_only=True)))
         alternatives = [priced(key, commitment) for key, commitment in others if commitment.per_hour]
     if named:
         alternatives.insert(0, priced("named", named))
@@ -103,13 +102,13 @@ def _priced(assumption: Assumption, cases: Cases, purchase: Purchase) -> PricedA
 
 
 def _widened(per_year: Range, assumptions: Sequence[PricedAssumption]) -> Range:
-    """Assumptions can work against each other, so one alone may reach further than all together."""
+    """Widen the range to hold each assumption's own. They can work against each other when all are changed."""
     low = min([per_year.low, *(assumption.low_per_year for assumption in assumptions)])
     high = max([per_year.high, *(assumption.high_per_year for assumption in assumptions)])
     return Range(low, per_year.likely, high)
 
 
-def _break_even_use(use: Use, commitment: Commitment) -> float | None:
+def _break_even_use(use: HourlyUse, commitment: Commitment) -> float | None:
     if not commitment.per_hour:
         return None
     sample = sample_of(use)
@@ -124,7 +123,7 @@ def _break_even_use(use: Use, commitment: Commitment) -> float | None:
     return pays
 
 
-def _covered_per_hour(use: Use, commitment: Commitment) -> float:
+def _covered_per_hour(use: HourlyUse, commitment: Commitment) -> float:
     """Return the on-demand cost an hour that the commitment covers, with the families in their usual mix."""
     own_plans = {tier.family: use.covered_by_own_plan(tier, commitment) for tier in use.tiers}
     eligible = [(float(tier.demand.sum()), tier.compute_ratio) for tier in use.tiers if tier.compute_ratio]

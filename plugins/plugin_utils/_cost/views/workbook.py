@@ -1,13 +1,15 @@
-"""cost.xlsx, with the sheets that users of the HPC Cost Simulator know."""
+"""cost.xlsx: a summary for a finance office, and the sheets that users of the HPC Cost Simulator know."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
-from ..._report.workbook import COUNT, DECIMAL, RATE, SHARE, USD, Cell, Workbook, open_workbook
+from ..._common.formatting import about_dollars
+from ..._report.workbook import COUNT, DECIMAL, RATE, SHARE, USD, WHOLE_USD, Cell, SummaryLine, Workbook, open_workbook
 from ..analysis import Analysis
+from ..purchase.recommendation import Recommendation
 from . import wording
 from .plan_sheets import PlanSheets
 from .summary import with_rest_summed
-from .summary_sheet import add_summary_sheet
 
 _MAX_ROWS = 1_000_000  # A sheet holds little more.
 
@@ -15,7 +17,7 @@ _MAX_ROWS = 1_000_000  # A sheet holds little more.
 def write(analysis: Analysis, path: Path) -> None:
     """Write the workbook."""
     with open_workbook(path) as book:
-        add_summary_sheet(analysis, book)
+        _add_summary(analysis, book)
         plan_sheets = PlanSheets(analysis, book)
         plan_sheets.add_cost_summary()
         _add_levers(analysis, book)
@@ -24,7 +26,7 @@ def write(analysis: Analysis, path: Path) -> None:
         _add_breakdowns(analysis, book)
         notes = [
             *wording.assumptions(analysis),
-            f"Savings Plans: {analysis.settings.terms}.",
+            f"Savings Plans: {analysis.settings.pricing.terms}.",
             wording.left_out(analysis),
         ]
         config = book.add_table("Config", ["Assumptions"], [[note] for note in notes])
@@ -38,9 +40,9 @@ def _add_levers(analysis: Analysis, book: Workbook) -> None:
     rows: list[list[Cell]] = []
     for lever in (*wording.all_levers(analysis), *analysis.regions):
         rows.append([lever.title, lever.total, lever.assumption, lever.with_commitment])
-    if analysis.fleet:
+    if analysis.settings.fleet:
         rows.append(["A like-for-like fleet", analysis.like_for_like, "An instance for each node, always on.", None])
-    book.add_table("Levers", ["Lever", "Cost", "Assumption", "With a commitment"], rows, ["", USD, "", USD])
+    book.add_table("Levers", ["Way to spend less", "Cost", "Assumption", "With a commitment"], rows, ["", USD, "", USD])
 
 
 def _add_histograms(analysis: Analysis, book: Workbook) -> None:
@@ -53,7 +55,8 @@ def _add_histograms(analysis: Analysis, book: Workbook) -> None:
         [[memory, *histogram.figures_of_row(row)] for row, memory in enumerate(memories)],
         ["", *[COUNT] * 3 * len(runtimes)],
     )
-    for (name, measure), grid in zip(measures.items(), histogram.grids(), strict=True):
+    grids = histogram.runs, histogram.minutes, histogram.wait_minutes
+    for (name, measure), grid in zip(measures.items(), grids, strict=True):
         rows: list[list[Cell]] = [[memory, *row] for memory, row in zip(memories, grid, strict=True)]
         sheet = book.add_table(name, ["Memory Size (GB)", *runtimes], rows, ["", *[COUNT] * len(runtimes)])
         chart = book.book.add_chart({"type": "column", "subtype": "stacked"})
@@ -67,7 +70,7 @@ def _add_histograms(analysis: Analysis, book: Workbook) -> None:
 
 
 def _add_instances(analysis: Analysis, book: Workbook) -> None:
-    hourly = analysis.hourly
+    hourly = analysis.baseline.hourly
     has_idle_hours = len(hourly.hours) < hourly.period_hours
     book.add_table(
         "InstanceFamilySummary",
@@ -83,7 +86,7 @@ def _add_instances(analysis: Analysis, book: Workbook) -> None:
         ["Instance Type", "Bought", "Rate", "Instance Hours", "Cost"],
         (
             [instance_type.name, wording.bought(spot), cost / hours, hours, cost]
-            for instance_type, spot, hours, cost in analysis.rented
+            for instance_type, spot, hours, cost in analysis.baseline.rented
         ),
         ["", "", RATE, DECIMAL, USD],
     )
@@ -105,14 +108,63 @@ def _add_breakdowns(analysis: Analysis, book: Workbook) -> None:
 
 
 def _add_hourly_charts(analysis: Analysis, book: Workbook) -> None:
-    sheet, last = book.add_sheet("Core Hours Chart"), len(analysis.hourly.hours)
+    sheet, last = book.add_sheet("Core Hours Chart"), len(analysis.baseline.hourly.hours)
     for top, (title, column) in enumerate((("Core hours rented", 4), ("Total cost, with the commitments", 3))):
         if last:
             chart = book.book.add_chart({"type": "scatter", "subtype": "straight"})
             cells = {"categories": ["Hourly", 1, 0, last, 0], "values": ["Hourly", 1, column, last, column]}
             chart.add_series(cells | {"line": {"width": 0.75}})
             chart.set_title({"name": title})
-            chart.set_x_axis({"name": "Relative hour", "min": 0, "max": analysis.hourly.period_hours})
+            chart.set_x_axis({"name": "Relative hour", "min": 0, "max": analysis.baseline.hourly.period_hours})
             chart.set_legend({"none": True})
             chart.set_size({"width": 980, "height": 320})
             sheet.insert_chart(17 * top, 0, chart)
+
+
+def _add_summary(analysis: Analysis, book: Workbook) -> None:
+    """Add the sheet with the yearly range, what to buy, and what is not known."""
+    subtitle = f"{wording.period(analysis)}. {analysis.prices.description}."
+    lines: list[SummaryLine] = []
+    if analysis.recommendation:
+        lines += _year(analysis, analysis.recommendation)
+        lines += _purchase(analysis.recommendation)
+    lines.append(SummaryLine("The history"))
+    lines.append(SummaryLine("Jobs", analysis.totals.usage["jobs"], COUNT))
+    lines.append(SummaryLine("Core-hours", analysis.totals.usage["core_seconds"] / 3600, COUNT))
+    notes = [
+        wording.left_out(analysis),
+        *analysis.notices,
+        "To try other commitments on the logged period, change the yellow cells on the sheet CostSummary.",
+    ]
+    book.add_summary("Job cost on EC2", subtitle, wording.answer(analysis), lines, notes)
+
+
+def _year(analysis: Analysis, recommendation: Recommendation) -> Iterator[SummaryLine]:
+    low, likely, high = recommendation.purchase.per_year
+    yield SummaryLine("The whole bill for a year")
+    yield SummaryLine("Low", low, WHOLE_USD)
+    yield SummaryLine("Likely", likely, WHOLE_USD)
+    yield SummaryLine("High", high, WHOLE_USD)
+    for key, cost in recommendation.parts.items():
+        if cost:
+            yield SummaryLine(f"{wording.PARTS[key]}, in the likely case", cost, WHOLE_USD)
+    if analysis.settings.on_premises_usd_per_month is not None:
+        yield SummaryLine("On premises", 12 * analysis.settings.on_premises_usd_per_month, WHOLE_USD)
+
+
+def _purchase(recommendation: Recommendation) -> Iterator[SummaryLine]:
+    commitment = recommendation.purchase.commitment
+    if commitment.per_hour:
+        yield SummaryLine("What to buy")
+        for name, amount in wording.plans_of(commitment):
+            yield SummaryLine(f"{name}, an hour", amount, RATE)
+        yield SummaryLine("Paid upfront", commitment.upfront, WHOLE_USD, f"{wording.in_words(commitment.terms)}.")
+        yield SummaryLine("Owed over the whole term", commitment.owed, WHOLE_USD)
+        remark = "With less of the likely use than this, the plans lose money."
+        yield SummaryLine("Break-even use", recommendation.break_even_use, SHARE, remark)
+        yield SummaryLine("A likely year with no commitment", recommendation.without_plan.per_year.likely, WHOLE_USD)
+    if recommendation.assumptions:
+        yield SummaryLine("What is not known, by how far it moves a year's cost")
+    for name, text, low, high in recommendation.assumptions:
+        remark = f"From {about_dollars(low)} to {about_dollars(high)}. {text}"
+        yield SummaryLine(wording.ASSUMPTIONS[name], high - low, WHOLE_USD, remark)

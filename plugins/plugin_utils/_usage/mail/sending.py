@@ -1,24 +1,108 @@
-"""Hands the statements that are due to an SMTP server."""
+"""Hands the statements that are due to an SMTP server, and records which have been mailed.
 
+The record is a folder with a file of JSON lines for each run that sent any. A run only ever adds a file of its own, so
+copies of the folder can be merged.
+"""
+
+import fcntl
+import json
+import os
 import smtplib
 import ssl
+import time
+import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import closing, nullcontext, suppress
-from dataclasses import dataclass, field
+from contextlib import closing, contextmanager, nullcontext, suppress
+from dataclasses import asdict, dataclass, field
 from email.utils import formatdate, make_msgid, parseaddr
 from pathlib import Path
+from typing import TextIO
 
+from ....module_utils._files import file_mode, make_folder, set_mode
 from ..._common.errors import InsightError
 from ..._common.files import OutputFolder
-from ..._common.formatting import counted
+from ..._common.formatting import counted, first_few
 from ..._totals.period import Period
 from ..statements import Statement
-from .record import Delivery, Record
 from .settings import Mail, Server
 
+FOLDER = "mailed"
+FORMAT_VERSION = 1
 _TIMEOUT_SECONDS = 60
 _MESSAGES_IN_A_CONNECTION = 20  # Many servers allow no more.
 _NAMES_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """One statement for one period, to one address."""
+
+    start: int | None
+    end: int | None
+    level: str
+    name: str
+    address: str
+
+
+class Record:
+    """The deliveries that a server has accepted."""
+
+    def __init__(self, dest: OutputFolder) -> None:
+        self._dest = dest
+        self._folder = dest.path / FOLDER
+        self._own_file = self._folder / f"{time.strftime('%Y-%m-%d', time.gmtime())}-{uuid.uuid4().hex[:8]}.jsonl"
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Lock the record, since two runs at once would each find that nothing has been sent."""
+        make_folder(self._folder, self._dest.mode)
+        with self._appending(self._folder / ".lock") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+    def read(self) -> set[Delivery]:
+        """Read all deliveries so far."""
+        deliveries = set()
+        for path in sorted(self._folder.glob("*.jsonl")):
+            for number, line in enumerate(path.read_bytes().splitlines(), start=1):
+                if line.strip():
+                    deliveries.add(_delivery_of(line, f"{path}, line {number}"))
+        return deliveries
+
+    def add(self, delivery: Delivery) -> None:
+        """Note a delivery at once, so that a run that is killed does not repeat it."""
+        with self._appending(self._own_file) as file:
+            file.write(json.dumps({"format_version": FORMAT_VERSION, **asdict(delivery)}) + "\n")
+            file.flush()
+            os.fsync(file.fileno())
+
+    def set_modes(self) -> None:
+        """Give dest's mode to the records of earlier runs, which are never written again."""
+        if self._folder.is_dir():
+            for path in (self._folder, *self._folder.glob("*.jsonl"), *self._folder.glob(".lock")):
+                self._dest.changed |= set_mode(path, self._dest.mode, self._dest.check_mode)
+
+    def _appending(self, path: Path) -> TextIO:
+        if not path.exists():
+            mode = file_mode(path, self._dest.mode)
+            path.touch(mode=mode)
+            set_mode(path, mode)  # The umask may have taken something away.
+        return path.open("a", encoding="utf-8")
+
+
+def _delivery_of(line: bytes, location: str) -> Delivery:
+    try:
+        entry = json.loads(line)
+        if entry.pop("format_version") != FORMAT_VERSION:
+            raise InsightError(f"{location}: a newer hpc.insight wrote this record of mail. Upgrade the collection.")
+        delivery = Delivery(**entry)
+        hash(delivery)
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        raise InsightError(
+            f"{location}: the record of mail is damaged, so it is not known what has been sent. "
+            "Fix or remove that line."
+        ) from None
+    return delivery
 
 
 @dataclass(frozen=True)
@@ -30,7 +114,7 @@ class Letter:
 
 
 @dataclass
-class Outcome:
+class Mailing:
     """What became of each statement. In check mode, `sent` counts those that would be."""
 
     sent: int = 0
@@ -40,10 +124,6 @@ class Outcome:
     refused: list[str] = field(default_factory=list)
     incomplete: list[str] = field(default_factory=list)
 
-    def as_result(self) -> dict[str, object]:
-        """Give the result's `mail`."""
-        return dict(vars(self))
-
     def notices(self) -> Iterator[str]:
         """Say which statements were due, but did not go out."""
         for names, what, cure in (
@@ -52,33 +132,32 @@ class Outcome:
             (self.incomplete, "jobs that a filter left out", "To mail those, run without users, projects and queues."),
         ):
             if names:
-                rest = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
-                yield f"{counted(len(names), 'statement')} had {what}: {'; '.join(names[:_NAMES_SHOWN])}{rest}. {cure}"
+                yield f"{counted(len(names), 'statement')} had {what}: {first_few(names, _NAMES_SHOWN, '; ')}. {cure}"
 
 
-def send_letters(letters: Iterable[Letter], mail: Mail, period: Period, dest: OutputFolder) -> Outcome:
+def send_letters(letters: Iterable[Letter], mail: Mail, period: Period, dest: OutputFolder) -> Mailing:
     """Send each statement that is due to those of its addresses that have not had it for this period."""
-    outcome = Outcome()
+    mailing = Mailing()
     record = Record(dest)
     with nullcontext() if dest.check_mode else record.locked():
-        waiting = _waiting(letters, mail, period, record.read(), outcome)
+        waiting = _waiting(letters, mail, period, record.read(), mailing)
         if dest.check_mode or not mail.server:
-            outcome.sent = len(waiting)
-            return outcome
+            mailing.sent = len(waiting)
+            return mailing
         try:
             for first in range(0, len(waiting), _MESSAGES_IN_A_CONNECTION):
-                _send_some(waiting[first : first + _MESSAGES_IN_A_CONNECTION], mail, mail.server, record, outcome)
+                _send_some(waiting[first : first + _MESSAGES_IN_A_CONNECTION], mail, mail.server, record, mailing)
         except (OSError, UnicodeError) as error:  # Those of smtplib and ssl are among them.
             raise InsightError(
-                f"{mail.server.host}:{mail.server.port}: {_cause_of(error)}. {outcome.sent:,} of "
+                f"{mail.server.host}:{mail.server.port}: {_cause_of(error)}. {mailing.sent:,} of "
                 f"{counted(len(waiting), 'statement')} went out, and all files are written. "
                 "Check the settings in mail, and run again to send the rest."
             ) from None
-    return outcome
+    return mailing
 
 
 def _waiting(
-    letters: Iterable[Letter], mail: Mail, period: Period, delivered: set[Delivery], outcome: Outcome
+    letters: Iterable[Letter], mail: Mail, period: Period, delivered: set[Delivery], mailing: Mailing
 ) -> list[tuple[Letter, list[Delivery]]]:
     waiting = []
     for letter in letters:
@@ -87,20 +166,20 @@ def _waiting(
         deliveries = [Delivery(period.start, period.end, statement.level, statement.name, to) for to in addresses]
         missing = [delivery for delivery in deliveries if delivery not in delivered]
         if not mail.is_due(statement):
-            outcome.not_due += 1
+            mailing.not_due += 1
         elif not deliveries:
-            outcome.without_address.append(f"{statement.level} {statement.name}")
+            mailing.without_address.append(f"{statement.level} {statement.name}")
         elif not missing:
-            outcome.sent_before += 1
+            mailing.sent_before += 1
         elif not statement.is_whole:  # It would go out in place of the whole bill.
-            outcome.incomplete.append(f"{statement.level} {statement.name}")
+            mailing.incomplete.append(f"{statement.level} {statement.name}")
         else:
             waiting.append((letter, missing))
     return waiting
 
 
 def _send_some(
-    waiting: list[tuple[Letter, list[Delivery]]], mail: Mail, server: Server, record: Record, outcome: Outcome
+    waiting: list[tuple[Letter, list[Delivery]]], mail: Mail, server: Server, record: Record, mailing: Mailing
 ) -> None:
     _, sender = parseaddr(mail.sender or "")
     with closing(_connect(server)) as connection:
@@ -115,9 +194,9 @@ def _send_some(
                     record.add(delivery)
             if refusals:
                 replies = ", ".join(f"{address} got {code}" for address, (code, _) in refusals.items())
-                outcome.refused.append(f"{letter.statement.level} {letter.statement.name} ({replies})")
+                mailing.refused.append(f"{letter.statement.level} {letter.statement.name} ({replies})")
             else:
-                outcome.sent += 1
+                mailing.sent += 1
         with suppress(OSError):  # The mail is accepted, however the server says goodbye.
             connection.quit()
 
@@ -145,7 +224,7 @@ def _send(connection: smtplib.SMTP, sender: str, addresses: list[str], path: Pat
 
 
 def _cause_of(error: Exception) -> str:
-    """A server's own words about a login are left out, since they may repeat the password."""
+    """Word an error. A server's own words about a login are left out, since they may repeat the password."""
     if isinstance(error, smtplib.SMTPAuthenticationError):
         return f"the server refused the login, with the code {error.smtp_code}"
     if isinstance(error, smtplib.SMTPSenderRefused):
