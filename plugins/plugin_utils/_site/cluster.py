@@ -45,6 +45,10 @@ class Cluster:
 
     groups: Sequence[NodeGroup]
     source: str
+    # By queue, how many jobs may hold one core at once: always, and if they ask to. Other queues share no cores.
+    jobs_per_core: Mapping[str, int] = field(default_factory=dict, hash=False)
+    jobs_per_core_on_request: Mapping[str, int] = field(default_factory=dict, hash=False)
+    notices: Sequence[str] = ()  # on what its source has and it has not
 
     @property
     def counts(self) -> tuple[int, ...]:
@@ -55,6 +59,15 @@ class Cluster:
     def cores(self) -> int:
         """The cores of all its nodes."""
         return sum(group.nodes * group.cores for group in self.groups)
+
+    @property
+    def most_held(self) -> int:
+        """The cores that jobs can hold at once, with a shared core counted for each job on it."""
+        held = 0
+        for group in self.groups:
+            jobs = max((count for queue, count in self.jobs_per_core.items() if group.takes(queue)), default=1)
+            held += group.nodes * group.cores * jobs
+        return held
 
     @property
     def is_priced(self) -> bool:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -116,6 +116,12 @@ def site_from(options: Mapping[str, Any], fetched_slurm_conf: Path | None = None
         is_given = options["slurm_conf"] or (options["node_groups"] and not node_groups)
         fault = cause if is_given else None
         notices.append("The cluster's description is left out" + ("." if options["pseudonymize"] else f": {cause}"))
+    if slurm_conf:
+        notices += slurm_conf.notices
+        if node_groups:  # New nodes would be scheduled as the old ones are.
+            node_groups = replace(node_groups, jobs_per_core=slurm_conf.jobs_per_core)
+        if not slurm_conf.groups:
+            slurm_conf = None
     return Site(
         timezone=options["timezone"],
         pseudonymize=options["pseudonymize"],

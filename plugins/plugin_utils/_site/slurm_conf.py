@@ -1,156 +1,151 @@
 """Node groups from the NodeName, NodeSet and PartitionName lines of a slurm.conf."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from .._common import hostnames
 from .._common.errors import InsightError
-from .._common.text import open_text
+from .._common.formatting import counted
 from .cluster import Cluster, NodeGroup, exactly, name_for
+from .slurm_lines import ConfFiles, Line
+from .slurm_node import has_wrong_cpus, shape_of
 
-_MAX_CHARACTERS = 50_000_000
-_MAX_FILES = 1000
-_SETTING = re.compile(r'(?<!\S)(\w+)\s*=\s*("[^"]*"|\S*)')
-_SYNONYMS = {"procs": "cpus", "features": "feature"}
-
-
-class _Line(NamedTuple):
-    location: str  # the file and the line, for messages
-    settings: dict[str, str]  # by their names in lower case
-
-    def count(self, name: str, default: int = 1) -> int:
-        text = self.settings.get(name, str(default))
-        if not re.fullmatch(r"[0-9]{1,9}", text):
-            raise InsightError(f"{self.location}: {name} is {text!r}. Give a whole number.")
-        return int(text)
-
-    def hosts(self, text: str) -> list[str]:
-        try:
-            return hostnames.expand(text)
-        except InsightError as error:
-            raise InsightError(f"{self.location}: {error}") from None
-
-
-class _Shape(NamedTuple):
-    cores: int
-    memory_gib: float | None
-    gpus: int
-    threads_per_core: int
-    shares_per_gpu: tuple[tuple[str, float], ...]
+_ABSENT_STATES = {
+    "cloud": "with State=CLOUD, since such nodes are rented on demand",
+    "future": "with State=FUTURE, since such nodes are not there yet",
+    "external": "with State=EXTERNAL, since such nodes are not the cluster's own",
+}
+_IN_NO_PARTITION = "in no partition, since such nodes run no jobs"
+_FUNCTION = re.compile(r"(\w+)\{([^{}]*)\}")
+_USUAL_JOBS_PER_CORE = 4
 
 
 def read_slurm_conf(path: Path, encoding: str | None) -> Cluster:
-    """Group the nodes by their size and partitions. Those in no partition run nothing, and are left out."""
-    lines = list(_lines(path, encoding, []))
-    nodes: dict[str, _Line] = {}
-    for line in _with_defaults(lines, "nodename"):
-        if line.settings.get("state", "").lower() != "future":
-            nodes.update(dict.fromkeys(line.hosts(line.settings["nodename"]), line))
+    """Group the site's own nodes by their size and partitions. The notices tell which nodes are left out."""
+    conf = ConfFiles(path, encoding)
+    nodes: dict[str, Line] = {}
+    for line in conf.records("nodename"):
+        nodes.update(dict.fromkeys(line.hosts(line.settings["nodename"]), line))
         if len(nodes) > hostnames.MAX_HOSTS:
             raise InsightError(
                 f"{line.location}: this makes more than {hostnames.MAX_HOSTS:,} nodes. Check the ranges."
             )
     if not nodes:
         raise InsightError(f"{path}: it has no NodeName line. Give the slurm.conf that lists the nodes.")
-    partitions = _partitions_by_host(lines, nodes)
-    shapes = {line.location: _shape(line) for line in {line.location: line for line in nodes.values()}.values()}
+    partitions = {line.settings["partitionname"]: line for line in conf.records("partitionname")}
+    queues_by_host = _partitions_by_host(conf, nodes)
+    left_out = _left_out(conf, nodes, queues_by_host)
+    own = {host: line for host, line in nodes.items() if host not in left_out}
+    lines = {line.location: line for line in own.values()}
+    shapes = {location: shape_of(line) for location, line in lines.items()}
     hosts_by_group = defaultdict(list)
-    for host, line in nodes.items():
-        if host in partitions or not partitions:
-            hosts_by_group[shapes[line.location], frozenset(partitions.get(host, ()))].append(host)
+    for host, line in own.items():
+        hosts_by_group[shapes[line.location], frozenset(queues_by_host.get(host, ()))].append(host)
     groups: list[NodeGroup] = []
     for (shape, queues), hosts in hosts_by_group.items():
         figures = shape._asdict() | {"shares_per_gpu": dict(shape.shares_per_gpu)}
+        if not _schedules_memory(conf, [partitions[queue] for queue in queues]):
+            figures["memory_gib"] = None
         groups.append(NodeGroup(name_for(hosts, groups), len(hosts), queues=exactly(queues), **figures))
-    return Cluster(groups, "slurm_conf").checked()
+    miscounted = {location for location, line in lines.items() if has_wrong_cpus(line)}
+    notices = _notices(
+        left_out,
+        undefined=len(queues_by_host.keys() - nodes.keys()),
+        miscounted=sum(line.location in miscounted for line in own.values()),
+        has_dynamic_nodes=any(line.count("maxnodecount", 0) > len(nodes) for line in conf.lines),
+    )
+    forced, on_request = (_jobs_per_core(partitions, mode) for mode in ("force", "yes"))
+    return Cluster(groups, "slurm_conf", forced, on_request, tuple(notices)).checked()
 
 
-def _lines(path: Path, encoding: str | None, opened: list[Path]) -> Iterator[_Line]:
-    opened.append(path)
-    with open_text(path, encoding) as file:
-        text = file.read(_MAX_CHARACTERS)
-    if len(text) == _MAX_CHARACTERS or len(opened) > _MAX_FILES:
-        raise InsightError(f"{path}: this is too long for a slurm.conf. Give a file with only its node lines.")
-    pending: list[str] = []
-    for number, line in enumerate([*text.split("\n"), ""], start=1):
-        pending.append(re.split(r"(?<!\\)#", line)[0].rstrip())
-        if pending[-1].endswith("\\"):
-            pending[-1] = pending[-1][:-1]
-            continue
-        location = f"{path}, line {number + 1 - len(pending)}"
-        whole, pending = "".join(pending), []
-        included = re.fullmatch(r"\s*include\s+(.+)", whole, re.IGNORECASE)
-        if included:
-            for other in _included_files(path, included[1], location, opened):
-                yield from _lines(other, encoding, opened)
-        else:
-            yield _Line(location, _settings(whole))
-
-
-def _settings(text: str) -> dict[str, str]:
-    settings = {}
-    for name, value in _SETTING.findall(text):
-        settings[_SYNONYMS.get(name.lower(), name.lower())] = value.strip('"')
-    return settings
-
-
-def _included_files(path: Path, name: str, location: str, opened: list[Path]) -> list[Path]:
-    """Find an include's files. A copy from a head node names paths that are not here, so also look beside it."""
-    pattern = Path(name.strip('"').replace("%c", "*"))
-    for folder in (path.parent / pattern.parent, path.parent):
-        found = sorted(folder.glob(pattern.name or "."))
-        if found:
-            return [other for other in found if not any(map(other.samefile, opened))]
-    raise InsightError(f"{location}: the included file {name} is not here. Copy it beside {path.name}.")
-
-
-def _with_defaults(lines: list[_Line], keyword: str) -> Iterator[_Line]:
-    defaults: dict[str, str] = {}
-    for location, settings in lines:
-        if next(iter(settings), None) != keyword:
-            continue
-        if settings[keyword].upper() == "DEFAULT":
-            defaults = defaults | settings
-        else:
-            yield _Line(location, defaults | settings)
-
-
-def _shape(line: _Line) -> _Shape:
-    sockets = line.count("sockets", line.count("boards") * line.count("socketsperboard"))
-    threads = line.count("threadspercore")
-    cpus = line.count("cpus", sockets * line.count("corespersocket") * threads)
-    for_jobs = cpus - line.count("corespeccount", 0) * threads
-    if for_jobs < 1:
-        raise InsightError(f"{line.location}: these nodes have no CPU for jobs. Correct CPUs.")
-    memory_mib = line.count("realmemory") - line.count("memspeclimit", 0)
-    counts: dict[str, int] = defaultdict(int)
-    for gres in re.sub(r"\([^)]*\)", "", line.settings.get("gres", "")).split(","):
-        name, *fields = gres.split(":")
-        counts[name.lower()] += int(fields[-1]) if fields and re.fullmatch(r"[0-9]{1,6}", fields[-1]) else 1
-    gpus = counts["gpu"]
-    shares = tuple((name, counts[name] / gpus) for name in ("shard", "mps") if gpus and counts[name])
-    if "cpus" in line.settings and cpus == sockets * line.count("corespersocket"):
-        threads = 1
-    # With no RealMemory, Slurm assumes 1 MiB, which only a site that does not schedule memory leaves so.
-    return _Shape(for_jobs, round(memory_mib / 1024, 3) if memory_mib > 1 else None, gpus, threads, shares)
-
-
-def _partitions_by_host(lines: list[_Line], nodes: dict[str, _Line]) -> dict[str, set[str]]:
-    node_sets = {"ALL": list(nodes)}
-    for line in _with_defaults(lines, "nodeset"):
-        members = line.hosts(line.settings.get("nodes", ""))
-        for host, node in nodes.items():
-            if line.settings.get("feature") in node.settings.get("feature", "").split(","):
-                members.append(host)
-        node_sets[line.settings["nodeset"]] = members
+def _partitions_by_host(conf: ConfFiles, nodes: dict[str, Line]) -> dict[str, set[str]]:
+    node_sets = {}
+    for line in conf.records("nodeset"):
+        node_sets[line.settings["nodeset"]] = _listed(line, nodes) + _with_feature(line.settings.get("feature"), nodes)
     partitions = defaultdict(set)
-    for line in _with_defaults(lines, "partitionname"):
-        for name in line.hosts(line.settings.get("nodes", "")):
-            for host in node_sets.get("ALL" if name.lower() == "all" else name, [name]):
+    for line in conf.records("partitionname"):
+        for name in _listed(line, nodes):
+            for host in node_sets.get(name, [name]):
                 partitions[host].add(line.settings["partitionname"])
     if partitions and not partitions.keys() & nodes.keys():
         raise InsightError(f"{line.location}: no partition has a node that a NodeName line names. Give the whole file.")
     return dict(partitions)
+
+
+def _listed(line: Line, nodes: dict[str, Line]) -> list[str]:
+    """Expand a line's Nodes, which may hold ALL and feature{name}."""
+    text = line.settings.get("nodes", "")
+    names = []
+    for name in line.hosts(_FUNCTION.sub("", text)):
+        names += list(nodes) if name.upper() == "ALL" else [name]
+    for function, argument in _FUNCTION.findall(text):
+        if function != "feature":
+            raise InsightError(
+                f"{line.location}: only the topology tells which nodes {function}{{{argument}}} has. Put the nodes "
+                "that scontrol show partition lists in its place."
+            )
+        names += _with_feature(argument, nodes)
+    return names
+
+
+def _with_feature(feature: str | None, nodes: dict[str, Line]) -> list[str]:
+    if not feature:
+        return []
+    return [host for host, line in nodes.items() if feature in line.settings.get("feature", "").split(",")]
+
+
+def _left_out(conf: ConfFiles, nodes: dict[str, Line], queues_by_host: dict[str, set[str]]) -> dict[str, str]:
+    """Give the reason for each node that is no part of the cluster. One that is down or drained is still a part."""
+    states = {host: line.settings.get("state", "").lower() for host, line in nodes.items()}
+    for line in conf.records("downnodes"):
+        if line.settings.get("state", "").lower() == "future":
+            states.update(dict.fromkeys(line.hosts(line.settings["downnodes"]), "future"))
+    reasons = {}
+    for host in nodes:
+        if states[host] in _ABSENT_STATES:
+            reasons[host] = _ABSENT_STATES[states[host]]
+        elif queues_by_host and host not in queues_by_host:
+            reasons[host] = _IN_NO_PARTITION
+    return reasons
+
+
+def _schedules_memory(conf: ConfFiles, partitions: list[Line]) -> bool:
+    """Say whether the jobs of any of these partitions wait for free memory."""
+    usual = "" if "linear" in conf.setting("selecttype") else "cr_core_memory"
+    parameters = conf.setting("selecttypeparameters") or usual
+    if partitions and re.search(r"cr_(core|socket)(_memory)?\b", parameters):  # Only then may a partition differ.
+        return any("memory" in line.settings.get("selecttypeparameters", parameters).lower() for line in partitions)
+    return "memory" in parameters
+
+
+def _jobs_per_core(partitions: dict[str, Line], mode: str) -> dict[str, int]:
+    """Find the partitions whose OverSubscribe, which was once called Shared, has this mode."""
+    counts = {}
+    for name, (_, settings) in partitions.items():
+        value = settings.get("oversubscribe", settings.get("shared", ""))
+        if sharing := re.fullmatch(mode + r"(?::([0-9]{1,5}))?", value.lower()):
+            counts[name] = int(sharing[1] or _USUAL_JOBS_PER_CORE)
+    return {name: count for name, count in counts.items() if count > 1}
+
+
+def _notices(left_out: dict[str, str], undefined: int, miscounted: int, has_dynamic_nodes: bool) -> Iterator[str]:
+    """Give counts and no names, which a report with pseudonyms may not show."""
+    for reason, count in Counter(left_out.values()).items():
+        yield f"The cluster is counted without the slurm.conf's {counted(count, 'node')} {reason}."
+    if undefined:
+        yield (
+            f"The cluster is counted without {counted(undefined, 'node')} that the slurm.conf has in a partition but "
+            "on no NodeName line. Give the whole file."
+        )
+    if has_dynamic_nodes:
+        yield (
+            "MaxNodeCount in the slurm.conf allows dynamic nodes, which the file does not list. If the site owns any, "
+            "add NodeName lines for them to a copy."
+        )
+    if miscounted:
+        yield (
+            f"For {counted(miscounted, 'node')} in the slurm.conf, CPUs does not agree with Sockets, CoresPerSocket "
+            "and ThreadsPerCore. Like Slurm, this report goes by the product of those three."
+        )

@@ -67,13 +67,21 @@ def cluster_size(runs: Runs, site: Site) -> ClusterSize:
     peaks = list(_peaks_by_cluster(runs, runs.unfiltered))
     peak = sum(held for held, _ in peaks)
     census, counts_threads = _census_cluster(runs, site, peak)
-    size = ClusterSize(0, "log", None, site.slurm_conf or census, counts_threads, [])
+    slurm_conf = site.slurm_conf and _as_shared(site.slurm_conf, peak)
+    size = ClusterSize(0, "log", None, slurm_conf or census, counts_threads, [])
+    sharing = slurm_conf.most_held / slurm_conf.cores if slurm_conf else 1
+    if sharing > 1:
+        size.notices.append(
+            "OverSubscribe in the slurm.conf lets jobs share cores, so they can hold more than 100% of them. A plan "
+            "shares cores too, but keeps the logged run times. On fewer nodes, jobs would share more and run longer."
+        )
     if site.census.folders and not census:
         size.notices.append("The census has no node with known cores, so it gives no size. Take it again.")
     if site.cluster_cores and len(peaks) > 1:
         size.notices.append(f"cluster_cores is taken as the size of each of the {len(peaks)} clusters in the logs.")
-    for cores, source, nodes in _descriptions(site, census, len(peaks)):
-        if could_hold(cores, peak) and (source != "node_groups" or peak >= _EMPTIEST * cores):
+    for cores, source, nodes in _descriptions(site, slurm_conf, census, len(peaks)):
+        most_held = nodes.most_held if nodes else cores * sharing
+        if could_hold(most_held, peak) and (source != "node_groups" or peak >= _EMPTIEST * cores):
             return replace(size, cores=cores, source=source, nodes=nodes)
         if source != "node_groups":
             size.notices.append(
@@ -85,8 +93,17 @@ def cluster_size(runs: Runs, site: Site) -> ClusterSize:
     return replace(size, cores=round(sum(map(max, peaks))))
 
 
-def _descriptions(site: Site, census: Cluster | None, clusters: int) -> Iterator[tuple[int, str, Cluster | None]]:
-    described = [cluster for cluster in (site.slurm_conf, census, site.node_groups) if cluster]
+def _as_shared(cluster: Cluster, peak: float) -> Cluster:
+    """Take jobs to have asked to share cores where they may, if the cluster could not have held them otherwise."""
+    if could_hold(cluster.most_held, peak):
+        return cluster
+    return replace(cluster, jobs_per_core={**cluster.jobs_per_core, **cluster.jobs_per_core_on_request})
+
+
+def _descriptions(
+    site: Site, slurm_conf: Cluster | None, census: Cluster | None, clusters: int
+) -> Iterator[tuple[int, str, Cluster | None]]:
+    described = [cluster for cluster in (slurm_conf, census, site.node_groups) if cluster]
     if site.cluster_cores:
         cores = site.cluster_cores * max(clusters, 1)
         yield cores, "cluster_cores", next((cluster for cluster in described if cluster.cores == cores), None)

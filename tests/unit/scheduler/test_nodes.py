@@ -57,6 +57,12 @@ def test_every_form_of_slurm_gives_the_same_cluster(path):
         ("IDLE+NOT_RESPONDING", ["down"]),
         ("alloc+", ["busy"]),
         ("UNKNOWN", []),
+        *((state, ["idle"]) for state in ("resv", "reserved", "IDLE+RESERVED", "block", "blocked", "npc", "idle!")),
+        *((state, ["busy"]) for state in ("ALLOCATED+RESERVED", "mix-", "alloc@", "MIXED+REBOOT_REQUESTED")),
+        *((state, ["drained"]) for state in ("boot", "reboot")),
+        *((state, ["down", "drained"]) for state in ("boot^", "reboot^", "boot*")),
+        *((state, ["down"]) for state in ("DOWN+REBOOT_ISSUED", "reboot_issued", "idle^")),
+        *((state, ["powered_down"]) for state in ("powered_dn", "powring_dn", "pow_up")),
     ],
 )
 def test_slurm_states(state, states):

@@ -15,14 +15,22 @@ COMMAND = "scontrol --all --oneliner show nodes"
 # The columns of sinfo's output if it has no header.
 _PIPE_COLUMNS = ("NODELIST", "PARTITION", "STATE", "CPUS", "MEMORY", "AVAIL_FEATURES", "GRES", "REASON")
 _STATES = {
-    "down": r"down|not_responding|no_respond|error|inval(id(_reg)?)?",
-    "drained": r"drain(ed|ing)?|drng|fail(ing|g)?|maint(enance)?",
-    "powered_down": r"power(ed|ing)_(down|up)|power|pow_(dn|up)|futr|future",
+    "down": r"down|not_responding|no_respond|error|inval(id(_reg)?)?|reboot_issued",
+    "drained": r"drain(ed|ing)?|drng|fail(ing|g)?|maint(enance)?|(re)?boot",
+    "powered_down": r"power(ed|ing)_(down|up)|power|pow(ered|ring)?_(dn|up)|futr|future",
     "busy": r"alloc(ated)?|mix(ed)?|comp(leting)?|draining|drng|failing|failg",
-    "idle": r"idle|plnd|planned",
+    # sinfo shows the later ones in place of idle, and scontrol adds them to it.
+    "idle": r"idle|plnd|planned|resv|reserved|block(ed)?|npc|perfctrs",
 }
 # sinfo shows these states as a mark after another.
-_SUFFIXES = {"*": "not_responding", "~": "powered_down", "%": "powering_down", "#": "powering_up", "$": "maint"}
+_SUFFIXES = {
+    "*": "not_responding",
+    "~": "powered_down",
+    "%": "powering_down",
+    "#": "powering_up",
+    "$": "maint",
+    "^": "reboot_issued",
+}
 _SCONTROL_START = r"(?m)^[ \t]*NodeName="
 _SINFO_HEADER = r"(?m)^[ \t]*(?:[A-Z_:()/]+[ \t|]+){0,40}(?:NODELIST|HOSTNAMES)(?:[ \t|]|$)"
 _SIGNS = (

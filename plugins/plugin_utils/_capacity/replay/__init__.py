@@ -1,5 +1,6 @@
 """Replays jobs on a cluster. The same input always gives the same schedule."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -15,6 +16,7 @@ from .scheduler import BURST, NONE, TOO_LARGE, NodePool, Queue, RunningJobs, new
 
 Policy = Literal["easy", "fcfs", "fairshare"]
 MAX_ALLOCATIONS = 50_000_000
+_MOST_PARTS = 240  # Of a shared core. With more, a large job's parts would not fit in 32 bits.
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,9 @@ class Replayer:
         self._user = demand.user if policy == "fairshare" else np.zeros_like(demand.user)
         self._shape = _number_distinct_rows(demand.pieces, demand.cores, demand.memory_mib, demand.gpus, demand.queue)
         self._shapes = demand.only(np.unique(self._shape, return_index=True)[1])
+        # Even where cores are shared, a piece needs a node of its size. So that too decides which groups serve it.
+        self._partition = _number_distinct_rows(demand.queue, demand.cores)
+        self._partitions = demand.only(np.unique(self._partition, return_index=True)[1])
         # A run that outlasts its request has a limit of its own.
         own_limit = np.maximum(demand.requested_seconds, demand.run_seconds)
         requests = _number_distinct_rows(self._shape, demand.requested_seconds, own_limit, self._user, self.may_burst)
@@ -71,7 +76,7 @@ class Replayer:
     def simulate(self, cluster: Cluster, burst_after: float | None) -> tuple[Column, NodePool]:
         """Run the scheduler, and return its records of the jobs and of the nodes that each ran on."""
         jobs = self._job_records(cluster, burst_after is not None)
-        pool = _node_pool(cluster, self.demand)
+        pool = _node_pool(cluster, self.demand, self._partitions)
         queue = _queue(jobs, pool)
         running = RunningJobs(new_heap(len(jobs)), new_heap(len(jobs)), new_heap(len(jobs)))
         longest_wait = np.inf if burst_after is None else float(burst_after)
@@ -89,7 +94,10 @@ class Replayer:
         jobs = np.zeros(len(demand), scheduler.JOB)
         for name in ("arrival", "run_seconds", "pieces", "cores", "memory_mib", "gpus"):
             jobs[name] = getattr(demand, name)
-        jobs["partition"] = demand.queue
+        parts = _parts_per_core(cluster)
+        taken = [max(parts // cluster.jobs_per_core.get(queue, 1), 1) for queue in demand.queue_names]
+        jobs["cores"] *= np.array(taken, dtype=np.int32)[demand.queue]
+        jobs["partition"] = self._partition
         jobs["user"] = self._user
         jobs["next_identical"] = self._next_identical
         jobs["may_burst"] = self.may_burst & bursts
@@ -114,6 +122,11 @@ def pieces_per_node(demand: Demand, group: NodeGroup) -> Column:
     return np.asarray(count.astype(np.int64) * _queues_taken(demand, group)[demand.queue])
 
 
+def _parts_per_core(cluster: Cluster) -> int:
+    """Return how many parts the scheduler counts for a core. Where n jobs may share one, each takes an nth of them."""
+    return min(math.lcm(*cluster.jobs_per_core.values()), _MOST_PARTS)
+
+
 def _queues_taken(demand: Demand, group: NodeGroup) -> Column:
     return np.array([group.takes(queue) for queue in demand.queue_names], dtype=bool)
 
@@ -124,24 +137,26 @@ def _memory_mib(group: NodeGroup) -> int:
     return round(group.memory_gib * 1024)
 
 
-def _node_pool(cluster: Cluster, demand: Demand) -> NodePool:
+def _node_pool(cluster: Cluster, demand: Demand, partitions: Demand) -> NodePool:
     # Jobs try the nodes with the fewest GPUs and the least memory first, which keeps the rest for jobs that need them.
     in_order = sorted(cluster.groups, key=lambda group: (group.gpus, _memory_mib(group) / group.cores, -group.speed))
     groups = np.zeros(len(in_order), scheduler.GROUP)
     nodes = 0
+    parts = _parts_per_core(cluster)
     for number, group in enumerate(in_order):
-        size = group.cores, _memory_mib(group), group.gpus
+        size = group.cores * parts, _memory_mib(group), group.gpus
         groups[number] = (*size, group.speed, nodes, nodes + group.nodes, group.nodes, 0)
         nodes += group.nodes
     sizes = np.stack([groups["cores"], groups["memory_mib"], groups["gpus"]], axis=1)
     free = np.repeat(sizes, groups["empty"], axis=0)
     counters = np.zeros(1, scheduler.COUNTERS)
-    counters["free_cores"] = counters["future_cores"] = cluster.cores
+    counters["free_cores"] = counters["future_cores"] = cluster.cores * parts
     counters["reserved_job"] = NONE
     most_allocations = int(np.minimum(demand.pieces, nodes).sum(dtype=np.int64))
+    serves = [_queues_taken(demand, group)[partitions.queue] & (partitions.cores <= group.cores) for group in in_order]
     return NodePool(
         groups=groups,
-        serves=np.stack([_queues_taken(demand, group) for group in in_order], axis=1),
+        serves=np.stack(serves, axis=1),
         free=free,
         future_free=free.copy(),
         shared_nodes=new_tree(nodes),
