@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from .._common import hostnames
 from .._common.errors import InsightError
@@ -45,7 +46,7 @@ def read_slurm_conf(path: Path, encoding: str | None) -> Cluster:
         hosts_by_group[shapes[line.location], frozenset(queues_by_host.get(host, ()))].append(host)
     groups: list[NodeGroup] = []
     for (shape, queues), hosts in hosts_by_group.items():
-        figures = shape._asdict() | {"shares_per_gpu": dict(shape.shares_per_gpu)}
+        figures: dict[str, Any] = shape._asdict() | {"shares_per_gpu": dict(shape.shares_per_gpu)}
         if not _schedules_memory(conf, [partitions[queue] for queue in queues]):
             figures["memory_gib"] = None
         groups.append(NodeGroup(name_for(hosts, groups), len(hosts), queues=exactly(queues), **figures))
