@@ -58,6 +58,12 @@ options:
     description: Whether a Grid Engine GPU request is for each of the job's slots (cores), not for the whole job.
     type: bool
     default: false
+  cores_per_processor:
+    description:
+      - The cores of each node, for a log in the Standard Workload Format (SWF) whose processors are whole nodes.
+      - If not set, it is taken from the log's header, or else it is 1. If the header then suggests that the log counts
+        nodes, there is a warning and no purchase advice. Set it to V(1) if the processors are cores.
+    type: int
   max_malformed_share:
     description:
       - The task fails if more than this share of the log's records, from 0 to 1, cannot be read.

@@ -14,8 +14,10 @@ from .gaps import Gap, find_gaps, gap_notice
 from .intake import MalformedLog, load_records
 from .merging import fold_steps_into_runs
 from .request import Logs
+from .schema import READING_COLUMNS
 from .selection import Runs, Selection, select_runs, unmatched_notices
 from .sources import Source
+from .stand_ins import drop_node_sized_requests, drop_unmeasured_gpu_use, gpu_memory_seen
 from .store import Store, StoreChange
 
 REASONS = ("step", "other_event", "never_started", "unfinished", "duplicate", "filtered", "malformed")
@@ -81,8 +83,12 @@ def load_history(db: Database, logs: Logs, check_mode: bool, show: Callable[[str
     for timezone in {source.timezone for source in logs.sources} - {"UTC"}:
         part_repeated_hour(db, timezone)
     counts.skipped["duplicate"] = join_pieces(db) + drop_duplicates(db)
+    counts.warnings += drop_node_sized_requests(db)
     fold_steps_into_runs(db)
     counts.warnings += check_use_of_steps(db, with_ids=not logs.pseudonymize)
+    gpu_memory = gpu_memory_seen(db)
+    for name in READING_COLUMNS:
+        db.run(f"alter table runs drop column {name}")
     for source in logs.sources:
         if source.is_store:
             duplicates, notices = Store(source.path).add_as_source(db, source.cluster)
@@ -96,6 +102,7 @@ def load_history(db: Database, logs: Logs, check_mode: bool, show: Callable[[str
         # A store keeps each export's pieces as they came, and copies that were joined may both hold a run.
         counts.skipped["duplicate"] += join_pieces(db) + drop_duplicates(db)
     counts.skipped["unfinished"] += db.value("delete from runs where state = 'RUNNING'")  # Its last piece is to come.
+    counts.warnings += drop_unmeasured_gpu_use(db, gpu_memory, with_names=not logs.pseudonymize)
     counts.used = db.value("select count(*) from runs")
     return counts
 

@@ -15,6 +15,10 @@ create macro number(text) as try_cast(text as double);
 -- trim is slow, and few texts need it.
 create macro trimmed(text) as case when prefix(text, ' ') or suffix(text, ' ') then trim(text) else text end;
 
+-- The first of the names that is neither empty nor one of a scheduler's words for none.
+create macro first_named(names, placeholders) as
+    list_filter(names, lambda name: name <> '' and not list_contains(placeholders, name))[1];
+
 create macro positive(figure) as case when figure > 0 then figure end;
 
 -- Plain seconds, or [D-][HH:]MM:SS[.fff] with any number of hours.
@@ -86,11 +90,13 @@ create macro tres_gpu_model(text) as case
         then nullif(array_to_string(regexp_extract_all(text, 'gres/(?:shard|mps):([^=,]*)=', 1), ','), '')
 end;
 
--- sacct shortens ConsumedEnergy in powers of 1000, unlike its sizes.
-create macro joules(text) as coalesce(
-    number(text),
-    round(number(text[:-2]) * pow(1000, positive(strpos('KMGTP', upper(text[-1])))))
-);
+-- sacct shortens ConsumedEnergy in powers of 1000, unlike its sizes. The long numbers are Slurm's marks for no value.
+create macro joules(text) as case
+    when text not in ('', '0', '4294967294', '18446744073709551614', '18446744073709551615') then positive(coalesce(
+        number(text),
+        round(number(text[:-2]) * pow(1000, positive(strpos('KMGTPE', upper(text[-1])))))
+    ))
+end;
 
 -- From Slurm's GRES, such as gpu, gpu:2 or gpu:a100:2(IDX:0-1). Some versions write the name gpu as its id, 7696487.
 create macro gres_gpus(text) as list_sum([
@@ -106,6 +112,21 @@ create macro count_of_hosts(text) as case when not regexp_matches(text, '\][^,]*
     coalesce(number(regexp_extract(entry, '-(\d+)$', 1)) - number(regexp_extract(entry, '^(\d+)-', 1)) + 1, 1)
     for entry in string_split(regexp_replace(nullif(text, ''), '[^,\[]*\[|\][^,]*', '', 'g'), ',')
 ]) end;
+
+-- The hosts of such a list. No step has over 100,000.
+create macro hosts_of(text) as flatten([
+    case when part.spans = '' then [part.stem] else flatten([
+        [
+            part.stem || lpad(n::varchar, greatest(len(span[1]), len(n::varchar))::integer, '0') || part.rest
+            for n in generate_series(span[1]::bigint, least(span[-1]::bigint, span[1]::bigint + 100000))
+        ]
+        for span in [string_split(entry, '-') for entry in regexp_extract_all(part.spans, '\d{1,15}(?:-\d{1,15})?')]
+    ]) end
+    for part in [
+        regexp_extract(name, '([^\[]*)\[?([^\]]*)\]?(.*)', ['stem', 'spans', 'rest'])
+        for name in regexp_extract_all(text, '(?:[^,\[]|\[[^\]]*\])+')
+    ]
+]);
 
 -- PBS and LSF also state how long a job ran, which leaves out suspension. A gap of up to five minutes is the
 -- prologue and epilogue, during which the job does hold its cores. A stated 0 means that it was not measured.

@@ -52,6 +52,8 @@ def logs_from_options(options: Mapping[str, Any], dest: Path, outside_format: Ou
         own_folders.append(store.folder)
     if not options.get("src") and not store:
         raise InsightError("There is nothing to read. Give the logs in src, or a store.")
+    if options.get("cores_per_processor") is not None and options["cores_per_processor"] < 1:
+        raise InsightError("cores_per_processor is less than 1. Give the cores of one node, such as 64.")
     sources = []
     for entry in options.get("src") or ():
         sources += _sources_of(entry, options, own_folders, outside_format)

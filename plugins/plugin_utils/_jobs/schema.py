@@ -43,6 +43,8 @@ READING_COLUMNS = {
     "step": "varchar",
     "host": "varchar",
     "busy_gpu_seconds": "double",  # of a step
+    "gpu_memory_bytes": "double",  # which shows whether Slurm can measure the GPU
+    "unconfirmed_memory_bytes": "double",  # the request for each node, if the log does not show that Slurm granted it
 }
 
 STEP_COLUMNS = {
@@ -51,9 +53,13 @@ STEP_COLUMNS = {
     "step": "varchar",
     "host": "varchar",
     "started": "bigint",
+    "run_seconds": "double",
+    "nodes": "integer",
+    "node_list": "varchar",
     "cpu_seconds": "double",
     "peak_memory_bytes": "bigint",
     "busy_gpu_seconds": "double",  # infinite if GPUs were used, but their use cannot be totalled
+    "gpu_memory_bytes": "double",
 }
 STEP_COLUMN_LIST = ", ".join(STEP_COLUMNS)
 

@@ -86,3 +86,28 @@ def test_htcondor_json_that_another_program_saved(tmp_path):
     expected = read_text(tmp_path, text).runs
     text = text.replace('"JobStatus": 4', '"JobStatus": 4.0').replace("1700000060", "1700000060000")
     assert expected and read_text(tmp_path, text).runs == expected
+
+
+@pytest.mark.parametrize(
+    ("form", "old", "new", "project"),
+    [
+        ("pbs", "group=g", "group=chem", "chem"),
+        ("pbs", "group=g", 'group=chem account="" project=_pbs_project_default', "chem"),
+        ("pbs", "group=g", "group=chem project=grant", "grant"),
+        ("qstat_json", '"job_state"', '"egroup": "chem", "project": "_pbs_project_default", "job_state"', "chem"),
+        ("gridengine", ":g:", ":chem:", "chem"),
+        ("gridengine", ":sge:", ":grant:", "grant"),
+        ("gridengine", ":NONE:dept:", ":grant:dept:", "grant"),
+        ("gridengine_json", '"owner"', '"group": "chem", "account": "sge", "owner"', "chem"),
+        ("qacct", "owner ", "group        chem\nproject      NONE\naccount      sge\nowner ", "chem"),
+        ("htcondor", "Owner", 'AccountingGroup = "group_chem.lab.u1"\nOwner', "group_chem.lab"),
+        ("htcondor", "Owner", 'AcctGroup = "<none>"\nAccountingGroup = "u1"\nOwner', None),
+        ("lsf", '"" "" "" "" 0\n', '"" "" "" "" 0 "" 0 "" -1 "/science/chem/u1"\n', "chem"),
+        ("lsf", '"" "" "" "" 0\n', '"" "" "" "" 0 "" 0 "" -1 "/u1"\n', None),
+        ("lsf", '"default"', '"grant"', "grant"),
+    ],
+)
+def test_a_job_with_no_project_belongs_to_its_group(form, old, new, project, tmp_path):
+    text = "".join(WRITERS[form](JOBS[:1]))
+    assert old in text
+    assert read_text(tmp_path, text.replace(old, new)).column("project") == [project]

@@ -8,25 +8,8 @@ import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
 
 from tests.support.jobs import JOBS, iso, read, read_text
+from tests.support.sacct_rows import GIB, RAN, START, jobs, pairs, sacct
 from tests.support.shared import public_data
-
-START = 1740988800  # 2025-03-03T08:00:00
-GIB = 2**30
-RAN = {"Start": iso(START), "End": iso(START + 7200), "NCPUS": 4}
-
-
-def sacct(*rows):
-    columns = list(dict.fromkeys(column for row in rows for column in row))
-    lines = [columns, *([row.get(column, "") for column in columns] for row in rows)]
-    return "".join("|".join(map(str, line)) + "\n" for line in lines)
-
-
-def jobs(folder, *rows):
-    return read_text(folder, sacct(*({"JobID": number} | RAN | row for number, row in enumerate(rows, start=1))))
-
-
-def pairs(history, *columns):
-    return [tuple(run[column] for column in columns) for run in history.runs]
 
 
 def test_gpus_and_their_model_come_from_any_column_that_has_them(tmp_path):

@@ -2,6 +2,10 @@
 
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
+from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.database import open_database
+from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.history import load_history
+from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.request import logs_from_options
+from ansible_collections.hpc.insight.plugins.plugin_utils._pilot.readers.runs import PilotFormat
 
 from tests.support.jobs import iso, read, read_text
 from tests.support.shared import public_data
@@ -71,3 +75,34 @@ def test_the_logs_for_the_replay(name, jobs, first_submit, core_seconds, request
     if name == "cerit-2013":
         assert max(history.column("requested_memory_bytes")) == 512 * 2**30
         assert set(history.column("cpu_seconds")) == {None}
+
+
+@pytest.mark.parametrize(
+    ("header", "option", "cores", "nodes", "counts_nodes"),
+    [
+        ("MaxNodes: 100; MaxProcs: 100", None, 4, None, True),
+        ("MaxNodes: 100", None, 4, None, True),
+        ("MaxNodes: 100; MaxProcs: 100", 64, 256, 4, False),
+        ("MaxNodes: 100; MaxProcs: 100", 1, 4, None, False),
+        ("MaxNodes: 100; MaxProcs: 100; Note: 64 cores per node", None, 256, 4, False),
+        ("MaxNodes: 100; MaxProcs: 100; Note: 64 cores per node", 32, 128, 4, False),
+        ("MaxNodes: 100; MaxProcs: 100; Note: 16 cores per node, or 32 cores per node", None, 4, None, True),
+        ("MaxNodes: 100; MaxProcs: 100; MaxCores: 800", None, 32, 4, False),
+        ("MaxNodes: 100; MaxProcs: 1600; Note: job sizes are in nodes", None, 64, 4, False),
+        ("MaxNodes: 100; MaxProcs: 1600; Note: 16 cores per node", None, 4, None, False),
+        ("MaxProcs: 100", None, 4, None, False),
+    ],
+)
+def test_processors_that_are_nodes(header, option, cores, nodes, counts_nodes, tmp_path):
+    path = tmp_path / "log"
+    path.write_text("; " + header.replace("; ", "\n; ") + "\n" + row(EPOCH, memory=1024))
+    logs = logs_from_options({"src": [path], "cores_per_processor": option}, tmp_path / "out", PilotFormat())
+    with open_database() as db:
+        warnings = load_history(db, logs, False, print).warnings
+        assert db.rows("select cores, nodes, requested_memory_bytes from runs") == [(cores, nodes, 4 * 2**20)]
+    assert logs.sources[0].counts_nodes == counts_nodes == any("far too low" in warning for warning in warnings)
+
+
+def test_a_processor_has_at_least_one_core(tmp_path):
+    with pytest.raises(InsightError, match="cores_per_processor is less than 1"):
+        read_text(tmp_path, row(), cores_per_processor=0)

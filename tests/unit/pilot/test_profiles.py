@@ -106,8 +106,10 @@ def test_a_killed_run_counts_up_to_its_last_record(copy, saved):
         lambda text: b"\xef\xbb\xbf" + text,
         lambda text: text.replace(b"\n", b"\n\n"),
         lambda text: text.decode().encode("utf-16"),
+        lambda text: text if text.startswith((b"{", b"[")) else text.replace(b",", b", "),
+        lambda text: text if text.startswith((b"{", b"[")) else text.replace(b",", b" , "),
     ],
-    ids=["crlf", "bom", "blank-rows", "utf-16"],
+    ids=["crlf", "bom", "blank-rows", "utf-16", "blank-after-comma", "padded"],
 )
 def test_files_saved_another_way_give_the_same(copy, saved, resave):
     for path in [*copy.rglob("*.prof"), *copy.glob("*.json")]:

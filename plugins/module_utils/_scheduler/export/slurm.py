@@ -18,8 +18,9 @@ from .request import Request, Streams
 
 # JobName is last, because it may hold the separator.
 COLUMNS = (
-    "JobID,JobIDRaw,Cluster,Partition,QOS,Account,User,Submit,Eligible,Start,End,ElapsedRaw,Suspended,State,"
-    "ExitCode,NNodes,NCPUS,NTasks,ReqMem,AllocTRES,Timelimit,TotalCPU,MaxRSS,TRESUsageInTot,NodeList,JobName"
+    "JobID,JobIDRaw,Cluster,Partition,QOS,Account,User,Group,Submit,Eligible,Start,End,ElapsedRaw,Suspended,State,"
+    "ExitCode,NNodes,NCPUS,NTasks,ReqMem,AllocTRES,Timelimit,TotalCPU,MaxRSS,TRESUsageInTot,ConsumedEnergyRaw,"
+    "NodeList,JobName"
 )
 _NAMES = COLUMNS.split(",")
 _ID = _NAMES.index("JobIDRaw")

@@ -40,6 +40,7 @@ class ReadOptions:
     lsf_memory_per_slot: bool | None = None
     gridengine_memory_per_slot: bool = True
     gridengine_gpus_per_slot: bool = False
+    cores_per_processor: int | None = None
 
 
 @dataclass(slots=True)

@@ -15,7 +15,7 @@ _ATTRIBUTES = """
     NumJobStarts CpusProvisioned RequestCpus MaxHosts GPUsProvisioned RequestGPUs MemoryProvisioned RequestMemory
     MemoryUsage ResidentSetSize RemoteUserCpu RemoteSysCpu CumulativeRemoteUserCpu CumulativeRemoteSysCpu
     CumulativeSuspensionTime ExitSignal LastRemoteHost AllRemoteHosts AssignedGPUs GPUsAverageUsage GPUs_DeviceName
-    MachineAttrGPUs_DeviceName0 MachineAttrCUDADeviceName0
+    MachineAttrGPUs_DeviceName0 MachineAttrCUDADeviceName0 AccountingGroup
 """.lower().split()
 _INDEXES = {name: index for index, name in enumerate(_ATTRIBUTES)}
 _INDEXES_BY_BYTES = {name.encode(): index for name, index in _INDEXES.items()}
@@ -27,7 +27,10 @@ _RECORD_LIKE = r"^\s*\w+ *= *\S"
 # An absent attribute is empty, and one that is an expression is no number.
 _QUERY = f"""
     select position, Owner as user,
-        coalesce(nullif(AcctGroup, ''), ProjectName) as project,
+        -- AccountingGroup is a group, a dot and a user, or else a user alone.
+        first_named(
+            [AcctGroup, ProjectName, regexp_extract(AccountingGroup, '^(.+)[.]', 1)], ['<none>', 'undefined']
+        ) as project,
         ClusterId || '.' || ProcId as id,
         split_part(GlobalJobId, '#', 1) as cluster,  -- the access point
         coalesce(nullif(JobBatchName, ''), split_part(Cmd, '/', -1)) as name,

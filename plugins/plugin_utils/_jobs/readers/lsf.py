@@ -81,9 +81,16 @@ _NAMED_FIELDS = f"""
         fields[jStatus_at + 31] as maxRSwap,
         fields[jStatus_at + 35] as sla,  -- the service class
         try_cast(fields[jStatus_at + 38] as integer) as exitInfo,
+        fields[jStatus_at + 41] as chargedSAAP,  -- the path of the fair share, such as /physics/ann
         regexp_extract(long_text, '{_RUN_FIELDS}', ['runLimit', 'effectiveResReq', 'runTime']) as run,
         string_split(nullif(regexp_extract(long_text, '{_ALLOC_SLOTS}', 1), ''), '" "') as allocSlots
     from past_exec_hosts
+"""
+
+_SHARE_GROUP = """
+    case when prefix(chargedSAAP, '/') then nullif(string_split(chargedSAAP, '/')[
+        case when suffix(chargedSAAP, '/' || userName) then -2 else -1 end
+    ], userName) end
 """
 
 # Each finds an amount, its unit, and what it is for. Of a request in phases, such as mem=(50 20), it finds the first.
@@ -130,7 +137,8 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
     )
     states = " ".join(f"when exitInfo in {reasons} then '{state}'" for state, reasons in _EXIT_REASONS.items())
     query = f"""
-        select position, userName as user, queue, jobName as name, projectName as project, sla as qos, cores, nodes,
+        select position, userName as user, queue, jobName as name, sla as qos, cores, nodes,
+            first_named([projectName, {_SHARE_GROUP}], ['default']) as project,
             case when number(idx) > 0 then jobId || '[' || idx || ']' else jobId end as id,
             number(submitTime) as submitted,
             case when number(beginTime) > submitted then number(beginTime) else submitted end as eligible,

@@ -17,11 +17,23 @@ _YEAR_2000 = 946684800
 _YEAR_SECONDS = 366 * 86400
 _FIELDS = 18
 _SUBMIT_TIME, _REQUESTED_MEMORY, _STATUS = 1, 9, 10  # indexes in a row, counted from 0
-_IMPOSSIBLE_KB_PER_PROCESSOR = 128 * 2**20
+_IMPOSSIBLE_KB_PER_CORE = 128 * 2**20
 _ROWS_THAT_CANNOT_ALL_FAIL = 500
-_HEADER_LINE = re.compile(r"^\s*; *(Version|UnixStartTime|MaxProcs):", re.MULTILINE)
+_HEADER_LINE = re.compile(r"^\s*; *(Version|UnixStartTime|MaxProcs|MaxNodes):", re.MULTILINE)
 _START_TIME = r"(?i:UnixStartTime):\s*(\d{9,10})\b"
 _ROW = re.compile(r"\s*(?:-?(?:\d+\.?\d*|\.\d+)\s+){17}-?[\d.]+(?!\S)")
+# The format has no field for these, so logs say them in notes, such as "64 cores per node" or "CoresPerNode: 64".
+_CORES_OF_NODE = re.compile(
+    r"cores?[ _]?(?:per|/)[ _]?(?:node|proc\w*) *[:=] *(\d{1,4})\b"
+    r"|(?<![\d,.])(\d{1,4})[ -]cores?(?: (?:per|a|each|in each|on each) |/| )(?:compute )?node"
+    r"|nodes?,? (?:each )?(?:has|have|with|of) (\d{1,4}) cores",
+    re.IGNORECASE,
+)
+_COUNTS_NODES = re.compile(
+    r"\b(?:processors?|procs|sizes?|allocations?)\b[^.\n]{0,40}"
+    r"\b(?:are|is|counts?|means?|in) (?:whole |the number of )?nodes",
+    re.IGNORECASE,
+)
 _RECORD_LIKE = r"^\s*(?:;|-?\d\S*\s+-?\d)"
 
 _NAMED_FIELDS = r"""
@@ -51,8 +63,8 @@ _NAMED_FIELDS = r"""
 
 _STANDARD_USE = """
     average_cpu_time * cores as cpu_seconds,
-    used_memory * 1024 * cores as peak_memory_bytes,
-    requested_memory * 1024 * cores as requested_memory_bytes
+    used_memory * 1024 * processors as peak_memory_bytes,
+    requested_memory * 1024 * processors as requested_memory_bytes
 """
 _STATE = "case status when 1 then 'COMPLETED' when 0 then 'FAILED' when 5 then 'CANCELLED' end"
 # The logs of the Alea simulator add each processor's node, as in {7,7,8,8}, and then the queue's name.
@@ -74,7 +86,8 @@ def recognises(head: str) -> bool:
 def read(source: Source, head: str, options: ReadOptions) -> Reading:
     """Read a job from each line."""
     rows = [line.split() for line in head.split("\n", 2000)[:2000] if _ROW.match(line)]
-    placement = "queue_number as queue"
+    cores_per_processor, is_node = _processor_size(source, head, options)
+    placement = f"queue_number as queue, case when {is_node} then processors end as nodes"
     # In a log with no extra columns, a longer row is a damaged one.
     has_usual_length = f"len(fields) = {_FIELDS}"
     if rows and median_low(map(len, rows)) > _FIELDS:
@@ -82,15 +95,16 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
         has_usual_length = f"len(fields) < {median_low(map(len, rows)) + _FIELDS - 1}"
     query = f"""
         select position, job_number as id, user_id as user, group_id as project, executable_number as name,
+            coalesce(positive(allocated_processors), positive(requested_processors)) as processors,
+            processors * {cores_per_processor} as cores,
             {placement},
             {_start_of_log(source, head, rows)} + submit_time as arrival,
             -- With no wait, the job is taken to start as it arrives, and its wait stays unknown.
             case when wait_time >= 0 then floor(arrival) end as submitted,
             floor(arrival + greatest(wait_time, 0)) as started,
             run_time as run_seconds,
-            coalesce(positive(allocated_processors), positive(requested_processors)) as cores,
             requested_time as requested_seconds,
-            {_use_columns(source, rows)},
+            {_use_columns(source, rows, cores_per_processor)},
             {_state(source, rows)} as state,
             case
                 when status in (2, 3, 4) then 'step'  -- parts of a run that a summary row repeats
@@ -103,6 +117,40 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
         from ({_NAMED_FIELDS})
     """
     return Reading(query, _with_one_start(source, record_chunks(source, head, _RECORD_LIKE)))
+
+
+def _processor_size(source: Source, head: str, options: ReadOptions) -> tuple[int, bool]:
+    """Return the cores of what the log calls a processor, and whether that is a whole node of several."""
+    header = "\n".join(re.findall(r"^[ \t]*;(.{0,1000})", head, re.MULTILINE))
+    nodes, processors, cores = (_stated(header, name) for name in ("MaxNodes", "MaxProcs", "MaxCores"))
+    is_node = bool(_COUNTS_NODES.search(header)) or 0 < nodes >= processors
+    if options.cores_per_processor:
+        return options.cores_per_processor, options.cores_per_processor > 1 and (is_node or not nodes)
+    if not is_node:
+        return 1, False
+    sizes = {int("".join(groups)) for groups in _CORES_OF_NODE.findall(header)} - {0}
+    if 0 < nodes < max(cores, processors):
+        sizes = {round(max(cores, processors) / nodes)}
+    if len(sizes) == 1:
+        (size,) = sizes
+        if size > 1:
+            source.warn(
+                f"{source}: by its header, the log counts nodes of {size} cores, and it is read so. "
+                "If that is wrong, set cores_per_processor."
+            )
+        return size, size > 1
+    source.counts_nodes = True
+    source.warn(
+        f"{source}: by its header, the log counts whole nodes. Each is read as one core, so core time and prices may "
+        "be far too low. Set cores_per_processor to the cores of a node, or to 1 if that is right."
+    )
+    return 1, False
+
+
+def _stated(header: str, name: str) -> int:
+    """Return a count that the header states, or 0."""
+    stated = re.search(rf"^\s*{name}\s*:\s*(\d[\d,]{{0,11}})", header, re.MULTILINE | re.IGNORECASE)
+    return int(stated[1].replace(",", "")) if stated else 0
 
 
 def _column(rows: list[list[str]], index: int) -> list[float]:
@@ -128,9 +176,9 @@ def _start_of_log(source: Source, head: str, rows: list[list[str]]) -> int:
     return _YEAR_2000
 
 
-def _use_columns(source: Source, rows: list[list[str]]) -> str:
+def _use_columns(source: Source, rows: list[list[str]], cores_per_processor: int) -> str:
     requests = [request for request in _column(rows, _REQUESTED_MEMORY) if request]
-    if not requests or median_low(requests) <= _IMPOSSIBLE_KB_PER_PROCESSOR:
+    if not requests or median_low(requests) <= _IMPOSSIBLE_KB_PER_CORE * cores_per_processor:
         return _STANDARD_USE
     source.warnings.append(
         f"{source}: read as KB for each processor, as the format says, most memory requests would be over 128 GiB "

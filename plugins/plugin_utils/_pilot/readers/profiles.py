@@ -138,7 +138,7 @@ class Profiles:
         if not EARLIEST < time < LATEST:
             return None
 
-        event, uid, state = cells[1], cells[4], cells[5]
+        event, uid, state = cells[1].strip(), cells[4].strip(), cells[5].strip()
         if event == "advance":
             reached = sys.intern(state.upper())
             self.histories[uid].add_state(reached, time)
@@ -153,7 +153,7 @@ class Profiles:
 
     def _skip(self, line: str, path: str, line_number: int) -> None:
         """Count a line that is no row, unless it is blank, a header or a comment."""
-        text = line.strip().translate(_AS_PLAIN_COMMAS).rstrip(",")
+        text = line.strip().translate(_AS_PLAIN_COMMAS).replace(" ", "").rstrip(",")
         if not text or text.removeprefix("#") == _HEADER:
             return
         if line_number == 1 and text.startswith("#time,"):
@@ -174,7 +174,7 @@ def _resaved_cells(line: str) -> list[str]:
     if not resaved:
         return []
     try:
-        time, *other_cells = next(csv.reader([line], delimiter=resaved["separator"]))
+        time, *other_cells = next(csv.reader([line], delimiter=resaved["separator"], skipinitialspace=True))
     except csv.Error:
         return []
     return [time.replace(",", "."), *other_cells]  # The time may have a decimal comma.

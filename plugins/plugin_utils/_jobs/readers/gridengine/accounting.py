@@ -49,9 +49,11 @@ _COLON_FIELDS = rf"""
     select position,
         fields[1] as qname,
         fields[2] as hostname,
+        fields[3] as user_group,
         fields[4] as owner,
         case when name_colons = 0 then fields[5] else array_to_string(fields[5:5 + name_colons], ':') end as job_name,
         fields[6 + name_colons] as job_number,
+        fields[7 + name_colons] as account,
         number(fields[9 + name_colons]) as submission_time,
         number(fields[10 + name_colons]) as start_time,
         number(fields[11 + name_colons]) as end_time,
@@ -80,7 +82,7 @@ _COLON_FIELDS = rf"""
 _JSON_USAGE = dict.fromkeys(("wallclock", "cpu", "maxrss", "maxvmem"), "double")
 _JSON_STRUCTURE = {
     **dict.fromkeys(("qname", "hostname", "owner", "job_name", "job_number", "task_number"), "varchar"),
-    **dict.fromkeys(("project", "granted_pe", "category", "pe_taskid", "pe_task_id"), "varchar"),
+    **dict.fromkeys(("project", "account", "group", "granted_pe", "category", "pe_taskid", "pe_task_id"), "varchar"),
     **dict.fromkeys(("submission_time", "start_time", "end_time", "failed", "exit_status", "slots"), "double"),
     "usage": {"eusage": _JSON_USAGE, "usage": _JSON_USAGE},  # Early versions write the second.
 }
@@ -90,7 +92,7 @@ _JSON_FIELDS = f"""
         from {RECORD_LINES}
     )
     select position, job.qname, job.hostname, job.owner, job.job_name, job.job_number, job.task_number,
-        job.project, job.granted_pe, job.category, job.slots,
+        job.project, job.account, job."group" as user_group, job.granted_pe, job.category, job.slots,
         job.submission_time, job.start_time, job.end_time, job.failed, job.exit_status,
         coalesce(job.pe_taskid, job.pe_task_id, 'NONE') as pe_taskid,  -- The source and the manual differ.
         false as local_times,

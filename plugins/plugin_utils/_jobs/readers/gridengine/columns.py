@@ -61,7 +61,7 @@ def runs_query(fields: str, options: ReadOptions) -> str:
         )
         select position, qname as queue, hostname as host, owner as user, job_name as name, problem, local_times,
             hostname as node_list,
-            nullif(project, 'NONE') as project,
+            first_named([project, account, user_group], ['NONE', 'sge', 'UNKNOWN']) as project,
             nullif(pe_taskid, 'NONE') as step,
             case when number(task_number) > 0 then job_number || '.' || task_number else job_number end as id,
             epoch_seconds(submission_time) as submitted,

@@ -17,6 +17,7 @@ _KEYS = (
     *_INSTANTS,
     *("qname", "hostname", "owner", "project", "jobname", "jobnumber", "taskid", "pe_taskid", "granted_pe", "slots"),
     *("failed", "exit_status", "wallclock", "cpu", "maxvmem", "category", "hard_resources", "submit_cmd"),
+    *("account", "group"),
 )
 _KEY_BY_BYTES = {key.encode(): key for key in _KEYS} | {b"submit_cmd_line": "submit_cmd", b"pe_task_id": "pe_taskid"}
 _TIMES = TimeFields(instants=range(len(_INSTANTS)))
@@ -58,7 +59,7 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
     zone = quoted(source.timezone)
     # Some versions print units, as in 14.5s and 1.5GB, and a reason after `failed`.
     fields = f"""
-        select position, qname, hostname, owner, project, granted_pe,
+        select position, qname, hostname, owner, project, account, "group" as user_group, granted_pe,
             jobname as job_name,
             jobnumber as job_number,
             taskid as task_number,

@@ -8,6 +8,7 @@ ATTRIBUTES = {
     "user": "user",
     "account": "account",
     "project": "project",
+    "group": "user_group",
     "jobname": "jobname",
     "queue": "queue",
     "ctime": "ctime",  # when the job was created
@@ -130,7 +131,7 @@ def runs_query(attributes: str) -> str:
             submitted, eligible, started, ended, local_times,
             split_part(job_id, '.', 1) as id,  -- The whole is such as 12.server or 12[3].server.
             split_part(job_id, '.', 2) as cluster,
-            coalesce(account, nullif(project, '_pbs_project_default')) as project,
+            first_named([account, project, user_group], ['_pbs_project_default', '<null>']) as project,
             coalesce(without_suspension(ended - started, seconds(used_walltime)), seconds(used_walltime))
                 as run_seconds,
             coalesce(len(hosts), {_sum_over_chunks("chunks", "nodes", "1")}) as nodes,

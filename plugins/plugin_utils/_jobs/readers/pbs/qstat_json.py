@@ -14,7 +14,13 @@ from ..times import TimeFields, with_plain_times
 from .columns import ATTRIBUTES, runs_query
 
 # qstat's names for the attributes that the accounting log names otherwise.
-_ACCOUNTING_NAMES = {"Job_Name": "jobname", "Account_Name": "account", "stime": "start", "obittime": "end"}
+_ACCOUNTING_NAMES = {
+    "Job_Name": "jobname",
+    "Account_Name": "account",
+    "egroup": "group",
+    "stime": "start",
+    "obittime": "end",
+}
 _OWN_KEYS = ("job_id", "job_state", "run_count")
 _KEYS = (*ATTRIBUTES, *_OWN_KEYS)
 _COLUMNS = (*ATTRIBUTES.values(), *_OWN_KEYS)

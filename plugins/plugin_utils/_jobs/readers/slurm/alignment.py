@@ -22,7 +22,7 @@ _FORMS = {
 }
 _FORM_OF_COLUMN = {name: re.compile(form) for names, form in _FORMS.items() for name in names.split()}
 # If one of these is in doubt, the row is not used. Any other is left empty.
-_MUST_BE_CERTAIN = set(USED_COLUMNS) - {"cluster", "user", "account", "partition"}
+_MUST_BE_CERTAIN = set(USED_COLUMNS) - {"cluster", "user", "account", "group", "partition"}
 _MOST_SURPLUS_FIELDS = 1000
 
 

@@ -9,6 +9,7 @@ USED_COLUMNS = """
     JobID Cluster JobName User Account Partition QOS State ExitCode Submit Eligible Start End Elapsed Suspended Planned
     NNodes ReqNodes NodeList NCPUS ReqCPUS CPUTime NTasks ReqMem AllocTRES ReqTRES AllocGRES ReqGRES Timelimit
     TimelimitRaw TotalCPU UserCPU SystemCPU MaxRSS TRESUsageInTot TRESUsageInAve ConsumedEnergy ConsumedEnergyRaw
+    Group
 """.lower().split()
 INSTANT_COLUMNS = ("submit", "eligible", "start", "end")
 DURATION_COLUMNS = ("elapsed", "suspended", "planned", "cputime", "timelimit", "totalcpu", "usercpu", "systemcpu")
@@ -17,8 +18,8 @@ JOB_ONLY_COLUMNS = ("partition", "user", "timelimit", "timelimitraw", "qos")
 
 HOW_TO_EXPORT = (
     "Export with hpc.insight.job_export, or with: sacct --allusers --duplicates --parsable2 -S <from> -E <to> -o "
-    "JobID,Cluster,Partition,QOS,Account,User,Submit,Eligible,Start,End,Elapsed,Suspended,State,ExitCode,NNodes,NCPUS,"
-    "NTasks,ReqMem,AllocTRES,Timelimit,TotalCPU,MaxRSS,TRESUsageInTot,NodeList,JobName"
+    "JobID,Cluster,Partition,QOS,Account,User,Group,Submit,Eligible,Start,End,Elapsed,Suspended,State,ExitCode,NNodes,"
+    "NCPUS,NTasks,ReqMem,AllocTRES,Timelimit,TotalCPU,MaxRSS,TRESUsageInTot,ConsumedEnergyRaw,NodeList,JobName"
 )
 # The column that serves for each, in an export that lacks it.
 _STAND_INS = {

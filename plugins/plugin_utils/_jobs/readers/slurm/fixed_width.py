@@ -27,6 +27,8 @@ def fixed_width_records(source: Source, chunks: Iterable[Chunk], layout: Layout)
         for name, span in zip(layout.columns, spans, strict=True):
             row[name] = line[span].decode(errors="replace").strip()
         cut_columns = {name for name, value in row.items() if value.endswith("+")}
+        if "group" in cut_columns and not row.get("account"):  # It stands in for the account.
+            columns_to_warn_of.add("group")
         _mend_cut_values(row, cut_columns)
         if _has_cut_job_id(row):
             yield Rejected(line_number, "its JobID is cut short; export with --parsable2", line)

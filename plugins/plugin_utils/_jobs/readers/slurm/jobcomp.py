@@ -10,7 +10,7 @@ from .queries import sacct_reading
 
 # Every version begins so. Nothing is quoted, and a job's name may hold blanks and equals signs.
 _RECORD = re.compile(
-    r"\s*JobId=(?P<JobId>\d+) UserId=(?P<User>[^(]*)\S* (?:GroupId=[^(]*\S* )?Name=(?P<Name>.*) "
+    r"\s*JobId=(?P<JobId>\d+) UserId=(?P<User>[^(]*)\S* (?:GroupId=(?P<Group>[^(]*)\S* )?Name=(?P<Name>.*) "
     r"JobState=(?P<JobState>\S+) Partition=(?P<Partition>\S*) (?P<rest>TimeLimit=\S* StartTime=.*)"
 )
 _PAIR = re.compile(r"(?:^| )(\w+)=(\S*)")
@@ -24,6 +24,7 @@ _COLUMN_OF_KEY = {
     "Name": "jobname",
     "User": "user",
     "Account": "account",
+    "Group": "group",
     "Partition": "partition",
     "QOS": "qos",
     "JobState": "state",
@@ -76,7 +77,7 @@ def _values(line: str) -> dict[str, str]:
         return {}
     # Of the later values only WorkDir is free text. The keys that follow it override any that it seems to hold.
     before, _, after = record["rest"].partition(" WorkDir=")
-    return dict(_PAIR.findall(after)) | dict(_PAIR.findall(before)) | record.groupdict()
+    return dict(_PAIR.findall(after)) | dict(_PAIR.findall(before)) | record.groupdict("")
 
 
 def _warn_of_missing_keys(source: Source, values: dict[str, str]) -> None:
@@ -89,7 +90,7 @@ def _warn_of_missing_keys(source: Source, values: dict[str, str]) -> None:
 
 
 def _in_sacct_words(values: dict[str, str]) -> dict[str, str]:
-    for key in ("SubmitTime", "EligibleTime", "Cluster"):
+    for key in ("SubmitTime", "EligibleTime", "Cluster", "Account"):
         if values.get(key) == "unknown":
             values[key] = ""
     if "ArrayTaskId" in values and "ArrayJobId" in values:

@@ -19,6 +19,10 @@ _ELAPSED_DOUBT = "Elapsed and Suspended fall short of the time from Start to End
 _GRES_DOUBT = (
     "ReqGRES does not say whether its GPUs are for each node, and was taken to be for the whole job. Export AllocGRES"
 )
+_UNSCHEDULED_DOUBT = (
+    "AllocTRES has no memory, so Slurm does not schedule it, and ReqMem may be that of a whole node. "
+    "The job is taken to have asked for none"
+)
 
 
 def sacct_reading(columns: Sequence[str], timezone: str, pieces: Iterable[Piece]) -> Reading:
@@ -60,10 +64,16 @@ class _Queries:
                     -- Up to 20.11, ReqMem ends in c if it is for each CPU, and in n if it is for each node.
                     {self._first(ReqMem="coalesce(bytes(ReqMem, 1048576), bytes(rtrim(ReqMem, 'cn?'), 1048576))")}
                         as asked_bytes,
-                    {self._first(AllocTRES=f"bytes({_tres('AllocTRES', 'mem')}, 1048576)")} as allocated_bytes
+                    {self._first(AllocTRES=f"bytes({_tres('AllocTRES', 'mem')}, 1048576)")} as allocated_bytes,
+                    -- With CR_Core or CR_CPU, Slurm gives a job that asks for no memory a node's as its request.
+                    coalesce(
+                        allocated_bytes is null and contains(AllocTRES, 'node=') and suffix(ReqMem, 'c') is not true,
+                        false
+                    ) as is_memory_unscheduled
                 from ({self._rows(with_end=True)})
             )
-            select position, Cluster as cluster, JobID as id, JobName as name, User as user, Account as project,
+            select position, Cluster as cluster, JobID as id, JobName as name, User as user,
+                coalesce(case when Account not in ('', '(null)') then Account end, "Group") as project,
                 Partition as queue, QOS as qos, NodeList as node_list, bare_state as state,
                 nodes, cores, cpu_seconds,
                 case when lost_its_seconds then unsuspended_seconds else run_seconds end as run_seconds,
@@ -77,7 +87,11 @@ class _Queries:
                 {self._held("tres_count({}, 'mps')")} as gpu_mps,
                 {self._held(f"bytes({_tres('{}', 'billing')}, 1)")} as billing,
                 {self._energy()} as energy_joules,
-                {self._memory()} as requested_memory_bytes,
+                case when not is_memory_unscheduled then {self._memory()} end as requested_memory_bytes,
+                case when coalesce(AllocTRES, '') = '' and suffix(ReqMem, 'c') is not true
+                    then requested_memory_bytes / greatest(nodes, 1)
+                end as unconfirmed_memory_bytes,
+                {self._gpu_memory()} as gpu_memory_bytes,
                 {self._skip_reason()} as skip_reason,
                 {self._problem()} as problem
             from parsed
@@ -97,7 +111,9 @@ class _Queries:
             )
             select position, 'step' as skip_reason, Cluster as cluster, {started} as started, cpu_seconds,
                 split_part(JobID, '.', 1) as id,
-                JobID as step,
+                JobID as step, nodes, NodeList as node_list,
+                coalesce(run_seconds + suspended_seconds, stated_end - stated_start) as run_seconds,
+                {self._gpu_memory()} as gpu_memory_bytes,
                 {self._busy_gpu_seconds()} as busy_gpu_seconds,
                 coalesce(
                     {all_tasks_bytes} / greatest(nodes, 1),
@@ -123,13 +139,10 @@ class _Queries:
         return self._first(AllocTRES=template.format("AllocTRES"), ReqTRES=asked)
 
     def _energy(self) -> str:
-        """Make SQL for the joules. Slurm gives 0, or one of its marks near 2^64, for what it did not measure."""
-        joules = self._first(
-            ConsumedEnergyRaw="positive(joules(ConsumedEnergyRaw))",
-            AllocTRES=f"case when contains(AllocTRES, 'energy=') then positive(joules({_tres('AllocTRES', 'energy')})) end",
-            ConsumedEnergy="positive(joules(ConsumedEnergy))",
+        in_tres = f"case when contains(AllocTRES, 'energy=') then joules({_tres('AllocTRES', 'energy')}) end"
+        return self._first(
+            ConsumedEnergyRaw="joules(ConsumedEnergyRaw)", AllocTRES=in_tres, ConsumedEnergy="joules(ConsumedEnergy)"
         )
-        return f"case when {joules} < 9e18 then {joules} end"
 
     def _instant(self, column: str) -> str:
         return self._first(**{column: f'instant("{column}", {self.zone})'})
@@ -257,6 +270,12 @@ class _Queries:
             end
         """
 
+    def _gpu_memory(self) -> str:
+        def in_column(name: str) -> str:
+            return f"case when contains({name}, 'gpumem') then bytes({_tres(name, 'gres/gpumem')}, 1) end"
+
+        return self._first(TRESUsageInTot=in_column("TRESUsageInTot"), TRESUsageInAve=in_column("TRESUsageInAve"))
+
     def _memory(self) -> str:
         requested = self._first(ReqTRES=f"bytes({_tres('ReqTRES', 'mem')}, 1048576)")
         return f"""
@@ -278,11 +297,14 @@ class _Queries:
             nodes > 1 and gres_gpus(ReqGRES) >= nodes and not contains(ReqGRES, 'PER_')
             and not contains(concat(AllocTRES, AllocGRES, ReqTRES), 'gpu')
         """
-        return self._first(
+        has_request = "(asked_bytes > 0 or contains(ReqTRES, 'mem='))"
+        unscheduled = f"case when is_memory_unscheduled and {has_request} then '{_UNSCHEDULED_DOUBT}' end"
+        other = self._first(
             Elapsed=f"case when lost_its_seconds then '{_HOURS_DOUBT}' end",
             Suspended=f"case when {falls_short} then '{_ELAPSED_DOUBT}' end",
             ReqGRES=f"case when {is_ambiguous} then '{_GRES_DOUBT}' end",
         )
+        return f"concat_ws(chr(31), {other}, {unscheduled})"
 
     def _skip_reason(self) -> str:
         # --truncate ends a running job at the edge of the window. Its End then agrees with its Elapsed.

@@ -11,7 +11,7 @@ from .queries import sacct_reading
 
 _COLUMNS = """
     JobID Cluster JobName User Account Partition QOS State ExitCode Submit Eligible Start End Elapsed NNodes NTasks
-    NodeList AllocTRES TimelimitRaw TotalCPU TRESUsageInTot
+    NodeList AllocTRES TimelimitRaw TotalCPU TRESUsageInTot Group
 """.lower().split()
 _NO_VAL = 0xFFFFFFFE  # Slurm's mark for a number that is not set
 _JOB_OR_PLUGIN = re.compile(r'"allocation_nodes"\s*:|"type"\s*:\s*"(openapi\\?/|data_parser)')
@@ -51,6 +51,7 @@ def _job_row(job: dict[str, Any]) -> dict[str, object]:
         "jobname": job.get("name"),
         "user": job.get("user"),
         "account": job.get("account"),
+        "group": job.get("group"),
         "partition": job.get("partition"),
         "qos": job.get("qos"),
         "state": state,
@@ -72,14 +73,18 @@ def _step_row(job: dict[str, Any], index: int, step: dict[str, Any]) -> dict[str
     # What a step used stands under "requested". CPU time is in milliseconds, and memory in bytes.
     used = {tres.get("name") or tres["type"]: tres["count"] or 0 for tres in step["tres"]["requested"]["total"]}
     usage = f"cpu={used.get('cpu', 0) / 1000},mem={used.get('mem', 0)}"
-    if "gpuutil" in used:
-        usage += f",gres/gpuutil={used['gpuutil']}"
+    for name in ("gpuutil", "gpumem"):
+        if name in used:
+            usage += f",gres/{name}={used[name]}"
+    # Each version has another form of the id, but all name these two steps.
+    special = re.search("batch|extern", str((step.get("step") or {}).get("id")))
     return {
-        "jobid": f"{_job_id(job)}.{index}",
+        "jobid": f"{_job_id(job)}.{special[0] if special else index}",
         "cluster": job.get("cluster"),
         "start": _number(step["time"]["start"]),
         "elapsed": step["time"].get("elapsed"),
         "nnodes": step["nodes"]["count"],
+        "nodelist": step["nodes"].get("range"),
         "ntasks": step["tasks"]["count"],
         "totalcpu": _cpu_seconds(step["time"]),
         "tresusageintot": usage,

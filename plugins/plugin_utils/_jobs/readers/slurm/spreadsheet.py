@@ -10,8 +10,8 @@ from .columns import DURATION_COLUMNS, JOB_ONLY_COLUMNS, USED_COLUMNS
 from .sections import as_chunk
 
 _SAMPLE_BYTES = 2**15
-_COUNT_COLUMNS = ("ncpus", "reqcpus", "nnodes", "reqnodes", "ntasks", "timelimitraw")
-_SIZE_COLUMNS = ("reqmem", "maxrss")
+_COUNT_COLUMNS = ("ncpus", "reqcpus", "nnodes", "reqnodes", "ntasks", "timelimitraw", "consumedenergyraw")
+_SIZE_COLUMNS = ("reqmem", "maxrss", "consumedenergy")
 _TRIMMED_COLUMNS = set(USED_COLUMNS) - {"jobname"}
 _GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}(?:([.,' \xa0\u202f])\d{3})(?:\1\d{3})*")
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
