@@ -28,9 +28,9 @@ options:
   hyperthreading:
     description:
       - Whether the scheduler counts each hardware thread as a core.
-      - On EC2, each core of a job then gets one thread, which AWS calls a vCPU, and not a whole core.
+      - Jobs are then judged by physical cores. On EC2, each core of a job gets one thread, which AWS calls a vCPU.
+      - If not set, O(slurm_conf) tells, or else a O(census) that has the scheduler's counts. With neither, it is off.
     type: bool
-    default: false
   node_groups:
     description:
       - The kinds of node that M(hpc.insight.capacity_plan) replays the jobs on, and may buy.

@@ -1,6 +1,7 @@
 """The report capacity_plan: its settings and its files."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from .._common.files import OutputFolder
@@ -18,8 +19,12 @@ __all__ = ["settings_from", "write"]
 def write(settings: PlanSettings, totals: Totals, output: OutputFolder, show: Callable[[str], None]) -> Written:
     """Replay the history, search for the cheapest choices, and draft the files."""
     cloud = Cloud(totals.history, settings.cost, settings.owning.horizon)
-    analysis = analyse(totals, settings, cloud, show)
-    notices = [*totals.history.records.warnings, *totals.site.notices, *notices_of(analysis)]
+    is_unsized = settings.search and totals.history.counts_nodes
+    analysis = analyse(totals, replace(settings, search=False) if is_unsized else settings, cloud, show)
+    notices = [*totals.history.records.warnings, *totals.site.notices, *totals.unit_notices]
+    notices += notices_of(analysis)
+    if is_unsized:
+        notices.append("There is no advice on what to buy until cores_per_processor gives the size of the log's nodes.")
     if analysis.ec2_needs:
         notices += hardware_notices(cloud.as_logged)
     notices += parallelcluster.write(analysis, output)

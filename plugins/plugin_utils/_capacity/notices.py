@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._common.formatting import about_dollars, counted, duration, first_few, percent
-from .._cost.purchase.recommendation import LEAST_DAYS
+from .._cost.window import LEAST_DAYS
 from .._jobs.database import Column
 from .analysis import Analysis
 from .choices import Decision

@@ -18,9 +18,9 @@ from .node_prices import Fleet
 from .purchase.bill import Commitment, HourlyUse, use_of
 from .purchase.cases import Cases, assumptions_of
 from .purchase.optimum import cheapest_commitment
-from .purchase.recommendation import LEAST_DAYS, Recommendation, recommend
+from .purchase.recommendation import Recommendation, recommend
 from .settings import CostSettings
-from .window import Window, complete_window
+from .window import LEAST_DAYS, Window, complete_window
 
 _NAMES_SHOWN = 4
 _LEAST_SHARE_LEFT_OUT = 0.05  # of the period. Less is only in the report's assumptions.
@@ -98,10 +98,10 @@ def analyse(totals: Totals, baseline: Outcome, settings: CostSettings) -> Analys
     history, pricing = totals.history, settings.pricing
     levers = Levers(baseline, pricing.catalog)
     breakdowns = break_down(baseline, totals.months)
-    window = complete_window(history.runs, history.gaps)
+    window = complete_window(history)
     use = use_of(baseline.hourly, pricing.terms)
     cheapest = cheapest_commitment(use, pricing.terms)
-    notices = [*history.records.warnings, *totals.site.notices]
+    notices = [*history.records.warnings, *totals.site.notices, *totals.unit_notices]
     notices += _cost_notices(baseline.per_job, breakdowns.overall, baseline.hourly, use, window)
     if settings.fleet:
         notices += [*totals.size.notices, *_fleet_notices(settings.fleet, totals)]

@@ -76,7 +76,7 @@ def _group_like_runs(db: Database, placements: str) -> str:
         select {", ".join(_NAMED_COLUMNS)}, case {sizes} end as size,
             {COUNTS_OF_RUNS}, {WAIT_OF_RUNS},
             total(cores * seconds) as core_seconds,
-            total(gpus * seconds) as gpu_seconds,
+            total(held_gpus * seconds) as gpu_seconds,
             total(cost) as cost,
             total(waste) as waste,
             total(failed_cost) as failed_cost,
@@ -135,7 +135,7 @@ def _by_month(db: Database, placements: str, months: str) -> list[Row]:
     """Sum the runs by month. A run's cost is split as its time is."""
     return db.records(f"""
         select month as name, {COUNTS_OF_RUNS}, {WAIT_OF_RUNS},
-            total(cores * seconds) as core_seconds, total(gpus * seconds) as gpu_seconds,
+            total(cores * seconds) as core_seconds, total(held_gpus * seconds) as gpu_seconds,
             total(cost * coalesce(seconds / nullif(seconds_in_period, 0), 1)) as cost
         from ({split_at_months(placements, months)}) group by month order by month
     """)
@@ -153,7 +153,7 @@ def _placements_with_waste(outcome: Outcome) -> str:
         "placements_with_waste",
         f"""
         select *,
-            case when gpus > 0 then cost * {wasted_share("gpu")} when {IS_JUDGED} then right_sizing end as waste,
+            case when held_gpus > 0 then cost * {wasted_share("gpu")} when {IS_JUDGED} then right_sizing end as waste,
             case when {IS_FAILED} then cost when state is not null then 0 * cost end as failed_cost
         from (
             select run.*,

@@ -112,7 +112,7 @@ def _gpu_of(hardware: Hardware) -> Gpu | None:
     return gpu_named(" ".join(hardware.gpu_ids))
 
 
-def _lack(shape: Shape, instance: InstanceType) -> tuple[int, float]:
+def _lack(shape: Shape, instance: InstanceType) -> tuple[float, float]:
     """Return the GPUs that an instance lacks, and the larger share that it lacks of the cores and the memory."""
     core_share = instance.cores / shape.cores
     memory_share = instance.memory_bytes / max(shape.memory_bytes, 1)

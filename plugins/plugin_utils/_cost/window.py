@@ -13,10 +13,12 @@ import numpy as np
 from .._common.units import DAY
 from .._jobs.database import Column
 from .._jobs.gaps import Gap
+from .._jobs.history import History
 from .._jobs.selection import Runs
 
 _LEAST_GAP_DAYS = 2  # One quiet day is more likely maintenance, which every year has.
 _LEAST_BREAK_DAYS = 14  # With nothing running for so long, two exports lie apart.
+LEAST_DAYS = 90  # to commit on
 _LEAST_SHARE_OF_WORK = 0.01  # A stretch on its own with less is a stray date.
 _FULL_LOAD = 0.9  # of the usual load
 _LONG_RUN = 0.9  # This share of the work is in runs that are no longer.
@@ -27,6 +29,12 @@ class Window:
     """Stretches of whole hours since the epoch, each as its first hour and the one after its last."""
 
     stretches: Sequence[tuple[int, int]]
+    counts_nodes: bool = False  # as in History
+
+    @property
+    def may_be_committed_on(self) -> bool:
+        """Whether it shows enough to advise a purchase."""
+        return self.days >= LEAST_DAYS and not self.counts_nodes
 
     @property
     def hours(self) -> Column:
@@ -50,22 +58,23 @@ class Window:
         return {"start": self.stretches[0][0] * 3600, "end": self.stretches[-1][1] * 3600, "days": self.days}
 
 
-def complete_window(runs: Runs, gaps: Sequence[Gap]) -> Window:
+def complete_window(history: History) -> Window:
     """Find the complete part of the log. A `start` or `end` that is given stands.
 
     It goes by the whole log, since one user's quiet month is no hole.
     """
+    runs = history.runs
     first_hour, load, starts, ends = _load_by_hour(runs)
     if not load.any():
         return Window([])
-    is_known = _is_in_an_export(load, first_hour, gaps)
+    is_known = _is_in_an_export(load, first_hour, history.gaps)
     (long_hours,) = runs.db.rows(_LONG_RUN_HOURS)[0]
     stretches = []
     for first, end in _true_stretches(is_known):
         if load[first:end].sum() >= _LEAST_SHARE_OF_WORK * load.sum():
             start, stop = _without_ramps(load[first:end], starts[first:end], ends[first:end], int(long_hours))
             stretches.append((first_hour + first + start, first_hour + first + stop))
-    return Window(_within_selection(stretches, runs))
+    return Window(_within_selection(stretches, runs), history.counts_nodes)
 
 
 _LONG_RUN_HOURS = f"""

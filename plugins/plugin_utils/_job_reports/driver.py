@@ -112,7 +112,9 @@ def _read(db: Database, inputs: Inputs, first: _Report, terminal: Terminal) -> T
     """Read the history. If too many records are malformed, their list goes to the first report's folder."""
     output = first.output
     try:
-        history = selected_history(db, inputs.logs, inputs.selection, output.check_mode, terminal.show_line)
+        history = selected_history(
+            db, inputs.logs, inputs.selection, inputs.site.units, output.check_mode, terminal.show_line
+        )
     except TooManyMalformed as error:
         with output.report(first.name, inputs.site.pseudonymize):
             output.produce(MALFORMED_FILE, partial(shutil.copyfile, db.scratch / MALFORMED_FILE))

@@ -19,6 +19,7 @@ from .selection import Runs, Selection, select_runs, unmatched_notices
 from .sources import Source
 from .stand_ins import drop_node_sized_requests, drop_unmeasured_gpu_use, gpu_memory_seen
 from .store import Store, StoreChange
+from .units import Units
 
 REASONS = ("step", "other_event", "never_started", "unfinished", "duplicate", "filtered", "malformed")
 MALFORMED_FILE = "malformed.csv"
@@ -52,18 +53,23 @@ class History:
     gaps: list[Gap]
     logs: Logs
 
+    @property
+    def counts_nodes(self) -> bool:
+        """Whether a log's cores seem to be whole nodes, so that no price can be trusted."""
+        return any(source.counts_nodes for source in self.logs.sources)
+
 
 class TooManyMalformed(InsightError):
     """The logs cannot be used. The database's scratch folder has the file that lists the malformed records."""
 
 
 def selected_history(
-    db: Database, logs: Logs, selection: Selection, check_mode: bool, show: Callable[[str], None]
+    db: Database, logs: Logs, selection: Selection, units: Units, check_mode: bool, show: Callable[[str], None]
 ) -> History:
     """Load the logs and the store, and select runs."""
     records = load_history(db, logs, check_mode, show)
     records.warnings += unmatched_notices(db, selection, logs.pseudonymize)
-    runs = select_runs(db, selection, logs.pseudonymize)
+    runs = select_runs(db, selection, logs.pseudonymize, units)
     records.skipped["filtered"] = records.used - runs.count()
     records.used -= records.skipped["filtered"]
     gaps = find_gaps(db, selection)

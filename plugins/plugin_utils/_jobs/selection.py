@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 from .._common.errors import InsightError
 from .database import Database, quoted
 from .pseudonyms import give_pseudonyms
+from .units import Units, unit_columns
 
 # A comma inside brackets belongs to a regular expression, as in u\d{1,3}.
 _BETWEEN_COMMAS = re.compile(r"(?:\\.|\{[^{}]*\}|\[[^\[\]]*\]|\([^()]*\)|[^,])+")
@@ -20,6 +21,8 @@ _BETWEEN_COMMAS = re.compile(r"(?:\\.|\{[^{}]*\}|\[[^\[\]]*\]|\([^()]*\)|[^,])+"
 _NAME_OR_GLOB = re.compile(r"(?:[\w@* -]|\.(?=\w))+")
 _Result = TypeVar("_Result")
 _END_OF_TIME = 2**33
+# A log does not say when a run was suspended, so its time is spread evenly. A few minutes are only its cleaning up.
+_SPAN = "(case when run_seconds > 0 and ended - started > run_seconds + 300 then ended - started else run_seconds end)"
 _FILTERED_COLUMNS = ("queue", "project", "user")
 
 
@@ -114,9 +117,10 @@ class Selection:
 class Runs:
     """The runs to analyse.
 
-    Besides the columns of a run, `table` has the part of it that lies in the period (`since` and `seconds`), its `wait`
-    and `wait_from_eligible`, and `ends_job`, which is false if the job ran again. A run `is_counted` in the month in
-    which it started. `unfiltered` also has the runs that a filter left out, and the column `is_selected`.
+    Besides the columns of a run and those of `unit_columns`, `table` has the part of it that lies in the period
+    (`since` and `seconds`), its `pace`, which is below 1 if it was suspended, its `wait` and `wait_from_eligible`, and
+    `ends_job`, which is false if the job ran again. A run `is_counted` in the month in which it started. `unfiltered`
+    also has the runs that a filter left out, and the column `is_selected`.
     """
 
     db: Database
@@ -179,7 +183,7 @@ def _instant(db: Database, name: str, text: str | None, zone: str) -> int | None
     return int(epoch)
 
 
-def select_runs(db: Database, selection: Selection, pseudonymize: bool = False) -> Runs:
+def select_runs(db: Database, selection: Selection, pseudonymize: bool = False, units: Units | None = None) -> Runs:
     """Give the table `runs` the column `is_selected`, and return the runs that have it set."""
     start, end = selection.bounds
     _mark_selected(db, selection)
@@ -188,12 +192,13 @@ def select_runs(db: Database, selection: Selection, pseudonymize: bool = False) 
     unfiltered = db.new_view(
         "runs_of_window",
         f"""
-        select *,
+        select *, {unit_columns(db, units or Units())},
+            case when run_seconds > 0 then run_seconds / {_SPAN} else 1 end as pace,
             greatest(started, {start}) as since,
             started >= {selection.counted_from} as is_counted,
             case
-                when started >= {start} and started + run_seconds <= {end} then run_seconds
-                else round(least(started + run_seconds, {end}) - since, 3)
+                when started >= {start} and started + {_SPAN} <= {end} then run_seconds
+                else round((least(started + {_SPAN}, {end}) - since) * pace, 3)
             end as seconds,
             case when submitted is not null then greatest(started - submitted, 0) end as wait,
             case when eligible is null then wait else greatest(started - eligible, 0) end as wait_from_eligible,
@@ -216,7 +221,7 @@ def unmatched_notices(db: Database, selection: Selection, pseudonymize: bool) ->
 
 def _is_outside(selection: Selection) -> str:
     start, end = selection.bounds
-    return f"started >= {end} or (started < {start} and started + run_seconds <= {start})"
+    return f"started >= {end} or (started < {start} and started + {_SPAN} <= {start})"
 
 
 def _names_in(db: Database, column: str) -> list[str]:

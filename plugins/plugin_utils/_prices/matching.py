@@ -19,7 +19,7 @@ class Shape(NamedTuple):
 
     cores: int
     memory_bytes: int
-    gpus: int = 0
+    gpus: float = 0
 
     def holds(self, other: "Shape") -> bool:
         """Say whether it has at least as much of everything."""
@@ -155,7 +155,7 @@ class Matcher:
                 return offer
         return None
 
-    def _shortlist(self, cores: int, gpus: int, may_use_spot: bool) -> list[tuple[Shape, Offer]]:
+    def _shortlist(self, cores: int, gpus: float, may_use_spot: bool) -> list[tuple[Shape, Offer]]:
         """List the offers with enough cores and GPUs that have more memory than every better one."""
         key = (cores, gpus, may_use_spot)
         if key not in self._shortlists:

@@ -9,8 +9,10 @@ from typing import Any
 from .._census.model import REACHABLE, Node
 from .._common.errors import InsightError, message_of
 from .._jobs.selection import Filter
+from .._jobs.units import Units
 from .census import Census, read_census
 from .cluster import Cluster, cluster_from
+from .schedulers_nodes import SchedulersNodes
 from .slurm_conf import read_slurm_conf
 
 
@@ -91,7 +93,9 @@ class Site:
 
     timezone: str = "UTC"
     pseudonymize: bool = False
-    hyperthreading: bool = False
+    hyperthreading: bool = False  # whether most of the scheduler's CPUs are threads
+    knows_threads: bool = False
+    units: Units = field(default_factory=Units)
     cluster_cores: int | None = None
     census: Census = field(default_factory=Census)
     workloads: Workloads = field(default_factory=Workloads)
@@ -122,10 +126,13 @@ def site_from(options: Mapping[str, Any], fetched_slurm_conf: Path | None = None
             node_groups = replace(node_groups, jobs_per_core=slurm_conf.jobs_per_core)
         if not slurm_conf.groups:
             slurm_conf = None
+    nodes = SchedulersNodes.of(options["hyperthreading"], slurm_conf, census)
     return Site(
         timezone=options["timezone"],
         pseudonymize=options["pseudonymize"],
-        hyperthreading=options["hyperthreading"],
+        hyperthreading=nodes.are_mostly_threads,
+        knows_threads=nodes.hyperthreading is not None or bool(nodes.groups),
+        units=Units(nodes.threads_per_core, nodes.shares_per_gpu),
         cluster_cores=options["cluster_cores"],
         census=census,
         workloads=workloads_from(options.get("workloads") or (), census.nodes),

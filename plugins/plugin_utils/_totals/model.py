@@ -10,7 +10,7 @@ from .._jobs.pseudonyms import disguise_of
 from .._site.model import Site
 from .period import Period, months_table, period_of, split_at_months
 from .size import ClusterSize, cluster_size
-from .usage import usage_of
+from .usage import unit_notices, usage_of
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,11 @@ class Totals:
     def usage(self) -> dict[str, Any]:
         """The counts, times and waits of the selected runs."""
         return disguise_of(self.history.runs.db).usage(usage_of(self.history.runs))
+
+    @cached_property
+    def unit_notices(self) -> list[str]:
+        """The doubts about what the log's CPUs and GPUs are worth."""
+        return list(unit_notices(self.history.runs, self.site.knows_threads))
 
     @cached_property
     def size(self) -> ClusterSize:

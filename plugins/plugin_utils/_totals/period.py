@@ -31,7 +31,7 @@ def period_of(runs: Runs, timezone: str) -> Period:
     """Find the period of the runs, which no filter changes."""
     db = runs.db
     ((start, end),) = db.rows(
-        f"select min(since), max(since + greatest(ceil(seconds), 1))::bigint from {runs.unfiltered}"
+        f"select min(since), max(since + greatest(ceil(round(seconds / pace, 3)), 1))::bigint from {runs.unfiltered}"
     )
     if runs.selection.start is not None:
         start = runs.selection.start
@@ -70,9 +70,9 @@ def split_at_months(runs: str, months: str) -> str:
     """Make a query with a row for each month of each run. Its time is split, and it is counted where it started."""
     return f"""
         select * replace (
-                least(seconds, month_end - since) - greatest(month_start - since, 0) as seconds,
+                least(seconds, (month_end - since) * pace) - greatest(month_start - since, 0) * pace as seconds,
                 is_counted and since >= month_start as is_counted
             ),
             seconds as seconds_in_period
-        from {runs} join {months} on since < month_end and since + greatest(seconds, 0.001) > month_start
+        from {runs} join {months} on since < month_end and since + greatest(seconds / pace, 0.001) > month_start
     """

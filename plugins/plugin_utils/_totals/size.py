@@ -79,14 +79,21 @@ def cluster_size(runs: Runs, site: Site) -> ClusterSize:
         size.notices.append("The census has no node with known cores, so it gives no size. Take it again.")
     if site.cluster_cores and len(peaks) > 1:
         size.notices.append(f"cluster_cores is taken as the size of each of the {len(peaks)} clusters in the logs.")
+    if site.cluster_cores and slurm_conf and len(peaks) == 1 and site.cluster_cores != slurm_conf.cores:
+        size.notices.append(
+            f"cluster_cores is {site.cluster_cores:,}, but the slurm.conf has {slurm_conf.cores:,}. The first is taken "
+            "as the size that ran the log, and a plan starts from the nodes of the second. Correct one if they differ "
+            "by mistake."
+        )
     for cores, source, nodes in _descriptions(site, slurm_conf, census, len(peaks)):
         most_held = nodes.most_held if nodes else cores * sharing
         if could_hold(most_held, peak) and (source != "node_groups" or peak >= _EMPTIEST * cores):
             return replace(size, cores=cores, source=source, nodes=nodes)
         if source != "node_groups":
             size.notices.append(
-                f"Jobs held {peak:,.0f} cores at once, which is more than the {cores:,} in {source}, so that size is "
-                "not used. Add the missing nodes, or choose a period after the cluster shrank."
+                f"Jobs held {peak:,.0f} cores at once, which is more than the {cores:,} in {source}, so they "
+                "did not run on that alone, and it is not taken as the cluster's size. Add the missing nodes, or "
+                "choose a period after the cluster shrank."
             )
     if runs.selection.start is not None or runs.selection.end is not None:
         peaks = list(_peaks_by_cluster(runs, nearby_runs(runs)))

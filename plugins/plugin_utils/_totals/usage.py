@@ -6,8 +6,10 @@ used and partly idle. Percentiles of the wait start when a job became eligible, 
 own hold.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
+from .._common.formatting import counted
 from .._common.units import GIB
 from .._jobs.selection import Runs
 
@@ -24,16 +26,18 @@ def _idle_share(used_share: str) -> str:
     """Return the SQL for an idle share. A GPU run's cores and memory come with its GPUs, and are no more idle."""
     return f"""case
         when not {IS_JUDGED} or {used_share} is null then null
-        when gpus = 0 then 1 - least({used_share}, 1)
+        when held_gpus = 0 then 1 - least({used_share}, 1)
         when gpu_utilization is not null then 1 - least(greatest({used_share}, gpu_utilization), 1)
     end"""
 
 
+# Most programs run one thread on a core, and that keeps the whole core busy.
+_BUSY_CPUS = "least(cpu_seconds * threads, greatest(cores * run_seconds, cpu_seconds)) / nullif(run_seconds, 0)"
 # What a run holds of each resource, and the share of that which is idle. A share is null if it was not measured.
-HELD = {"core": "cores", "gpu": "gpus", "gib": f"requested_memory_bytes / {GIB}"}
+HELD = {"core": "cores", "gpu": "held_gpus", "gib": f"requested_memory_bytes / {GIB}"}
 IDLE_SHARES = {
-    "core": _idle_share("cpu_seconds / nullif(cores * run_seconds, 0)"),
-    "gpu": f"case when {IS_JUDGED} and gpus > 0 then 1 - gpu_utilization end",
+    "core": _idle_share("cpu_seconds * threads / nullif(cores * run_seconds, 0)"),
+    "gpu": f"case when {IS_JUDGED} and held_gpus > 0 then 1 - gpu_utilization end",
     "gib": _idle_share("peak_memory_bytes / nullif(requested_memory_bytes, 0)"),
 }
 
@@ -46,17 +50,17 @@ def wasted_share(resource: str) -> str:
 
 # Each of these adds up over runs, and over groups of runs.
 SUMS = {
-    "used_cpu": "cpu_seconds / nullif(run_seconds, 0) * seconds",
+    "used_cpu": f"case when cpu_seconds is not null then {_BUSY_CPUS} * seconds end",
     "held_cpu": "case when cpu_seconds is not null then cores * seconds end",
     "used_memory": "case when requested_memory_bytes > 0 then peak_memory_bytes / 1e9 * seconds end",
     "held_memory": "case when peak_memory_bytes > 0 then requested_memory_bytes / 1e9 * seconds end",
-    "used_gpu": "gpu_utilization * gpus * seconds",
-    "held_gpu": "case when gpu_utilization is not null then gpus * seconds end",
+    "used_gpu": "gpu_utilization * held_gpus * seconds",
+    "held_gpu": "case when gpu_utilization is not null then held_gpus * seconds end",
     "idle_core_seconds": f"{IDLE_SHARES['core']} * cores * seconds",
     "idle_gib_seconds": f"{IDLE_SHARES['gib']} * {HELD['gib']} * seconds",
-    "idle_gpu_seconds": f"{IDLE_SHARES['gpu']} * gpus * seconds",
+    "idle_gpu_seconds": f"{IDLE_SHARES['gpu']} * held_gpus * seconds",
     "failed_core_seconds": f"case when {IS_FAILED} then cores * seconds when state is not null then 0 end",
-    "failed_gpu_seconds": f"case when {IS_FAILED} then gpus * seconds when state is not null then 0 end",
+    "failed_gpu_seconds": f"case when {IS_FAILED} then held_gpus * seconds when state is not null then 0 end",
 }
 SUMS_OF_RUNS = ", ".join(f"total({sql}) as {name}" for name, sql in SUMS.items())
 
@@ -105,7 +109,7 @@ def usage_of(runs: Runs) -> dict[str, Any]:
             failed_runs / nullif(count(state) filter (is_counted), 0) as failed_share,
             timed_out_runs / nullif(count(state) filter (is_counted), 0) as timed_out_share,
             coalesce(total(cores * seconds), 0) as core_seconds,
-            coalesce(total(gpus * seconds), 0) as gpu_seconds,
+            coalesce(total(held_gpus * seconds), 0) as gpu_seconds,
             min(started) as first_start,
             max(ended) as last_end,
             sum(wait_from_eligible) filter (is_counted) as wait_seconds_from_eligible,
@@ -117,3 +121,28 @@ def usage_of(runs: Runs) -> dict[str, Any]:
     usage["core_seconds"] = whole(usage["core_seconds"])
     usage["gpu_seconds"] = whole(usage["gpu_seconds"])
     return usage
+
+
+def unit_notices(runs: Runs, knows_threads: bool) -> Iterator[str]:
+    """Warn where the log counts in units that the site has not described."""
+    queues = runs.db.records(f"""
+        select count(*) filter (gpu_shards > 0 and held_gpus = 0) as with_shards,
+            bool_and(cores % 2 = 0) as is_even,
+            sum(cores * seconds) filter ({IS_JUDGED} and cpu_seconds > 0 and held_gpus = 0) as measured,
+            sum(cores * seconds) filter (
+                {IS_JUDGED} and held_gpus = 0 and cpu_seconds / (cores * run_seconds) between 0.45 and 0.505
+            ) as half_used
+        from {runs.table} group by cluster, queue
+    """)
+    with_shards = sum(queue["with_shards"] for queue in queues)
+    if with_shards:
+        yield (
+            f"The GPUs of {counted(with_shards, 'run')} with gres/shard are neither charged nor priced, since a log "
+            "does not say how many shards make a GPU. Give slurm_conf, whose Gres lines do."
+        )
+    half_used = sum(queue["half_used"] or 0 for queue in queues if queue["is_even"])
+    if not knows_threads and half_used > sum(queue["measured"] or 0 for queue in queues) / 5:
+        yield (
+            "Many jobs use half of an even number of CPUs, as busy jobs do where each of a core's two threads counts "
+            "as a CPU. If so, their waste, advice and cloud cost are too high. Give slurm_conf, or set hyperthreading."
+        )

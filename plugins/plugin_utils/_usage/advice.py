@@ -3,12 +3,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .._common.units import GIB, MIB
 from .._jobs.readers.base import ReadOptions
 from .._jobs.selection import Runs
 from .._jobs.sources import Source
+from .._prices.hardware import mig_share
 from .._totals.usage import HEADROOM, HELD, IS_JUDGED, wasted_share
 from .charges.ledger import Rates, weights_of
 
@@ -24,10 +25,12 @@ class Request:
     """What a job asks for. All but `nodes` are totals over its nodes, and None is what the log does not say."""
 
     nodes: int
-    cores: int
+    cores: int  # physical ones
     gpus: int
     memory_bytes: int | None
     seconds: float | None
+    threads: int = 1  # that the scheduler counts for each core
+    gpu_model: str | None = None
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,10 @@ def find_wasteful_runs(runs: Runs, rates: Rates | None) -> list[WastefulRun]:
                     and requested_seconds > {_LONG_LIMIT} * run_seconds + {_TIME_STEP}
                     then (requested_seconds - run_seconds) * cores else 0
                 end as unused_limit,
-                cpu_seconds / run_seconds as busy_cores,
+                -- Cores that feed a share of a GPU stay. Two busy threads are one busy core.
+                case when cpu_seconds is not null and (gpus > 0 or coalesce(gpu_shards, gpu_mps, 0) = 0)
+                    then least(cpu_seconds / run_seconds, case when threads > 1 then cores / threads end)
+                end as busy_cores,
                 hash(user, project, name, cores, gpus, requested_memory_bytes, requested_seconds) as likeness
             from {runs.table} where {IS_JUDGED}
         ),
@@ -99,7 +105,8 @@ def find_wasteful_runs(runs: Runs, rates: Rates | None) -> list[WastefulRun]:
             from scored where likeness in (select likeness from worst) group by likeness
         )
         select user, project, cluster, id, name, state, score, unused_limit, wasted_usd,
-            (coalesce(nodes, 1), cores, gpus, requested_memory_bytes, requested_seconds) as request,
+            (coalesce(nodes, 1), cores // threads, gpus, requested_memory_bytes, requested_seconds, threads, gpu_model)
+                as request,
             (run_seconds, busy_cores, peak_memory_bytes, gpu_utilization) as use,
             most_use
         from worst join most_use using (likeness) order by position
@@ -146,7 +153,7 @@ def fitted_request(request: Request, use: MeasuredUse, has_completed: bool) -> R
     if seconds and has_completed:  # Any other run would have needed longer than it took.
         needed = HEADROOM * _longest_time(request, use, cores, gpus)
         seconds = min(math.ceil(needed / _TIME_STEP) * _TIME_STEP, seconds)
-    return Request(nodes, cores, gpus, memory_bytes, seconds)
+    return replace(request, nodes=nodes, cores=cores, gpus=gpus, memory_bytes=memory_bytes, seconds=seconds)
 
 
 def _fitted_gpus(request: Request, use: MeasuredUse) -> int:
@@ -188,6 +195,7 @@ class Schedulers:
 
     def lines(self, cluster: str | None, asked: Request, fitted: Request) -> list[str]:
         """Write the lines that ask for `fitted` in place of `asked`. They are Slurm's if no scheduler is known."""
+        asked, fitted = (replace(request, cores=request.cores * request.threads) for request in (asked, fitted))
         return _WRITERS[self.of_cluster(cluster) or "slurm"](asked, fitted, self.site)
 
 
@@ -210,11 +218,13 @@ def _slurm(asked: Request, fitted: Request, site: ReadOptions) -> list[str]:
         if asked.nodes == 1:
             options += ["--ntasks=1", f"--cpus-per-task={fitted.cores}"]
         else:
-            options += [f"--ntasks={fitted.cores}", "--cpus-per-task=1"]
+            options += [f"--ntasks={fitted.cores // fitted.threads}", f"--cpus-per-task={fitted.threads}"]
     if fitted.memory_bytes:
         options.append(f"--mem={_size(fitted.memory_bytes / fitted.nodes)}")
     if fitted.gpus:
-        options.append(f"--gres=gpu:{_each(fitted.gpus, fitted.nodes)}")
+        # Without its type, a request for a slice could get a whole GPU.
+        kind = f"gpu:{fitted.gpu_model}" if mig_share(fitted.gpu_model or "") else "gpu"
+        options.append(f"--gres={kind}:{_each(fitted.gpus, fitted.nodes)}")
     if fitted.seconds:
         options.append(f"--time={_clock(fitted.seconds)}")
     return [f"#SBATCH {option}" for option in options]
@@ -223,7 +233,7 @@ def _slurm(asked: Request, fitted: Request, site: ReadOptions) -> list[str]:
 def _pbs(asked: Request, fitted: Request, site: ReadOptions) -> list[str]:
     select = f"select={fitted.nodes}:ncpus={_each(fitted.cores, fitted.nodes)}"
     if asked.nodes > 1:
-        select += f":mpiprocs={_each(fitted.cores, fitted.nodes)}"
+        select += f":mpiprocs={_each(fitted.cores / fitted.threads, fitted.nodes)}"
     if fitted.memory_bytes:
         select += f":mem={_size(fitted.memory_bytes / fitted.nodes).lower()}b"
     if fitted.gpus:

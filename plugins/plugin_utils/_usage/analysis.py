@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from .._common.formatting import counted, first_few, instant
+from .._common.formatting import counted, dollars, first_few, instant
 from .._common.units import DAY
 from .._jobs.database import Row
 from .._jobs.history import History, RecordCounts
@@ -27,6 +27,7 @@ LEVELS = ("department", "project", "user")
 # What each level's statement lists its parts by.
 PARTS = {"department": "project", "project": "user", "user": "project"}
 _PROJECTS_NAMED = 10
+_MUCH = 0.05  # of the charge
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,8 @@ def analyse(totals: Totals, tariff: Tariff | None, table: Departments, scheduler
     if table.by_project:
         unmapped = [row for row in by["project"] if row["department"] == UNMAPPED]
     coverage = list(_coverage_notices(history))
-    notices = [*history.records.warnings, *coverage, *_charge_notices(history, tariff, unmapped)]
+    notices = [*history.records.warnings, *coverage, *totals.unit_notices, *_charge_notices(history, tariff, unmapped)]
+    notices += _unbilled_notices(by["project"], overall)
     return Analysis(
         site=site,
         has_departments=bool(table.by_project),
@@ -174,13 +176,30 @@ def _charge_notices(history: History, tariff: Tariff | None, unmapped: list[Row]
         )
     if tariff is None:
         return
-    ((with_gpus, without_memory),) = runs.db.rows(
-        f"select count(*) filter (gpus > 0), count(*) filter (requested_memory_bytes is null) from {runs.table}"
-    )
+    ((with_gpus, without_memory, weighted),) = runs.db.rows(f"""
+        select count(*) filter (held_gpus > 0), count(*) filter (requested_memory_bytes is null),
+            count(*) filter (billing <> cores)
+        from {runs.table}
+    """)
+    if weighted:
+        yield (
+            f"Slurm's billing differs from the CPUs of {counted(weighted, 'run')}, so the cluster has "
+            "TRESBillingWeights. The charges go by rates alone, and match sreport only if those have the same weights."
+        )
     if with_gpus and not tariff.rates["gpu"]:
         yield f"The GPUs of {counted(with_gpus, 'run')} are free of charge. To charge them, set gpu_hour in rates."
     if without_memory and tariff.rates["gib"]:
         yield f"The logs give no memory request for {counted(without_memory, 'run')}, whose memory is not charged."
+
+
+def _unbilled_notices(projects: list[Row], overall: Row) -> Iterator[str]:
+    """Say so if much of the charge has nobody to pay it."""
+    usd = sum(row["usd"] or 0 for row in projects if not row["project"])
+    if usd > _MUCH * (overall["usd"] or 0):
+        yield (
+            f"{dollars(usd)} of {dollars(overall['usd'])} is for jobs with no project, so it is on no project's "
+            "statement. Bill their users, or export the logs with accounts or groups."
+        )
 
 
 def disguised(analysis: Analysis, runs: Runs) -> Analysis:

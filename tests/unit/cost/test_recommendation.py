@@ -1,6 +1,7 @@
 """The window, the whole bill and the recommendation. The advice is tested by following it."""
 
 import random
+from types import SimpleNamespace
 
 import openpyxl
 import pytest
@@ -22,7 +23,8 @@ def window_in_days(spans, selection=None):
     """A span is its first day, its days and its cores."""
     runs = [{"started": NEW_YEAR + day * DAY, "run_seconds": days * DAY, "cores": cores} for day, days, cores in spans]
     with selected_runs(runs, selection) as selected:
-        window = complete_window(selected, find_gaps(selected.db, selected.selection))
+        gaps = find_gaps(selected.db, selected.selection)
+        window = complete_window(SimpleNamespace(runs=selected, gaps=gaps, counts_nodes=False))
     return [tuple((hour * HOUR - NEW_YEAR) / DAY for hour in stretch) for stretch in window.stretches]
 
 

@@ -10,7 +10,6 @@ from ..._cost.models.hourly import Clock, Hourly, Rentals, hourly_costs
 from ..._cost.purchase.bill import Commitment, HourlyUse
 from ..._cost.purchase.cases import Cases, Change, assumptions_of, mean_instances, use_in
 from ..._cost.purchase.optimum import CommitmentChooser, cheapest_commitment, sample_of
-from ..._cost.purchase.recommendation import LEAST_DAYS
 from ..._cost.settings import PriceSettings
 from ..._cost.window import Window, complete_window
 from ..._jobs.database import Column
@@ -51,7 +50,7 @@ class Cloud:
     @cached_property
     def window(self) -> Window:
         """The complete part of the log, on which the yearly figures rest."""
-        return complete_window(self._history.runs, self._history.gaps)
+        return complete_window(self._history)
 
     @cached_property
     def _is_priced(self) -> Column:
@@ -96,7 +95,7 @@ class Cloud:
         years, fall = max(term.years for term in terms), min(settings.growth_per_year, 0)
         cases = Cases(outcome, self.window, years, fall, settings.other_costs)
         commitment = Commitment(terms)
-        if self.window.days >= LEAST_DAYS:
+        if self.window.may_be_committed_on:
             commitment = CommitmentChooser(cases, low, high, terms).safest()
 
         def flows(change: Change) -> list[Flow]:

@@ -21,7 +21,7 @@ class Run(NamedTuple):
     end: float
     cores: int
     memory: int
-    gpus: int
+    gpus: float
     offer: Offer  # what it would get on its own
 
 
@@ -34,7 +34,7 @@ class Instance:
     rate: float
     free_cores: int
     free_memory: int
-    free_gpus: int
+    free_gpus: float
     first_start: float
     last_end: float
     planned_end: float  # It was sized for runs that end by then.
@@ -47,7 +47,7 @@ class _Demand:
 
     cores: int = 0
     memory: int = 0
-    gpus: int = 0
+    gpus: float = 0
     budget: float = 0  # USD an hour, if each had an instance of its own
     end: float = 0
 
@@ -84,7 +84,7 @@ class Autoscaler:
         self._with_free_cores: dict[tuple[bool, object], dict[Instance, None]] = defaultdict(dict)
         self._empty: dict[tuple[str, bool], list[Instance]] = defaultdict(list)  # by type and spot
         # A heap of when a run ends, its instance's number, and the cores, memory and GPUs that it frees.
-        self._endings: list[tuple[float, int, int, int, int]] = []
+        self._endings: list[tuple[float, int, int, int, float]] = []
 
     def place(self, runs: Iterable[Run]) -> Iterator[tuple[Run, Instance]]:
         """Place runs, which come in order of their start. A multi-node run is yielded once for each whole instance."""
@@ -174,7 +174,7 @@ class Autoscaler:
         self.instances.append(instance)
         return instance
 
-    def _occupy(self, instance: Instance, end: float, cores: int, memory: int, gpus: int) -> None:
+    def _occupy(self, instance: Instance, end: float, cores: int, memory: int, gpus: float) -> None:
         instance.running += 1
         instance.last_end = max(instance.last_end, end)
         instance.planned_end = max(instance.planned_end, end)
@@ -190,7 +190,7 @@ class Autoscaler:
             if not instance.running:
                 self._empty[instance.offer.instance_type.name, instance.offer.spot].append(instance)
 
-    def _change_free(self, instance: Instance, cores: int, memory: int, gpus: int) -> None:
+    def _change_free(self, instance: Instance, cores: int, memory: int, gpus: float) -> None:
         instance.free_cores += cores
         instance.free_memory += memory
         instance.free_gpus += gpus

@@ -31,7 +31,7 @@ class Offers(NamedTuple):
 
     type_number: Column  # an index into the scenario's `types`
     spot: Column
-    instances: Column
+    instances: Column  # Work on a part of a GPU has that part of an instance.
     speed: Column  # 2 takes half as long as in the log
     rate: Column  # USD for one instance and hour, with the work that interruptions waste
 
@@ -126,6 +126,7 @@ class _Matcher:
             np.where(is_single, np.searchsorted(np.unique(self._cores), requests.cores), requests.cores),
             np.where(is_single, np.searchsorted(np.unique(self._memory), self._memory_bytes), self._memory_bytes),
             requests.gpus,
+            np.where(requests.gpu_share < 1, requests.gpu_share + self._memory_bytes, 0),
             requests.work,
             np.where(self._may_use_spot, requests.hours, -1),
         ]
@@ -139,7 +140,9 @@ class _Matcher:
         requests = self._requests
         instances = self._instances_needed(rows)
         speeds = self._speeds[np.sign(requests.gpus[rows]), requests.work[rows]]
-        hours_to_pay = instances / speeds * self._handicaps(rows, instances)
+        handicaps = self._handicaps(rows, instances)
+        instances = np.maximum(instances * requests.gpu_share[rows, None], self._by_memory(rows))
+        hours_to_pay = instances / speeds * handicaps
         on_demand = _cheapest(instances, speeds, hours_to_pay, self._on_demand_rates, spot=False)
 
         allowed = np.flatnonzero(self._may_use_spot[rows])
@@ -162,7 +165,10 @@ class _Matcher:
         by_processors = np.where(
             gpus > 0, gpus / np.maximum(self._gpus, 1), self._requests.cores[rows, None] / self._cores
         )
-        return np.asarray(np.ceil(np.maximum(by_processors, self._memory_bytes[rows, None] / self._memory)))
+        return np.asarray(np.ceil(np.maximum(by_processors, self._by_memory(rows))))
+
+    def _by_memory(self, rows: Column) -> Column:
+        return np.asarray(self._memory_bytes[rows, None] / self._memory)
 
     def _handicaps(self, rows: Column, instances: Column) -> Column:
         """Return 1 for a type that suits, more for a last resort, and infinity for one that cannot run the work."""
@@ -185,8 +191,8 @@ def _cheapest(instances: Column, speeds: Column, hours_to_pay: Column, rates: Co
     """Pick the cheapest type. Near ties go to the fewest instances, then to the least cost, then to the first."""
     costs = hours_to_pay * rates
     least = costs.min(axis=1, keepdims=True)
-    fewest = np.where(costs <= least * _ROUNDING, instances, np.inf).min(axis=1, keepdims=True)
-    numbers = np.where(instances == fewest, costs, np.inf).argmin(axis=1)
+    fewest = np.where(costs <= least * _ROUNDING, np.ceil(instances), np.inf).min(axis=1, keepdims=True)
+    numbers = np.where(np.ceil(instances) == fewest, costs, np.inf).argmin(axis=1)
     is_priced = np.isfinite(least[:, 0])
 
     def chosen(matrix: Column, otherwise: float) -> Column:
@@ -196,7 +202,7 @@ def _cheapest(instances: Column, speeds: Column, hours_to_pay: Column, rates: Co
     return Offers(
         type_number=np.where(is_priced, numbers, NO_TYPE),
         spot=is_priced & spot,
-        instances=chosen(instances, 0).astype(np.int64),
+        instances=chosen(instances, 0),
         speed=chosen(speeds, 1),
         rate=chosen(rates, 0),
     )
@@ -246,7 +252,7 @@ def match_as_the_simulator(requests: Requests, scenario: Scenario) -> Offers:
             instances[index] = offer.instances
             rate[index] = offer.rate
     speed = speeds_of(requests, scenario)[np.sign(requests.gpus), requests.work, type_number]
-    return Offers(type_number, spot, instances, speed, rate * (1 + spot * scenario.spot_rework))
+    return Offers(type_number, spot, instances * requests.gpu_share, speed, rate * (1 + spot * scenario.spot_rework))
 
 
 def _offer(matcher: Matcher, nodes: int, total: Shape, with_spot: bool) -> Offer | None:

@@ -54,11 +54,13 @@ class PackedOutcome(BaseOutcome):
         for position, begins, ends, request in rows:
             yield Run(position, begins, ends, *needs[request])
 
-    def _needs_by_request(self) -> list[tuple[int, int, int, Offer]]:
+    def _needs_by_request(self) -> list[tuple[int, int, float, Offer]]:
         """List the cores, memory and GPUs that a request takes of a shared instance, and its own offer."""
         requests, offers = self.per_job.requests, self.per_job.offers
         gib = requests.memory_bytes(self.scenario) // GIB
-        columns = (offers.type_number, offers.spot, offers.instances, requests.cores, gib.astype(int), requests.gpus)
+        held_gpus = np.floor(requests.gpus * requests.gpu_share * 1024) / 1024  # These add up with no rounding.
+        whole = np.ceil(offers.instances).astype(int)
+        columns = (offers.type_number, offers.spot, whole, requests.cores, gib.astype(int), held_gpus)
         needs = []
         for type_number, spot, instances, cores, gib, gpus in zip(
             *(column.tolist() for column in columns), strict=True
@@ -119,7 +121,7 @@ class PackedOutcome(BaseOutcome):
             "bills",
             f"""
             with weights as (
-                select position, number, rate * greatest(seconds / speed, 0.001) as weight
+                select position, number, least(instances, 1) * rate * greatest(seconds / speed, 0.001) as weight
                 from {self._hosts} join {self.per_job.placements} using (position)
             ),
             whole_weights as (select number, total(weight * 1e3) / 1e3 as whole from weights group by number)
@@ -169,4 +171,4 @@ def most_at_once(since: Column, seconds: Column, sizes: Column) -> int:
     """Return the largest sum of the sizes of spans that overlap."""
     moments = np.concatenate([since + np.maximum(seconds, 0.001), since])  # At one moment, ends come before starts.
     changes = np.concatenate([-sizes, sizes])
-    return int(changes[np.argsort(moments, kind="stable")].cumsum().max(initial=0))
+    return int(np.ceil(changes[np.argsort(moments, kind="stable")].cumsum().max(initial=0) - 1e-6))

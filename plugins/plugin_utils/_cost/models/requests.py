@@ -9,12 +9,13 @@ import numpy as np
 from ..._common.units import GIB
 from ..._jobs.database import Column, quoted
 from ..._jobs.selection import Runs
-from ..._prices.hardware import gpu_named
+from ..._prices.hardware import gpu_named, mig_share
 from ..._site.model import Workload, Workloads
 from ..._totals.usage import HEADROOM, MEASURABLE_SECONDS
 from ..scenario import Scenario
 
 _SAFE_INSTANCE_HOURS = 64  # A smaller run loses too little to interruptions for its length to matter.
+_WHOLE_GPUS = "ceil(held_gpus - 1e-9)"
 _FIRST_HOST = r"regexp_replace(regexp_extract(node_list, '^[^,\[.]*(\[\d+)?'), '\[', '')"
 
 
@@ -39,6 +40,7 @@ class Requests:
     cores: Column  # These three are totals over the nodes.
     gib: Column
     gpus: Column
+    gpu_share: Column  # of those, which is below 1 for MIG slices, shards and MPS
     cores_without_memory: Column  # Where no memory was asked for, each of these gets the default.
     is_short: Column
     hours: Column  # roughly, and 0 for a small run
@@ -92,19 +94,21 @@ def _request_columns(scenario: Scenario) -> dict[str, str]:
     if scenario.right_sized:
         # `least` passes over a null, so what was not measured stays as it was asked for.
         is_measurable = f"run_seconds >= {MEASURABLE_SECONDS}"
-        cores = f"least(cores, case when {is_measurable} then ceil(cpu_seconds / run_seconds * {HEADROOM}) end)"
+        needed = f"ceil(cpu_seconds / run_seconds * {HEADROOM}) * threads"
+        cores = f"least(cores, case when {is_measurable} then {needed} end)"
         memory = f"least({memory}, case when {is_measurable} then {used_memory} end)"
         memory_is_assumed += f" and not ({is_measurable} and peak_memory_bytes is not null)"
     is_large = f"greatest(nodes, cores / 64) * run_seconds > {_SAFE_INSTANCE_HOURS * 3600}"
     names_queues = any(workload.queues for workload in scenario.workloads.entries)
     return {
         "request_queue": "coalesce(queue, '')" if names_queues else "''",
-        "request_gpu_model": "case when gpus > 0 then coalesce(gpu_model, '') else '' end",
+        "request_gpu_model": "case when held_gpus > 0 then coalesce(gpu_model, '') else '' end",
         "node_kind": _node_kind(scenario.workloads),
         "request_nodes": "coalesce(nodes, 0)",
         "request_cores": f"{cores}::integer",
         "request_gib": f"ceil({memory} / {GIB})::bigint",
-        "request_gpus": "gpus",
+        "request_gpus": f"{_WHOLE_GPUS}::integer",
+        "request_gpu_share": f"case when held_gpus > 0 then held_gpus / {_WHOLE_GPUS} else 1 end",
         "cores_without_memory": f"case when {memory_is_assumed} then cores else 0 end",
         "is_short": f"(run_seconds < {float(scenario.spot_below_minutes * 60)})",
         "request_hours": f"case when {is_large} then 2 ** (round(4 * log2(run_seconds / 3600)) / 4) else 0 end",
@@ -146,5 +150,7 @@ def _work(workloads: Workloads, queue: str, logged_gpu: str, node_kind: int) -> 
     workload = workloads.of_queue(queue)
     nodes = workloads.node_kinds[node_kind]
     gpu_names = list(filter(None, (logged_gpu, workload.gpu_model, nodes.gpu_model)))
+    if mig_share(logged_gpu):  # A slice's name seldom has its GPU's, and the A100 was the first to have slices.
+        gpu_names.append(f"a100 {logged_gpu}")
     known_first = [*filter(gpu_named, gpu_names), *gpu_names]
     return Work(workload, workload.cpu_model or nodes.cpu_model, next(iter(known_first), None))

@@ -10,8 +10,6 @@ from .bill import Commitment, HourlyUse, Terms
 from .cases import Assumption, Cases, Change
 from .optimum import CommitmentChooser, sample_of
 
-LEAST_DAYS = 90
-
 
 class Range(NamedTuple):
     """The USD a year for the whole bill, in each case."""
@@ -67,7 +65,7 @@ def recommend(
 
     chosen = Commitment(terms)
     alternatives = []
-    if window.days >= LEAST_DAYS:
+    if window.may_be_committed_on:
         chooser = CommitmentChooser(cases, low, high, terms)
         chosen = chooser.safest()
         others = [("cheapest", commitment) for commitment in chooser.cheapest_if_likely]

@@ -89,7 +89,8 @@ def _write_job_csv(db: Database, placements: str, path: Path) -> None:
 
 def _write_hourly_files(db: Database, placements: str, output: OutputFolder) -> list[str]:
     rows = db.stream(f"""
-        select started // 3600, {_time("started")}, {_text("id")}, instances, round(run_seconds / 60, 4),
+        select started // 3600, {_time("started")}, {_text("id")}, printf('%.10g', instances),
+            round(run_seconds / 60, 4),
             coalesce(requested_memory_bytes, 0) / 2**30, round(wait_from_eligible / 60, 4), instance_type,
             split_part(instance_type, '.', 1), spot, rate, round(cost, 6)
         from {placements} where instance_type is not null order by started, position

@@ -7,7 +7,8 @@ from ..._prices.model import HOURS_PER_YEAR
 from ..analysis import Analysis, window_text
 from ..levers import Lever
 from ..purchase.bill import Commitment, Terms
-from ..purchase.recommendation import LEAST_DAYS, Purchase, Recommendation
+from ..purchase.recommendation import Purchase, Recommendation
+from ..window import LEAST_DAYS
 
 PARTS = {"compute": "Instances", "storage": "Storage", "egress": "Data sent out", "fixed": "Fixed costs"}
 ASSUMPTIONS = {
@@ -94,6 +95,8 @@ def plans_of(commitment: Commitment) -> list[tuple[str, float]]:
 def what_to_buy(analysis: Analysis, recommendation: Recommendation) -> str:
     """Name the commitment, or say why there is none."""
     commitment = recommendation.purchase.commitment
+    if analysis.window.counts_nodes:
+        return "Buy nothing on this figure: the log counts whole nodes, so set cores_per_processor."
     if analysis.window.days < LEAST_DAYS:
         days = duration(analysis.window.days * 86400)
         return f"Buy no Savings Plan yet: the log covers {days}, and a commitment needs {LEAST_DAYS} days."
