@@ -80,7 +80,7 @@ end;
 
 -- From Slurm's TRES, such as cpu=8,gres/gpu=2,gres/gpu:a100=2. The count without a model includes those with one.
 create macro tres_count(text, gres) as case when contains(text, 'gres/' || gres) then coalesce(
-    bytes(regexp_extract(text, '(?:^|,)gres/' || gres || '=([^,]*)', 1), 1),
+    bytes(regexp_extract(text, '(?:^|, ?)gres/' || gres || '=([^,]*)', 1), 1),
     list_sum([bytes(count, 1) for count in regexp_extract_all(text, 'gres/' || gres || ':[^=,]*=([^,]*)', 1)])
 ) end;
 

@@ -86,6 +86,7 @@ def test_the_export_has_what_every_column_of_a_run_needs(slurm, exports, tmp_pat
     runs = {run["name"]: run for run in history.runs}
     assert (runs["gpus"]["gpu_model"], runs["gpus"]["qos"], runs["gpus"]["exit_code"]) == ("a100", "normal", 0)
     assert (runs["steps"]["node_list"], runs["a|b 9|c"]["exit_code"], history.warnings) == ("node[01-02]", 3, [])
+    assert runs["gpus"]["billing"] == runs["gpus"]["cores"]
 
 
 def test_the_job_completion_log_agrees_with_sacct(slurm, exports, tmp_path):

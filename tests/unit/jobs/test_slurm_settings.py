@@ -176,3 +176,15 @@ def test_a_job_with_no_account_belongs_to_its_group(tmp_path):
     assert history.column("project") == ["grant", "chem", "chem"]
     log = (CAPTURED / "jobcomp.log").read_text().replace("Account=physics", "Account=")
     assert set(read_text(tmp_path, log).column("project")) == {"alice"}
+
+
+@pytest.mark.parametrize("comma", [", ", " , ", ";", "\t"])
+def test_a_job_completion_log_whose_commas_were_changed(comma, tmp_path):
+    log = (CAPTURED / "jobcomp.log").read_text()
+    changed = log.replace(",", comma).replace(" Account=", "\xa0Account=")
+    assert read_text(tmp_path, changed).runs == read_text(tmp_path, log).runs
+
+
+def test_a_list_of_tres_with_blanks(tmp_path):
+    history = jobs(tmp_path, {"AllocTRES": "cpu=4, gres/gpu=2, mem=8G, node=1"})
+    assert pairs(history, "gpus", "requested_memory_bytes") == [(2, 8 * GIB)]

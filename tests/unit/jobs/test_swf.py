@@ -87,6 +87,7 @@ def test_the_logs_for_the_replay(name, jobs, first_submit, core_seconds, request
         ("MaxNodes: 100; MaxProcs: 100; Note: 64 cores per node", None, 256, 4, False),
         ("MaxNodes: 100; MaxProcs: 100; Note: 64 cores per node", 32, 128, 4, False),
         ("MaxNodes: 100; MaxProcs: 100; Note: 16 cores per node, or 32 cores per node", None, 4, None, True),
+        ("MaxNodes:\xa0100; Note: 64\xa0cores  per node", None, 256, 4, False),
         ("MaxNodes: 100; MaxProcs: 100; MaxCores: 800", None, 32, 4, False),
         ("MaxNodes: 100; MaxProcs: 1600; Note: job sizes are in nodes", None, 64, 4, False),
         ("MaxNodes: 100; MaxProcs: 1600; Note: 16 cores per node", None, 4, None, False),

@@ -215,3 +215,11 @@ def test_job_cost_prices_the_tasks(copy, tmp_path, saved, options):
     for run, task in zip(runs, saved["tasks"], strict=True):
         assert (run["exit_code"], run["node_list"]) == (task["exit_code"], task["locations"][0].partition(":")[0])
     assert result["cost"]["total"] == pytest.approx(sum(run["cost"] for run in runs)) and runs[0]["cost"] > 0
+
+
+@pytest.mark.parametrize(
+    "row", ["1700000000.5,,,main,task.000000,,", '"1,700,000,000.5",rank_start,,main,task.000000,,']
+)
+def test_a_row_with_no_event_or_no_plain_time_is_counted(copy, tmp_path, row):
+    (copy / "more.prof").write_text(row + "\n")
+    assert any("Skipped 1 unreadable line" in note for note in cost(tmp_path, copy)["notices"])

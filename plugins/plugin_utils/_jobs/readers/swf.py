@@ -121,7 +121,8 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
 
 def _processor_size(source: Source, head: str, options: ReadOptions) -> tuple[int, bool]:
     """Return the cores of what the log calls a processor, and whether that is a whole node of several."""
-    header = "\n".join(re.findall(r"^[ \t]*;(.{0,1000})", head, re.MULTILINE))
+    comments = re.findall(r"^[ \t]*;(.{0,1000})", head, re.MULTILINE)
+    header = "\n".join(" ".join(comment.split()) for comment in comments)
     nodes, processors, cores = (_stated(header, name) for name in ("MaxNodes", "MaxProcs", "MaxCores"))
     is_node = bool(_COUNTS_NODES.search(header)) or 0 < nodes >= processors
     if options.cores_per_processor:

@@ -139,6 +139,8 @@ class Profiles:
             return None
 
         event, uid, state = cells[1].strip(), cells[4].strip(), cells[5].strip()
+        if not event:
+            return None
         if event == "advance":
             reached = sys.intern(state.upper())
             self.histories[uid].add_state(reached, time)

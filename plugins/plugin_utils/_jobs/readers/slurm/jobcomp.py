@@ -10,10 +10,12 @@ from .queries import sacct_reading
 
 # Every version begins so. Nothing is quoted, and a job's name may hold blanks and equals signs.
 _RECORD = re.compile(
-    r"\s*JobId=(?P<JobId>\d+) UserId=(?P<User>[^(]*)\S* (?:GroupId=(?P<Group>[^(]*)\S* )?Name=(?P<Name>.*) "
+    r"\s*JobId=(?P<JobId>\d+) UserId=(?P<User>[^(=]*)\S* (?:GroupId=(?P<Group>[^(]*)\S* )?Name=(?P<Name>.*) "
     r"JobState=(?P<JobState>\S+) Partition=(?P<Partition>\S*) (?P<rest>TimeLimit=\S* StartTime=.*)"
 )
-_PAIR = re.compile(r"(?:^| )(\w+)=(\S*)")
+_PAIR = re.compile(r"(?:^|\s)(\w+)=(\S*)")
+# An editor or a spreadsheet may have put blanks around the commas of Tres, or another separator in their place.
+_TRES_SEPARATOR = re.compile(r"\s*[,;\t]\s*(?=[a-z][\w/:.-]*=)")
 _COLUMN_OF_KEY = {
     "SubmitTime": "submit",
     "EligibleTime": "eligible",
@@ -77,6 +79,7 @@ def _values(line: str) -> dict[str, str]:
         return {}
     # Of the later values only WorkDir is free text. The keys that follow it override any that it seems to hold.
     before, _, after = record["rest"].partition(" WorkDir=")
+    after = _TRES_SEPARATOR.sub(",", after)
     return dict(_PAIR.findall(after)) | dict(_PAIR.findall(before)) | record.groupdict("")
 
 

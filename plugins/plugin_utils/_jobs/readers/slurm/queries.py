@@ -36,7 +36,7 @@ def sacct_reading(columns: Sequence[str], timezone: str, pieces: Iterable[Piece]
 
 def _tres(column: str, name: str) -> str:
     """One value from a list such as cpu=8,mem=24000M,gres/gpu=2."""
-    return f"regexp_extract({column}, '(?:^|,){name}=([^,]*)', 1)"
+    return f"regexp_extract({column}, '(?:^|, ?){name}=([^,]*)', 1)"
 
 
 def _count(text: str) -> str:
