@@ -137,7 +137,7 @@ class Matcher:
         for with_spot in (False, True):
             offers = self.offers(with_spot)
             self._candidates[with_spot] = [(rules.capacity(offer.instance_type), offer) for offer in offers]
-        self._shortlists: dict[tuple[int, int, bool], list[tuple[Shape, Offer]]] = {}
+        self._shortlists: dict[tuple[int, float, bool], list[tuple[Shape, Offer]]] = {}
 
     def offers(self, with_spot: bool) -> list[Offer]:
         """List one instance of each type, in order of preference. Ties go to the first name."""
