@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from ansible.module_utils.parsing.convert_bool import boolean
+
 from ..modules.job_history import DOCUMENTATION
 from ..plugin_utils._ansible.job_action import SITE_PREFIX, JobAction
 from ..plugin_utils._ansible.options import checked, spec_of
@@ -34,14 +36,13 @@ class ActionModule(JobAction):
         if options["step"] == "export":
             return {"exports": [self._export(plan, host, options) for host in plan.head_nodes]}
         for host in plan.head_nodes:
-            if host not in self.task_vars["hostvars"]:
-                raise InsightError(
-                    f"head_nodes: {host} is not a host of the inventory. Give an inventory that has it, such as: "
-                    "-i head.example.org,"
-                )
+            self._check_head_node(role, host)
         settings = {name: options[name] for name in self._given if name != "export_environment"}
+        if self.check_mode and plan.head_nodes:
+            self.warn("Check mode exports and fetches nothing, so a report needs a src or a store on the controller.")
         fetched = {"store": plan.store, "stores": list(plan.other_stores), "exports": [], "settings": settings}
-        return {"copies": plan.fetches(), "fetched": fetched, "exports": plan.head_nodes, "sends": plan.sends}
+        copies = plan.fetches(role == "site_report" or not self.variables(f"{role}_", ["deliver_to"]))
+        return {"copies": copies, "fetched": fetched, "exports": plan.head_nodes, "sends": plan.sends}
 
     def _export(self, plan: RolePlan, host: str, options: dict[str, Any]) -> dict[str, Any]:
         own = self.role_variables(plan.role, _OF_A_HEAD_NODE, host)
@@ -53,6 +54,27 @@ class ActionModule(JobAction):
         for variable in strangers:
             self.warn(f"{variable} is not a setting of {role}, and has no effect.")
         for other in REPORTS if role == "site_report" else ():
-            for name in spec_of(other):
-                if f"{other}_{name}" in self.task_vars:
-                    self.warn(f"{other}_{name} is only for the role {other}. For site_report, set {SITE_PREFIX}{name}.")
+            self.refuse_near_misses(f"{other}_", [*spec_of(other), *_SETTINGS])
+            for name, value in self.variables(f"{other}_", [*spec_of(other), *_SETTINGS]).items():
+                cure = f"For site_report, set {SITE_PREFIX}{name}."
+                self._ignore(f"{other}_{name} is only for the role {other}. {cure}", name, value)
+
+    def _check_head_node(self, role: str, host: str) -> None:
+        if host not in self.task_vars["hostvars"]:
+            raise InsightError(
+                f"head_nodes: {host} is not a host of the inventory. Give an inventory that has it, such as: "
+                "-i head.example.org,"
+            )
+        names = [name for name in spec_of(role) if name not in _OF_A_HEAD_NODE]
+        for prefix in (SITE_PREFIX, f"{role}_"):
+            unset = [name for name in names if prefix + name not in self.task_vars]
+            for name, value in self.variables(prefix, unset, host).items():
+                cause = f"{prefix}{name} is set for {host}, but the report is made on another host."
+                self._ignore(f"{cause} Set it for the group all, or with -e.", name, value)
+
+    def _ignore(self, message: str, name: str, value: object) -> None:
+        """Warn of a variable that has no effect, or fail if real names would then be written against its wish."""
+        in_force = self.role_variables(self._task.args["role"], [name]).get(name)
+        if name == "pseudonymize" and boolean(value, strict=False) and not boolean(in_force, strict=False):
+            raise InsightError(message)
+        self.warn(message)

@@ -40,7 +40,7 @@ def as_awx_writes(variables):
 
 def variables_of(role):
     specs = yaml.safe_load((ROOT / f"roles/{role}/meta/argument_specs.yml").read_text())
-    return specs["argument_specs"]["main"]["options"]
+    return specs["argument_specs"].get("main", {}).get("options", {})
 
 
 def blank_answers(role):

@@ -27,6 +27,12 @@ def _variables_of(role: str) -> list[str]:
     return [name.removeprefix(f"{role}_") for name in specs["argument_specs"]["main"]["options"]]
 
 
+def _is_mistyped(text: str, prefix: str) -> bool:
+    """Say whether this is a slip for the prefix. With another letter in one place, as in job_host_, it is a word."""
+    is_another_word = len(text) == len(prefix) and sum(a != b for a, b in zip(text.lower(), prefix, strict=True)) == 1
+    return bool(nearest_name(text, [prefix])) and not is_another_word
+
+
 class InsightAction(ActionBase):
     """A subclass sets `documentation` to its module's DOCUMENTATION and implements `perform`."""
 
@@ -65,11 +71,13 @@ class InsightAction(ActionBase):
             name = variable.removeprefix(prefix)
             if name == variable:  # The prefix may be what is mistyped.
                 tails = [name for name in names if variable.lower().endswith(f"_{name}")]
-                meant = next((name for name in tails if nearest_name(variable[: -len(name)], [prefix])), None)
+                meant = next((name for name in tails if _is_mistyped(variable[: -len(name)], prefix)), None)
             elif name in names or name in _NO_SETTINGS:
                 continue
             else:
-                meant = nearest_name(name, names)
+                # Few slips are in the first letter, and `send` is a word of its own beside `end`.
+                name = name.replace("anonymi", "pseudonymi")
+                meant = nearest_name(name, [known for known in names if known[0] == name[:1].lower()])
                 strangers.append(variable)
             if meant and not variable.startswith("_"):
                 raise InsightError(f"{variable} is not a setting. Did you mean {prefix}{meant}? If not, rename it.")

@@ -22,7 +22,12 @@ class JobAction(RoleAction):
         for name in of_site.keys() & {"dest", "deliver_to"}:
             if role != "site_report":
                 of_site[name] = f"{str(of_site[name]).rstrip('/')}/{role}"
-        return of_site | self.variables(f"{role}_", names, host)
+        own = self.variables(f"{role}_", names, host)
+        if own.keys() & {"start", "end"}:  # A role's period wins, in whichever way each is given.
+            of_site.pop("month", None)
+        if "month" in own:
+            of_site = {name: value for name, value in of_site.items() if name not in ("start", "end")}
+        return of_site | own
 
     def given_options(self, spec: dict[str, Any]) -> dict[str, Any]:
         """Those that the user set win over those of the simulator's config."""

@@ -69,6 +69,9 @@ def _value(value: Any, option: _Spec, name: str) -> Any:
     if kind == "list" and value is not None:
         item_option = {**option, "type": option.get("elements")}
         return [_value(item, item_option, name) for item in (value if isinstance(value, list) else [value])]
+    if kind == "dict" and not isinstance(value, dict | None) and "=" not in str(value):
+        keys = f" Its keys are {', '.join(option['options'])}." if "options" in option else ""
+        raise InsightError(f"{name} needs keys with values, written as {{key: value}}, and not a single value.{keys}")
     if kind == "dict" and isinstance(value, dict) and "options" in option:
         return as_meant(value, option["options"], name)
     if kind in ("int", "float") and value is not None:
@@ -120,14 +123,19 @@ def _number(value: Any, name: str, is_whole: bool) -> float:
 
 def _parsed(text: str, name: str) -> float:
     key = name.rpartition(".")[2]
-    clock = re.fullmatch(r"(\d+):(\d\d):(\d\d)", text.strip())
-    typed = f"{int(clock[1]) * 3600 + int(clock[2]) * 60 + int(clock[3])}s" if clock else text.strip().lower()
+    typed = text.strip().lower()
+    clock = re.fullmatch(r"(?:(\d+)-)?(\d+):(\d\d):(\d\d)", typed)
+    clock = clock or re.fullmatch(r"(?=\d+[dhm] ?\d)(?:(\d+)d ?)?(?:(\d+)h ?)?(?:(\d+)m ?)?(?:(\d+)s)?", typed)
+    if clock:
+        typed = f"{sum(int(part) * size for part, size in zip(clock.groups('0'), (86400, 3600, 60, 1), strict=True))}s"
     match = _NUMBER_AND_UNIT.fullmatch(typed)
     if not match:
         return math.nan
     number = _digits(re.sub(r"['\s_]", "", match[1]), key)
     if number is None:
-        raise InsightError(f"{name} is {text!r}, which can be read in two ways. Write it as 1250 or as 1.25.")
+        whole, part = re.split("[.,]", match[1].strip())
+        either = f"{whole}{part} or as {float(f'{whole}.{part}'):g}"
+        raise InsightError(f"{name} is {text!r}, which can be read in two ways. Write it as {either}.")
     if not match[2]:
         return number
     for pattern, (sizes, own_size) in _UNITS.items():

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -55,14 +56,18 @@ class RolePlan:
         """Whether there is anything to hand over."""
         return bool(self._keep_at or self._deliver_to or self._mailed_at)
 
-    def fetches(self) -> list[Copy]:
-        """List the job stores and the record of mail that must be at hand."""
+    def fetches(self, is_for_the_site: bool) -> list[Copy]:
+        """List the job stores and the record of mail to fetch, given whether `deliver_to` is for all reports."""
         copies = []
         if self._keep_at:
             copies.append(self._copy("fetch", self.store, self._keep_at, _STORE_FILES))
         for folder, destination in self.other_stores.items():
             copies.append(self._copy("fetch", folder, destination, _STORE_FILES, prune=True, required=True))
-        return [*copies, *self._mail_record("fetch")]
+        records = self._mail_record("fetch")
+        if records and is_for_the_site and not self._options["mailed_at"]:
+            # The record lies one folder up if job_usage_deliver_to has named the site's folder.
+            copies.append(records[0] | {"place": records[0]["place"].removesuffix("/job_usage")})
+        return [*copies, *records]
 
     def export(self, host: str, own: Mapping[str, Any]) -> dict[str, Any]:
         """Say how to export from a head node, given the options of job_history as they are for that host."""
@@ -84,6 +89,11 @@ class RolePlan:
 
     def _first_to_export(self) -> str | None:
         """Return when the export starts. After nights without one, that is a day before the store's last run."""
+        month = (self._report["month"] or "").lower()
+        if not self.store and month == "last":  # A store wants every job, and a report only those of its period.
+            return str(int(time.time()) - 63 * DAY)
+        if not self.store and re.fullmatch(r"\d{4}-(0[1-9]|1[0-2])", month):
+            return f"{month}-01"
         if not self._options["export_days"]:
             return None
         first = int(time.time() - self._options["export_days"] * DAY)

@@ -1,6 +1,7 @@
 ---
 argument_specs:
-  main:
+  # An entry point called main would make Ansible refuse every parameter of the role, since none is listed here.
+  variables:
     short_description: Work out what a scheduler's job history would cost on EC2
     description:
       - Reads logs on the controller, or exports them from head nodes, and runs M(hpc.insight.job_cost).

@@ -7,7 +7,7 @@ import pytest
 import yaml
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
 
-from tests.support.capacity import flat_load, log
+from tests.support.capacity import flat_load, job, log
 from tests.support.jobs import report
 from tests.support.shared import DATA
 
@@ -81,3 +81,16 @@ def test_pseudonyms_need_a_folder_with_no_real_names_and_write_no_settings(tmp_p
     report("job_cost", tmp_path, tmp_path / "sacct.txt", dest=tmp_path / "out/job_cost")
     with pytest.raises(InsightError, match=r"job_cost/.*may hold real names"):
         site(tmp_path, reports=["job_usage"], pseudonymize=True)
+
+
+def test_what_the_workloads_still_lack_is_suggested(tmp_path):
+    src = log(tmp_path, [job(day * 86400, 86400, gpus=1) for day in range(20)])
+    result = report("site_report", tmp_path, src, reports=["job_cost"], workloads=[{"cpu_model": "EPYC 7543"}])
+    (text,) = (suggestion["text"] for suggestion in result["suggestions"] if suggestion["name"] == "workloads")
+    assert text.startswith("Name the GPU") and "cpu_model: EPYC 7543" in (tmp_path / "out/site.yml").read_text()
+
+
+def test_the_answer_of_a_plan_says_how_much_work_it_leaves_out(tmp_path):
+    src = log(tmp_path, [job(0, cores=4), job(0, cores=12)])
+    result = report("capacity_plan", tmp_path, src, search=False, node_groups=[{"nodes": 1, "cores": 4}])
+    assert result["answer"].endswith("which cannot run there, with 75% of the core time.")

@@ -75,6 +75,9 @@ def answer(analysis: Analysis) -> str:
         text = f"On {nodes_text(analysis.cluster)}, the mean wait is {duration(waits.mean)}, and {_wait(waits)}."
         if analysis.settings.burst_after is not None:
             text += f" {percent(analysis.fitted.burst_share)} of the core time goes to EC2."
+        left_out = analysis.share_of_work(analysis.schedule.is_too_large)
+        if left_out >= 0.01:
+            text += f" That leaves out the jobs which cannot run there, with {percent(left_out)} of the core time."
         return text
     best = decision.best
     if not best:

@@ -48,7 +48,7 @@ def suggestions_for(results: Mapping[str, _Result], totals: Totals, chosen: Mapp
     for suggestion in _candidates(results, totals, chosen):
         first = by_name.setdefault(suggestion.name, suggestion)
         if first is not suggestion and isinstance(first.example, list) and isinstance(suggestion.example, list):
-            example = [first.example[0] | suggestion.example[0]]
+            example = [one | other for one, other in zip(first.example, suggestion.example, strict=True)]
             by_name[first.name] = Suggestion(first.name, f"{first.text} {suggestion.text}", example)
     return list(islice(by_name.values(), _MOST_SHOWN))
 
@@ -66,7 +66,12 @@ def _candidates(results: Mapping[str, _Result], totals: Totals, chosen: Mapping[
         if assumption["name"] in _SETTLED_BY:
             name, what, example = _SETTLED_BY[assumption["name"]]
             spread = about_dollars(assumption["high_per_year"] - assumption["low_per_year"])
-            if name not in chosen:
+            is_open = name not in chosen
+            if isinstance(example, list):  # Each of the site's workloads gets what it lacks.
+                entries = _without_blanks(chosen.get(name) or [{}])
+                example = [example[0] | entry for entry in entries]
+                is_open = example != entries
+            if is_open:
                 yield Suggestion(name, f"{what}, which moves the yearly cost on EC2 by {spread}.", example)
     yield from _for_the_site(totals, chosen, has_usage=bool(usage), has_cloud=bool(cost or plan))
 
