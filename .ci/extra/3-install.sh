@@ -61,9 +61,9 @@ step "ansible-galaxy: the tarball with ansible-core 2.16. A git URL gives the sa
 within "$CI_TMP/core-2.16" ansible-galaxy collection install --collections-path "$work/tarball" "$tarball"
 within "$CI_TMP/core-2.16" ansible-galaxy collection install --collections-path "$work/git" "git+file://$clone"
 diff --recursive --exclude={FILES,MANIFEST}.json "$work"/{tarball,git}/ansible_collections/hpc
-# With no library, the census and the recap work, and site_report names what it lacks.
+# With no library, the census and the recap work, and the first report names what it lacks.
 within "$CI_TMP/core-2.16" env ANSIBLE_COLLECTIONS_PATH="$work/tarball" ansible-playbook hpc.insight.demo >"$work/bare.log" || true
-for phrase in '1 reachable' 'CGROUP PERF RECAP' 'pip install charset-normalizer python-dateutil duckdb highspy numba numpy plotly XlsxWriter xopen'; do
+for phrase in '1 reachable' 'CGROUP PERF RECAP' 'pip install numpy charset-normalizer xopen plotly'; do
     grep -qF "$phrase" "$work/bare.log" || { cat "$work/bare.log"; false; }
 done
 installed=$work/tarball/ansible_collections/hpc/insight

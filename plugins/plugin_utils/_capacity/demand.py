@@ -9,19 +9,21 @@ from .._jobs.database import Column
 from .._jobs.selection import Runs
 
 MOST_MIB = 2**30
+_PARTS_OF_A_GPU = 8400  # It divides into MIG slices, percent and the usual numbers of shards.
 
 # A piece is the part of a job that cannot be split over nodes. It is what the job had on each node, or one GPU or
 # core where the log does not say or the nodes' shares were uneven. Several pieces of a job may share a node.
 _QUERY = f"""
     with competing as (
         select *, least(coalesce(eligible, submitted, started), started) as arrived,
-            greatest(cores, 1) as all_cores,
+            greatest(cores, 1) as all_cores, ceil(held_gpus - 1e-9) as whole_gpus,
             case
-                when all_cores % nodes = 0 and gpus % nodes = 0 then nodes
-                when gpus > 0 then gpus
+                when held_gpus < whole_gpus - 1e-9 then coalesce(nodes, whole_gpus)
+                when all_cores % nodes = 0 and whole_gpus % nodes = 0 then nodes
+                when whole_gpus > 0 then whole_gpus
                 else all_cores
             end as piece_count
-        from runs
+        from runs_in_units
         where is_selected or (started + run_seconds > ? and arrived < ?)
     )
     select position, is_selected, is_selected and started >= ? as is_counted, arrived::double as arrival,
@@ -29,8 +31,8 @@ _QUERY = f"""
         run_seconds, coalesce(requested_seconds, 0) as requested_seconds,
         piece_count::integer as pieces,
         ceil(all_cores / piece_count)::integer as cores,
-        least(coalesce(requested_memory_bytes, 0) // piece_count // 1048576, {MOST_MIB})::integer as memory_mib,
-        (gpus // piece_count)::integer as gpus,
+        least(coalesce(requested_memory_bytes, 0) // piece_count::bigint // 1048576, {MOST_MIB})::integer as memory_mib,
+        least(floor(held_gpus * ? / piece_count + 1e-6), 2**30)::integer as gpus,
         enum_code(coalesce(queue, '')::queue_name)::integer as queue,
         (hash(cluster, user) >> 1)::bigint as user
     from competing order by arrived, position
@@ -56,6 +58,7 @@ class Demand:
     user: Column  # from 0, in the order of their first jobs
     queue_names: list[str]
     cluster_names: list[str]
+    parts_per_gpu: int = 1  # `gpus` counts these, which are more than 1 only if jobs share GPUs.
 
     def __len__(self) -> int:
         return len(self.arrival)
@@ -83,7 +86,7 @@ class Demand:
 
     def only(self, jobs: Column) -> "Demand":
         """Return some of the jobs, by a mask or by their numbers."""
-        names = [column.name for column in fields(self) if not column.name.endswith("_names")]
+        names = [column.name for column in fields(self) if isinstance(getattr(self, column.name), np.ndarray)]
         return replace(self, **{name: getattr(self, name)[jobs] for name in names})
 
 
@@ -93,9 +96,10 @@ def demand_of(runs: Runs) -> Demand:
     ((first, last),) = db.rows(f"select min(started - coalesce(wait_from_eligible, 0)), max(started) from {runs.table}")
     queue_names = [name for (name,) in db.rows("select distinct coalesce(queue, '') from runs order by 1")]
     db.run("create or replace type queue_name as enum (select distinct coalesce(queue, '') from runs order by 1)")
-    found = db.run(_QUERY, first, last, runs.selection.counted_from).fetchnumpy()
+    parts = _PARTS_OF_A_GPU if db.value("select bool_or(held_gpus % 1 > 0) from runs_in_units") else 1
+    found = db.run(_QUERY, first, last, runs.selection.counted_from, parts).fetchnumpy()
     columns = {name: np.asarray(column) for name, column in found.items()}
     _, first_jobs, users = np.unique(columns["user"], return_index=True, return_inverse=True)
     columns["user"] = np.argsort(np.argsort(first_jobs)).astype(np.int32)[users]
     clusters = db.rows(f"select distinct cluster from {runs.table} where cluster is not null order by 1")
-    return Demand(**columns, queue_names=queue_names, cluster_names=[name for (name,) in clusters])
+    return Demand(**columns, queue_names=queue_names, cluster_names=[name for (name,) in clusters], parts_per_gpu=parts)

@@ -113,14 +113,16 @@ def _inferred_cluster(demand: Demand) -> Cluster:
 
 
 def _gpu_group(demand: Demand) -> NodeGroup:
-    cores, gpus = int(demand.cores.max()), int(demand.gpus.max())
+    parts = demand.parts_per_gpu
+    gpus = math.ceil(demand.gpus.max() / parts) * parts
+    cores = int((demand.cores * np.maximum(parts // demand.gpus, 1)).max())  # for all the jobs that share a GPU
     nodes = max(
         math.ceil(_peak(demand, demand.all_cores) / cores),
         math.ceil(_peak(demand, demand.pieces.astype(np.int64) * demand.gpus) / gpus),
         _widest(demand, np.minimum(cores // demand.cores, gpus // demand.gpus)),
     )
     queues = {demand.queue_names[number] for number in np.unique(demand.queue)}
-    return NodeGroup("gpu", nodes, cores, gpus=gpus, queues=exactly(queues - {""}) if "" not in queues else ())
+    return NodeGroup("gpu", nodes, cores, gpus=gpus // parts, queues=exactly(queues - {""}) if "" not in queues else ())
 
 
 def _widest(demand: Demand, pieces_per_node: Column) -> int:

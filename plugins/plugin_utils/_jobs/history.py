@@ -17,7 +17,7 @@ from .request import Logs
 from .schema import READING_COLUMNS
 from .selection import Runs, Selection, select_runs, unmatched_notices
 from .sources import Source
-from .stand_ins import drop_node_sized_requests, drop_unmeasured_gpu_use, gpu_memory_seen
+from .stand_ins import drop_node_sized_requests, drop_unmeasured_gpu_use
 from .store import Store, StoreChange
 from .units import Units
 
@@ -56,7 +56,7 @@ class History:
     @property
     def counts_nodes(self) -> bool:
         """Whether a log's cores seem to be whole nodes, so that no price can be trusted."""
-        return any(source.counts_nodes for source in self.logs.sources)
+        return bool(self.runs.db.value(f"select max(unsized_nodes) from {self.runs.table}"))
 
 
 class TooManyMalformed(InsightError):
@@ -67,7 +67,7 @@ def selected_history(
     db: Database, logs: Logs, selection: Selection, units: Units, check_mode: bool, show: Callable[[str], None]
 ) -> History:
     """Load the logs and the store, and select runs."""
-    records = load_history(db, logs, check_mode, show)
+    records = load_history(db, logs, check_mode, show, units.schedules_memory)
     records.warnings += unmatched_notices(db, selection, logs.pseudonymize)
     runs = select_runs(db, selection, logs.pseudonymize, units)
     records.skipped["filtered"] = records.used - runs.count()
@@ -78,7 +78,9 @@ def selected_history(
     return History(runs, records, gaps, logs)
 
 
-def load_history(db: Database, logs: Logs, check_mode: bool, show: Callable[[str], None]) -> RecordCounts:
+def load_history(
+    db: Database, logs: Logs, check_mode: bool, show: Callable[[str], None], schedules_memory: bool = False
+) -> RecordCounts:
     """Make the table `runs`, and update the store. A stored run that the logs do not hold counts as a record read."""
     for timezone in {source.timezone for source in logs.sources}:
         db.known_zone(timezone)
@@ -89,10 +91,9 @@ def load_history(db: Database, logs: Logs, check_mode: bool, show: Callable[[str
     for timezone in {source.timezone for source in logs.sources} - {"UTC"}:
         part_repeated_hour(db, timezone)
     counts.skipped["duplicate"] = join_pieces(db) + drop_duplicates(db)
-    counts.warnings += drop_node_sized_requests(db)
+    counts.warnings += drop_node_sized_requests(db, schedules_memory)
     fold_steps_into_runs(db)
     counts.warnings += check_use_of_steps(db, with_ids=not logs.pseudonymize)
-    gpu_memory = gpu_memory_seen(db)
     for name in READING_COLUMNS:
         db.run(f"alter table runs drop column {name}")
     for source in logs.sources:
@@ -108,7 +109,7 @@ def load_history(db: Database, logs: Logs, check_mode: bool, show: Callable[[str
         # A store keeps each export's pieces as they came, and copies that were joined may both hold a run.
         counts.skipped["duplicate"] += join_pieces(db) + drop_duplicates(db)
     counts.skipped["unfinished"] += db.value("delete from runs where state = 'RUNNING'")  # Its last piece is to come.
-    counts.warnings += drop_unmeasured_gpu_use(db, gpu_memory, with_names=not logs.pseudonymize)
+    counts.warnings += drop_unmeasured_gpu_use(db, with_names=not logs.pseudonymize)
     counts.used = db.value("select count(*) from runs")
     return counts
 

@@ -134,6 +134,17 @@ _TAKE_GPU_MEMORY_OF_STEPS = f"""
     where runs.position = used.position
 """
 
+# One task on each node is what the steps `batch` and `extern` have, so it tells nothing.
+_TAKE_TASKS_OF_STEPS = f"""
+    update runs set most_tasks = counted.tasks
+    from (
+        select position, max(steps.most_tasks) as tasks
+        from runs join (from steps where most_tasks > coalesce(nodes, 1)) steps on {_STEP_IS_OF_RUN}
+        group by position
+    ) counted
+    where runs.position = counted.position
+"""
+
 
 def fold_steps_into_runs(db: Database) -> None:
     """Give each run the use that its steps measured.
@@ -144,4 +155,5 @@ def fold_steps_into_runs(db: Database) -> None:
     _take_peak_of_slurm_steps(db)
     db.run(_TAKE_GPU_USE_OF_STEPS)
     db.run(_TAKE_GPU_MEMORY_OF_STEPS)
+    db.run(_TAKE_TASKS_OF_STEPS)
     db.run("drop table steps")

@@ -32,6 +32,9 @@ RUN_COLUMNS = {
     "energy_joules": "double",
     "gpu_shards": "integer",  # Slurm's gres/shard, which `gpus` does not count
     "gpu_mps": "integer",  # Slurm's gres/mps, which `gpus` does not count
+    "gpu_memory_bytes": "double",  # which shows whether Slurm can measure the GPU
+    "most_tasks": "integer",  # in one of its Slurm steps
+    "unsized_nodes": "integer",  # of `cores`, those that seem to be whole nodes of a size that is not known
 }
 COLUMN_LIST = ", ".join(RUN_COLUMNS)
 
@@ -43,7 +46,6 @@ READING_COLUMNS = {
     "step": "varchar",
     "host": "varchar",
     "busy_gpu_seconds": "double",  # of a step
-    "gpu_memory_bytes": "double",  # which shows whether Slurm can measure the GPU
     "unconfirmed_memory_bytes": "double",  # the request for each node, if the log does not show that Slurm granted it
 }
 
@@ -60,6 +62,7 @@ STEP_COLUMNS = {
     "peak_memory_bytes": "bigint",
     "busy_gpu_seconds": "double",  # infinite if GPUs were used, but their use cannot be totalled
     "gpu_memory_bytes": "double",
+    "most_tasks": "integer",
 }
 STEP_COLUMN_LIST = ", ".join(STEP_COLUMNS)
 

@@ -184,15 +184,16 @@ def _instant(db: Database, name: str, text: str | None, zone: str) -> int | None
 
 
 def select_runs(db: Database, selection: Selection, pseudonymize: bool = False, units: Units | None = None) -> Runs:
-    """Give the table `runs` the column `is_selected`, and return the runs that have it set."""
+    """Give the table `runs` the column `is_selected`, make the view `runs_in_units`, and return the selected runs."""
     start, end = selection.bounds
     _mark_selected(db, selection)
     if pseudonymize:
         give_pseudonyms(db)
+    db.run(f"create view runs_in_units as select *, {unit_columns(db, units or Units())} from runs")
     unfiltered = db.new_view(
         "runs_of_window",
         f"""
-        select *, {unit_columns(db, units or Units())},
+        select *,
             case when run_seconds > 0 then run_seconds / {_SPAN} else 1 end as pace,
             greatest(started, {start}) as since,
             started >= {selection.counted_from} as is_counted,
@@ -203,7 +204,7 @@ def select_runs(db: Database, selection: Selection, pseudonymize: bool = False, 
             case when submitted is not null then greatest(started - submitted, 0) end as wait,
             case when eligible is null then wait else greatest(started - eligible, 0) end as wait_from_eligible,
             position not in (from {_restarted(db)}) as ends_job
-        from runs where not ({_is_outside(selection)})
+        from runs_in_units where not ({_is_outside(selection)})
         """,
     )
     selected = db.new_view("selected_runs", f"select * exclude (is_selected) from {unfiltered} where is_selected")

@@ -51,7 +51,6 @@ class Source:
     group: SourceGroup | None = field(default=None, repr=False, compare=False)
     found_format: str | None = None
     is_empty: bool = False
-    counts_nodes: bool = False  # Its cores seem to be whole nodes, of a size that is not known.
     positions: range = range(0)  # Its records have these in the table `runs`.
     lacks_last_line_end: bool = False  # It is known once the last chunk has been given.
     warnings: list[str] = field(default_factory=list)

@@ -30,9 +30,9 @@ _IS_UNMEASURED = {
 }
 
 
-def drop_node_sized_requests(db: Database) -> list[str]:
+def drop_node_sized_requests(db: Database, schedules_memory: bool) -> list[str]:
     """Leave out requests that are a node's whole memory, in logs with no AllocTRES to say so. Returns the warnings."""
-    if not db.value(f"select count(*) from ({_LIKELY_NODE_SIZES})"):
+    if schedules_memory or not db.value(f"select count(*) from ({_LIKELY_NODE_SIZES})"):
         return []
     sizes = db.new_table("sizes", _LIKELY_NODE_SIZES)
     changes = f"""
@@ -64,18 +64,7 @@ def drop_node_sized_requests(db: Database) -> list[str]:
     return warnings
 
 
-def gpu_memory_seen(db: Database) -> str:
-    """Make a table of the most GPU memory that the logs show in each place, which the table of runs does not keep."""
-    return db.new_table(
-        "gpu_memory",
-        """
-        select cluster, queue, gpu_model, node_list, max(gpu_memory_bytes) as bytes
-        from runs where gpus > 0 and gpu_memory_bytes is not null group by all
-        """,
-    )
-
-
-def drop_unmeasured_gpu_use(db: Database, gpu_memory: str, with_names: bool) -> list[str]:
+def drop_unmeasured_gpu_use(db: Database, with_names: bool) -> list[str]:
     """Make the use of GPUs unknown where no run ever shows any. Returns the warnings.
 
     A store keeps Slurm's zeros, so that they count as idle once a later run shows that the GPU is measured.
@@ -91,12 +80,10 @@ def drop_unmeasured_gpu_use(db: Database, gpu_memory: str, with_names: bool) -> 
             select key, name
             from (
                 select hash(cluster, {place}) as key, min({place}) as name,
-                    count(*) as run_count, count(distinct user) as user_count
+                    count(*) as run_count, count(distinct user) as user_count, max(gpu_memory_bytes) as gpu_memory
                 from runs where gpu_utilization is not null
                 group by key having max(gpu_utilization) = 0
             )
-            left join (select hash(cluster, {place}) as key, max(bytes) as gpu_memory from {gpu_memory} group by key)
-                using (key)
             where {is_unmeasured}
             """,
         )

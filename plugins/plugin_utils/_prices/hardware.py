@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 SMT_GAIN = 1.17  # what a core does with two threads over what it does with one: the median in HEPScore23's table
 _FAST_FP64_TFLOPS = 2.5  # A GPU under this was not bought for double precision.
 _MIG_SLICES = 7
-_MIG_SLICE = re.compile(r"([1-7])g\.(\d+)gb", re.IGNORECASE)
 _GPU_BRANDS = re.compile(r"nvidia|tesla|geforce|quadro|amd|instinct|gpu|[_\-:()\[\]]")
 
 
@@ -63,15 +62,6 @@ class Gpu(NamedTuple):
 
 
 @cache
-def mig_share(name: str) -> float | None:
-    """Return the share of its GPU that a MIG slice such as 1g.10gb is, or None for any other name."""
-    mig = _MIG_SLICE.search(name)
-    if not mig:
-        return None
-    is_of_an_a30 = int(mig[2]) == 6 * int(mig[1]) or re.search(r"a30(?!\d)", name.lower())
-    return min(int(mig[1]) / (4 if is_of_an_a30 else _MIG_SLICES), 1)
-
-
 def gpu_named(name: str) -> Gpu | None:
     """Find the GPU in a name such as nvidia_a100-sxm4-80gb or a PCI id. Of several, take the best of each figure."""
     text = _GPU_BRANDS.sub(" ", name.lower())
@@ -84,7 +74,7 @@ def gpu_named(name: str) -> Gpu | None:
     if not found:
         return None
     gpu = Gpu(*map(max, zip(*found, strict=True)))
-    mig = _MIG_SLICE.search(text)
+    mig = re.search(r"([1-7])g\.(\d+)gb", text)
     if mig:  # A slice's memory shows that of its GPU.
         whole_gb = int(mig[2]) * (_MIG_SLICES // int(mig[1]))
         return gpu._replace(memory_gb=min(max(gpu.memory_gb, whole_gb), 2 * gpu.memory_gb))

@@ -28,7 +28,8 @@ class NodeGroup:
     speed: float = 1  # 2 takes half as long as in the log
     cpu_model: str | None = None  # It is given only if the speed is to follow from it.
     threads_per_core: int = 1  # how many of `cores` make one physical core
-    shares_per_gpu: Mapping[str, float] = field(default_factory=dict, hash=False)  # of "shard" and "mps", if it has any
+    # Of "shard" and "mps", also with a type as in "shard:a100", and of "gpu" where that means MIG slices.
+    shares_per_gpu: Mapping[str, float] = field(default_factory=dict, hash=False)
 
     @cached_property
     def _filter(self) -> Filter:

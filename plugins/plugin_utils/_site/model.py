@@ -127,12 +127,13 @@ def site_from(options: Mapping[str, Any], fetched_slurm_conf: Path | None = None
         if not slurm_conf.groups:
             slurm_conf = None
     nodes = SchedulersNodes.of(options["hyperthreading"], slurm_conf, census)
+    schedules_memory = slurm_conf is not None and all(group.memory_gib for group in slurm_conf.groups)
     return Site(
         timezone=options["timezone"],
         pseudonymize=options["pseudonymize"],
         hyperthreading=nodes.are_mostly_threads,
         knows_threads=nodes.hyperthreading is not None or bool(nodes.groups),
-        units=Units(nodes.threads_per_core, nodes.shares_per_gpu),
+        units=Units(nodes.threads_per_core, nodes.shares_per_gpu, schedules_memory),
         cluster_cores=options["cluster_cores"],
         census=census,
         workloads=workloads_from(options.get("workloads") or (), census.nodes),

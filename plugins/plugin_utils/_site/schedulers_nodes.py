@@ -41,6 +41,8 @@ class SchedulersNodes:
 
     def shares_per_gpu(self, queue: str, kind: str) -> float | None:
         """Count the shards or MPS units of a GPU. Where nodes differ, the most are taken, so that nobody overpays."""
+        if kind == "gpu":  # A GPU of no stated model is a slice only if the queue has no other.
+            return min((group.shares_per_gpu.get(kind, 1) for group in self._groups_of(queue) if group.gpus), default=1)
         for groups in (self._groups_of(queue), self.groups):
             counts = [group.shares_per_gpu[kind] for group in groups if kind in group.shares_per_gpu]
             if counts:

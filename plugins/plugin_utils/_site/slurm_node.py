@@ -1,10 +1,13 @@
 """What jobs can use of the nodes on a NodeName line, by the rules of _parse_nodename in Slurm's read_config.c."""
 
+import math
 import re
 from collections import Counter
+from itertools import product
 from typing import NamedTuple
 
 from .._common.errors import InsightError
+from .._jobs.units import mig_share
 from .slurm_lines import Line
 
 _MOST_CPUS = 65535  # Slurm keeps them in 16 bits.
@@ -32,8 +35,19 @@ def shape_of(line: Line) -> Shape:
     if reserved_mib < memory_mib:
         memory_mib -= reserved_mib
     gres = _gres_counts(line)
-    gpus = gres["gpu"]
-    shares = tuple((name, gres[name] / gpus) for name in ("shard", "mps") if gpus and gres[name])
+    # A GPU that is cut into MIG slices is listed as those.
+    models = {name.partition(":")[2]: count for name, count in gres.items() if name.startswith("gpu:")}
+    whole = gres["gpu"] - sum(count * (1 - mig_share(model)) for model, count in models.items())
+    gpus = math.ceil(whole - 1e-9)
+    per_gpu = {"gpu": gres["gpu"] / whole} if whole < gres["gpu"] else {}
+    for name, count in gres.items():
+        kind, colon, model = name.partition(":")
+        if kind in ("shard", "mps") and count and gres[f"gpu{colon}{model}"]:
+            per_gpu[name] = count / gres[f"gpu{colon}{model}"]
+    for kind, model in product(("shard", "mps"), models):  # With no type, Slurm spreads them over all GPUs.
+        if kind in per_gpu and not any(name.startswith(f"{kind}:") for name in gres):
+            per_gpu[f"{kind}:{model}"] = per_gpu[kind]
+    shares = tuple(sorted(per_gpu.items()))
     # With no RealMemory, Slurm assumes 1 MiB, which only a site that does not schedule memory leaves so.
     return Shape(for_jobs, round(memory_mib / 1024, 3) if memory_mib > 1 else None, gpus, threads_per_core, shares)
 
@@ -76,11 +90,13 @@ def _reserved_cores(line: Line, cpus: int, cores: int, threads_per_core: int) ->
 
 
 def _gres_counts(line: Line) -> Counter[str]:
-    """Add up entries of the form name[:type][:no_consume][:count]."""
+    """Add up entries of the form name[:type][:no_consume][:count], by name and also by name:type."""
     counts: Counter[str] = Counter()
     for gres in re.sub(r"\([^)]*\)", "", line.settings.get("gres", "")).lower().split(","):
         name, *fields = gres.split(":")
         count = _GRES_COUNT.fullmatch(fields[-1]) if fields else None
         number, prefix, unit = count.groups() if count else ("1", None, None)
-        counts[name] += int(number) * (1000 if unit == "b" else 1024) ** " kmgtp".index(prefix or " ")
+        types = [field for field in (fields[:-1] if count else fields) if field != "no_consume"]
+        for key in (name, *(f"{name}:{kind}" for kind in types[:1])):
+            counts[key] += int(number) * (1000 if unit == "b" else 1024) ** " kmgtp".index(prefix or " ")
     return counts

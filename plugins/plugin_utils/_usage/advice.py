@@ -9,7 +9,7 @@ from .._common.units import GIB, MIB
 from .._jobs.readers.base import ReadOptions
 from .._jobs.selection import Runs
 from .._jobs.sources import Source
-from .._prices.hardware import mig_share
+from .._jobs.units import mig_share
 from .._totals.usage import HEADROOM, HELD, IS_JUDGED, wasted_share
 from .charges.ledger import Rates, weights_of
 
@@ -31,6 +31,7 @@ class Request:
     seconds: float | None
     threads: int = 1  # that the scheduler counts for each core
     gpu_model: str | None = None
+    tasks: int | None = None  # if it ran several on a node, as an MPI program does
 
 
 @dataclass(frozen=True)
@@ -105,8 +106,8 @@ def find_wasteful_runs(runs: Runs, rates: Rates | None) -> list[WastefulRun]:
             from scored where likeness in (select likeness from worst) group by likeness
         )
         select user, project, cluster, id, name, state, score, unused_limit, wasted_usd,
-            (coalesce(nodes, 1), cores // threads, gpus, requested_memory_bytes, requested_seconds, threads, gpu_model)
-                as request,
+            (coalesce(nodes, 1), cores // threads, gpus, requested_memory_bytes, requested_seconds, threads, gpu_model,
+                most_tasks) as request,
             (run_seconds, busy_cores, peak_memory_bytes, gpu_utilization) as use,
             most_use
         from worst join most_use using (likeness) order by position
@@ -134,7 +135,8 @@ def fitted_request(request: Request, use: MeasuredUse, has_completed: bool) -> R
     # The cores that feed busy GPUs stay, since fewer could starve them.
     if use.busy_cores is not None and (not request.gpus or gpus < request.gpus):
         cores = max(math.ceil(HEADROOM * use.busy_cores), math.ceil(cores * gpus / max(request.gpus, 1)), 1)
-        cores = min(cores, request.cores)
+        each = request.tasks or 1  # Every task stays, and all have as many cores.
+        cores = min(math.ceil(cores / each) * each, request.cores)
     memory_bytes = request.memory_bytes
     if use.peak_memory_bytes is not None:
         memory_bytes = _rounded_memory(HEADROOM * use.peak_memory_bytes)
@@ -144,7 +146,7 @@ def fitted_request(request: Request, use: MeasuredUse, has_completed: bool) -> R
     if memory_bytes and request.memory_bytes:
         share = max(cores / request.cores, memory_bytes / request.memory_bytes, gpus / max(request.gpus, 1))
         nodes = math.ceil(nodes * share - 1e-9)
-    if cores < request.cores:
+    if cores < request.cores and not request.tasks:
         cores = min(math.ceil(cores / nodes) * nodes, request.cores)
     if gpus < request.gpus:
         gpus = min(math.ceil(gpus / nodes) * nodes, request.gpus)
@@ -215,15 +217,18 @@ def _slurm(asked: Request, fitted: Request, site: ReadOptions) -> list[str]:
     options = []
     if (fitted.nodes, fitted.cores) != (asked.nodes, asked.cores):
         options.append(f"--nodes={fitted.nodes}")
-        if asked.nodes == 1:
+        if asked.tasks:
+            options += [f"--ntasks={asked.tasks}", f"--cpus-per-task={max(fitted.cores // asked.tasks, 1)}"]
+        elif asked.nodes == 1:
             options += ["--ntasks=1", f"--cpus-per-task={fitted.cores}"]
         else:
             options += [f"--ntasks={fitted.cores // fitted.threads}", f"--cpus-per-task={fitted.threads}"]
     if fitted.memory_bytes:
         options.append(f"--mem={_size(fitted.memory_bytes / fitted.nodes)}")
-    if fitted.gpus:
-        # Without its type, a request for a slice could get a whole GPU.
-        kind = f"gpu:{fitted.gpu_model}" if mig_share(fitted.gpu_model or "") else "gpu"
+    model = fitted.gpu_model or ""
+    # Without its type, a request for a slice could get a whole GPU. One for several types must stay as it is.
+    kind = f"gpu:{model}" if mig_share(model) < 1 else "gpu"
+    if fitted.gpus and "," not in kind:
         options.append(f"--gres={kind}:{_each(fitted.gpus, fitted.nodes)}")
     if fitted.seconds:
         options.append(f"--time={_clock(fitted.seconds)}")

@@ -106,7 +106,12 @@ def test_a_node_set_may_be_all_nodes(tmp_path):
     ("settings", "gpus", "threads", "shares"),
     [
         ("CPUs=8 ThreadsPerCore=2 Gres=gpu:2,shard:16", 2, 2, {"shard": 8}),
-        ("CPUs=4 CoresPerSocket=4 Sockets=1 ThreadsPerCore=2 Gres=gpu:t4:no_consume:4,mps:1K", 4, 1, {"mps": 256}),
+        (
+            "CPUs=4 CoresPerSocket=4 Sockets=1 ThreadsPerCore=2 Gres=gpu:t4:no_consume:4,mps:1K",
+            4,
+            1,
+            {"mps": 256, "mps:t4": 256},
+        ),
         ("Gres=shard:8,bandwidth:no_consume:4G", 0, 1, {}),
     ],
 )

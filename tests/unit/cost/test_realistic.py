@@ -50,7 +50,8 @@ def placed(job, **options):
         ("l4", 24, 121),
         ("rtx_a6000", 48, 155),
         ("GeForce RTX 2080 Ti", 11, 54),
-        ("nvidia_a100_3g.20gb", 20, 312 * 3 / 7),
+        ("nvidia_a100_3g.20gb", 40, 312),
+        ("nvidia_a100_3g.40gb", 80, 312),
     ],
 )
 def test_a_gpu_is_known_however_it_is_spelled(name, memory_gb, tflops):

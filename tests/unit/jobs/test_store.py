@@ -122,5 +122,5 @@ def test_a_store_that_cannot_be_trusted_is_refused(tmp_path):
 def test_a_store_of_each_format_opens_whole(version, tmp_path):
     stored = read(tmp_path, store=JOBS / f"store-{version}")
     logged = read(tmp_path, JOBS / "log-cases/slurm-steps-maxrss.txt")
-    for column in set(logged.runs[0]) - {"gpu_model", "gpu_utilization", "node_list", "qos", "exit_code"}:
+    for column in set(logged.runs[0]) - {"gpu_model", "gpu_utilization", "node_list", "qos", "exit_code", "most_tasks"}:
         assert stored.column(column) == logged.column(column), column

@@ -100,8 +100,9 @@ def test_processors_that_are_nodes(header, option, cores, nodes, counts_nodes, t
     logs = logs_from_options({"src": [path], "cores_per_processor": option}, tmp_path / "out", PilotFormat())
     with open_database() as db:
         warnings = load_history(db, logs, False, print).warnings
+        unsized = db.value("select max(unsized_nodes) from runs")
         assert db.rows("select cores, nodes, requested_memory_bytes from runs") == [(cores, nodes, 4 * 2**20)]
-    assert logs.sources[0].counts_nodes == counts_nodes == any("far too low" in warning for warning in warnings)
+    assert bool(unsized) == counts_nodes == any("far too low" in warning for warning in warnings)
 
 
 def test_a_processor_has_at_least_one_core(tmp_path):

@@ -60,13 +60,13 @@ def test_any_files_give_each_ids_times_and_count_the_rest(tmp_path_factory, file
         path.write_bytes(("".join(text_of(line) + ending for line in lines) + ending).encode(encoding))
     found = read(paths, encoding)
 
-    rows = [line for lines in files for line in lines if isinstance(line, tuple)]
+    rows = [line for lines in files for line in lines if isinstance(line, tuple) and line[1]]
     assert {uid: times_of(history) for uid, history in found.histories.items()} == expected_times(rows)
     bad = [
         f"{path}, line {number}"
         for path, lines in zip(paths, files, strict=True)
         for number, line in enumerate(lines, 1)
-        if isinstance(line, str) and line.strip() and line[0] != "#"
+        if (line.strip() and line[0] != "#" if isinstance(line, str) else not line[1])
     ]
     assert (found.row_count, found.skipped.total()) == (len(rows), len(bad))
     assert list(found.first_skipped.values()) == bad[:1]

@@ -13,8 +13,11 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_Core_Memory
 NodeName=n[1-4] Sockets=2 CoresPerSocket=16 ThreadsPerCore=2 RealMemory=256000
 NodeName=g1 Sockets=1 CoresPerSocket=32 RealMemory=256000 Gres=gpu:a100:2,shard:a100:32
+NodeName=g2 CPUs=32 RealMemory=256000 Gres=gpu:v100:2,gpu:t4:2,shard:t4:4
+NodeName=m1 CPUs=64 RealMemory=256000 Gres=gpu:1g.10gb:14
+PartitionName=mig Nodes=m1
 PartitionName=main Nodes=n[1-4]
-PartitionName=gpu Nodes=g1
+PartitionName=gpu Nodes=g[1-2]
 """
 
 
@@ -23,9 +26,9 @@ def conf(folder):
     return {"slurm_conf": str(folder / "slurm.conf")}
 
 
-def gpu_log(folder, tres, jobs=1, cores=2, gib=8, start=MARCH, span=36000, seconds=36000, project="bio"):
+def gpu_log(folder, tres, jobs=1, cores=2, gib=8, start=MARCH, span=36000, seconds=36000, project="bio", queue="gpu"):
     times = f"{start}|{start}|{start + span}|{seconds}"
-    row = f"gpu|{project}|ann|{times}|COMPLETED|1|{cores}|cpu={cores},mem={gib}G,{tres}|6000"
+    row = f"{queue}|{project}|ann|{times}|COMPLETED|1|{cores}|cpu={cores},mem={gib}G,{tres}|6000"
     (folder / "sacct.txt").write_text("\n".join([HEADER, *(f"{job + 1}|{row}" for job in range(jobs))]) + "\n")
     return folder / "sacct.txt"
 
@@ -42,6 +45,10 @@ def has_notice(result, words):
         ("gres/gpu:a30_2g.12gb=1,gres/gpu=1", 1 / 2),
         ("gres/gpu:1g.6gb=1,gres/gpu=1", 1 / 4),
         ("gres/shard:a100=4,gres/shard=4", 1 / 4),
+        ("gres/shard:t4=2,gres/shard=2", 1),
+        ("gres/gpu:1g.10gb=1,gres/gpu:3g.40gb=1,gres/gpu=2", 4 / 7),
+        ("gres/gpu:1g.10gb=1,gres/gpu:a100=1,gres/gpu=2", 8 / 7),
+        ("gres/gpu=1", 1),
         ("gres/mps=30", 0.3),
         ("gres/gpu:a100=2,gres/gpu=2", 2),
     ],
@@ -154,12 +161,65 @@ def test_no_purchase_is_advised_until_a_log_of_nodes_has_their_size(tmp_path):
     src.write_text(
         "\n".join(["; Version: 2.2", f"; UnixStartTime: {MARCH}", "; MaxNodes: 64", "; MaxProcs: 64", *rows, ""])
     )
-    unsized = report("site_report", tmp_path, src, reports=["job_cost", "capacity_plan"])
+    store = tmp_path / "store"
+    unsized = report("site_report", tmp_path, src, store=store, reports=["job_cost", "capacity_plan"])
     assert "Buy nothing on this figure" in unsized["job_cost"]["answer"]
     assert unsized["job_cost"]["recommendation"]["upfront"] == 0 and not unsized["capacity_plan"]["choices"]
-    assert "Buy Savings Plans" in cost(tmp_path / "sized", src, cores_per_processor=4)["answer"]
+    assert "Buy nothing on this figure" in cost(tmp_path / "stored", store=store)["answer"]
+    assert "Buy Savings Plans" in cost(tmp_path / "sized", src, cores_per_processor=4, store=store)["answer"]
 
 
 def test_a_size_that_differs_from_the_slurm_conf_is_named(tmp_path):
     result = usage(tmp_path, sacct(tmp_path, {}), cluster_cores=500, **conf(tmp_path))
-    assert has_notice(result, "cluster_cores is 500, but the slurm.conf has 288")
+    assert has_notice(result, "cluster_cores is 500, but the slurm.conf has 384")
+
+
+def test_a_gpu_of_no_stated_model_is_a_slice_where_the_queue_has_only_slices(tmp_path):
+    result = usage(tmp_path, gpu_log(tmp_path, "gres/gpu=1", jobs=7, queue="mig"), **conf(tmp_path))
+    assert result["usage"]["gpu_seconds"] == pytest.approx(36000)
+
+
+@pytest.mark.parametrize(("tres", "jobs"), [("gres/gpu:1g.10gb=1,gres/gpu=1", 14), ("gres/shard:a100=2", 16)])
+def test_a_replay_fits_as_many_parts_as_the_gpus_have(tres, jobs, tmp_path):
+    src = gpu_log(tmp_path, tres, jobs=jobs)
+    answers = []
+    for gpus in (0, 1, 2):
+        nodes = [{"nodes": 1, "cores": 64, "gpus": gpus}]
+        result = report("capacity_plan", tmp_path, src, search=False, node_groups=nodes, **conf(tmp_path))
+        answers.append(result["answer"])
+    assert answers[0].startswith("None of the jobs fits")
+    assert "mean wait is 5.0 h" in answers[1] and "mean wait is 0" in answers[2]
+
+
+STEPS = (
+    "JobID|User|Start|End|ElapsedRaw|State|NNodes|NCPUS|NTasks|ReqMem|AllocTRES|TimelimitRaw|TotalCPU|TRESUsageInTot"
+)
+
+
+def with_steps(folder, tres, tasks=1, cpu="", use="", users=("ann",)):
+    times = f"{MARCH}|{MARCH + 36000}|36000|COMPLETED|1|64"
+    rows = [STEPS]
+    for job, user in enumerate(users, start=1):
+        rows += [f"{job}|{user}|{times}||500G|{tres}|6000|{cpu}|", f"{job}.0||{times}|{tasks}||{tres}||{cpu}|{use}"]
+    (folder / "steps.txt").write_text("\n".join(rows) + "\n")
+    return folder / "steps.txt"
+
+
+@pytest.mark.parametrize(("tasks", "lines"), [(32, None), (16, "--ntasks=16\n#SBATCH --cpus-per-task=3")])
+def test_an_mpi_job_keeps_its_tasks(tasks, lines, tmp_path):
+    usage(tmp_path, with_steps(tmp_path, "cpu=64,mem=8G", tasks, cpu="320:00:00"))
+    statement = (tmp_path / "out/statements/user/ann.html").read_text()
+    assert lines in statement if lines else "--ntasks" not in statement
+
+
+@pytest.mark.parametrize(("memory", "users", "idle"), [("0", ["ann"], None), ("500M", ["ann", "bob", "cy"], 108000)])
+def test_a_store_judges_gpus_as_the_log_does(memory, users, idle, tmp_path):
+    src = with_steps(tmp_path, "cpu=64,gres/gpu=1", use=f"gres/gpumem={memory},gres/gpuutil=0", users=users)
+    for logs in ([src], []):
+        assert usage(tmp_path, *logs, store=tmp_path / "store")["usage"]["idle_gpu_seconds"] == idle
+
+
+def test_a_stored_request_gives_way_to_a_log_that_shows_memory_to_be_unscheduled(tmp_path):
+    options = {"store": tmp_path / "store", "rates": {"gib_hour": 1}}
+    assert usage(tmp_path, with_steps(tmp_path, ""), **options)["charges"]["total"] == 5000
+    assert usage(tmp_path, with_steps(tmp_path, "billing=64,cpu=64,node=1"), **options)["charges"]["total"] == 0

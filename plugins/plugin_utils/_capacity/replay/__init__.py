@@ -118,7 +118,8 @@ class Replayer:
 def pieces_per_node(demand: Demand, group: NodeGroup) -> Column:
     """Return for each job how many of its pieces fit on an empty node of the group."""
     count = np.minimum(group.cores // demand.cores, _memory_mib(group) // np.maximum(demand.memory_mib, 1))
-    count = np.where(demand.gpus > 0, np.minimum(count, group.gpus // np.maximum(demand.gpus, 1)), count)
+    gpus = group.gpus * demand.parts_per_gpu
+    count = np.where(demand.gpus > 0, np.minimum(count, gpus // np.maximum(demand.gpus, 1)), count)
     return np.asarray(count.astype(np.int64) * _queues_taken(demand, group)[demand.queue])
 
 
@@ -144,7 +145,7 @@ def _node_pool(cluster: Cluster, demand: Demand, partitions: Demand) -> NodePool
     nodes = 0
     parts = _parts_per_core(cluster)
     for number, group in enumerate(in_order):
-        size = group.cores * parts, _memory_mib(group), group.gpus
+        size = group.cores * parts, _memory_mib(group), group.gpus * demand.parts_per_gpu
         groups[number] = (*size, group.speed, nodes, nodes + group.nodes, group.nodes, 0)
         nodes += group.nodes
     sizes = np.stack([groups["cores"], groups["memory_mib"], groups["gpus"]], axis=1)

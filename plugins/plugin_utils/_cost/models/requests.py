@@ -9,7 +9,8 @@ import numpy as np
 from ..._common.units import GIB
 from ..._jobs.database import Column, quoted
 from ..._jobs.selection import Runs
-from ..._prices.hardware import gpu_named, mig_share
+from ..._jobs.units import mig_share
+from ..._prices.hardware import gpu_named
 from ..._site.model import Workload, Workloads
 from ..._totals.usage import HEADROOM, MEASURABLE_SECONDS
 from ..scenario import Scenario
@@ -150,7 +151,7 @@ def _work(workloads: Workloads, queue: str, logged_gpu: str, node_kind: int) -> 
     workload = workloads.of_queue(queue)
     nodes = workloads.node_kinds[node_kind]
     gpu_names = list(filter(None, (logged_gpu, workload.gpu_model, nodes.gpu_model)))
-    if mig_share(logged_gpu):  # A slice's name seldom has its GPU's, and the A100 was the first to have slices.
+    if mig_share(logged_gpu) < 1:  # A slice's name seldom has its GPU's. The A100 was the first to have slices.
         gpu_names.append(f"a100 {logged_gpu}")
     known_first = [*filter(gpu_named, gpu_names), *gpu_names]
     return Work(workload, workload.cpu_model or nodes.cpu_model, next(iter(known_first), None))

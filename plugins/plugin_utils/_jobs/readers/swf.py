@@ -26,7 +26,7 @@ _ROW = re.compile(r"\s*(?:-?(?:\d+\.?\d*|\.\d+)\s+){17}-?[\d.]+(?!\S)")
 _CORES_OF_NODE = re.compile(
     r"cores?[ _]?(?:per|/)[ _]?(?:node|proc\w*) *[:=] *(\d{1,4})\b"
     r"|(?<![\d,.])(\d{1,4})[ -]cores?(?: (?:per|a|each|in each|on each) |/| )(?:compute )?node"
-    r"|nodes?,? (?:each )?(?:has|have|with|of) (\d{1,4}) cores",
+    r"|nodes?,? (?:each )?(?:has|have|with|of) (\d{1,4}) cores(?! (?:per|a|in each|on each) (?:socket|cpu|proc))",
     re.IGNORECASE,
 )
 _COUNTS_NODES = re.compile(
@@ -86,7 +86,8 @@ def recognises(head: str) -> bool:
 def read(source: Source, head: str, options: ReadOptions) -> Reading:
     """Read a job from each line."""
     rows = [line.split() for line in head.split("\n", 2000)[:2000] if _ROW.match(line)]
-    cores_per_processor, is_node = _processor_size(source, head, options)
+    size, is_node = _processor_size(source, head, options)
+    cores_per_processor = size or 1
     placement = f"queue_number as queue, case when {is_node} then processors end as nodes"
     # In a log with no extra columns, a longer row is a damaged one.
     has_usual_length = f"len(fields) = {_FIELDS}"
@@ -98,6 +99,7 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
             coalesce(positive(allocated_processors), positive(requested_processors)) as processors,
             processors * {cores_per_processor} as cores,
             {placement},
+            processors * {int(size is None)} as unsized_nodes,
             {_start_of_log(source, head, rows)} + submit_time as arrival,
             -- With no wait, the job is taken to start as it arrives, and its wait stays unknown.
             case when wait_time >= 0 then floor(arrival) end as submitted,
@@ -119,8 +121,8 @@ def read(source: Source, head: str, options: ReadOptions) -> Reading:
     return Reading(query, _with_one_start(source, record_chunks(source, head, _RECORD_LIKE)))
 
 
-def _processor_size(source: Source, head: str, options: ReadOptions) -> tuple[int, bool]:
-    """Return the cores of what the log calls a processor, and whether that is a whole node of several."""
+def _processor_size(source: Source, head: str, options: ReadOptions) -> tuple[int | None, bool]:
+    """Return the cores of the log's "processor", if they are known, and whether that is a whole node of several."""
     comments = re.findall(r"^[ \t]*;(.{0,1000})", head, re.MULTILINE)
     header = "\n".join(" ".join(comment.split()) for comment in comments)
     nodes, processors, cores = (_stated(header, name) for name in ("MaxNodes", "MaxProcs", "MaxCores"))
@@ -140,12 +142,11 @@ def _processor_size(source: Source, head: str, options: ReadOptions) -> tuple[in
                 "If that is wrong, set cores_per_processor."
             )
         return size, size > 1
-    source.counts_nodes = True
     source.warn(
         f"{source}: by its header, the log counts whole nodes. Each is read as one core, so core time and prices may "
         "be far too low. Set cores_per_processor to the cores of a node, or to 1 if that is right."
     )
-    return 1, False
+    return None, False
 
 
 def _stated(header: str, name: str) -> int:

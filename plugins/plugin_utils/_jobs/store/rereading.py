@@ -165,6 +165,8 @@ def _merged(db: Database, pairs: str, exact: str, origins: str, kept: str, lends
         lent[column] = f"old.{column} + {_SHIFT}"
     for column in ("gpu_model", "gpu_utilization"):
         lent[column] = f"case when {_MAY_HAVE_GPUS} then old.{column} end"
+    # Billing comes from AllocTRES, and where that has no memory, Slurm scheduled none.
+    lent["requested_memory_bytes"] = "case when new.billing is null then old.requested_memory_bytes end"
     values = {}
     for column in RUN_COLUMNS:
         values[column] = f"coalesce(new.{column}, case when {lends} and kept <> [] then {lent[column]} end)"

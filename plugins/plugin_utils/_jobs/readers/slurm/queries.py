@@ -111,7 +111,7 @@ class _Queries:
             )
             select position, 'step' as skip_reason, Cluster as cluster, {started} as started, cpu_seconds,
                 split_part(JobID, '.', 1) as id,
-                JobID as step, nodes, NodeList as node_list,
+                JobID as step, number(NTasks) as most_tasks, nodes, NodeList as node_list,
                 coalesce(run_seconds + suspended_seconds, stated_end - stated_start) as run_seconds,
                 {self._gpu_memory()} as gpu_memory_bytes,
                 {self._busy_gpu_seconds()} as busy_gpu_seconds,
