@@ -191,7 +191,8 @@ class OutputFolder:
     @property
     def draft(self) -> Draft:
         """Return the report that is being written."""
-        assert self._draft
+        if self._draft is None:
+            raise AssertionError("No report is being written.")
         return self._draft
 
     def protect(self, inputs: Iterable[str | Path]) -> None:

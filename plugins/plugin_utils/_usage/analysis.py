@@ -16,12 +16,13 @@ from .._totals.model import Totals
 from .._totals.period import Period
 from .._totals.size import ClusterSize, nearby_runs
 from .._totals.usage import IS_FAILED
-from .advice import Schedulers, WastefulRun, find_wasteful_runs
+from .advice import WastefulRun, find_wasteful_runs
 from .charges.departments import UNMAPPED, Departments
 from .charges.ledger import Rates, Tariff, ledger_of
 from .cluster.node_lists import NodeLists, node_lists_of
 from .cluster.suspects import Suspects, find_suspects
 from .cluster.waits import WaitCauses, find_waits
+from .directives import Schedulers
 
 LEVELS = ("department", "project", "user")
 # What each level's statement lists its parts by.

@@ -11,10 +11,10 @@ from .._common.formatting import counted
 from .._site.model import Site
 from .._totals.model import Totals, Written
 from .._totals.period import Period
-from .advice import schedulers_of
 from .analysis import analyse, disguised
 from .charges.departments import Departments, read_departments
 from .charges.ledger import Tariff, tariff_from
+from .directives import schedulers_of
 from .mail.sending import Letter, Mailing, Record, send_letters
 from .mail.settings import Mail, check_period_can_be_mailed, mail_from
 from .views import metrics, page, statements, summary, workbook

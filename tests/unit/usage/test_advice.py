@@ -2,12 +2,8 @@
 
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.readers.base import ReadOptions
-from ansible_collections.hpc.insight.plugins.plugin_utils._usage.advice import (
-    MeasuredUse,
-    Request,
-    Schedulers,
-    fitted_request,
-)
+from ansible_collections.hpc.insight.plugins.plugin_utils._usage.advice import MeasuredUse, Request, fitted_request
+from ansible_collections.hpc.insight.plugins.plugin_utils._usage.directives import Schedulers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

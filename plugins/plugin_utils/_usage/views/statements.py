@@ -15,9 +15,10 @@ from ..._jobs.database import Row
 from ..._report.page import Answer, Block, Code, Heading, Paragraph, render_page
 from ..._report.table import Table
 from ..._totals.views import tables
-from ..advice import Request, Schedulers, WastefulRun
+from ..advice import Request, WastefulRun
 from ..analysis import PARTS, Analysis
 from ..charges.ledger import LIMIT_BANDS, Rates
+from ..directives import Schedulers
 from ..mail.sending import Letter
 from ..mail.settings import Mail
 from ..statements import Statement, statements_of
