@@ -73,7 +73,7 @@ wait $with_pip
 
 step "AWX's jobs with ansible-core 2.16, as in the image for RHEL 8"
 HPC_INSIGHT_NODE_PYTHON=$CI_TMP/python3.6/bin/python HPC_INSIGHT_ANSIBLE_BIN=$CI_TMP/core-2.16/bin \
-    ./run pytest --fail-on-skip -n0 -k 'slices_reach or daemon_top' tests/integration/site/test_awx_jobs.py
+    ./run pytest --fail-on-skip -n0 -m 'not slow' -k 'slices_reach or daemon_top' tests/integration/site/test_awx_jobs.py
 
 step "ansible-builder, antsibull-docs and galaxy-importer"
 within "$work/tools" ansible-builder introspect "$work/tarball" | grep -F duckdb

@@ -9,6 +9,8 @@ import pytest
 from tests.support.playbook import ANSIBLE_BIN, ansible_environment
 from tests.support.shared import ROOT
 
+pytestmark = pytest.mark.end_to_end
+
 PAGE = (ROOT / "docs/walkthrough.md").read_text()
 STEPS = re.findall(r"```console\n\$ (.*?)\n(.*?)```", PAGE, re.DOTALL)  # each command, and the output that is shown
 

@@ -15,6 +15,8 @@ from tests.support.shared import DATA
 from tests.support.ssh_hosts import needs_sshd, ssh_hosts
 from tests.support.sysroots import synthetic_node, write
 
+pytestmark = pytest.mark.end_to_end
+
 TEMPLATES = templates(awx_head_nodes="")
 
 

@@ -5,12 +5,16 @@ import re
 import shutil
 import subprocess
 
+import pytest
+
 from tests.support.folders import contents, file_modes, open_to_others, released_dest
 from tests.support.jobs import make_sacct
 from tests.support.playbook import example_tasks, run_tasks
 from tests.support.ssh_hosts import LOGIN, USER_IDS, needs_sshd, ssh_hosts
 from tests.support.sysroots import write
 from tests.support.usage import sacct
+
+pytestmark = pytest.mark.end_to_end
 
 
 def delivery(folder, place, keywords=None, **variables):
