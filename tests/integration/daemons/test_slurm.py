@@ -9,7 +9,7 @@ import signal
 import struct
 import subprocess
 import termios
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from types import SimpleNamespace
 
 import pytest
@@ -131,6 +131,9 @@ def test_a_terminal_is_redrawn_to_fit_until_ctrl_c_and_a_reset_is_reported(slurm
             seen += os.read(screen, 65536)
     finally:
         process.send_signal(signal.SIGINT)  # timeout passes it to the whole group, as a terminal does.
+        with suppress(OSError):  # A process cannot end while it waits to write to a terminal that nobody reads.
+            while os.read(screen, 65536):
+                pass
         status = process.wait()
         os.close(screen)
     assert status not in (0, 124)
