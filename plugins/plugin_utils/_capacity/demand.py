@@ -7,6 +7,7 @@ import numpy as np
 
 from .._jobs.database import Column
 from .._jobs.selection import Runs
+from .._jobs.units import WHOLE_GPUS
 
 MOST_MIB = 2**30
 _PARTS_OF_A_GPU = 8400  # It divides into MIG slices, percent and the usual numbers of shards.
@@ -16,7 +17,7 @@ _PARTS_OF_A_GPU = 8400  # It divides into MIG slices, percent and the usual numb
 _QUERY = f"""
     with competing as (
         select *, least(coalesce(eligible, submitted, started), started) as arrived,
-            greatest(cores, 1) as all_cores, ceil(held_gpus - 1e-9) as whole_gpus,
+            greatest(cores, 1) as all_cores, {WHOLE_GPUS} as whole_gpus,
             case
                 when held_gpus < whole_gpus - 1e-9 then coalesce(nodes, whole_gpus)
                 when all_cores % nodes = 0 and whole_gpus % nodes = 0 then nodes

@@ -10,6 +10,7 @@ from statistics import fmean
 
 from .database import Database, quoted
 
+WHOLE_GPUS = "ceil(held_gpus - 1e-9)"  # the fewest that hold a run's parts
 _USUAL_MPS = 100  # Slurm's manual counts a GPU as 100, so that a job asks for a percentage.
 _QUEUE_AND_MODEL = "concat(queue, '|', gpu_model)"
 

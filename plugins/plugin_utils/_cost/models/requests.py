@@ -9,14 +9,13 @@ import numpy as np
 from ..._common.units import GIB
 from ..._jobs.database import Column, quoted
 from ..._jobs.selection import Runs
-from ..._jobs.units import mig_share
+from ..._jobs.units import WHOLE_GPUS, mig_share
 from ..._prices.hardware import gpu_named
 from ..._site.model import Workload, Workloads
 from ..._totals.usage import HEADROOM, MEASURABLE_SECONDS
 from ..scenario import Scenario
 
 _SAFE_INSTANCE_HOURS = 64  # A smaller run loses too little to interruptions for its length to matter.
-_WHOLE_GPUS = "ceil(held_gpus - 1e-9)"
 _FIRST_HOST = r"regexp_replace(regexp_extract(node_list, '^[^,\[.]*(\[\d+)?'), '\[', '')"
 
 
@@ -108,8 +107,8 @@ def _request_columns(scenario: Scenario) -> dict[str, str]:
         "request_nodes": "coalesce(nodes, 0)",
         "request_cores": f"{cores}::integer",
         "request_gib": f"ceil({memory} / {GIB})::bigint",
-        "request_gpus": f"{_WHOLE_GPUS}::integer",
-        "request_gpu_share": f"case when held_gpus > 0 then held_gpus / {_WHOLE_GPUS} else 1 end",
+        "request_gpus": f"{WHOLE_GPUS}::integer",
+        "request_gpu_share": f"case when held_gpus > 0 then held_gpus / {WHOLE_GPUS} else 1 end",
         "cores_without_memory": f"case when {memory_is_assumed} then cores else 0 end",
         "is_short": f"(run_seconds < {float(scenario.spot_below_minutes * 60)})",
         "request_hours": f"case when {is_large} then 2 ** (round(4 * log2(run_seconds / 3600)) / 4) else 0 end",
