@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure
-from ansible.utils.display import Display
 
 from ..modules.daemon_top import DOCUMENTATION
 from ..plugin_utils._ansible.action import HostAction, RoleAction
@@ -93,6 +92,6 @@ class ActionModule(HostAction, RoleAction):
                 # Ctrl-C leaves this screen as the last word, so it names the report too.
                 ending = textwrap.wrap("".join(self._report_lines(folder)), layout.width)
                 lines = terminal.screen_lines(all_reports, layout, max(1, screen.lines - 1 - len(ending))) + ending
-                Display().display(terminal.CLEAR_SCREEN + "\n".join(map(printable, lines)), screen_only=True)
+                self.show_on_screen(terminal.CLEAR_SCREEN + "\n".join(map(printable, lines)))
             else:
                 self.show(terminal.log_lines(own_reports, layout))

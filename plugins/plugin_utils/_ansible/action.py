@@ -2,6 +2,7 @@
 
 import contextvars
 import os
+import signal
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -31,6 +32,16 @@ def _is_mistyped(text: str, prefix: str) -> bool:
     """Say whether this is a slip for the prefix. With another letter in one place, as in job_host_, it is a word."""
     is_another_word = len(text) == len(prefix) and sum(a != b for a, b in zip(text.lower(), prefix, strict=True)) == 1
     return bool(nearest_name(text, [prefix])) and not is_another_word
+
+
+@contextmanager
+def _display() -> Iterator[Display]:
+    """Hold Ctrl-C back. A worker prints under a lock, and if it dies with that, Ansible waits for it for ever."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
+    try:
+        yield Display()
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 class InsightAction(ActionBase):
@@ -98,7 +109,13 @@ class InsightAction(ActionBase):
         if not self._task.no_log:
             self._show_banner_if_delayed()
             for piece in in_pieces(lines):
-                Display().display(piece)
+                with _display() as display:
+                    display.display(piece)
+
+    def show_on_screen(self, text: str) -> None:
+        """Print on the terminal alone, and not in Ansible's log."""
+        with _display() as display:
+            display.display(text, screen_only=True)
 
     def show_report_path(self, folder: Path) -> None:
         """Say where the report is."""
@@ -109,12 +126,14 @@ class InsightAction(ActionBase):
         if not self._task.no_log:
             self._show_banner_if_delayed()
             # In the task's own context, ansible-core 2.19 would keep it until after the answer.
-            contextvars.Context().run(Display().warning, printable(message))
+            with _display() as display:
+                contextvars.Context().run(display.warning, printable(message))
 
     def _show_banner_if_delayed(self) -> None:
         """If Ansible hides some results, it prints a task's banner only when the task has ended."""
         if not self._has_printed and hidden_statuses():
-            Display().banner(printable(f"TASK [{self._task.get_name()}]"))
+            with _display() as display:
+                display.banner(printable(f"TASK [{self._task.get_name()}]"))
         self._has_printed = True
 
 

@@ -21,6 +21,14 @@ from tests.support.shared import ROOT, need_program
 
 PLAYBOOK = ROOT / "playbooks/daemon_top.yml"
 SQUEUES_RPCS = {"REQUEST_JOB_INFO", "REQUEST_PARTITION_INFO"}
+# As on a busy machine, Ctrl-C then comes while the worker still holds the lock of Ansible's queue of messages.
+SLOW_AFTER_SENDING = """
+import time
+from multiprocessing.connection import Connection
+
+send = Connection.send_bytes
+Connection.send_bytes = lambda self, message: (send(self, message), time.sleep(0.5 * (b"were" in bytes(message))))
+"""
 
 
 @contextmanager
@@ -113,13 +121,14 @@ def test_a_terminal_is_redrawn_to_fit_until_ctrl_c_and_a_reset_is_reported(slurm
     screen, terminal = pty.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 30, 70, 0, 0))
     variables = "daemon_top_interval=1 daemon_top_count=0 daemon_top_dest=out"
+    (tmp_path / "sitecustomize.py").write_text(SLOW_AFTER_SENDING)
     process = subprocess.Popen(
-        ["timeout", "120", ANSIBLE_BIN / "ansible-playbook", PLAYBOOK, "-i", inventory, "-e", variables],
+        ["timeout", "--foreground", "60", ANSIBLE_BIN / "ansible-playbook", PLAYBOOK, "-i", inventory, "-e", variables],
         stdin=subprocess.DEVNULL,
         stdout=terminal,
         stderr=terminal,
         cwd=tmp_path,
-        env=ansible_environment(tmp_path, TERM="xterm"),
+        env=ansible_environment(tmp_path, TERM="xterm", PYTHONPATH=str(tmp_path)),
     )
     os.close(terminal)
     seen = b""
@@ -130,8 +139,8 @@ def test_a_terminal_is_redrawn_to_fit_until_ctrl_c_and_a_reset_is_reported(slurm
         while b"were reset" not in b" ".join(seen.split()):
             seen += os.read(screen, 65536)
     finally:
-        process.send_signal(signal.SIGINT)  # timeout passes it to the whole group, as a terminal does.
-        with suppress(OSError):  # A process cannot end while it waits to write to a terminal that nobody reads.
+        process.send_signal(signal.SIGINT)  # timeout passes it on.
+        with suppress(OSError):  # The terminal ends with the last process that has it open.
             while os.read(screen, 65536):
                 pass
         status = process.wait()
