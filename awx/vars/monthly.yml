@@ -11,6 +11,10 @@ awx_monthly:
       job_usage_departments: "{{ awx_departments }}"
       job_usage_rates: "{{ awx_rates }}"
       job_usage_recover_usd: "{{ awx_recover_usd }}"
+      job_usage_tariffs: "{{ awx_tariffs }}"
+      job_usage_currency: "{{ awx_currency }}"
+      job_usage_allocations: "{{ awx_allocations }}"
+      job_usage_issue: "{{ awx_issue }}"
       job_usage_mail: "{{ awx_mail }}"
       job_usage_deliver_to: "{{ awx_place }}/reports/monthly/charges"
       job_usage_deliver_by_period: true

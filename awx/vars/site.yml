@@ -17,6 +17,10 @@ awx_scheduler: auto
 awx_departments: ""
 awx_rates: ""
 awx_recover_usd: ""
+awx_tariffs: ""
+awx_currency: ""
+awx_allocations: ""
+awx_issue: ""
 awx_mail: ""
 # A job counts once it has finished, so wait for as many days into the month as your longest time limit.
 awx_monthly_rule: DTSTART;TZID=UTC:20260108T050000 RRULE:FREQ=MONTHLY;INTERVAL=1;BYMONTHDAY=8

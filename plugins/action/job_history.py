@@ -41,8 +41,15 @@ class ActionModule(JobAction):
         if self.check_mode and plan.head_nodes:
             self.warn("Check mode exports and fetches nothing, so a report needs a src or a store on the controller.")
         fetched = {"store": plan.store, "stores": list(plan.other_stores), "exports": [], "settings": settings}
+        ledger_host, ledger_at = plan.ledger
         copies = plan.fetches(role == "site_report" or not self.variables(f"{role}_", ["deliver_to"]))
-        return {"copies": copies, "fetched": fetched, "exports": plan.head_nodes, "sends": plan.sends}
+        return {
+            "copies": copies,
+            "fetched": fetched | {"ledger_at": ledger_at},
+            "exports": plan.head_nodes,
+            "sends": plan.sends,
+            "ledger_host": ledger_host,
+        }
 
     def _export(self, plan: RolePlan, host: str, options: dict[str, Any]) -> dict[str, Any]:
         own = self.role_variables(plan.role, _OF_A_HEAD_NODE, host)

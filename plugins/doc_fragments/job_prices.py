@@ -70,9 +70,8 @@ options:
   storage_usd_per_gb_month:
     description:
       - The price of a GB of shared storage for a month.
-      - The default is that of scratch storage on FSx for Lustre, AWS's parallel file system, in us-east-1.
+      - If not set, it is 0.14 USD, as for scratch storage on FSx for Lustre, AWS's parallel file system, in us-east-1.
     type: float
-    default: 0.14
   egress_tb_per_month:
     description: The TB of data that are sent out of AWS in a month. If not set, the bill leaves them out.
     type: float
@@ -173,9 +172,8 @@ options:
       - If not set, the bill leaves disks out.
     type: float
   ebs_usd_per_gib_month:
-    description: The price of a GiB of that disk for a month. The default is that of the type gp3 in us-east-1.
+    description: The price of a GiB of that disk for a month. If not set, it is 0.08 USD, as for gp3 in us-east-1.
     type: float
-    default: 0.08
   fixed_usd_per_month:
     description:
       - The monthly costs on AWS that do not depend on the jobs, such as head nodes, licences, support and staff.

@@ -6,6 +6,15 @@ class ModuleDocFragment:
 
     DOCUMENTATION = r"""
 options:
+  currency:
+    description:
+      - The ISO code of the site's currency, such as V(EUR).
+      - All money that you give and get is in it, also where a name says C(usd).
+    type: str
+    default: USD
+  currency_per_usd:
+    description: What one US dollar costs in the O(currency), such as V(0.92). Only cloud prices need it.
+    type: float
   census:
     description:
       - The folders of a census, which is the record of each node's hardware that P(hpc.insight.node_census#role) makes.
@@ -65,7 +74,7 @@ options:
         description: The price of a node. Without it, the result gives the price at which owning breaks even.
         type: float
       watts:
-        description: The mean power that a node draws.
+        description: The mean power that a node draws. It also gives the energy of jobs for which the log has none.
         type: float
       cpu_model:
         description:
@@ -74,6 +83,29 @@ options:
         type: str
       speedup:
         description: How many times as fast jobs run here as they did in the log. It wins over the CPU's model.
+        type: float
+  site:
+    description:
+      - What owning costs beyond the nodes, and what power they need. What is not given is left out.
+      - M(hpc.insight.job_usage) takes C(pue) and C(kg_co2e_per_kwh) for the energy of jobs.
+    type: dict
+    default: {}
+    suboptions:
+      life_years:
+        description: After how many years a node is replaced.
+        type: int
+        default: 5
+      pue:
+        description: The power usage effectiveness, which is the site's whole power over that of the nodes.
+        type: float
+      usd_per_kwh:
+        description: The price of power.
+        type: float
+      usd_per_year:
+        description: Staff, space, storage and the like. Any choice that owns a node pays it.
+        type: float
+      kg_co2e_per_kwh:
+        description: The emissions for a kWh of the site's power, in kg of CO2 equivalent.
         type: float
   fetched:
     description: The roles set this to the exports and job stores that they have fetched. Your own task needs none.
@@ -91,10 +123,10 @@ options:
     elements: path
   rates:
     description:
-      - What a job is charged for each hour that it holds something, in USD, whether it uses it or not.
-      - With neither this nor O(recover_usd), the report has use and no charges.
+      - What a job is charged for each hour that it holds something, whether it uses it or not.
+      - With none of this, O(tariffs) and O(recover_usd), the report has use and no charges.
     type: dict
-    suboptions:
+    suboptions: &rates
       core_hour:
         description: The rate for one core.
         type: float
@@ -104,10 +136,63 @@ options:
       gib_hour:
         description: The rate for one GiB of requested memory.
         type: float
+      billing_hour:
+        description: The rate for a billing unit of Slurm, which C(TRESBillingWeights) defines. It adds to the rest.
+        type: float
+      combine:
+        description: Whether a job pays for the V(sum) of its cores, GPUs and memory, or only for the dearest, V(max).
+        type: str
+        choices: [sum, max]
+        default: sum
+  tariffs:
+    description:
+      - Other rates for some jobs. The first entry whose keys all match a run replaces O(rates) for it.
+      - Names match as in O(queues), and also in another letter case.
+    type: list
+    elements: dict
+    suboptions:
+      queues:
+        description: The queues that this entry is for.
+        type: list
+        elements: str
+      qos:
+        description: The qualities of service that it is for.
+        type: list
+        elements: str
+      projects:
+        description: The projects that it is for.
+        type: list
+        elements: str
+      gpu_model:
+        description: The GPU models that it is for, as words of their names in the log. V(A100) matches C(nvidia_a100).
+        type: list
+        elements: str
+      rates:
+        description: Its rates. One that is left out is 0, and is not taken from O(rates).
+        type: dict
+        suboptions: *rates
+  issue:
+    description:
+      - Whether to record the period as billed. It then never changes, and whatever is learnt about it later becomes an
+        adjustment on the next period's statements.
+      - It needs O(month), or O(start) and O(end), and that period must be over. A run with a filter issues nothing.
+      - If not set, a period is issued when its statements are mailed.
+    type: bool
+  ledger:
+    description:
+      - The folder of issued periods, with their statements and the record of sent mail.
+      - If not set, it lies beside the O(store), with C(-ledger) after that name, or else it is C(ledger) in O(dest).
+    type: path
+  allocations:
+    description:
+      - Tables of what projects were granted, as CSV or C(.xlsx).
+      - Each has the columns C(project), C(start) and C(end), and one of C(core hours), C(GPU hours) and C(amount).
+    type: list
+    elements: path
   recover_usd:
     description:
       - The cost that the period's charges must add up to. The rates are worked out from it.
-      - O(rates) then only says how cores, GPUs and memory compare. Without that, only cores are charged.
+      - O(rates) and O(tariffs) then only say how things compare. Without them, only cores are charged.
     type: float
   scheduler:
     description:
@@ -120,7 +205,7 @@ options:
     description:
       - Who gets the statements, and how they are sent. Nothing is sent unless O(mail.send) is true.
       - With thresholds, a statement is sent if it reaches any one of them. With none, all are sent.
-      - The folder C(mailed) in O(dest) records what was sent, so that no address gets a period's statement twice.
+      - The O(ledger) records what was sent, so that no address gets a period's statement twice.
     type: dict
     suboptions:
       send:
@@ -149,7 +234,7 @@ options:
         choices: [user, project, department]
         default: [user, project, department]
       min_usd:
-        description: A threshold for the charge.
+        description: A threshold for the charge, or for an adjustment.
         type: float
       min_wasted_usd:
         description: A threshold for the wasted part of the charge.
@@ -163,6 +248,12 @@ options:
       min_idle_gpu_hours:
         description: A threshold for the GPU-hours that stood idle.
         type: float
+      allocation_alerts:
+        description:
+          - Shares of an allocation, such as V([80%, 100%]). A project is mailed once when its use passes each.
+          - With O(mail.levels=[]), only these alerts are sent, and the period need not be over.
+        type: list
+        elements: float
       host:
         description: The SMTP server.
         type: str
@@ -191,7 +282,7 @@ options:
     description: What your own cluster costs in a month. The report compares the bill on AWS with it.
     type: float
   commitment:
-    description: Savings Plans of your own choice, in USD an hour. The result's C(plan) then prices these.
+    description: Savings Plans of your own choice, as so much an hour. The result's C(plan) then prices these.
     type: dict
     suboptions:
       compute_plan_per_hour:
@@ -252,24 +343,6 @@ options:
   max_wait_seconds:
     description: The time within which 95% of jobs must start. If not set, that of the log.
     type: float
-  site:
-    description: What owning costs beyond the nodes. What is not given is left out, and the report says so.
-    type: dict
-    default: {}
-    suboptions:
-      life_years:
-        description: After how many years a node is replaced.
-        type: int
-        default: 5
-      pue:
-        description: The power usage effectiveness, which is the site's whole power over that of the nodes.
-        type: float
-      usd_per_kwh:
-        description: The price of power.
-        type: float
-      usd_per_year:
-        description: Staff, space, storage and the like. Any choice that owns a node pays it.
-        type: float
   years:
     description: Over how many years the choices are compared.
     type: int

@@ -49,12 +49,18 @@ digests:
   description: The SHA-256 checksum of each file, by its path within the folder.
   returned: for O(operation=list)
   type: dict
+path:
+  description: The folder's absolute path.
+  returned: for O(operation=list)
+  type: str
 with_other_mode:
   description: Those of the files whose permissions are not as O(mode) says.
   returned: for O(operation=list)
   type: list
   elements: str
 """
+
+import os
 
 from ansible.module_utils.basic import AnsibleModule
 
@@ -81,11 +87,12 @@ def main() -> None:
         mode = parse_mode(module.params["mode"])
         if operation == "list":
             digests = _folders.digests(path, names)
-            module.exit_json(digests=digests, with_other_mode=_folders.with_other_mode(path, digests, mode))
+            with_other_mode = _folders.with_other_mode(path, digests, mode)
+            module.exit_json(digests=digests, with_other_mode=with_other_mode, path=os.path.abspath(path))
+        elif operation == "pack":  # The archive is a scratch file, and check mode may need to read.
+            _folders.pack(path, names, module.params["archive"])
         elif module.check_mode:
             pass
-        elif operation == "pack":
-            _folders.pack(path, names, module.params["archive"])
         elif operation == "unpack":
             _folders.unpack(module.params["archive"], path, names, mode)
         else:

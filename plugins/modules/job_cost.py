@@ -86,7 +86,7 @@ usage:
   type: dict
 cost:
   description:
-    - What the instances would cost in USD over the log's C(period_hours), with no Savings Plan. The C(total) is the sum
+    - What the instances would cost over the log's C(period_hours), with no Savings Plan. The C(total) is the sum
       of C(on_demand), which is at list prices, and C(spot).
     - C(unpriced_jobs) and C(unpriced_core_seconds) are the work that no allowed instance holds. It is in no total.
     - C(model), C(rules), C(region), C(prices_as_of) and C(discount) say what the cost rests on, and C(estimated) lists

@@ -87,8 +87,8 @@ options:
     default: false
   mailed_at:
     description:
-      - Where the record of sent mail is kept between runs, written as in O(keep_at).
-      - If not set, it is kept with the charges at O(deliver_to), or else only in their C(dest).
+      - Where the ledger, with its record of sent mail, is kept between runs, written as in O(keep_at).
+      - If not set, it is kept at O(keep_at), or else with the charges at O(deliver_to), or else only on the controller.
     type: str
 """
 
@@ -113,6 +113,10 @@ exports:
   returned: for O(step=export)
   type: list
   elements: dict
+ledger_host:
+  description: The host that keeps the ledger, if any.
+  returned: for O(step=fetch)
+  type: str
 fetched:
   description: Where the job stores will lie on the controller.
   returned: for O(step=fetch)

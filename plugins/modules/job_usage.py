@@ -7,6 +7,7 @@ version_added: 1.1.0
 author: hpc.insight contributors
 description:
   - Reads job logs on the controller, and charges each user, project and department for what their jobs held.
+  - It keeps a ledger of what was billed, follows allocations, and adds up energy.
   - It also says who leaves cores, memory and GPUs idle, why jobs wait, and which nodes kill them.
   - Writes C(report.html), C(charges.xlsx), C(summary.json), C(usage.prom) and C(malformed.csv). The folder
     C(statements) gets a page and an C(.eml) file for each user, project and department.
@@ -79,7 +80,8 @@ period:
   type: dict
 usage:
   description:
-    - C(jobs), C(runs), C(core_seconds), C(gpu_seconds), C(gib_seconds) and the totals of the waits.
+    - C(jobs), C(runs), C(core_seconds), C(gpu_seconds), C(gib_seconds), C(billing_seconds) and the
+      totals of the waits.
     - C(cpu_efficiency), C(memory_efficiency), C(gpu_efficiency) and C(share_of_limit_used), from 0 to 1.
     - C(idle_core_seconds), C(idle_gib_seconds) and C(idle_gpu_seconds). C(wasted_usd) is the charge for what was held
       beyond 1.2 times its use, and C(waste_score) is the same in core-hours, by which the page ranks.
@@ -90,13 +92,45 @@ usage:
   type: dict
 charges:
   description:
-    - The C(total) in USD, and the C(rates) that were charged. Both are null if nothing is charged.
-    - C(department), C(project), C(user) and C(month) are lists of C(name) and C(usd). Each adds up to the total.
+    - The period's C(total), and the C(rates) and C(tariffs) that were charged. The total is null if nothing is charged.
+    - C(adjustments) lists what is owed for earlier periods, each with its C(period), C(user), C(project) and C(usd).
+      C(billed) is the total with those.
+    - C(department), C(project), C(user), C(queue) and C(month) are lists of C(name) and C(usd). Each adds up to the
+      total.
     - Projects with no department are in C((unmapped)). A user or project that the log does not give has a null name.
   returned: success
   type: dict
 breakdowns:
-  description: The C(name), C(usd) and figures of RV(usage) of each C(department), C(project), C(user) and C(month).
+  description:
+    - The C(name), C(usd) and figures of RV(usage) of each C(department), C(project), C(user), C(queue) and C(month).
+    - Each also has its C(adjustments_usd), C(billed), C(kwh), C(kg_co2e) and C(measured_energy_share).
+    - C(before) is its charge in the period before, or with no rates its core-seconds. It is null if that is not known.
+  returned: success
+  type: dict
+currency:
+  description: The code of the currency that all money is in.
+  returned: success
+  type: str
+allocations:
+  description:
+    - Each allocation that reaches into the period, with its C(project), its C(start) and its exclusive C(end).
+    - C(granted), C(used) and C(left) are in its C(unit), which is V(core_hours), V(gpu_hours) or V(amount). They are as
+      they stood at C(as_of). If the logs begin well after its start, C(known_since) says when.
+    - C(runs_out) is when it ran out, or will at the pace of the last 30 days. It is null if it lasts to its end.
+  returned: success
+  type: list
+  elements: dict
+energy:
+  description:
+    - The jobs' C(kwh), the C(measured_share) of that, and its C(kg_co2e). What was neither measured nor given is null.
+    - C(covered_share) is the share of the core time whose energy is known.
+  returned: success
+  type: dict
+ledger:
+  description:
+    - Its C(folder), the name of the period's C(issue) or null, and whether the period was C(issued_before) this run.
+    - For such a period, C(pending) lists the adjustments that the next one will get.
+    - It is not in C(summary.json).
   returned: success
   type: dict
 waits:
@@ -125,7 +159,7 @@ nodes_tested:
   type: int
 mail:
   description:
-    - How many statements were C(sent), had been C(sent_before), or were C(not_due).
+    - How many statements were C(sent), had been C(sent_before), or were C(not_due), and how many C(alerts) went out.
     - C(without_address), C(refused) and C(incomplete) list those that were due and did not go out. A statement is
       incomplete if a filter left out some of its jobs.
     - It is not in C(summary.json).

@@ -22,6 +22,7 @@ class Inbox:
         self.received = []
         self.unknown = set()
         self.capacity = 1000
+        self.before_accepting = lambda: None
 
     @property
     def addresses(self):
@@ -36,6 +37,9 @@ class Inbox:
         return "250 OK"
 
     async def handle_DATA(self, server, session, envelope):
+        if self.before_accepting() == "hang up":
+            server.transport.close()
+            return "421 Closing"
         self.received.append(
             (envelope.rcpt_tos, email.message_from_bytes(envelope.content, policy=email.policy.strict))
         )

@@ -3,18 +3,21 @@
 from typing import Any
 
 from .._common.errors import require
+from .._common.files import mode_of
 from .._cost.simulator_config import with_config
-from .action import RoleAction
+from .action import HostAction, RoleAction
+from .destinations import destination_of
 
 SITE_PREFIX = "hpc_insight_"
 _LIBRARIES = ("charset_normalizer", "dateutil", "duckdb", "numpy", "plotly", "xlsxwriter", "xopen")
 _MORE_LIBRARIES = {"job_usage": [], "job_cost": ["highspy"], "capacity_plan": ["highspy", "numba"]}
 
 
-class JobAction(RoleAction):
+class JobAction(RoleAction, HostAction):
     """A subclass sets `report` to its own name."""
 
     report: str
+    _requires_connection = False
 
     def role_variables(self, role: str, names: list[str], host: str | None = None) -> dict[str, Any]:
         """Return the role's own variables, and the site's for the rest."""
@@ -38,7 +41,15 @@ class JobAction(RoleAction):
         return with_config(given)
 
     def perform(self, options: dict[str, Any]) -> dict[str, Any]:
-        """Make the reports, and print their notices and their answers."""
+        """Make the reports. A role may name a place for the ledger, and then delegates the task to its host."""
+        place = (options["fetched"] or {}).get("ledger_at")
+        if not place:
+            return self._make_reports(options)
+        aws = self.variables("delivery_", ["profile", "region", "endpoint_url"])
+        with destination_of(self, place, mode_of(options), aws) as copy:
+            return self._make_reports(options | {"ledger_copy": copy})
+
+    def _make_reports(self, options: dict[str, Any]) -> dict[str, Any]:
         reports = options.get("reports", [self.report])
         require(self.report, *sorted({*_LIBRARIES, *(name for each in reports for name in _MORE_LIBRARIES[each])}))
         from .._job_reports.driver import Terminal, make_report, make_site_report

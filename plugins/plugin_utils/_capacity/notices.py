@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .._common.formatting import about_dollars, counted, duration, first_few, percent
+from .._common.formatting import counted, duration, first_few, percent
+from .._common.money import about_money
 from .._cost.window import LEAST_DAYS
 from .._jobs.database import Column
 from .analysis import Analysis
@@ -132,7 +133,7 @@ def _decision(analysis: Analysis, decision: Decision) -> Iterator[str]:
         if other.known_npv - unused < best.known_npv - owning.unused_life(best.cluster):
             yield (
                 f"It would be cheaper to {other.way} than to {best.way}, if the life left in the nodes after the last "
-                f"year were counted. It is worth {about_dollars(unused)}. Set years to a multiple of life_years."
+                f"year were counted. It is worth {about_money(unused)}. Set years to a multiple of life_years."
             )
     slow_queues = {}
     for queue, waits in (analysis.best_by_queue or {}).items():

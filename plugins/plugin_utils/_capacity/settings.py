@@ -45,7 +45,7 @@ def settings_from(options: Mapping[str, Any], site: Site) -> PlanSettings:
         burst_after=options["burst_after_seconds"],
         search=options["search"],
         max_wait=options["max_wait_seconds"],
-        owning=Owning(horizon, **options["site"]),
+        owning=Owning(horizon, **{name: value for name, value in options["site"].items() if name != "kg_co2e_per_kwh"}),
     )
 
 

@@ -5,6 +5,7 @@ import sys
 from importlib.util import find_spec
 
 _PIP_NAMES = {
+    "babel": "Babel",
     "charset_normalizer": "charset-normalizer",
     "dateutil": "python-dateutil",
     "xlsxwriter": "XlsxWriter",

@@ -41,28 +41,6 @@ def first_few(names: Sequence[str], most: int = 5, separator: str = ", ") -> str
     return text
 
 
-def dollars(value: float | None) -> str:
-    """Format USD to the cent."""
-    if value is None:
-        return UNKNOWN
-    sign = "-" if round(value, 2) < 0 else ""
-    return f"{sign}${abs(value):,.2f}"
-
-
-def about_dollars(value: float | None) -> str:
-    """Format an estimate in USD, to three figures at most. Only a sum under $10 keeps its cents."""
-    if value is None:
-        return UNKNOWN
-    if 0 < value < 0.005:
-        return "under $0.01"
-    if round(value, 2) == 0:
-        return "$0"
-    if abs(value) < 9.995:
-        return dollars(value)
-    sign = "-" if value < 0 else ""
-    return f"{sign}${abs(float(f'{value:.3g}')):,.0f}"
-
-
 def percent(share: float | None, decimals: int = 0) -> str:
     """Format a share from 0 to 1 as a percentage."""
     if share is None:

@@ -11,9 +11,11 @@ import yaml
 from .errors import InsightError
 
 _Spec = Mapping[str, Any]
-_SHARES = re.compile(r"discount|discount_rate|growth_per_year|spot_allowance|max_duty_cycle|\w+_share")
-_SUMS_OF_MONEY = re.compile(r"(\w+_)?usd(_per_(month|year))?")
-_RATES = re.compile(r"\w+_hour|\w*usd_per_(kwh|gi?b_month)")
+_SHARES = re.compile(
+    r"discount|discount_rate|growth_per_year|spot_allowance|max_duty_cycle|allocation_alerts|\w+_share"
+)
+_SUMS_OF_MONEY = re.compile(r"(?!currency)(\w+_)?usd(_per_(month|year))?")
+_RATES = re.compile(r"currency_per_usd|\w+_hour|\w*usd_per_(kwh|gi?b_month)")
 _TIMES = {"s|secs?|seconds?": 1, "m|mins?|minutes?": 60, "h|hrs?|hours?": 3600, "d|days?": 86400, "w|weeks?": 604800}
 # Schedulers mean GiB when they say GB of memory.
 _MEMORY = {"mi?b?": 2**20, "gi?b?": 2**30, "ti?b?": 2**40}
@@ -33,7 +35,7 @@ _UNITS: dict[str, tuple[Mapping[str, float], float]] = {
     _SHARES.pattern: ({"%": 1}, 100),
     _SUMS_OF_MONEY.pattern: ({"usd": 1, "k": 1e3, "m": 1e6}, 1),
 }
-_NUMBER_AND_UNIT = re.compile(r"\$?\s*([-+]?[\d.,][\d.,' \u00a0\u202f_]*(?:e[-+]?\d+)?)\s*([a-z%]*)")
+_NUMBER_AND_UNIT = re.compile(r"[$€£¥₹]?\s*([-+]?[\d.,][\d.,' \u00a0\u202f_]*(?:e[-+]?\d+)?)\s*([a-z%]*)")
 _NEAR = 0.8
 
 
@@ -111,7 +113,7 @@ def _number(value: Any, name: str, is_whole: bool) -> float:
     key = name.rpartition(".")[2]
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise InsightError(f"{name} is {value!r}, which is not a number. Give one number.")
-    number = _parsed(value, name) if isinstance(value, str) else value
+    number = _parsed(value, name, key) if isinstance(value, str) else value
     if not math.isfinite(number):
         raise InsightError(f"{name} is {value!r}, which is not a number. Give one such as 20000 or 0.02.")
     if _SHARES.fullmatch(key) and abs(number) > 1 and "%" not in str(value):
@@ -121,8 +123,12 @@ def _number(value: Any, name: str, is_whole: bool) -> float:
     return int(number) if is_whole else number
 
 
-def _parsed(text: str, name: str) -> float:
-    key = name.rpartition(".")[2]
+def amount_in(text: str, name: str) -> float:
+    """Read a large figure in a table, such as 1,200,000, 1.5M or EUR 300. Give NaN if it is none."""
+    return _parsed(re.sub(r"^[A-Z]{3}(?![A-Za-z])|\s*([A-Z]{3}|[$€£¥₹])$", "", text), name, "usd")
+
+
+def _parsed(text: str, name: str, key: str) -> float:
     typed = text.strip().lower()
     clock = re.fullmatch(r"(?:(\d+)-)?(\d+):(\d\d):(\d\d)", typed)
     clock = clock or re.fullmatch(r"(?=\d+[dhm] ?\d)(?:(\d+)d ?)?(?:(\d+)h ?)?(?:(\d+)m ?)?(?:(\d+)s)?", typed)

@@ -20,6 +20,7 @@ from .scenario import Scenario
 Options = Mapping[str, Any]
 _USUAL_GIB_PER_CORE = 2
 _MAX_BINS = 100
+_LIST_PRICES = {"storage_usd_per_gb_month": 0.14, "ebs_usd_per_gib_month": 0.08}  # FSx scratch and gp3, in us-east-1
 
 
 @dataclass(frozen=True)
@@ -50,14 +51,17 @@ class CostSettings:
 
 def price_settings_from(options: Options, site: Site) -> PriceSettings:
     """Check the options of the fragment job_prices, and load the catalog."""
-    catalog = load_catalog(options["prices"])
+    per_usd = site.currency.rate_for_cloud_prices()
+    catalog = {name: prices.converted(site.currency) for name, prices in load_catalog(options["prices"]).items()}
+    others: dict[str, Any] = {option.name: options.get(option.name) for option in fields(OtherCosts)}
+    others |= {name: per_usd * usd for name, usd in _LIST_PRICES.items() if others[name] is None}
     return PriceSettings(
         catalog=catalog,
         scenario=_scenario_from(options, catalog, site),
         terms=Terms(Term(**options["instance_plan"]), Term(**options["compute_plan"])),
         spot_allowance=options["spot_allowance"],
         growth_per_year=options["growth_per_year"] or 0,
-        other_costs=OtherCosts(*(options[option.name] for option in fields(OtherCosts))),
+        other_costs=OtherCosts(**others | {"per_usd": per_usd}),
         given_options={name for name, value in options.items() if value is not None},
     )
 
@@ -93,7 +97,7 @@ def _named_commitment(given: Options | None, settings: PriceSettings) -> Commitm
 
 def _usd_per_hour(amount: object) -> float:
     if not re.fullmatch(r"\d{1,9}(\.\d*)?(e-\d+)?|\.\d+", str(amount)):
-        raise InsightError(f"commitment: {amount!r} is not a sum of money. Give USD an hour, such as 12.5.")
+        raise InsightError(f"commitment: {amount!r} is not a sum of money. Give so much an hour, such as 12.5.")
     return float(str(amount))
 
 

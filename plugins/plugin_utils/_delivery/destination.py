@@ -1,8 +1,10 @@
 """The other end of a copy, and a folder on a host as one. S3 is apart, since it needs boto3."""
 
+import shlex
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 from ...module_utils import _folders
@@ -31,6 +33,9 @@ class Destination(Protocol):
     def remove(self, names: list[str]) -> None:
         """Remove these files from the destination."""
 
+    def append(self, folder: str, name: str, text: str) -> None:
+        """Add to a file that has been sent the text that it has just gained on the controller."""
+
 
 @dataclass(frozen=True)
 class HostDestination:
@@ -42,6 +47,7 @@ class HostDestination:
     run_host_folder: Callable[[dict[str, Any]], dict[str, Any]]
     put_file: Callable[[str, str], object]
     fetch_file: Callable[[str, str], object]
+    run_script: Callable[[str], tuple[int, str]]
 
     def listing(self, patterns: list[str]) -> Listing:
         """Have the host work out the SHA-256 of each file that matches a pattern."""
@@ -66,6 +72,17 @@ class HostDestination:
     def remove(self, names: list[str]) -> None:
         """Remove these files from the host."""
         self._run("remove", names)
+
+    def append(self, folder: str, name: str, text: str) -> None:
+        """Use the host's shell, which is many times quicker than a module."""
+        path = f"{self._absolute_path}/{name}"
+        status, output = self.run_script(f"printf %s {shlex.quote(text)} >> {shlex.quote(path)}")
+        if status:
+            raise InsightError(f"{path}: {output.strip()}. Check the folder on the host and the free space.")
+
+    @cached_property
+    def _absolute_path(self) -> str:
+        return str(self._run("list", [])["path"])
 
     def _run(self, operation: str, names: list[str]) -> dict[str, Any]:
         arguments = {"path": self.path, "operation": operation, "names": names, "archive": self.archive}

@@ -65,6 +65,10 @@ class S3Destination:
         """Delete these objects."""
         self._for_all("remove from", names, lambda name: self._s3.delete_object(**self._object(name)))
 
+    def append(self, folder: str, name: str, text: str) -> None:
+        """Upload the file again, since an object cannot grow."""
+        self.send(folder, [name])
+
     def _object(self, name: str) -> dict[str, str]:
         return {"Bucket": self._bucket, "Key": self._prefix + name}
 

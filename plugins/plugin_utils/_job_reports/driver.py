@@ -12,6 +12,7 @@ import duckdb
 
 from .._common.errors import InsightError, message_of
 from .._common.files import OutputFolder
+from .._common.money import using
 from .._jobs.database import Database, open_database
 from .._jobs.history import MALFORMED_FILE, TooManyMalformed, selected_history
 from .._totals.model import Totals, Written
@@ -97,7 +98,8 @@ def make_site_report(
                 results[report.name], _ = _made(report, totals, terminal)
             except _FAULTS_OF_ONE_REPORT as error:
                 results[report.name] = _failure(error)
-        return _with_index({name: results[name] for name in names}, totals, chosen, output, terminal)
+        with using(inputs.site.currency):
+            return _with_index({name: results[name] for name in names}, totals, chosen, output, terminal)
 
 
 def _prepared(name: str, options: Mapping[str, Any], inputs: Inputs, output: OutputFolder) -> _Report:
@@ -126,19 +128,21 @@ def _read(db: Database, inputs: Inputs, first: _Report, terminal: Terminal) -> T
 def _made(report: _Report, totals: Totals, terminal: Terminal) -> tuple[Result, list[str]]:
     """Put a report's files in place together, and then do what follows from them, such as sending mail."""
     output = report.output
-    with output.report(report.name, totals.site.pseudonymize):
+    with using(totals.site.currency), output.report(report.name, totals.site.pseudonymize):
         output.draft.report = replace(output.draft.report, has_no_jobs=totals.has_no_jobs)
         output.produce(MALFORMED_FILE, partial(shutil.copyfile, totals.history.runs.db.scratch / MALFORMED_FILE))
         written = report.write(totals, output, terminal.show_line)
         files = sorted([*output.files, str(output.path / _SUMMARY)])
         hides_folder = totals.site.pseudonymize or report.name == "job_usage"  # Its name may be a user's.
         listed = [Path(path).name for path in files] if hides_folder else files
+        written.result["currency"] = totals.site.currency.code
         output.write_json(_SUMMARY, written.result | {"files": listed})
     terminal.warn(written.result["notices"])
     more: Result = {}
     lines: list[str] = []
     try:
-        more, lines = written.follow_up() if written.follow_up else ({}, [])
+        with using(totals.site.currency):
+            more, lines = written.follow_up() if written.follow_up else ({}, [])
     except InsightError as error:
         more = _failure(error)
     notices = [*written.result["notices"], *more.get("notices", ())]

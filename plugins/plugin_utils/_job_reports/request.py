@@ -28,7 +28,8 @@ _RANGES = {
     "years": (1, 30),
     "life_years": (1, 30),
     "pue": (1, 5),
-    "usd_per_kwh": (0, 3),
+    "kg_co2e_per_kwh": (0, 2),
+    "currency_per_usd": (1e-4, 1e7),
     "nodes": (0, MAX_NODES),
     "cores": (1, 10**8),
     "memory_gib": (0.001, 10**6),
@@ -50,7 +51,8 @@ class Inputs:
 
 def inputs_from(db: Database, options: Mapping[str, Any], dest: Path) -> Inputs:
     """Check the options, add what a role has fetched, and find the files."""
-    _check_ranges(options)
+    per_usd = options["currency_per_usd"] or (1 if options["currency"] == "USD" else 1e6)
+    _check_ranges(options, _RANGES | {"usd_per_kwh": (0, 3 * per_usd)})
     store = options["store"]
     src = list(options["src"] or ())
     slurm_conf = None
@@ -71,14 +73,16 @@ def inputs_from(db: Database, options: Mapping[str, Any], dest: Path) -> Inputs:
             f"{logs.store.folder}: the store holds real names, and lies inside dest, so it would be passed on with the "
             "pseudonymized report. Give that report a folder of its own."
         )
-    return Inputs(site_from(options, slurm_conf), logs, selection_from_options(db, options))
+    site = site_from({**options, "timezone": db.known_zone(options["timezone"])}, slurm_conf)
+    return Inputs(site, logs, selection_from_options(db, options))
 
 
-def _check_ranges(options: Mapping[str, Any], within: str = "") -> None:
+def _check_ranges(options: Mapping[str, Any], ranges: Mapping[str, tuple[float, float]], within: str = "") -> None:
     for name in sorted(options.keys() - _FREE_FORM):
-        least, most = _RANGES.get(name, _USUAL_RANGE)
-        for value in options[name] if isinstance(options[name], list) else [options[name]]:
+        least, most = ranges.get(name, _USUAL_RANGE)
+        is_list = isinstance(options[name], list)
+        for number, value in enumerate(options[name] if is_list else [options[name]], start=1):
             if isinstance(value, dict):
-                _check_ranges(value, f"{within}{name}.")
+                _check_ranges(value, ranges, f"{within}{name}, entry {number}: " if is_list else f"{within}{name}.")
             elif isinstance(value, int | float) and not least <= value <= most:
                 raise InsightError(f"{within}{name} is {value:g}. Give a number from {least:g} to {most:,.13g}.")

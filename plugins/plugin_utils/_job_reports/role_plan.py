@@ -42,10 +42,22 @@ class RolePlan:
         self._mode = "" if mode is None else f"{mode:04o}"  # ansible-core 2.16 would make decimal text of a number.
         self.store = report["store"] or (self._keep_at and self._local_copy(self._keep_at))
         self.other_stores = {self._local_copy(destination): destination for destination in options["stores_at"]}
-        self._mailed_at = None
-        if report.get("mail") and not report["pseudonymize"]:  # The record holds real names.
+        self._mailed_at = self._ledger_at = None
+        is_fixed = report["month"] or (report["start"] and report["end"])
+        makes_charges = "job_usage" in report.get("reports", [role])
+        if makes_charges and (is_fixed or report["mail"] or report["allocations"]) and not report["pseudonymize"]:
             beside_report = self._deliver_to and _folder_of("job_usage", role, self._deliver_to)
             self._mailed_at = options["mailed_at"] or beside_report
+            self._ledger_at = options["mailed_at"] or self._keep_at or beside_report
+
+    @property
+    def ledger(self) -> tuple[str | None, str | None]:
+        """The host, if any, and the folder or S3 prefix of the ledger's lasting copy."""
+        if not self._ledger_at:
+            return None, None
+        place = f"{self._ledger_at.rstrip('/')}/ledger"
+        host, _, folder = place.partition(":")
+        return (None, place) if place.startswith("s3://") else (host, folder)
 
     def _local_copy(self, destination: str) -> str:
         """Name a folder for each destination's store, so that no store ever gets the runs of another."""
@@ -54,20 +66,24 @@ class RolePlan:
     @property
     def sends(self) -> bool:
         """Whether there is anything to hand over."""
-        return bool(self._keep_at or self._deliver_to or self._mailed_at)
+        return bool(self._keep_at or self._deliver_to)
 
     def fetches(self, is_for_the_site: bool) -> list[Copy]:
-        """List the job stores and the record of mail to fetch, given whether `deliver_to` is for all reports."""
+        """List the job stores and older records of bills to fetch, given whether `deliver_to` is for all reports."""
         copies = []
         if self._keep_at:
             copies.append(self._copy("fetch", self.store, self._keep_at, _STORE_FILES))
         for folder, destination in self.other_stores.items():
             copies.append(self._copy("fetch", folder, destination, _STORE_FILES, prune=True, required=True))
-        records = self._mail_record("fetch")
-        if records and is_for_the_site and not self._options["mailed_at"]:
-            # The record lies one folder up if job_usage_deliver_to has named the site's folder.
-            copies.append(records[0] | {"place": records[0]["place"].removesuffix("/job_usage")})
-        return [*copies, *records]
+        if not self._mailed_at:
+            return copies
+        # A ledger that began beside the report is taken along, once there is a place for the store.
+        include = ["mailed"] if self._mailed_at == self._ledger_at else ["mailed", "ledger"]
+        dest = _folder_of("job_usage", self.role, self._dest)
+        if is_for_the_site and not self._options["mailed_at"]:
+            # They lie one folder up if job_usage_deliver_to has named the site's folder.
+            copies.append(self._copy("fetch", dest, self._mailed_at.removesuffix("/job_usage"), ["mailed", "ledger"]))
+        return [*copies, self._copy("fetch", dest, self._mailed_at, include)]
 
     def export(self, host: str, own: Mapping[str, Any]) -> dict[str, Any]:
         """Say how to export from a head node, given the options of job_history as they are for that host."""
@@ -103,8 +119,8 @@ class RolePlan:
         return str(first)
 
     def hand_over(self, files: Sequence[str], period: str | None) -> list[Copy]:
-        """List what must outlast the controller. The record of mail comes first, since it prevents a second bill."""
-        copies = self._mail_record("send")
+        """List what must outlast the controller."""
+        copies = []
         if self._keep_at and self.store and os.path.isdir(self.store):
             replaced = _described(self.store)["replaced_parts"]
             copies.append(self._copy("send", self.store, self._keep_at, _STORE_FILES))
@@ -120,11 +136,6 @@ class RolePlan:
                 destination = _folder_of(report, self.role, top)
                 copies.append(self._copy("send", str(folder), destination, names, prune=True, report=report))
         return copies
-
-    def _mail_record(self, direction: str) -> list[Copy]:
-        if not self._mailed_at:
-            return []
-        return [self._copy(direction, _folder_of("job_usage", self.role, self._dest), self._mailed_at, ["mailed"])]
 
     def _copy(self, direction: str, folder: str | None, destination: str, include: list[str], **more: object) -> Copy:
         usual = {"prune": False, "required": False, "report": "", "mode": self._mode}

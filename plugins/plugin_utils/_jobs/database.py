@@ -1,9 +1,10 @@
 """A scratch DuckDB database that spills to disk, so that a history of any length fits in memory."""
 
+import json
 import os
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -91,6 +92,13 @@ class Database:
         path.unlink()
         return name
 
+    def load_texts(self, label: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+        """Make a table of texts, which may be any of a user's, and return its name."""
+        texts = [[None if cell is None else str(cell) for cell in row] for row in rows]
+        selected = ", ".join(f"cells[{number}] as {name}" for number, name in enumerate(columns, start=1))
+        cells = f"select unnest(from_json({quoted(json.dumps(texts))}, '[[\"varchar\"]]')) as cells"
+        return self.new_table(label, f"select {selected} from ({cells})")
+
     def load_columns(self, label: str, columns: Mapping[str, Any]) -> str:
         """Make a table from NumPy arrays of numbers, and return its name."""
         self.connection.register("arrays", dict(columns))
@@ -99,9 +107,11 @@ class Database:
         return name
 
     def known_zone(self, name: str) -> str:
-        """Return the name of a time zone, or refuse it if it is none."""
-        if name == "UTC" or self.value("select count(*) from pg_timezone_names() where lower(name) = lower(?)", name):
+        """Return the name of a time zone in its own letter case, or refuse it if it is none."""
+        if name == "UTC":
             return name
+        for (known,) in self.rows("select name from pg_timezone_names() where lower(name) = lower(?)", name):
+            return str(known)
         raise InsightError(f"timezone {name!r} is not known. Give a name such as Europe/Berlin, or UTC.")
 
     def save_parquet(self, sql: str, path: Path, metadata: Mapping[str, str] | None = None) -> None:

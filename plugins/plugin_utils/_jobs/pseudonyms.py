@@ -36,9 +36,11 @@ def give_pseudonyms(db: Database) -> None:
             db.run(f"update runs set {column} = pseudonym from pseudonyms_of_{column} where {column} = real_name")
 
 
-def project_pseudonyms(db: Database) -> dict[str, str]:
-    """Return the pseudonym of each project, by its real name, once runs have been selected with pseudonyms."""
-    return dict(db.rows("select real_name, pseudonym from pseudonyms_of_project"))
+def names_in_runs(db: Database, column: str) -> dict[str, str]:
+    """Return what the table `runs` has in a column for each real name, which may be a pseudonym."""
+    if column in ("project", "qos") and has_pseudonyms(db):
+        return dict(db.rows(f"select real_name, pseudonym from pseudonyms_of_{column}"))
+    return dict(db.rows(f"select distinct {column}, {column} from runs where {column} is not null"))
 
 
 def has_pseudonyms(db: Database) -> bool:

@@ -43,13 +43,15 @@ class Logs:
 def logs_from_options(options: Mapping[str, Any], dest: Path, outside_format: OutsideFormat) -> Logs:
     """Check an action's log options, and find the files. Any option may be absent.
 
-    `dest` is the action's output folder. A search of a folder leaves it out, and the store too.
+    `dest` is the action's output folder. A search of a folder leaves it out, and the store and the ledger too.
     """
     store = None
     own_folders = [dest]
     if options.get("store"):
         store = Store(options["store"], mode_of(options), options.get("corrects_store"))
-        own_folders.append(store.folder)
+        own_folders += [store.folder, store.ledger_folder]
+    if options.get("ledger"):
+        own_folders.append(Path(options["ledger"]))
     if not options.get("src") and not store:
         raise InsightError("There is nothing to read. Give the logs in src, or a store.")
     if options.get("cores_per_processor") is not None and options["cores_per_processor"] < 1:

@@ -106,6 +106,11 @@ class Selection:
     counted_from: int = 0  # the beginning of the month in which the period starts
 
     @property
+    def is_fixed(self) -> bool:
+        """Whether the period stays the same, whatever the logs hold."""
+        return self.start is not None and self.end is not None
+
+    @property
     def bounds(self) -> tuple[int, int]:
         """Return the start and the end, also where the period is open."""
         if self.end is None:
@@ -185,7 +190,6 @@ def _instant(db: Database, name: str, text: str | None, zone: str) -> int | None
 
 def select_runs(db: Database, selection: Selection, pseudonymize: bool = False, units: Units | None = None) -> Runs:
     """Give the table `runs` the column `is_selected`, make the view `runs_in_units`, and return the selected runs."""
-    start, end = selection.bounds
     _mark_selected(db, selection)
     if pseudonymize:
         give_pseudonyms(db)
@@ -194,21 +198,29 @@ def select_runs(db: Database, selection: Selection, pseudonymize: bool = False, 
         "runs_of_window",
         f"""
         select *,
-            case when run_seconds > 0 then run_seconds / {_SPAN} else 1 end as pace,
-            greatest(started, {start}) as since,
             started >= {selection.counted_from} as is_counted,
-            case
-                when started >= {start} and started + {_SPAN} <= {end} then run_seconds
-                else round((least(started + {_SPAN}, {end}) - since) * pace, 3)
-            end as seconds,
             case when submitted is not null then greatest(started - submitted, 0) end as wait,
             case when eligible is null then wait else greatest(started - eligible, 0) end as wait_from_eligible,
             position not in (from {_restarted(db)}) as ends_job
-        from runs_in_units where not ({_is_outside(selection)})
+        from ({runs_between(*selection.bounds)})
         """,
     )
     selected = db.new_view("selected_runs", f"select * exclude (is_selected) from {unfiltered} where is_selected")
     return Runs(db, selected, unfiltered, selection)
+
+
+def runs_between(start: int, end: int) -> str:
+    """Make a query for all runs that reach into a period, with their `pace`, `since` and `seconds`."""
+    return f"""
+        select *,
+            case when run_seconds > 0 then run_seconds / {_SPAN} else 1 end as pace,
+            greatest(started, {start}) as since,
+            case
+                when started >= {start} and started + {_SPAN} <= {end} then run_seconds
+                else round((least(started + {_SPAN}, {end}) - since) * pace, 3)
+            end as seconds
+        from runs_in_units where not ({_is_outside(start, end)})
+    """
 
 
 def unmatched_notices(db: Database, selection: Selection, pseudonymize: bool) -> Iterator[str]:
@@ -220,8 +232,7 @@ def unmatched_notices(db: Database, selection: Selection, pseudonymize: bool) ->
             yield f"{column}s: no {column} in the logs matches {entries}. Give a whole name, or a pattern such as a*."
 
 
-def _is_outside(selection: Selection) -> str:
-    start, end = selection.bounds
+def _is_outside(start: int, end: int) -> str:
     return f"started >= {end} or (started < {start} and started + {_SPAN} <= {start})"
 
 
@@ -232,7 +243,7 @@ def _names_in(db: Database, column: str) -> list[str]:
 def _mark_selected(db: Database, selection: Selection) -> None:
     db.run("alter table runs add column is_selected boolean default true")
     leave_out = "update runs set is_selected = false where"
-    db.run(f"{leave_out} {_is_outside(selection)}")
+    db.run(f"{leave_out} {_is_outside(*selection.bounds)}")
     for column, names in selection.filters.items():
         unwanted = names.unwanted(_names_in(db, column))
         db.run(f"{leave_out} coalesce({column}, '') in (select unnest(?::varchar[]))", unwanted)

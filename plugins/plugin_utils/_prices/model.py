@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from .._common.money import Currency
 from .hardware import Gpu, gpu_named
 
 HOURS_PER_YEAR = 8760
@@ -77,15 +78,24 @@ class PriceList:
     source: str
     types: Sequence[InstanceType]
     estimated: bool = False  # whether the spot and Savings Plan rates are estimates
+    exchange: str = ""  # the rate at which its dollars were converted, in words
 
     @property
     def description(self) -> str:
         """Say where and when the prices hold, for reports."""
         date = f"as of {self.as_of}" if self.as_of else "undated"
-        text = f"{self.region} prices, {date}"
+        text = f"{self.region} prices, {date}{self.exchange}"
         if self.estimated:
             text += "; spot and Savings Plan rates are estimated"
         return text
+
+    def converted(self, currency: Currency) -> "PriceList":
+        """Return the same list in another currency."""
+        if currency.code == "USD":
+            return self
+        rate = currency.rate_for_cloud_prices()
+        types = [instance_type.scaled(rate) for instance_type in self.types]
+        return replace(self, types=types, exchange=f", at {rate:g} {currency.code} for one USD")
 
     def discounted(self, share: float) -> "PriceList":
         """Return the same list with a share taken off every rate."""

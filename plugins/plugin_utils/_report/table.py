@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
+from urllib.parse import quote
 
 from . import terminal
 
@@ -34,7 +35,14 @@ class Link(NamedTuple):
     kind: str
 
 
-Cell = str | Figure | Badge | Link
+class FileLink(NamedTuple):
+    """Text that leads to another page, by its path from this one's folder."""
+
+    text: str
+    path: str
+
+
+Cell = str | Figure | Badge | Link | FileLink
 
 
 def figure(value: float | None, as_text: Callable[[Any], str]) -> Figure:
@@ -54,12 +62,14 @@ class Row(NamedTuple):
 
     A link finds the row by its `name`, or else by its first cell.
     A search also finds it by its `keywords`, which are not shown: the hosts of node[01-40], for example.
+    Its `parts` are small tables that also show when it is open.
     """
 
     cells: Sequence[Cell]
     details: Iterable[tuple[str, str]] = ()
     name: str | None = None
     keywords: Sequence[str] = ()
+    parts: Sequence["Table"] = ()
 
 
 @dataclass(frozen=True)
@@ -77,6 +87,7 @@ class Table:
     main_columns: Sequence[int] = (-1,)
     link: str = ""
     page_rows: int = PAGE_ROWS
+    total: Sequence[Cell] = ()  # a last row, which stays in its place
 
     def texts(self, most_rows: int | None = None) -> list[list[str]]:
         """Return what the cells of the first rows show, for a terminal."""
@@ -98,6 +109,7 @@ class Table:
         numbers: dict[str, int] = {}
         rows: list[object] = []
         keywords = {}
+        parts = {}
         for given in self.rows:
             row = given if isinstance(given, Row) else Row(given)
             details = []
@@ -106,6 +118,8 @@ class Table:
                 details.append(numbers.setdefault(text, len(numbers)))
             if row.keywords:
                 keywords[len(rows)] = "\n".join(row.keywords)
+            if row.parts:
+                parts[len(rows)] = [[part.header, *map(_as_cells, part.rows)] for part in row.parts]
             rows.append((tuple(map(_as_data, row.cells)), tuple(details), row.name))
         return {
             "header": list(self.header),
@@ -115,13 +129,19 @@ class Table:
             "rows": rows,
             "texts": list(numbers),
             "keywords": keywords,
+            "parts": parts,
         }
 
     def as_lines(self, columns: int | None = None) -> list[str]:
         """Lay out the table, or its first few columns, as plain text."""
-        rows = [row.cells if isinstance(row, Row) else row for row in self.rows]
+        rows = [row.cells if isinstance(row, Row) else row for row in (*self.rows, *[self.total] * bool(self.total))]
         texts = [list(map(text_of, cells[:columns])) for cells in rows]
         return terminal.table(self.header[:columns], texts, self.text_columns)
+
+    @property
+    def total_texts(self) -> list[str]:
+        """The text of the last row, if there is a total."""
+        return list(map(text_of, self.total))
 
     @property
     def first_page(self) -> list[list[str]]:
@@ -132,14 +152,22 @@ class Table:
         return page
 
 
+def _as_cells(row: Sequence[Cell] | Row) -> list[object]:
+    """Return the cells of a row's part, which is neither sorted nor saved."""
+    cells = row.cells if isinstance(row, Row) else row
+    return [cell.text if isinstance(cell, Figure) else _as_data(cell) for cell in cells]
+
+
 def _as_data(cell: Cell) -> object:
-    """Return text, or a tuple of the text, the value to sort by, and a badge's level or a link's kind."""
+    """Return text, or a tuple of the text, the value to sort by, and a badge's level, a link's kind or a path."""
     if isinstance(cell, Figure):
         return cell.text, _short(cell.value)
     if isinstance(cell, Badge):
         return cell.text, _RANKS[cell.level], cell.level
     if isinstance(cell, Link):
         return cell.text, cell.text, None, cell.kind
+    if isinstance(cell, FileLink):
+        return cell.text, None, None, None, quote(cell.path, safe="/+")
     return cell
 
 

@@ -10,10 +10,13 @@ from typing import Any, BinaryIO, NamedTuple
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
+from .._common.money import currency
+
 COUNT = "#,##0"
 DECIMAL = "#,##0.00"
-USD = "$#,##0.00"
-WHOLE_USD = "$#,##0"
+# The dollar sign in these three stands for the currency in force.
+MONEY = "$#,##0.00"
+WHOLE_MONEY = "$#,##0"
 RATE = "$0.0000"
 SHARE = "0.0%"
 HOUR = "yyyy-mm-dd hh:mm"
@@ -61,6 +64,8 @@ class Workbook:
 
     def style(self, **properties: object) -> Any:
         """Return a cell format with these properties of XlsxWriter."""
+        if "num_format" in properties:
+            properties["num_format"] = _in_currency(str(properties["num_format"]))
         key = tuple(sorted(properties.items()))
         if key not in self._styles:
             self._styles[key] = self.book.add_format(properties)
@@ -154,6 +159,12 @@ class Workbook:
                 first = 1
             for row in range(first, len(values)):
                 sheet.write_number(row + 1, index, values[row], style)
+
+
+def _in_currency(number_format: str) -> str:
+    if number_format == MONEY:
+        number_format = f"{WHOLE_MONEY}.{'0' * currency().decimals}".rstrip(".")
+    return number_format if currency().code == "USD" else number_format.replace("$", f'"{currency().symbol}"')
 
 
 def _lines(text: str, column_width: int) -> int:

@@ -3,11 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, tzinfo
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from dateutil import tz
+
 from .._census.model import REACHABLE, Node
 from .._common.errors import InsightError, message_of
+from .._common.money import Currency, currency_from
 from .._jobs.selection import Filter
 from .._jobs.units import Units
 from .census import Census, read_census
@@ -92,6 +97,7 @@ class Site:
     """What the options say about the cluster and its work."""
 
     timezone: str = "UTC"
+    currency: Currency = field(default_factory=Currency)
     pseudonymize: bool = False
     hyperthreading: bool = False  # whether most of the scheduler's CPUs are threads
     knows_threads: bool = False
@@ -104,6 +110,15 @@ class Site:
     # Only a plan cannot do without the last two, so a fault in them stops no other report.
     cluster_fault: str | None = None
     notices: list[str] = field(default_factory=list)
+
+    @cached_property
+    def zone(self) -> tzinfo:
+        """The time zone, for dates that people read."""
+        return tz.gettz(self.timezone) or UTC
+
+    def day_of(self, instant: float) -> str:
+        """Return the date at the site, as 2026-03-31."""
+        return f"{datetime.fromtimestamp(instant, self.zone):%Y-%m-%d}"
 
 
 def site_from(options: Mapping[str, Any], fetched_slurm_conf: Path | None = None) -> Site:
@@ -130,6 +145,7 @@ def site_from(options: Mapping[str, Any], fetched_slurm_conf: Path | None = None
     schedules_memory = slurm_conf is not None and all(group.memory_gib for group in slurm_conf.groups)
     return Site(
         timezone=options["timezone"],
+        currency=currency_from(options["currency"], options["currency_per_usd"]),
         pseudonymize=options["pseudonymize"],
         hyperthreading=nodes.are_mostly_threads,
         knows_threads=nodes.hyperthreading is not None or bool(nodes.groups),

@@ -26,6 +26,11 @@ class Period:
     name: str  # for a folder
     label: str  # in words
 
+    @property
+    def bounds(self) -> tuple[int, int]:
+        """The start and the end. A period with no runs and no dates is empty."""
+        return self.start or 0, self.end or 0
+
 
 def period_of(runs: Runs, timezone: str) -> Period:
     """Find the period of the runs, which no filter changes."""
@@ -39,6 +44,11 @@ def period_of(runs: Runs, timezone: str) -> Period:
         end = runs.selection.end
     if start is None or end is None:
         return Period(start, end, [], "none", "no period")
+    return period_between(db, start, end, timezone)
+
+
+def period_between(db: Database, start: int, end: int, timezone: str) -> Period:
+    """Name a period, and split it into months."""
     zone = quoted(timezone)
     first, last = db.rows(f"select {_local(start, zone)}, {_local(end - 1, zone)}")[0]
     months = db.rows(f"""
@@ -54,6 +64,18 @@ def period_of(runs: Runs, timezone: str) -> Period:
         name = f"{first:%Y-%m}"
         label = f"{first:%B %Y}"
     return Period(start, end, [Month(*month) for month in months], name, label)
+
+
+def period_before(db: Database, period: Period, timezone: str) -> Period:
+    """Return the period that ends where this one starts, and has as many whole months or else as many days."""
+    start, end = period.bounds
+    zone = quoted(timezone)
+    first, after_last = db.rows(f"select {_local(start, zone)}, {_local(end, zone)}")[0]
+    length = f"{(after_last - first).total_seconds():.0f} second"
+    if f"{first:%d %T}" == f"{after_last:%d %T}" == "01 00:00:00":
+        length = f"{len(period.months)} month"
+    earlier = db.value(f"select epoch(timezone({zone}, timestamp '{first}' - interval {length}))::bigint")
+    return period_between(db, earlier, start, timezone)
 
 
 def _local(epoch: int, zone: str) -> str:

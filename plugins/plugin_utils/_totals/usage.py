@@ -19,6 +19,7 @@ MEASURABLE_SECONDS = 60  # Schedulers sample use too seldom to judge a shorter r
 # A run that times out is neither: many are meant to, and resume from a checkpoint.
 IS_LOST = "coalesce(state in ('NODE_FAIL', 'BOOT_FAIL'), false)"
 IS_FAILED = "coalesce(state in ('FAILED', 'OUT_OF_MEMORY'), false)"
+IS_COMPLETED = "coalesce(state, 'COMPLETED') = 'COMPLETED'"
 IS_JUDGED = f"(run_seconds >= {MEASURABLE_SECONDS} and not {IS_LOST} and not {IS_FAILED})"
 
 

@@ -1,34 +1,44 @@
 """From the selected runs to the figures and the warnings that the views of job_usage show."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
-from .._common.formatting import counted, dollars, first_few, instant
+from .._common.money import currency
 from .._common.units import DAY
 from .._jobs.database import Row
-from .._jobs.history import History, RecordCounts
-from .._jobs.pseudonyms import disguise_of, project_pseudonyms
+from .._jobs.history import RecordCounts
+from .._jobs.pseudonyms import disguise_of, names_in_runs
 from .._jobs.selection import Runs
 from .._site.census import Census
 from .._site.model import Site
 from .._totals.model import Totals
-from .._totals.period import Period
+from .._totals.period import Period, period_before
 from .._totals.size import ClusterSize, nearby_runs
 from .._totals.usage import IS_FAILED
-from .advice import WastefulRun, find_wasteful_runs
-from .charges.departments import UNMAPPED, Departments
-from .charges.ledger import Rates, Tariff, ledger_of
+from . import notices
+from .allocations.use import Allocation, allocation_notices, allocations_of
+from .charges.departments import LEVELS, UNMAPPED, Departments
+from .charges.lines import Adjustment, lines_of, rates_to_charge
+from .charges.tariffs import Schedule
 from .cluster.node_lists import NodeLists, node_lists_of
 from .cluster.suspects import Suspects, find_suspects
 from .cluster.waits import WaitCauses, find_waits
-from .directives import Schedulers
+from .directives import Schedulers, schedulers_of
+from .energy import Power
+from .ledger.books import Books
+from .settings import UsageSettings
+from .waste import Waste, find_failures, find_waste
 
-LEVELS = ("department", "project", "user")
 # What each level's statement lists its parts by.
-PARTS = {"department": "project", "project": "user", "user": "project"}
-_PROJECTS_NAMED = 10
-_MUCH = 0.05  # of the charge
+PARTS = {
+    "department": ("project", "queue", "month", "tariff"),
+    "project": ("user", "queue", "month", "tariff"),
+    "user": ("project", "queue", "month", "tariff"),
+}
+_WHOLE_MONTH = 28 * DAY - 3600
 
 
 @dataclass(frozen=True)
@@ -36,22 +46,26 @@ class Analysis:
     """The figures that the views show, with no database. A row has its names under the keys month, user and so on."""
 
     site: Site
+    departments: Departments
     has_departments: bool
     size: ClusterSize
     records: RecordCounts
     period: Period
+    period_before: Period | None  # if the history covers it. Rows then have the key `before`, as `compared` does.
     filters: list[str]  # the columns by which runs were left out
-    cut_by_filters: dict[str, set[str]]  # the names of each level that have runs which were left out
+    cut_by_filters: dict[str, set[str | None]]  # the names of each level that have runs which were left out
     may_lack_jobs: bool
     usage: dict[str, Any]
-    rates: Rates | None
-    parents: dict[str, list[str]]  # of each department
+    schedule: Schedule | None
+    power: Power
     overall: Row
-    by: dict[str, list[Row]]  # each of the LEVELS, and month
-    parts: dict[str, list[Row]]  # by each level and its PARTS
-    months: dict[str, list[Row]]  # by each level and month
+    by: dict[str, list[Row]]  # each of the LEVELS, queue and month
+    parts: dict[tuple[str, str], list[Row]]  # by each level and each of its PARTS
     lines: list[Row]
-    wasteful_runs: list[WastefulRun]
+    adjustments: list[Adjustment]
+    allocations: list[Allocation]
+    wastes: list[Waste]
+    failures: list[Row]
     schedulers: Schedulers
     waits: WaitCauses
     suspects: Suspects
@@ -65,71 +79,158 @@ class Analysis:
             return LEVELS
         return LEVELS[1:]
 
+    @property
+    def compared(self) -> str:
+        """The figure whose change on the period before is shown."""
+        return "usd" if self.schedule else "core_seconds"
 
-def analyse(totals: Totals, tariff: Tariff | None, table: Departments, schedulers: Schedulers) -> Analysis:
+
+def analyse(totals: Totals, settings: UsageSettings, books: Books) -> Analysis:
     """Charge the runs, and find their waste, their waits and the nodes that failed them."""
     site, history, runs = totals.site, totals.history, totals.history.runs
-    departments = _departments_of_projects(runs, table, site.pseudonymize)
-    ledger = ledger_of(runs, totals.months, departments.by_project, tariff)
-    (overall,) = ledger.figures_by()
-    by = {column: ledger.figures_by(column) for column in ("department", "user", "month")}
-    by["project"] = ledger.figures_by("project", "department")
+    schedule = (
+        books.issued.schedule if books.issued else settings.schedule and rates_to_charge(totals, settings.schedule)
+    )
+    owed = books.adjustments(books.earlier)
+    adjustments = [each for each in owed if _is_selected(runs, project=each.project, user=each.user)]
+    hidden = [each for each in owed if not _is_selected(runs, project=each.project, user=each.user)]
+    allocations = allocations_of(settings.grants, totals, books, schedule)
+    allocations = [each for each in allocations if _is_selected(runs, project=each.project)]
+    before, earlier_use = _use_before(totals, books, schedule)
+    others = [each.project for each in owed] + [each.project for each in allocations]
+    others += [row["project"] for row in earlier_use]
+    departments = _departments_of_projects(runs, others, settings.departments, site.pseudonymize)
+
+    lines = lines_of(totals, schedule, settings.power, departments.by_project, adjustments)
+    (overall,) = lines.figures_by()
+    by = {column: lines.figures_by(column) for column in ("department", "user", "queue", "month")}
+    by["project"] = lines.figures_by("project", "department")
+    parts = {(level, part): lines.charges_by(level, part) for level in LEVELS for part in PARTS[level]}
 
     nearby = nearby_runs(runs)
     lists = node_lists_of(runs.db, nearby)
-    waits = find_waits(totals, nearby, lists)
     suspects = find_suspects(runs, lists)
 
-    unmapped = []
-    if table.by_project:
-        unmapped = [row for row in by["project"] if row["department"] == UNMAPPED]
-    coverage = list(_coverage_notices(history))
-    notices = [*history.records.warnings, *coverage, *totals.unit_notices, *_charge_notices(history, tariff, unmapped)]
-    notices += _unbilled_notices(by["project"], overall)
-    return Analysis(
+    has_departments = bool(settings.departments.by_project)
+    unmapped = [row for row in by["project"] if has_departments and row["department"] == UNMAPPED]
+    coverage = list(notices.coverage_notices(history))
+    analysis = Analysis(
         site=site,
-        has_departments=bool(table.by_project),
+        departments=departments,
+        has_departments=has_departments,
         size=totals.size,
         records=history.records,
         period=totals.period,
+        period_before=before,
         filters=list(runs.selection.filters),
-        cut_by_filters=_cut_by_filters(runs, departments),
+        cut_by_filters=_cut_by_filters(runs, departments, hidden),
         may_lack_jobs=bool(coverage or history.gaps),
         usage=totals.usage,
-        rates=ledger.rates,
-        parents=departments.parents,
+        schedule=schedule,
+        power=settings.power,
         overall=overall,
         by=by,
-        parts={level: ledger.figures_by(level, part) for level, part in PARTS.items()},
-        months={level: ledger.charges_by(level, "month") for level in LEVELS},
-        lines=ledger.charges_by("month", *LEVELS),
-        wasteful_runs=find_wasteful_runs(runs, ledger.rates),
-        schedulers=schedulers,
-        waits=waits,
+        parts=parts,
+        lines=lines.charges_by("month", *LEVELS, "queue", "tariff"),
+        adjustments=adjustments,
+        allocations=allocations,
+        wastes=find_waste(runs, schedule),
+        failures=find_failures(runs, schedule),
+        schedulers=schedulers_of(history.logs.sources, settings.scheduler, history.logs.options),
+        waits=find_waits(totals, nearby, lists),
         suspects=suspects,
         failed_on_suspects=_failed_on_suspects(runs, lists, suspects),
-        notices=[*notices, *lists.notices, *site.notices, *totals.size.notices],
+        notices=[
+            *history.records.warnings,
+            *coverage,
+            *totals.unit_notices,
+            *notices.unfinished_notices(history),
+            *notices.owner_notices(by["project"], unmapped),
+            *(notices.tariff_notices(runs, schedule, not site.pseudonymize) if schedule else ()),
+            *allocation_notices(allocations, totals),
+            *notices.energy_notices(runs, settings.power),
+            *lists.notices,
+            *site.notices,
+            *totals.size.notices,
+        ],
     )
+    _add_figures_before(analysis, earlier_use)
+    return analysis
 
 
-def _departments_of_projects(runs: Runs, table: Departments, pseudonymize: bool) -> Departments:
+def _is_selected(runs: Runs, **names: str | None) -> bool:
+    filters = runs.selection.filters
+    return not any(filters[column].unwanted([name or ""]) for column, name in names.items() if column in filters)
+
+
+def _use_before(totals: Totals, books: Books, schedule: Schedule | None) -> tuple[Period | None, list[Row]]:
+    """Sum the period before by user, project and queue, unless the history has only its last jobs."""
+    runs = totals.history.runs
+    if runs.selection.start is None or (totals.site.pseudonymize and runs.selection.filters):
+        return None, []
+    before = period_before(runs.db, totals.period, totals.site.timezone)
+    start, end = before.bounds
+    use = books.use_between(start, end, schedule)
+    if not runs.db.value(f"select count(*) from {use} where ended < {(start + end) // 2} and ended > {start}"):
+        return None, []
+    share = (
+        f"(least(last_second, {end}) - greatest(first_second, {start})) / greatest(last_second - first_second, 1e-3)"
+    )
+    rows = runs.db.records(f"""
+        select nullif(user, '') as user, project, queue, total(core_seconds * {share}) as core_seconds,
+            total(cents * {share}) / {currency().cents} as usd
+        from {use} group by all order by all
+    """)
+    return before, [
+        row for row in rows if _is_selected(runs, user=row["user"], project=row["project"], queue=row["queue"])
+    ]
+
+
+def _add_figures_before(analysis: Analysis, earlier_use: list[Row]) -> None:
+    """Give each row what it came to in the period before, or for a month in the month before, if that is known."""
+    key, months = analysis.compared, analysis.period.months
+    for row in earlier_use:
+        row["department"] = analysis.departments.of(row["project"])
+    whole = [month.name for month in months if month.end - month.start >= _WHOLE_MONTH]
+    month_before = {later: earlier for earlier, later in pairwise(whole)}
+    tables: dict[tuple[str, ...], list[Row]] = {
+        (): [analysis.overall],
+        **{(name,): rows for name, rows in analysis.by.items()},
+    }
+    for columns, rows in (
+        tables | {pair: rows for pair, rows in analysis.parts.items() if "tariff" not in pair}
+    ).items():
+        is_monthly = "month" in columns and len(months) > 1
+        owners = [column for column in columns if column != "month"]
+        sums: Counter[tuple[object, ...]] = Counter()
+        for row in rows if is_monthly else earlier_use:
+            sums[(*map(row.get, owners), row["month"] if is_monthly else None)] += row[key]
+        for row in rows:
+            month = month_before.get(row["month"]) if is_monthly else None
+            is_known = month if is_monthly else analysis.period_before
+            row["before"] = sums[(*map(row.get, owners), month)] if is_known else None
+
+
+def _departments_of_projects(
+    runs: Runs, others: Sequence[str | None], table: Departments, pseudonymize: bool
+) -> Departments:
     """Find the departments of the projects as the runs name them. With pseudonyms, departments get numbers too."""
+    names = names_in_runs(runs.db, "project")
     if not pseudonymize:
-        projects = runs.db.rows("select distinct project from runs where project is not null")
-        return Departments(table.of_projects(name for (name,) in projects), table.parents)
-    pseudonyms = project_pseudonyms(runs.db)
-    real = table.of_projects(pseudonyms)
+        return Departments(table.of_projects([*names, *filter(None, others)]), table.parents)
+    real = table.of_projects(names)
     numbers: dict[str, int] = {}
     by_project = {}
-    for project in sorted(real, key=pseudonyms.__getitem__):
-        by_project[pseudonyms[project]] = f"department-{numbers.setdefault(real[project], len(numbers) + 1)}"
+    for project in sorted(real, key=names.__getitem__):
+        by_project[names[project]] = f"department-{numbers.setdefault(real[project], len(numbers) + 1)}"
     return Departments(by_project)
 
 
-def _cut_by_filters(runs: Runs, departments: Departments) -> dict[str, set[str]]:
+def _cut_by_filters(runs: Runs, departments: Departments, hidden: list[Adjustment]) -> dict[str, set[str | None]]:
     left_out = runs.db.rows(f"select distinct project, user from {runs.unfiltered} where not is_selected")
+    left_out += [(adjustment.project, adjustment.user) for adjustment in hidden]
     return {
-        "department": {departments.by_project.get(project, UNMAPPED) for project, _ in left_out},
+        "department": {departments.of(project) for project, _ in left_out},
         "project": {project for project, _ in left_out},
         "user": {user for _, user in left_out},
     }
@@ -145,68 +246,16 @@ def _failed_on_suspects(runs: Runs, lists: NodeLists, suspects: Suspects) -> lis
     """)
 
 
-def _coverage_notices(history: History) -> Iterator[str]:
-    """Say where the logs may lack jobs of the period."""
-    runs = history.runs
-    if not history.records.used:
-        yield "No job ran in the period. Check the period, the filters and the logs."
-        return
-    ((first_start, last_end),) = runs.db.rows("select min(started), max(ended) from runs")
-    disguise = disguise_of(runs.db)
-    first_start, last_end = disguise.start(first_start) or 0, disguise.end(last_end) or 0
-    start, end = runs.selection.start, runs.selection.end
-    if start is not None and first_start > start + DAY:
-        yield f"The logs begin only at {instant(first_start)} UTC, so they may lack the first jobs of the period."
-    if end is not None and last_end < end - DAY:
-        yield f"The logs end at {instant(last_end)} UTC, so they may lack the last jobs of the period."
-
-
-def _charge_notices(history: History, tariff: Tariff | None, unmapped: list[Row]) -> Iterator[str]:
-    """Say what is still to be charged, what has no department, and what was held for free."""
-    runs = history.runs
-    if history.records.skipped["unfinished"]:
-        yield (
-            f"{counted(history.records.skipped['unfinished'], 'job')} had not finished at the export, and a job counts "
-            "only once it has. If any ran in the period, export again later, before you pass the charges on."
-        )
-    if unmapped:
-        names = first_few([row["project"] or "(not given)" for row in unmapped], _PROJECTS_NAMED)
-        yield (
-            f"The row (unmapped) holds {counted(len(unmapped), 'project')} with no department: {names}. "
-            "Add them to the table in departments."
-        )
-    if tariff is None:
-        return
-    ((with_gpus, without_memory, weighted),) = runs.db.rows(f"""
-        select count(*) filter (held_gpus > 0), count(*) filter (requested_memory_bytes is null),
-            count(*) filter (billing <> cores)
-        from {runs.table}
-    """)
-    if weighted:
-        yield (
-            f"Slurm's billing differs from the CPUs of {counted(weighted, 'run')}, so the cluster has "
-            "TRESBillingWeights. The charges go by rates alone, and match sreport only if those have the same weights."
-        )
-    if with_gpus and not tariff.rates["gpu"]:
-        yield f"The GPUs of {counted(with_gpus, 'run')} are free of charge. To charge them, set gpu_hour in rates."
-    if without_memory and tariff.rates["gib"]:
-        yield f"The logs give no memory request for {counted(without_memory, 'run')}, whose memory is not charged."
-
-
-def _unbilled_notices(projects: list[Row], overall: Row) -> Iterator[str]:
-    """Say so if much of the charge has nobody to pay it."""
-    usd = sum(row["usd"] or 0 for row in projects if not row["project"])
-    if usd > _MUCH * (overall["usd"] or 0):
-        yield (
-            f"{dollars(usd)} of {dollars(overall['usd'])} is for jobs with no project, so it is on no project's "
-            "statement. Bill their users, or export the logs with accounts or groups."
-        )
-
-
 def disguised(analysis: Analysis, runs: Runs) -> Analysis:
     """Return the same figures, fit to be sent outside."""
     disguise = disguise_of(runs.db)
     waits, period = analysis.waits, analysis.period
+
+    def renamed(rows: list[Row]) -> list[Row]:
+        """Sort them anew, since the real names decided their ties."""
+        rows = [row | {"queue": disguise.queue(row["queue"])} for row in rows]
+        return sorted(rows, key=lambda row: (-(row["usd"] or 0), -row["core_seconds"], row["queue"] or ""))
+
     if runs.selection.start is None:
         period = replace(period, start=disguise.start(period.start))
     if runs.selection.end is None:
@@ -215,10 +264,20 @@ def disguised(analysis: Analysis, runs: Runs) -> Analysis:
         analysis,
         site=replace(analysis.site, census=Census()),  # Its findings quote hosts, mounts and logs.
         period=period,
-        wasteful_runs=[],  # Anyone who can look one up would learn whose statement it is.
+        wastes=[],  # Anyone who can look a job up would learn whose statement it is.
+        failures=[],
+        by=analysis.by | {"queue": renamed(analysis.by["queue"])},
+        parts={pair: renamed(rows) if "queue" in pair else rows for pair, rows in analysis.parts.items()},
+        lines=sorted(renamed(analysis.lines), key=lambda line: [line[column] or "" for column in ("month", *LEVELS)]),
+        schedule=analysis.schedule and _unnamed(analysis.schedule),
         waits=replace(waits, by=waits.by | {"queue": disguise.queue_rows(waits.by["queue"], "wait_seconds")}),
         suspects=_numbered(analysis.suspects),
     )
+
+
+def _unnamed(schedule: Schedule) -> Schedule:
+    tariffs = [replace(tariff, matches=dict.fromkeys(tariff.matches, ("(hidden)",))) for tariff in schedule.tariffs]
+    return replace(schedule, tariffs=tariffs)
 
 
 def _numbered(suspects: Suspects) -> Suspects:

@@ -45,14 +45,9 @@ def schedulers_of(sources: Sequence[Source], scheduler: str, site: ReadOptions) 
 
 def _slurm(asked: Request, fitted: Request, site: ReadOptions) -> list[str]:
     options = []
-    if (fitted.nodes, fitted.cores) != (asked.nodes, asked.cores):
-        options.append(f"--nodes={fitted.nodes}")
-        if asked.tasks:
-            options += [f"--ntasks={asked.tasks}", f"--cpus-per-task={max(fitted.cores // asked.tasks, 1)}"]
-        elif asked.nodes == 1:
-            options += ["--ntasks=1", f"--cpus-per-task={fitted.cores}"]
-        else:
-            options += [f"--ntasks={fitted.cores // fitted.threads}", f"--cpus-per-task={fitted.threads}"]
+    if fitted.cores != asked.cores:
+        tasks = asked.tasks or 1
+        options += [f"--nodes={fitted.nodes}", f"--ntasks={tasks}", f"--cpus-per-task={max(fitted.cores // tasks, 1)}"]
     if fitted.memory_bytes:
         options.append(f"--mem={_size(fitted.memory_bytes / fitted.nodes)}")
     model = fitted.gpu_model or ""

@@ -1,66 +1,129 @@
-"""The report job_usage: its settings, its files and its mail."""
+"""The report job_usage: it drafts a period's papers or takes them from the ledger, and then mails them."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass
+import time
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from pathlib import Path
 
 from .._common.errors import InsightError
 from .._common.files import OutputFolder
-from .._common.formatting import counted
-from .._site.model import Site
+from .._common.units import DAY
 from .._totals.model import Totals, Written
-from .._totals.period import Period
-from .analysis import analyse, disguised
-from .charges.departments import Departments, read_departments
-from .charges.ledger import Tariff, tariff_from
-from .directives import schedulers_of
-from .mail.sending import Letter, Mailing, Record, send_letters
-from .mail.settings import Mail, check_period_can_be_mailed, mail_from
+from .analysis import Analysis, analyse, disguised
+from .closing import Closing, locked
+from .ledger.books import Books
+from .ledger.folder import FOLDER, Issue, Ledger
+from .ledger.papers import STATEMENTS, Papers, path_of_statement
+from .mail.message import message_of
+from .settings import UsageSettings, settings_from
 from .views import metrics, page, statements, summary, workbook
 
-
-@dataclass(frozen=True)
-class UsageSettings:
-    """The options that only job_usage has."""
-
-    tariff: Tariff | None
-    departments: Departments
-    mail: Mail
-    scheduler: str
-
-
-def settings_from(options: Mapping[str, Any], site: Site) -> UsageSettings:
-    """Check the options, and read the table of departments."""
-    departments = read_departments([path for path in options["departments"] or () if path], options["encoding"])
-    return UsageSettings(tariff_from(options), departments, mail_from(options), options["scheduler"])
+__all__ = ["settings_from", "write"]
 
 
 def write(settings: UsageSettings, totals: Totals, output: OutputFolder, show: Callable[[str], None]) -> Written:
-    """Charge the history, and draft the files. The mail follows once they are in place."""
-    runs, logs = totals.history.runs, totals.history.logs
-    if settings.mail.server:
-        check_period_can_be_mailed(runs.selection, totals.period)
-        if totals.has_no_jobs and totals.history.records.used:
-            raise InsightError(f"The logs barely reach into {totals.period.label}, so nothing is mailed. Check month.")
-    schedulers = schedulers_of(logs.sources, settings.scheduler, logs.options)
-    analysis = analyse(totals, settings.tariff, settings.departments, schedulers)
-    if totals.site.pseudonymize:
-        analysis = disguised(analysis, runs)
-    output.write_text("report.html", page.render(analysis))
-    output.produce("charges.xlsx", partial(workbook.write, analysis))
-    output.write_text("usage.prom", metrics.render(analysis))
-    letters = statements.write(analysis, settings.mail, output)
-    send = partial(_send, letters, settings.mail, analysis.period, output)
-    return Written(summary.summarise(analysis), summary.terminal_lines(analysis), send)
+    """Charge the history, issue the period if that is asked for, and draft the files. The mail follows them."""
+    selection = totals.history.runs.selection
+    if settings.issues or settings.mail.sends_statements:
+        _check_period(totals)
+    ledger = _ledger_for(settings, totals, output)
+    may_issue = settings.issues and not selection.filters
+    with locked(ledger, output) if may_issue else nullcontext():
+        needs_books = (selection.is_fixed or settings.grants) and not totals.site.pseudonymize
+        issues = ledger.issues() if needs_books else []
+        books = Books(totals, issues)
+        issue = books.issued
+        if not issue and (may_issue or settings.mail.sends_statements):
+            _check_can_be_issued(books, settings)
+        if issue and not selection.filters:
+            papers = ledger.papers_of(issue)
+        else:
+            analysis = analyse(totals, settings, books)
+            papers = _draft(disguised(analysis, totals.history.runs) if totals.site.pseudonymize else analysis)
+            if may_issue and papers.letters:
+                output.changed = True
+                if not output.check_mode:
+                    issue = _issue(ledger, books, analysis, papers, totals)
+                    papers = ledger.papers_of(issue)
+        if may_issue and not output.check_mode:
+            own = [each.issue for each in books.periods if each.issue is not issue]
+            output.changed |= ledger.send_copies([*own, issue] if issue else own)
+    if papers.letters and not totals.history.records.used:  # A period with no jobs may still have adjustments.
+        output.draft.report = replace(output.draft.report, has_no_jobs=False)
+    for name, write_file in papers.files.items():
+        output.produce(name, write_file)
+    output.write_subfolder(STATEMENTS, _statement_files(papers, settings))
+    start, end = totals.period.bounds
+    before = [other for other in issues if other.start < end - DAY and start + DAY < other.end and other != issue]
+    is_first = not any(not issue or other.issued <= issue.issued for other in before)
+    return Written(
+        papers.result, papers.lines, Closing(settings, totals, output, ledger, books, issue, papers, is_first)
+    )
 
 
-def _send(letters: list[Letter], mail: Mail, period: Period, output: OutputFolder) -> tuple[dict[str, Any], list[str]]:
-    Record(output).set_modes()
-    mailing = send_letters(letters, mail, period, output) if mail.server else Mailing(not_due=len(letters))
-    lines = []
-    if mailing.sent or mailing.sent_before:
-        verb = "Would mail" if output.check_mode else "Mailed"
-        lines.append(f"{verb} {counted(mailing.sent, 'statement')}; {mailing.sent_before:,} had been mailed before.")
-    output.changed |= bool(mailing.sent)
-    return {"mail": asdict(mailing), "notices": list(mailing.notices())}, lines
+def _check_period(totals: Totals) -> None:
+    """Refuse a period that moves with the logs or is not over, since it is billed only once."""
+    label = totals.period.label
+    if not totals.history.runs.selection.is_fixed:
+        raise InsightError("Statements are issued and mailed only for a fixed period. Give month, or start and end.")
+    if totals.period.bounds[1] > time.time():
+        raise InsightError(f"The period {label} is not over, so its statements are not final. Issue them later.")
+    if totals.has_no_jobs and totals.history.records.used:
+        raise InsightError(f"The logs barely reach into {label}, so nothing is issued or mailed. Check month.")
+
+
+def _check_can_be_issued(books: Books, settings: UsageSettings) -> None:
+    if books.overlapping:
+        names = " and ".join(each.issue.name for each in books.overlapping)
+        raise InsightError(
+            f"The ledger has {names} for some of this time, and no time is billed twice. Give the period and the "
+            "clusters as they were issued, or a period that follows."
+        )
+    if not settings.issues:
+        raise InsightError("Statements are mailed from the ledger, and this period is not issued. Leave issue unset.")
+
+
+def _ledger_for(settings: UsageSettings, totals: Totals, output: OutputFolder) -> Ledger:
+    """A ledger that began in dest stays there once a store is added, or its periods would be billed again."""
+    store, folder = totals.history.logs.store, output.path / FOLDER
+    if store and (store.ledger_folder.exists() or not folder.exists()):
+        folder = store.ledger_folder
+    return Ledger(settings.ledger or folder, output.mode, settings.ledger_copy, totals.history.runs.db.scratch)
+
+
+def _draft(analysis: Analysis) -> Papers:
+    files: dict[str, Callable[[Path], object]] = {
+        "report.html": lambda path: path.write_bytes(page.render(analysis).encode(errors="replace")),
+        "charges.xlsx": partial(workbook.write, analysis),
+        "usage.prom": lambda path: path.write_bytes(metrics.render(analysis).encode(errors="replace")),
+    }
+    return Papers(files, statements.letters_of(analysis), summary.summarise(analysis), summary.terminal_lines(analysis))
+
+
+def _issue(ledger: Ledger, books: Books, analysis: Analysis, papers: Papers, totals: Totals) -> Issue:
+    start, end = totals.period.bounds
+    return ledger.add(
+        totals.period.name,
+        papers,
+        partial(totals.history.runs.db.save_parquet, books.new_entries(analysis.schedule)),
+        start=start,
+        end=end,
+        timezone=totals.site.timezone,
+        currency=totals.site.currency.code,
+        schedule=analysis.schedule,
+        books=sorted(books.names),
+        follows=[each.issue.name for each in books.periods],
+    )
+
+
+def _statement_files(papers: Papers, settings: UsageSettings) -> Iterator[tuple[str, str]]:
+    mail = settings.mail
+    for letter in papers.letters:
+        name, body = path_of_statement(letter.level, letter.name), letter.body()
+        yield f"{name}.html", body.html
+        yield (
+            f"{name}.eml",
+            message_of(letter.subject, body, mail.sender, mail.recipients_of(letter.level, letter.name)),
+        )

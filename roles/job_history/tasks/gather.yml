@@ -1,5 +1,5 @@
 ---
-- name: Fetch the job stores and the record of sent mail
+- name: Fetch the job stores and older records of bills
   ansible.builtin.import_tasks: copy.yml
   vars:
     job_history_copies: "{{ job_history_plan.copies }}"

@@ -8,7 +8,7 @@
       period: "{{ job_history_result.period.name | default('') }}"
   register: _job_history_step
 
-- name: Keep the record of sent mail and the job store, and deliver the report
+- name: Keep the job store, and deliver the report
   ansible.builtin.import_tasks: copy.yml
   vars:
     job_history_copies: "{{ _job_history_step.copies }}"

@@ -11,6 +11,10 @@
       hpc.insight.job_usage:
         variable_prefix: job_usage_
         fetched: "{{ job_history_fetched }}"
+      # The work is done on the controller. Only the ledger's copy goes to this host, as each statement is sent.
+      delegate_to: "{{ job_history_plan.ledger_host | default(inventory_hostname, true) }}"
+      vars:
+        ansible_become: false # Only a variable outranks the inventory's.
       register: job_usage_result
 
     - name: Publish the headline figures
@@ -22,7 +26,7 @@
             records: "{{ job_usage_result.records }}"
             usage: "{{ job_usage_result.usage }}"
             # One expression, since ansible-core 2.16 would make text of a number that stands alone.
-            charges: "{{ job_usage_result.charges | dict2items | selectattr('key', 'in', ['total', 'rates', 'department']) | items2dict }}"
+            charges: "{{ job_usage_result.charges | dict2items | selectattr('key', 'in', ['total', 'billed', 'rates', 'department']) | items2dict }}"
             suspect_nodes: "{{ job_usage_result.suspect_nodes }}"
             mail: "{{ job_usage_result.mail }}"
 

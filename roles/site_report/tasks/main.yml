@@ -11,6 +11,10 @@
       hpc.insight.site_report:
         variable_prefix: site_report_
         fetched: "{{ job_history_fetched }}"
+      # The work is done on the controller. Only the ledger's copy goes to this host, as each statement is sent.
+      delegate_to: "{{ job_history_plan.ledger_host | default(inventory_hostname, true) }}"
+      vars:
+        ansible_become: false # Only a variable outranks the inventory's.
       register: site_report_result
       # A failed task prints its whole result, which would bury the answers. The last task fails in its place.
       failed_when: site_report_result is failed and site_report_result.answers is not defined

@@ -8,7 +8,7 @@ import subprocess
 import openpyxl
 import pytest
 import yaml
-from ansible_collections.hpc.insight.plugins.plugin_utils._common.formatting import about_dollars
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.money import about_money
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.catalog import load_catalog
 
 from tests.support.browser import chromium
@@ -45,10 +45,10 @@ def test_the_page_and_the_terminal_lead_with_the_decision_and_its_figures(made):
     assert page.paragraphs[0] == shown[-2]
     assert shown[-2].startswith(
         f"Buy 4 nodes, and send jobs to EC2 when they cannot start at once. That costs about "
-        f"{about_dollars(burst['npv'])} over 6 years in today's money, and 95% of jobs start at once. Moving costs "
-        f"{about_dollars(move['npv'] - burst['npv'])} more."
+        f"{about_money(burst['npv'])} over 6 years in today's money, and 95% of jobs start at once. Moving costs "
+        f"{about_money(move['npv'] - burst['npv'])} more."
     )
-    assert page.tiles["a year to burst"] == about_dollars(burst["per_year"])
+    assert page.tiles["a year to burst"] == about_money(burst["per_year"])
     # Every ten days: 40 hours of c7a.xlarge and half an hour of it on spot, 2 of c7a.48xlarge and 1 of g6.xlarge.
     types = {each.name: each for each in load_catalog()["us-east-1"].types}
     hours = {"c7a.xlarge": 40, "c7a.48xlarge": 2, "g6.xlarge": 1}
@@ -57,7 +57,7 @@ def test_the_page_and_the_terminal_lead_with_the_decision_and_its_figures(made):
     yearly = 10 * on_ec2 * 365 / (99 - 1 / 24) + storage + power + 100  # The window lacks one hour and the last day.
     npv = 4000 * (1 + 1.05**-3) + yearly * sum(1.05**-year for year in range(1, 7))
     assert (burst["per_year"], burst["npv"]) == pytest.approx((8000 / 6 + yearly, npv), rel=0.001)
-    costs = [about_dollars(burst[key]) for key in ("per_year", "npv", "low_npv", "high_npv")]
+    costs = [about_money(burst[key]) for key in ("per_year", "npv", "low_npv", "high_npv")]
     row = f"Burst | 4 nodes; EC2 after 0 s | 13% | {costs[0]} | 0 s | {costs[1]} | {costs[2]} to {costs[3]}"
     assert row in page.table("Choice")
     cash = page.table("Buy 4 nodes, and send jobs to EC2 when they cannot start at once")

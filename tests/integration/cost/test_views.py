@@ -4,7 +4,7 @@ import json
 
 import openpyxl
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._common.formatting import about_dollars
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.money import about_money
 
 from tests.support.jobs import cost, job_csv, make_sacct
 from tests.support.office import recalculated
@@ -34,7 +34,7 @@ def labelled(book):
 def test_the_page_opens_with_the_answer_and_draws_its_charts_offline(out, open_page):
     page, summary = open_page(out / "report.html"), summary_of(out)
     lead = page.inner_text(".lead")
-    assert lead == summary["recommendation"]["text"] and about_dollars(summary["recommendation"]["per_year"]) in lead
+    assert lead == summary["recommendation"]["text"] and about_money(summary["recommendation"]["per_year"]) in lead
     headings = page.locator("h2").all_inner_texts()
     assert (
         headings[:3] == ["What to buy", "What is not known", "Ways to spend less"] and "Account of records" in headings

@@ -5,7 +5,7 @@ import io
 from urllib.parse import quote
 
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._common.formatting import about_dollars
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.money import about_money
 from ansible_collections.hpc.insight.plugins.plugin_utils._report.page import Answer, Chart, Heading, render_page
 from ansible_collections.hpc.insight.plugins.plugin_utils._report.table import Badge, Figure, Link, Row, Table, figure
 
@@ -21,7 +21,7 @@ UNKNOWN = {"unpriced", "not-a-number"}
 def blocks():
     users = []
     for name, cost in COSTS.items():
-        users.append(Row([name, f"team of {name}", figure(cost, about_dollars)], [("Office", f"room {name}.")]))
+        users.append(Row([name, f"team of {name}", figure(cost, about_money)], [("Office", f"room {name}.")]))
     findings = [
         Row(["gpu[01-03]", Badge("warning", "warning"), Link("user7", "user")], keywords=["gpu01", "gpu02", "gpu03"]),
         Row(["cn17", Badge("critical", "critical"), Link(ODD_NAMES[0], "user")], [(MARKUP, MARKUP)]),

@@ -1,1 +1,2 @@
-from tests.support.schedulers import gridengine, htcondor, slurm  # noqa: F401
+from tests.support.aws import aws  # noqa: F401
+from tests.support.schedulers import gridengine, htcondor, own_slurm, slurm  # noqa: F401

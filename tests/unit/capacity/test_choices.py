@@ -10,7 +10,7 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._capacity import analy
 from ansible_collections.hpc.insight.plugins.plugin_utils._capacity import search
 from ansible_collections.hpc.insight.plugins.plugin_utils._capacity.economics.cloud import compute_flows
 from ansible_collections.hpc.insight.plugins.plugin_utils._capacity.economics.owning import Horizon, Owning
-from ansible_collections.hpc.insight.plugins.plugin_utils._common.formatting import about_dollars
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.money import about_money
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.bill import Commitment, HourlyUse, Terms, Tier
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.catalog import load_catalog
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.model import Term
@@ -94,7 +94,7 @@ def test_life_that_is_left_in_the_nodes_is_named_if_it_would_change_the_decision
     move = plan(tmp_path, src, **options)["choices"]["move"]["npv"]
     result = plan(tmp_path, src, node_groups=[group(1, usd=2 * move)], **options)
     assert result["best"] == "move"
-    assert f"It is worth {about_dollars(2 * move * 3 / 5)}." in " ".join(result["notices"])
+    assert f"It is worth {about_money(2 * move * 3 / 5)}." in " ".join(result["notices"])
 
 
 def test_nodes_without_a_price_are_not_traded_for_a_crowd_of_those_with_one(tmp_path):

@@ -11,7 +11,7 @@ ALLOWED = {
     "_job_reports": {"_jobs", "_site", "_totals", "_pilot"},
     "_capacity": {"_cost", "_jobs", "_site", "_totals", "_prices"},
     "_cost": {"_jobs", "_site", "_totals", "_prices", "_census"},
-    "_usage": {"_jobs", "_site", "_totals"},
+    "_usage": {"_delivery", "_jobs", "_site", "_totals"},
     "_totals": {"_jobs", "_site"},
     "_site": {"_jobs", "_census"},
     "_pilot": {"_jobs"},

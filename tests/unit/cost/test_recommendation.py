@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import openpyxl
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
-from ansible_collections.hpc.insight.plugins.plugin_utils._common.formatting import about_dollars
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.money import about_money
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.window import complete_window
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.gaps import find_gaps
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.selection import Selection
@@ -101,8 +101,8 @@ def test_every_figure_of_a_recommendation(tmp_path):
 
     # Instances alone would cost less than on premises, and the whole bill costs more.
     page = PageText(tmp_path / "out/report.html")
-    owed = about_dollars(per_hour * 3 * YEAR)
-    shown = [about_dollars(amount) for amount in (low, likely, high)]
+    owed = about_money(per_hour * 3 * YEAR)
+    shown = [about_money(amount) for amount in (low, likely, high)]
     assert (
         page.paragraphs[0]
         == recommendation["text"]
@@ -111,12 +111,10 @@ def test_every_figure_of_a_recommendation(tmp_path):
             f"{shown[2]}. Buy Savings Plans of ${per_hour:.3f} an hour for 3 years, with {owed} upfront."
         )
     )
-    assert (
-        f"On premises costs $24,000 a year, so AWS would cost {about_dollars(likely - 24000)} more." in page.paragraphs
-    )
+    assert f"On premises costs $24,000 a year, so AWS would cost {about_money(likely - 24000)} more." in page.paragraphs
     recommended, without = page.table("The whole bill for a year")[1:3]
     assert recommended == " | ".join(["Recommended, 3 years", f"${per_hour:.3f}", owed, owed, *shown])
-    assert without.split(" | ")[5] == about_dollars(2 * YEAR + rest + ebs)
+    assert without.split(" | ")[5] == about_money(2 * YEAR + rest + ebs)
     assert page.chart("Cost over time")[-1]["y"][0] == pytest.approx(covered, abs=0.001)
     sheet = openpyxl.load_workbook(tmp_path / "out/cost.xlsx").active
     figures = {label: value for label, value, _ in sheet.values if value is not None}

@@ -86,7 +86,8 @@ def test_a_slice_pays_for_the_memory_that_it_takes(tmp_path):
 
 
 def test_the_advice_for_a_slice_asks_for_a_slice(tmp_path):
-    usage(tmp_path, gpu_log(tmp_path, "gres/gpu:1g.10gb=1,gres/gpu=1"))
+    log = sacct(tmp_path, {"gpus": 1, "gpu_model": "1g.10gb", "gib": 200, "peak_gib": 1, "limit": 99})
+    usage(tmp_path, log)
     assert "--gres=gpu:1g.10gb:1" in (tmp_path / "out/statements/user/ann.html").read_text()
 
 
@@ -96,7 +97,7 @@ BUSY = [{"cores": 2, "busy_cores": 0.998, "hours": 10}, {"cores": 64, "busy_core
 @pytest.mark.parametrize("source", ["slurm_conf", "hyperthreading"])
 def test_jobs_are_judged_by_cores(source, tmp_path):
     options = conf(tmp_path) if source == "slurm_conf" else {"hyperthreading": True}
-    idle = {"cores": 64, "busy_cores": 4, "hours": 10, "user": "bob", "nodes": 2}
+    idle = {"cores": 64, "busy_cores": 4, "hours": 10, "user": "bob"}
     result = usage(tmp_path, sacct(tmp_path, *BUSY, idle), rates={"core_hour": 1}, **options)
     users = by_name(result["breakdowns"]["user"])
     assert (users["ann"]["wasted_usd"], users["bob"]["wasted_usd"]) == (0, 640 * (1 - 1.2 * 4 / 32))
@@ -105,7 +106,7 @@ def test_jobs_are_judged_by_cores(source, tmp_path):
     statements = tmp_path / "out/statements/user"
     assert "--ntasks" not in (statements / "ann.html").read_text()
     advice = (statements / "bob.html").read_text()
-    assert "4.0 of 32 cores" in advice and "--ntasks=6\n#SBATCH --cpus-per-task=2" in advice
+    assert "You asked for 32 cores" in advice and "--ntasks=1\n#SBATCH --cpus-per-task=10" in advice
 
 
 def test_each_queue_has_its_own_threads_and_the_option_wins(tmp_path):

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
-from ansible_collections.hpc.insight.plugins.plugin_utils._usage.charges.ledger import apportion
+from ansible_collections.hpc.insight.plugins.plugin_utils._usage.charges.rounding import apportion
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

@@ -73,25 +73,33 @@ PAGE_TABLES = """
 By department: Department | Jobs | Core-hours | GPU-hours | CPU used | Memory used | GPU used | Charge
 Life | 3 | 98 | 5.00 | 30% | 33% | 0% | $195.00
 (unmapped) | 1 | 24 | 0 | - | - | - | $0.00
+Total | 4 | 122 | 5.00 | 30% | 33% | 0% | $195.00
 
 By project: Project | Department | Jobs | Core-hours | GPU-hours | CPU used | Memory used | GPU used | Charge
 bio | Life | 2 | 90 | 5.00 | 28% | 33% | 0% | $185.00
 chem | Life | 1 | 8.00 | 0 | 50% | - | - | $10.00
 new | (unmapped) | 1 | 24 | 0 | - | - | - | $0.00
+Total |  | 4 | 122 | 5.00 | 30% | 33% | 0% | $195.00
 
 By user: User | Jobs | Core-hours | GPU-hours | CPU used | Memory used | GPU used | Charge
 ann | 2 | 88 | 0 | 27% | 25% | - | $130.00
 anna | 1 | 10 | 5.00 | 50% | 100% | 0% | $65.00
 bob | 1 | 24 | 0 | - | - | - | $0.00
+Total | 4 | 122 | 5.00 | 30% | 33% | 0% | $195.00
+
+By queue: Queue | Jobs | Core-hours | GPU-hours | CPU used | Memory used | GPU used | Charge
+main | 4 | 122 | 5.00 | 30% | 33% | 0% | $195.00
 
 By month: Month | Jobs | Core-hours | GPU-hours | CPU used | Memory used | GPU used | Charge | Wasted
 2026-02 | 1 | 16 | 0 | 25% | 25% | - | $24.00 | $16.80
 2026-03 | 3 | 106 | 5.00 | 30% | 35% | 0% | $171.00 | $121.20
+Total | 4 | 122 | 5.00 | 30% | 33% | 0% | $195.00 | $138.00
 
 Waste by user, the most first: User | Idle core-hours | Idle GiB-hours | Idle GPU-hours | Wasted | Failed core-hours \
 | In failed runs | Time limit used
 ann | 60 | 300 | - | $84.00 | 8.00 | $10.00 | 25%
 anna | 5.00 | 0 | 5.00 | $54.00 | 0 | $0.00 | -
+Total | 65 | 300 | 5.00 | $138.00 | 8.00 | $10.00 | 25%
 
 Waits by queue: Queue | Runs | Median wait | 95th percentile | Hours waited | Cluster full | Cores idle | Own hold \
 | Load meanwhile
@@ -101,6 +109,7 @@ Waits by month: Month | Runs | Median wait | 95th percentile | Hours waited | Cl
 | Load meanwhile | Load all month
 2026-02 | 1 | 0 s | 0 s | 0 | - | - | - | - | 100%
 2026-03 | 3 | 2.0 h | 4.0 h | 7.00 | 57% | 29% | 14% | 67% | 58%
+Total | 4 | 0 s | 4.0 h | 7.00 | 57% | 29% | 14% | 67% | 61%
 """
 ANSWER = "4 jobs held 122 core-hours and 5.00 GPU-hours, for a charge of $195.00. "
 ANSWER += "They left 65 core-hours and 5.00 GPU-hours idle."
@@ -110,7 +119,7 @@ def test_the_page_and_the_terminal(out):
     page = PageText(out / "report.html")
     for text in PAGE_TABLES.strip().split("\n\n"):
         caption, _, rows = text.partition(": ")
-        assert page.table(caption) == rows.split("\n")
+        assert page.table(caption, leave_out=["Statement"]) == rows.split("\n")
     assert page.paragraphs[0] == ANSWER and "The 24 core-hours that were lost" in page.paragraphs[1]
     assert list(page.tiles.values()) == ["$195.00", "3", "122", "$138.00", "65", "300", "5.00", "8.00", "25%"]
     assert [(trace["name"], trace["y"]) for trace in page.chart("Each month")] == [
@@ -126,20 +135,21 @@ def test_the_page_and_the_terminal(out):
 def test_a_statement_as_page_and_as_mail(out):
     page = PageText(out / "statements/user/ann.html")
     assert page.paragraphs[0] == "2 jobs held 88 core-hours, for a charge of $130.00."
-    assert page.paragraphs[2:6] == [
+    assert page.paragraphs[2:7] == [
         "The jobs left 60 core-hours and 300 GiB-hours idle. Beyond a safety margin of a fifth, "
         "that is $84.00 of the charge.",
-        "1 run failed, after 8.00 core-hours.",
         "Completed runs took 25% of their time limits: 0 took under a tenth of their limit, 1 took a tenth to half of "
         "it and 0 took half or more. A job with a closer limit often starts sooner.",
-        "Job 1 (solve) ran for 10.0 h, with a limit of 40.0 h. It used 2.0 of 8 cores and 10.0 GiB of 40.0 GiB. "
-        "That wasted $84.00.",
+        "1 run failed, after 8.00 core-hours. That is $10.00 of the charge.",
+        "Script solve ran once, as job 1, and wasted $84.00. You asked for 8 cores, 40.0 GiB and 40.0 h. "
+        "The most that any run needed was 2.0 cores, 10.0 GiB and 10.0 h to complete.",
+        "Ask for this, which fits its runs so far, and at the same run times would have saved $78.00:",
     ]
-    assert page.table("By project")[1:] == [
-        "bio | 1 | 80 | 25% | $84.00 | $120.00",
-        "chem | 1 | 8.00 | 50% | - | $10.00",
-    ]
-    assert page.table("By month")[1:] == ["2026-02 | 16 | 80 | $24.00", "2026-03 | 72 | 340 | $106.00"]
+    assert next(iter(page.tiles.items())) == ("is billed", "$130.00")
+    assert page.table("Job")[1:] == ["2 (solve) | 2026-03-01 | $10.00"]
+    total = "Total | $130.00 | 88 | 420"
+    assert page.table("By project")[1:] == ["bio | $120.00 | 80 | 400", "chem | $10.00 | 8.00 | 20", total]
+    assert page.table("By month")[1:] == ["2026-02 | $24.00 | 16 | 80", "2026-03 | $106.00 | 72 | 340", total]
     lines = ["--nodes=1", "--ntasks=1", "--cpus-per-task=3", "--mem=12G", "--time=20:00:00"]
     assert re.findall(r"#SBATCH ([^\s<]+)", page.markup) == lines
 
@@ -160,12 +170,12 @@ def test_a_statement_holds_nobody_elses_figures(out):
     assert words("project/bio") >= {"ann", "anna", "$120.00", "$65.00", "$185.00"}
     assert "It did not use its GPUs" in (out / "statements/user/anna.html").read_text()
     [life] = (out / "statements/department").glob("life*.html")
-    assert [row[-7:] for row in PageText(life).table("By project")[1:]] == ["$185.00", " $10.00"]
+    assert [row.split(" | ")[1] for row in PageText(life).table("By project")[1:]] == ["$185.00", "$10.00", "$195.00"]
 
 
 def test_the_workbook(out):
     sheets = {sheet.title: list(sheet.values) for sheet in openpyxl.load_workbook(out / "charges.xlsx", data_only=True)}
-    assert sheets["Lines"][1:] == [
+    assert [line[:8] for line in sheets["Lines"][1:]] == [
         ("2026-02", "Life", "bio", "ann", 24, 16, 0, 80),
         ("2026-03", "(unmapped)", "new", "bob", 0, 0, 0, 0),
         ("2026-03", "Life", "bio", "ann", 96, 64, 0, 320),
@@ -188,7 +198,7 @@ def test_the_metrics(out):
     bio = {name.partition("{")[0]: float(value) for name, value in samples.items() if '"bio"' in name}
     hours = {"core": 90, "gpu": 5, "idle_core": 65, "idle_gpu": 5, "failed_core": 0, "lost_core": 0}
     seconds = {f"{name}_seconds": value * HOUR for name, value in hours.items()}
-    assert bio == seconds | {"jobs": 2, "charge_usd": 185, "wasted_usd": 138}
+    assert bio == seconds | {"jobs": 2, "charge_usd": 185, "billed_usd": 185, "wasted_usd": 138}
     assert samples['wait_seconds{queue="main",cause="full"}'] == samples['wait_p95_seconds{queue="main"}'] == "14400"
     assert (samples["utilization_ratio"], samples["suspect_nodes"]) == (str(122 / 200), "0")
 
@@ -218,13 +228,6 @@ def test_names_stay_text_and_each_has_its_own_file(tmp_path):
     assert len(letters) == len(names) and set(letters.values()) == {"Ann@example.org", "ann@example.org", None}
     metrics = (tmp_path / "out/usage.prom").read_bytes()
     subprocess.run([need_program("promtool"), "check", "metrics"], input=metrics, check=True)
-
-
-def test_only_the_five_worst_jobs_are_listed_with_a_warning_about_their_likes(tmp_path):
-    jobs = [{"hours": hours, "cores": 8, "busy_cores": 1} for hours in range(1, 8)] + [{"cores": 8, "busy_cores": 5}]
-    usage(tmp_path, sacct(tmp_path, *jobs))
-    text = (tmp_path / "out/statements/user/ann.html").read_text()
-    assert re.findall(r"Job (\d+) ", text) == ["7", "6", "5", "4", "3"] and text.count("up to 6 cores") == 5
 
 
 def test_a_suspect_node_with_its_findings(tmp_path):

@@ -1,15 +1,16 @@
 """Statements through a real SMTP server on loopback."""
 
+import errno
 import shutil
+from unittest.mock import patch
 
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
 
 from tests.support.shared import DATA
 from tests.support.smtp import PASSWORD, smtp_server, tls_context
-from tests.support.usage import sacct, usage
+from tests.support.usage import NOVEMBER, sacct, text_of, usage
 
-NOVEMBER = -120 * 24  # 2025
 JOBS = [
     {"start": NOVEMBER, "hours": 31 * 24, "cores": 10, "busy_cores": 10},
     {"start": NOVEMBER, "user": "anna", "cores": 10, "busy_cores": 1},
@@ -30,7 +31,7 @@ def test_mail_goes_only_when_asked_above_thresholds_and_once_for_a_period(tmp_pa
         assert (trial["mail"]["sent"], trial["changed"], inbox.received) == (3, True, [])
 
         first = mailed(tmp_path, inbox, **mail)
-        assert first["mail"] == {"sent": 3, "sent_before": 0, "not_due": 2} | {
+        assert first["mail"] == {"sent": 3, "sent_before": 0, "not_due": 2, "alerts": 0} | {
             name: [] for name in ("without_address", "refused", "incomplete")
         }
         assert inbox.addresses == ["ann@example.org", "anna@example.org", "pa@example.org", "pi@example.org"]
@@ -77,10 +78,40 @@ def test_the_first_format_of_the_record_is_read_and_a_damaged_one_stops_the_mail
     with smtp_server() as inbox:
         (tmp_path / "out/mailed/cut.jsonl").write_text('{"format_ver')
         with pytest.raises(InsightError, match=r"cut\.jsonl, line 1: the record of mail is damaged"):
-            mailed(tmp_path, inbox)
+            mailed(tmp_path, inbox, options={"check_mode": True})
         (tmp_path / "out/mailed/cut.jsonl").unlink()
-        mailed(tmp_path, inbox, user_addresses={"bob": []})
-        assert inbox.addresses == ["anna@example.org"]
+        result = mailed(tmp_path, inbox, options={"timezone": "America/Chicago"}, user_addresses={"bob": []})
+        assert result["mail"]["sent_before"] == 1 and "ann@example.org" not in inbox.addresses
+        assert any("Version 1.1.0 mailed November 2025" in notice for notice in result["notices"])
+
+
+def test_a_second_run_in_the_same_folder_does_not_change_what_goes_out(tmp_path):
+    with smtp_server() as inbox:
+        inbox.before_accepting = lambda: (
+            len(inbox.received) or mailed(tmp_path, inbox, options={"month": "2025-12"}, send=False)
+        )
+        mailed(tmp_path, inbox)
+    assert "December" in (tmp_path / "out/statements/user/ann.html").read_text()
+    assert len(inbox.received) == 3 and all("November 2025" in text_of(message) for _, message in inbox.received)
+
+
+def test_a_full_disk_is_not_blamed_on_the_server_and_costs_one_message_at_most(tmp_path):
+    def fill_disk():
+        if len(inbox.received) == 1:
+            full.start()
+
+    full = patch("os.fsync", side_effect=OSError(errno.ENOSPC, "No space left on device"))
+    with smtp_server() as inbox:
+        inbox.before_accepting = fill_disk
+        with pytest.raises(
+            InsightError, match=r"^The record of mail cannot.*jsonl: No space.*to anna@example"
+        ) as fault:
+            mailed(tmp_path, inbox)
+        full.stop()
+        assert "127.0.0.1" not in str(fault.value)
+        mailed(tmp_path, inbox)
+    ids = [message["Message-ID"] for _, message in inbox.received]
+    assert (len(ids), len(set(ids)), ids[1]) == (4, 3, ids[2])
 
 
 @pytest.mark.parametrize(
@@ -88,6 +119,8 @@ def test_the_first_format_of_the_record_is_read_and_a_damaged_one_stops_the_mail
     [
         ({"month": None}, {}, "only for a fixed period"),
         ({"month": "2099-01"}, {}, "is not over"),
+        ({"issue": False}, {}, "mailed from the ledger"),
+        ({}, {"allocation_alerts": [0.8]}, "there are no allocations"),
         ({"pseudonymize": True}, {}, "cannot be mailed"),
         ({"rates": {}}, {"min_usd": 1}, "nothing is charged"),
         ({}, {"sender": "hpc@example.org\nBcc: x@example.org"}, "mail.sender"),

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import yaml
 
-from ..._common.formatting import about_dollars, duration, instant, number, percent
+from ..._common.formatting import duration, instant, number, percent
+from ..._common.money import about_money, currency
 from ..._cost.views.wording import bought
 from ..._report.page import LEGEND_ABOVE, Answer, Block, Chart, Code, Heading, Notice, Paragraph, render_page
 from ..._report.table import Cell, Figure, Table, figure
@@ -41,9 +42,9 @@ def _memo(analysis: Analysis) -> Iterator[Block]:
     for choice in decision.distinct:
         break_even = choice.break_even_usd(decision.choices["move"]) or 0
         if choice.per_year is not None:
-            tiles.append((about_dollars(choice.per_year), f"a year to {choice.way}"))
+            tiles.append((about_money(choice.per_year), f"a year to {choice.way}"))
         elif break_even > 0:
-            tiles.append((about_dollars(break_even), f"a node is where {wording.DOING[choice.way]} breaks even"))
+            tiles.append((about_money(break_even), f"a node is where {wording.DOING[choice.way]} breaks even"))
     yield Answer(wording.answer(analysis), tiles, wording.left_out(analysis))
     yield wording.choice_table(analysis, decision)
     commitments = wording.what_to_commit(decision.best) if decision.best else ()
@@ -79,7 +80,7 @@ def _cash_table(choice: Choice) -> Table:
     rows: list[list[Cell]] = []
 
     def add(title: str, amounts: Sequence[float], npv: float, is_known: bool) -> None:
-        rows.append([title, *([figure(usd, about_dollars) for usd in (*amounts, npv)] if is_known else unknown)])
+        rows.append([title, *([figure(usd, about_money) for usd in (*amounts, npv)] if is_known else unknown)])
 
     for flow in choice.flows:
         is_known = flow.key != "nodes" or choice.cluster.is_priced
@@ -132,7 +133,7 @@ def _ec2(analysis: Analysis, needs: Ec2Needs) -> Iterator[Block]:
     yield Table(["Quota", "Code", "vCPUs"], quotas, text_columns=2, caption="The quotas to request")
     rows: list[list[Cell]] = []
     for need in needs.types:
-        figures = [figure(need.instances, number), figure(need.cost, about_dollars)]
+        figures = [figure(need.instances, number), figure(need.cost, about_money)]
         rows.append([need.instance_type.name, bought(need.spot), *figures])
     header = ["Type", "Bought", "Most at once", "Cost over the log, with no plan"]
     yield Table(header, rows, text_columns=2, caption="The instances", main_columns=(1, 2))
@@ -156,7 +157,7 @@ def _frontier_chart(analysis: Analysis, decision: Decision) -> Chart:
     title = "Hours until 95% of jobs start"
     layout = {
         "xaxis": {"title": {"text": title}, "range": [-widest / 30, widest]},
-        "yaxis": {"title": {"text": "Net present cost, USD"}, "rangemode": "tozero"},
+        "yaxis": {"title": {"text": f"Net present cost, {currency().code}"}, "rangemode": "tozero"},
         "shapes": [
             {"type": "line", "x0": limit, "x1": limit, "yref": "paper", "y0": 0, "y1": 1, "line": {"dash": "dash"}}
         ],

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from ..._common.formatting import about_dollars, counted, duration, instant, number, percent
-from ..._cost.views.wording import rate
+from ..._common.formatting import counted, duration, instant, number, percent
+from ..._common.money import about_money
+from ..._cost.views.wording import commitment_rate
 from ..._report.table import Cell, Figure, Table, figure
 from ..._site.cluster import Cluster
 from ..analysis import Analysis
@@ -83,7 +84,7 @@ def answer(analysis: Analysis) -> str:
     if not best:
         return _answer_without_prices(analysis, decision)
     years = counted(analysis.settings.owning.horizon.years, "year")
-    cost = f"That costs about {about_dollars(best.npv)} over {years} in today's money, and {_wait(best.waits)}."
+    cost = f"That costs about {about_money(best.npv)} over {years} in today's money, and {_wait(best.waits)}."
     return " ".join([f"{action(best)}.", cost, *_margin(decision)])
 
 
@@ -95,12 +96,12 @@ def _answer_without_prices(analysis: Analysis, decision: Decision) -> str:
     if not move:
         return f"{action(owned)}, so that {_wait(owned.waits)}. Set usd in node_groups to learn the cost."
     break_even = owned.break_even_usd(move) or 0
-    moving = f"Moving to EC2 costs about {about_dollars(move.per_year)} a year."
+    moving = f"Moving to EC2 costs about {about_money(move.per_year)} a year."
     owning = f"Owning {nodes_text(owned.cluster)}{'' if owned.way == 'buy' else ' and bursting'}"
     if break_even <= 0:
         return f"{moving} {owning} costs more, even if the nodes are free."
     unpriced = "a node" if all(group.usd is None for group in owned.cluster.groups) else "each node without a price"
-    price = about_dollars(break_even)
+    price = about_money(break_even)
     if sum(group.usd is None for group in owned.cluster.groups if group.nodes) > 1:
         price += " on average"
     return (
@@ -115,7 +116,7 @@ def _margin(decision: Decision) -> Iterator[str]:
         return
     more = others[0].known_npv - best.known_npv
     verdict = ", so it is a close call" if more < _CLOSE * best.known_npv else ""
-    yield f"{_OTHERS[others[0].way]} costs {about_dollars(more)} more{verdict}."
+    yield f"{_OTHERS[others[0].way]} costs {about_money(more)} more{verdict}."
     for case, name in enumerate(("low", "high")):
         winner = min(decision.ranked, key=lambda choice: choice.npv_range[case])
         if winner is not best:
@@ -165,7 +166,7 @@ def choice_table(analysis: Analysis, decision: Decision) -> Table:
         low, high = choice.npv_range
         spread = Figure("-", None)
         if choice.aws and choice.npv is not None:
-            spread = Figure(f"{about_dollars(low)} to {about_dollars(high)}", high - low)
+            spread = Figure(f"{about_money(low)} to {about_money(high)}", high - low)
         rows.append([way.capitalize(), _in_brief(choice), *_figures(choice), spread])
     return Table([*_HEADER, "Range"], rows, text_columns=2, main_columns=(4, 5))
 
@@ -190,9 +191,9 @@ def _in_brief(choice: Choice) -> str:
 def _figures(choice: Choice) -> list[Cell]:
     return [
         figure(choice.burst_share, percent),
-        figure(choice.per_year, about_dollars),
+        figure(choice.per_year, about_money),
         figure(choice.waits.p95, duration),
-        figure(choice.npv, about_dollars),
+        figure(choice.npv, about_money),
     ]
 
 
@@ -218,8 +219,9 @@ def what_to_commit(choice: Choice) -> Iterator[str]:
     if choice.aws and choice.aws.commitment.per_hour:
         plans = choice.aws.commitment
         yield (
-            f"To {choice.way}, buy Savings Plans of {rate(plans.per_hour)} an hour for {counted(plans.years, 'year')}, "
-            f"with {about_dollars(plans.upfront)} upfront."
+            f"To {choice.way}, buy Savings Plans of {commitment_rate(plans.per_hour)} an hour for "
+            f"{counted(plans.years, 'year')}, "
+            f"with {about_money(plans.upfront)} upfront."
         )
 
 

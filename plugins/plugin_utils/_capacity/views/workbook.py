@@ -5,13 +5,14 @@ from pathlib import Path
 
 from xlsxwriter.utility import xl_col_to_name
 
+from ..._common.money import currency
 from ..._report.table import Figure, Table
 from ..._report.workbook import (
     COUNT,
     DECIMAL,
     RATE,
     SHARE,
-    WHOLE_USD,
+    WHOLE_MONEY,
     Cell,
     Formula,
     SummaryLine,
@@ -54,7 +55,7 @@ def write(analysis: Analysis, notices: Sequence[str], path: Path) -> None:
         if analysis.decision:
             frontier = wording.frontier_table(analysis.decision.frontier, "")
             header = [*frontier.header[:4], "95% start within, seconds", frontier.header[5]]
-            book.add_table("Frontier", header, _values(frontier), ["", "", SHARE, WHOLE_USD, COUNT, WHOLE_USD])
+            book.add_table("Frontier", header, _values(frontier), ["", "", SHARE, WHOLE_MONEY, COUNT, WHOLE_MONEY])
         waits = wording.wait_table(analysis)
         header = ["Waits, in seconds", *waits.header[1:]]
         book.add_table("Waits", header, _values(waits), ["", COUNT, COUNT, COUNT, DECIMAL, SHARE])
@@ -71,11 +72,11 @@ def _inputs(analysis: Analysis) -> Iterator[SummaryLine]:
     owning = analysis.settings.owning
     yield SummaryLine("Discount rate", owning.horizon.discount_rate, SHARE)
     yield SummaryLine("PUE: the site's power over the nodes'", owning.pue or 1, DECIMAL)
-    yield SummaryLine("USD for a kWh", owning.usd_per_kwh, RATE)
-    yield SummaryLine("Staff and space, a year", owning.usd_per_year, WHOLE_USD)
+    yield SummaryLine(f"{currency().code} for a kWh", owning.usd_per_kwh, RATE)
+    yield SummaryLine("Staff and space, a year", owning.usd_per_year, WHOLE_MONEY)
     yield SummaryLine("Change in EC2's prices, such as -10%", 0, SHARE)
     for group in analysis.cluster.groups:
-        yield SummaryLine(f"Price of a node of {group.name}", group.usd, WHOLE_USD)
+        yield SummaryLine(f"Price of a node of {group.name}", group.usd, WHOLE_MONEY)
         yield SummaryLine(f"Watts of a node of {group.name}", group.watts, COUNT)
 
 
@@ -83,8 +84,8 @@ def _summary_lines(sheets: Sequence["_ChoiceSheet"]) -> Iterator[SummaryLine]:
     for sheet in sheets:
         choice = sheet.choice
         yield SummaryLine(wording.action(choice))
-        yield SummaryLine("Net present cost", sheet.npv, WHOLE_USD)
-        yield SummaryLine("A year, on average", sheet.per_year, WHOLE_USD, " ".join(wording.what_to_commit(choice)))
+        yield SummaryLine("Net present cost", sheet.npv, WHOLE_MONEY)
+        yield SummaryLine("A year, on average", sheet.per_year, WHOLE_MONEY, " ".join(wording.what_to_commit(choice)))
         yield SummaryLine("Hours within which 95% of jobs start", (choice.waits.p95 or 0) / 3600, DECIMAL)
         yield SummaryLine("Share of the core time on EC2", choice.burst_share, SHARE)
 
@@ -97,7 +98,11 @@ class _ChoiceSheet:
         self.name = choice.way.capitalize()
         self._horizon = horizon = choice.owning.horizon
         self._columns = [xl_col_to_name(year + 1) for year in range(horizon.years)]
-        self.header = ["Nodes, and USD", *(f"Year {year + 1}" for year in range(horizon.years)), "Net present cost"]
+        self.header = [
+            f"Nodes, and {currency().code}",
+            *(f"Year {year + 1}" for year in range(horizon.years)),
+            "Net present cost",
+        ]
         self.rows: list[list[Cell]] = []
         self._terms: dict[str, list[str]] = {"nodes": [], "power": [], "prices": []}
         self._add_nodes()

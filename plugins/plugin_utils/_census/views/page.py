@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import cast
 
-from ..._common.formatting import UNKNOWN, about_dollars, instant, number, printable, size
+from ..._common.formatting import UNKNOWN, instant, number, printable, size
 from ..._common.hostnames import natural_order
+from ..._common.money import about_money
 from ..._report.page import Answer, Block, Code, Heading, Notice, Paragraph, render_page
 from ..._report.table import Badge, Cell, Figure, Level, Link, Row, Table, figure
 from ..analysis.checks import AUTOMOUNTED, CHECKS
@@ -68,7 +69,7 @@ def _tiles(summary: Summary) -> list[tuple[str, str]]:
     if summary["price"]["usd_per_month"] is None:
         tiles.append(("Not priced", "on EC2"))
     else:
-        tiles.append((about_dollars(summary["price"]["usd_per_month"]), "a month on EC2"))
+        tiles.append((about_money(summary["price"]["usd_per_month"]), "a month on EC2"))
     return tiles
 
 
@@ -134,7 +135,7 @@ def _instance_row(node_kind: Summary) -> Row:
     ec2 = node_kind["ec2"] or {}
     prices = [Figure(wording.NOT_PRICED, None)] * 2
     if ec2:
-        prices = [figure(ec2["usd_per_hour"], "${:,.4f}".format), figure(ec2["usd_per_month"], about_dollars)]
+        prices = [figure(ec2["usd_per_hour"], "${:,.4f}".format), figure(ec2["usd_per_month"], about_money)]
     cells = [
         _hosts(node_kind),
         printable(wording.instance(node_kind)),

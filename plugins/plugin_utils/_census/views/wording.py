@@ -2,8 +2,9 @@
 
 from bisect import bisect_right
 
-from ..._common.formatting import UNKNOWN, about_dollars, counted, instant, number, size
+from ..._common.formatting import UNKNOWN, counted, instant, number, size
 from ..._common.hostnames import fold, in_natural_order
+from ..._common.money import about_money
 from ..._common.units import HOURS_PER_MONTH
 from ..._report.table import Figure, figure
 from ..analysis.summary import Summary, open_findings
@@ -198,7 +199,7 @@ def price(summary: Summary) -> list[str]:
     figures = summary["price"]
     lines = []
     if figures["usd_per_month"] is not None:
-        monthly_price = about_dollars(figures["usd_per_month"])
+        monthly_price = about_money(figures["usd_per_month"])
         lines.append(f"The same fleet on EC2: about {monthly_price} a month ({price_basis(summary)}).")
     for caveat, node_count in _price_caveats(summary).items():
         if node_count:

@@ -8,9 +8,9 @@ from ..._common.units import GIB, HOURS_PER_MONTH
 from ..._report.workbook import (
     COUNT,
     DECIMAL,
+    MONEY,
     RATE,
-    USD,
-    WHOLE_USD,
+    WHOLE_MONEY,
     Cell,
     Formula,
     SummaryLine,
@@ -38,7 +38,7 @@ _KIND_COLUMNS = {
     "GPUs": COUNT,  # I
     "Nearest EC2 type": "",  # J
     "USD an hour": RATE,  # K
-    "USD a month, all nodes": USD,  # L
+    "USD a month, all nodes": MONEY,  # L
 }
 
 
@@ -84,8 +84,8 @@ def _price_lines(summary: Summary) -> list[SummaryLine]:
     total_cell = f"Kinds!L{len(summary['kinds']) + 2}"
     remark = f"In US dollars: {wording.price_basis(summary)}."
     return [
-        SummaryLine("A month", Formula(f"={total_cell}", monthly_price), WHOLE_USD, remark),
-        SummaryLine("A year", Formula(f"=12*{total_cell}", 12 * monthly_price), WHOLE_USD),
+        SummaryLine("A month", Formula(f"={total_cell}", monthly_price), WHOLE_MONEY, remark),
+        SummaryLine("A year", Formula(f"=12*{total_cell}", 12 * monthly_price), WHOLE_MONEY),
     ]
 
 

@@ -35,6 +35,7 @@ class OtherCosts:
     ebs_gib: float | None
     ebs_usd_per_gib_month: float
     fixed_usd_per_month: float | None
+    per_usd: float = 1  # in the site's currency
 
     def ebs(self, instance_hours: float) -> float:
         """Return the USD for the volumes of instances that run so long."""
@@ -45,7 +46,7 @@ class OtherCosts:
         shared_storage = 12 * (self.storage_tb or 0) * _GB_PER_TB * self.storage_usd_per_gb_month
         return {
             "storage": shared_storage + self.ebs(instance_hours_per_year),
-            "egress": 12 * _egress_per_month(self.egress_tb_per_month or 0),
+            "egress": 12 * self.per_usd * _egress_per_month(self.egress_tb_per_month or 0),
             "fixed": 12 * (self.fixed_usd_per_month or 0),
         }
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..._common.formatting import hours_text, instant, number
+from ..._common.money import currency
 from ..._report.page import LEGEND_ABOVE, Chart
 from ..analysis import Analysis
 from ..breakdowns import Histogram
@@ -55,7 +56,7 @@ def demand(analysis: Analysis, covered_per_hour: float) -> Chart:
         )
     layout = {
         "xaxis": {"type": "date"},
-        "yaxis": {"title": {"text": "USD an hour"}, "rangemode": "tozero"},
+        "yaxis": {"title": {"text": f"{currency().code} an hour"}, "rangemode": "tozero"},
         "hovermode": "x unified",
         **LEGEND_ABOVE,
     }

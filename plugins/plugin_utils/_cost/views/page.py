@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..._common.formatting import about_dollars, duration, hours_text, number, percent, size
+from ..._common.formatting import duration, hours_text, number, percent, size
+from ..._common.money import about_money
 from ..._jobs import database
 from ..._report.page import Answer, Block, Bullets, Heading, Notice, Paragraph, Tiles, render_page
 from ..._report.table import Cell, Figure, Row, Table, figure
@@ -20,7 +21,6 @@ _SAVINGS_PLANS = (
     "smaller discount. The recommended plans save money in the low, the likely and the high case. Of all such plans, "
     "they lose least against the best choice in whichever case comes true."
 )
-_WASTEFUL_USERS_SHOWN = 10
 _USE = ("runs", "core_seconds", "gpu_seconds", "wait_seconds", "cpu_efficiency", "memory_efficiency", "gpu_efficiency")
 _IDLE = ("idle_core_seconds", "idle_gib_seconds", "idle_gpu_seconds", "cost", "waste", "failed_cost")
 _WAITS = {"p50": "half of the runs", "p90": "9 in 10 runs", "p99": "99 in 100 runs"}
@@ -43,20 +43,20 @@ def _answer(analysis: Analysis) -> Iterator[Block]:
     tiles = []
     if analysis.recommendation:
         _, commitment, (low, likely, high) = analysis.recommendation.purchase
-        tiles.append((about_dollars(likely), wording.estimated(analysis, "a year is likely")))
-        tiles.append((about_dollars(low), "a year in the low case"))
-        tiles.append((about_dollars(high), "a year in the high case"))
+        tiles.append((about_money(likely), wording.estimated(analysis, "a year is likely")))
+        tiles.append((about_money(low), "a year in the low case"))
+        tiles.append((about_money(high), "a year in the high case"))
         if commitment.per_hour:
             tiles.append((wording.rate(commitment.per_hour), "an hour to commit"))
         if analysis.settings.on_premises_usd_per_month is not None:
-            tiles.append((about_dollars(12 * analysis.settings.on_premises_usd_per_month), "a year on premises"))
+            tiles.append((about_money(12 * analysis.settings.on_premises_usd_per_month), "a year on premises"))
     yield Answer(wording.answer(analysis), tiles, f"{wording.left_out(analysis)} {wording.basis(analysis)}")
     yield from map(Paragraph, wording.comparisons(analysis))
     yield from map(Notice, analysis.notices)
 
 
 def _yearly(analysis: Analysis, total: float | None) -> Figure:
-    return figure(analysis.per_year(total), about_dollars)
+    return figure(analysis.per_year(total), about_money)
 
 
 def _change(total: float | None, baseline: float) -> Figure:
@@ -112,7 +112,7 @@ def _instance_table(rented: list[Rented]) -> Table:
     rows: list[list[Cell]] = []
     for instance_type, spot, hours, cost in rented:
         sizes = [figure(instance_type.cores, number), figure(instance_type.memory_bytes, size)]
-        figures = [figure(cost / hours, wording.rate), figure(hours, hours_text), figure(cost, about_dollars)]
+        figures = [figure(cost / hours, wording.rate), figure(hours, hours_text), figure(cost, about_money)]
         rows.append([instance_type.name, wording.bought(spot), *sizes, *figures])
     header = ["Type", "Bought", "Cores", "Memory", "An hour", "Hours", "Cost"]
     return Table(header, rows, text_columns=2, caption="What is rented over the period", main_columns=(1, -1))
@@ -125,14 +125,14 @@ def _purchase_section(analysis: Analysis, recommendation: Recommendation) -> Ite
     yield Paragraph(_SAVINGS_PLANS, "note")
     if commitment.per_hour:
         plans: list[list[Cell]] = [
-            [name, figure(amount, wording.rate)] for name, amount in wording.plans_of(commitment)
+            [name, figure(amount, wording.commitment_rate)] for name, amount in wording.plans_of(commitment)
         ]
         yield Table(["Plan", "An hour"], plans, caption=f"Recommended: {wording.in_words(commitment.terms)}")
     yield _purchases(analysis, recommendation)
     parts: list[list[Cell]] = []
     for key, cost in recommendation.parts.items():
         if cost:
-            parts.append([wording.PARTS[key], figure(cost, about_dollars)])
+            parts.append([wording.PARTS[key], figure(cost, about_money)])
     if len(parts) > 1:
         yield Table(["Part", "A year"], parts, caption="The parts of the likely bill")
     if analysis.baseline.hourly.period_hours > 1:
@@ -145,7 +145,7 @@ def _purchase_section(analysis: Analysis, recommendation: Recommendation) -> Ite
     )
     rows: list[list[Cell]] = []
     for name, text, low, high in recommendation.assumptions:
-        rows.append([wording.ASSUMPTIONS[name], text, figure(low, about_dollars), figure(high, about_dollars)])
+        rows.append([wording.ASSUMPTIONS[name], text, figure(low, about_money), figure(high, about_money)])
     yield Table(["Unknown", "What is assumed", "Low", "High"], rows, text_columns=2, main_columns=(2, 3))
 
 
@@ -155,7 +155,7 @@ def _purchases(analysis: Analysis, recommendation: Recommendation) -> Table:
         commitment = purchase.commitment
         sums = [commitment.upfront, commitment.owed, *purchase.per_year]
         cells: list[Cell] = [wording.purchase_title(purchase), figure(commitment.per_hour, wording.rate)]
-        cells += [figure(amount, about_dollars) for amount in sums]
+        cells += [figure(amount, about_money) for amount in sums]
         rows.append(
             Row(cells, [(name, f"{wording.rate(amount)} an hour") for name, amount in wording.plans_of(commitment)])
         )
@@ -201,7 +201,7 @@ def _waste(analysis: Analysis) -> Iterator[Block]:
     users = [row for row in by["user"] if row["name"] and (row["waste"] or row["failed_cost"])]
     users.sort(key=lambda row: (-(row["waste"] or 0), -(row["failed_cost"] or 0)))
     if users:
-        yield _breakdown_table("User", users[:_WASTEFUL_USERS_SHOWN], "The users who waste most", wanted=_IDLE)
+        yield _breakdown_table("User", users, "The users who waste most", wanted=_IDLE)
     if analysis.breakdowns.wasteful_names:
         yield _breakdown_table("Job name", analysis.breakdowns.wasteful_names, "The job names that waste most")
     if any(row["name"] for row in by["state"]):

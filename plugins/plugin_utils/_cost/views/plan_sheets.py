@@ -5,7 +5,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from xlsxwriter.utility import xl_col_to_name
 
-from ..._report.workbook import COUNT, DECIMAL, HOUR, RATE, SHARE, USD, Cell, Formula, SheetColumn, Workbook, write_cell
+from ..._common.money import currency
+from ..._report.workbook import (
+    COUNT,
+    DECIMAL,
+    HOUR,
+    MONEY,
+    RATE,
+    SHARE,
+    Cell,
+    Formula,
+    SheetColumn,
+    Workbook,
+    write_cell,
+)
 from ..analysis import Analysis
 from ..purchase.bill import Tier
 from . import wording
@@ -53,7 +66,8 @@ class PlanSheets:
             write_cell(sheet, row, 0, label or None, book.style(bold=label == "Total" or cell is None))
             write_cell(sheet, row, 1, cell, style)
         notes = [
-            "The yellow cells are inputs, in USD an hour. They start as your own commitment, or else as the "
+            f"The yellow cells are inputs, in {currency().code} an hour. They start as your own commitment, or else "
+            "as the "
             "cheapest for this period in hindsight. The sheet Summary has the recommended one.",
             f"{wording.period(self._analysis)}. {self._analysis.prices.description}.",
             *self._analysis.notices,
@@ -82,7 +96,7 @@ class PlanSheets:
 
     def _total_lines(self) -> list[_Line]:
         plan, hourly, analysis = self._commitment, self._hourly, self._analysis
-        money = self._book.style(num_format=USD)
+        money = self._book.style(num_format=MONEY)
         hours = self._book.style(num_format=DECIMAL)
 
         def sum_in_period(column: str, value: float) -> Formula:
@@ -100,7 +114,7 @@ class PlanSheets:
             _Line("Total OD", sum_in_period("C", float(self._on_demand.sum())), money),
             _Line("Total ESP", in_every_hour(self._instance_row, sum(plan.instance_plans.values())), money),
             _Line("Total CSP", in_every_hour(self._compute_row, plan.compute_plan), money),
-            _Line("Total", total, self._book.style(num_format=USD, bold=True, top=1)),
+            _Line("Total", total, self._book.style(num_format=MONEY, bold=True, top=1)),
             _Line(),
             _Line("Whole period with no commitment", self._analysis.baseline.total, money),
             _Line("Total OnDemand Instance Hours", analysis.rented_hours(spot=False), hours),
@@ -136,7 +150,7 @@ class PlanSheets:
     def hourly_columns(self) -> list[SheetColumn]:
         """Return the columns of Hourly."""
         hourly, tiers = self._hourly, self._use.tiers
-        demands = [SheetColumn(f"{_name(tier)} at OD Rates", USD, tier.demand.round(6).tolist()) for tier in tiers]
+        demands = [SheetColumn(f"{_name(tier)} at OD Rates", MONEY, tier.demand.round(6).tolist()) for tier in tiers]
         compute_needs, unpaid = self._compute_plan_columns()
         on_demand = [formula for tier, formula in zip(tiers, unpaid, strict=True) if tier.price == 1]
         spot = [f"({formula})*{tier.price!r}" for tier, formula in zip(tiers, unpaid, strict=True) if tier.price < 1]
@@ -145,9 +159,11 @@ class PlanSheets:
         days = _EPOCH_AS_EXCEL_DAY + (hourly.first_hour + hourly.hours) / 24
         return [
             SheetColumn("Relative Hour", COUNT, hourly.hours.tolist()),
-            SheetColumn("Total Spot Costs", USD, self._spot.round(6).tolist(), "+".join(spot)),
-            SheetColumn("OD Cost", USD, self._on_demand.round(6).tolist(), "+".join(on_demand)),
-            SheetColumn("Total Cost", USD, total.round(6).tolist(), f"{self._cells(1)}+{self._cells(2)}+{commitments}"),
+            SheetColumn("Total Spot Costs", MONEY, self._spot.round(6).tolist(), "+".join(spot)),
+            SheetColumn("OD Cost", MONEY, self._on_demand.round(6).tolist(), "+".join(on_demand)),
+            SheetColumn(
+                "Total Cost", MONEY, total.round(6).tolist(), f"{self._cells(1)}+{self._cells(2)}+{commitments}"
+            ),
             SheetColumn("Total CHr", DECIMAL, self._analysis.baseline.hourly_core_hours().tolist()),
             SheetColumn("Hour (UTC)", HOUR, days.tolist()),
             *demands,
@@ -172,7 +188,7 @@ class PlanSheets:
             needed += beyond_own_plan * tier.compute_ratio
             needed_now = self._cells(_SHARED_COLUMNS + len(tiers) + len(columns))
             formula = f"{needed_before}+{uncovered}*{ratio}"
-            columns.append(SheetColumn(f"CSP Needed up to {_name(tier)}", USD, needed.round(6).tolist(), formula))
+            columns.append(SheetColumn(f"CSP Needed up to {_name(tier)}", MONEY, needed.round(6).tolist(), formula))
             unpaid.append(f"({_excess(needed_now, commitment)}-{_excess(needed_before, commitment)})/{ratio}")
             needed_before = needed_now
         return columns, unpaid

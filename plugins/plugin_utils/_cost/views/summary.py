@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..._common.formatting import about_dollars
+from ..._common.money import about_money
 from ..._jobs.database import Row
 from ..._report.terminal import table
 from ..._totals.usage import COUNTS, SUMS
@@ -146,10 +146,10 @@ def terminal_lines(analysis: Analysis) -> list[str]:
 def _tables(analysis: Analysis, recommendation: Recommendation) -> list[str]:
     purchases = []
     for purchase in wording.purchases(recommendation):
-        purchases.append([wording.purchase_title(purchase), *map(about_dollars, purchase.per_year)])
+        purchases.append([wording.purchase_title(purchase), *map(about_money, purchase.per_year)])
     levers = []
     for lever in wording.all_levers(analysis):
-        yearly = about_dollars(analysis.per_year(lever.total))
+        yearly = about_money(analysis.per_year(lever.total))
         levers.append([lever.title, yearly, wording.change(lever.total, analysis.baseline.total)])
     return [
         *table(["The whole bill for a year", "Low", "Likely", "High"], purchases),

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from ..._common.formatting import about_dollars, counted, duration, instant, number, percent
+from ..._common.formatting import counted, duration, instant, number, percent
+from ..._common.money import about_money, currency, money
 from ..._prices.model import HOURS_PER_YEAR
 from ..analysis import Analysis, window_text
 from ..levers import Lever
@@ -44,7 +45,14 @@ def estimated(analysis: Analysis, text: str) -> str:
 def rate(usd_per_hour: float) -> str:
     """Format an hourly price, to a tenth of a cent if it is under a dollar."""
     decimals = 3 if 0 < usd_per_hour < 1 else 2
-    return f"${usd_per_hour:,.{decimals}f}"
+    return money(usd_per_hour, decimals)
+
+
+def commitment_rate(per_hour: float) -> str:
+    """Format an hourly commitment, also in the dollars in which AWS sells it."""
+    if currency().code == "USD":
+        return rate(per_hour)
+    return f"{rate(per_hour)} ({per_hour / currency().rate_for_cloud_prices():,.3f} USD)"
 
 
 def change(total: float | None, baseline: float) -> str:
@@ -102,9 +110,9 @@ def what_to_buy(analysis: Analysis, recommendation: Recommendation) -> str:
         return f"Buy no Savings Plan yet: the log covers {days}, and a commitment needs {LEAST_DAYS} days."
     if not commitment.per_hour:
         return "Buy no Savings Plan: none would save money in every case."
-    upfront = f"{about_dollars(commitment.upfront)} upfront" if commitment.upfront else "nothing upfront"
+    upfront = f"{about_money(commitment.upfront)} upfront" if commitment.upfront else "nothing upfront"
     years = counted(commitment.years, "year")
-    return f"Buy Savings Plans of {rate(commitment.per_hour)} an hour for {years}, with {upfront}."
+    return f"Buy Savings Plans of {commitment_rate(commitment.per_hour)} an hour for {years}, with {upfront}."
 
 
 def answer(analysis: Analysis) -> str:
@@ -112,7 +120,7 @@ def answer(analysis: Analysis) -> str:
     recommendation = analysis.recommendation
     if recommendation is None:
         return "No job could be priced, so there is no cost to give."
-    low, likely, high = map(about_dollars, recommendation.purchase.per_year)
+    low, likely, high = map(about_money, recommendation.purchase.per_year)
     spread = "" if low == high else f", and between {low} and {high}"
     cost = f"On EC2 in {analysis.prices.region}, this work would cost about {likely} a year{spread}."
     return f"{cost} {what_to_buy(analysis, recommendation)}"
@@ -126,7 +134,7 @@ def comparisons(analysis: Analysis) -> Iterator[str]:
     low, likely, high = recommendation.purchase.per_year
     if recommendation.purchase.commitment.per_hour:
         yield (
-            f"With no commitment it would be {about_dollars(recommendation.without_plan.per_year.likely)} a year. The "
+            f"With no commitment it would be {about_money(recommendation.without_plan.per_year.likely)} a year. The "
             f"plans pay off as long as use stays above {percent(recommendation.break_even_use)} of the likely use."
         )
     if analysis.settings.on_premises_usd_per_month is not None:
@@ -134,17 +142,17 @@ def comparisons(analysis: Analysis) -> Iterator[str]:
         verdict = "which is inside the range, so neither is surely cheaper"
         if not low <= on_premises <= high:
             direction = "more" if likely > on_premises else "less"
-            verdict = f"so AWS would cost {about_dollars(abs(likely - on_premises))} {direction}"
+            verdict = f"so AWS would cost {about_money(abs(likely - on_premises))} {direction}"
         missing = analysis.settings.pricing.other_costs.not_given()
         caveat = f" AWS's side still lacks {', '.join(missing)}." if missing else ""
-        yield f"On premises costs {about_dollars(on_premises)} a year, {verdict}.{caveat}"
+        yield f"On premises costs {about_money(on_premises)} a year, {verdict}.{caveat}"
     if analysis.utilization is not None:
         yield f"Jobs held {percent(analysis.utilization)} of the cluster's cores."
     fleet = analysis.settings.fleet
     if fleet:
         yield (
             f"A like-for-like fleet for the census's {counted(fleet.nodes, 'node')}, always on and on demand, "
-            f"would cost about {about_dollars(fleet.usd_per_hour * HOURS_PER_YEAR)} a year for its instances."
+            f"would cost about {about_money(fleet.usd_per_hour * HOURS_PER_YEAR)} a year for its instances."
         )
 
 
@@ -167,7 +175,7 @@ def basis(analysis: Analysis) -> str:
     if analysis.baseline.total:
         period_text = duration(analysis.baseline.hourly.period_hours * 3600)
         used += (
-            f" in {period_text}, whose instances would cost {about_dollars(analysis.baseline.total)} with no commitment"
+            f" in {period_text}, whose instances would cost {about_money(analysis.baseline.total)} with no commitment"
         )
     return f"{used}."
 

@@ -3,8 +3,19 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..._common.formatting import about_dollars
-from ..._report.workbook import COUNT, DECIMAL, RATE, SHARE, USD, WHOLE_USD, Cell, SummaryLine, Workbook, open_workbook
+from ..._common.money import about_money
+from ..._report.workbook import (
+    COUNT,
+    DECIMAL,
+    MONEY,
+    RATE,
+    SHARE,
+    WHOLE_MONEY,
+    Cell,
+    SummaryLine,
+    Workbook,
+    open_workbook,
+)
 from ..analysis import Analysis
 from ..purchase.recommendation import Recommendation
 from . import wording
@@ -42,7 +53,9 @@ def _add_levers(analysis: Analysis, book: Workbook) -> None:
         rows.append([lever.title, lever.total, lever.assumption, lever.with_commitment])
     if analysis.settings.fleet:
         rows.append(["A like-for-like fleet", analysis.like_for_like, "An instance for each node, always on.", None])
-    book.add_table("Levers", ["Way to spend less", "Cost", "Assumption", "With a commitment"], rows, ["", USD, "", USD])
+    book.add_table(
+        "Levers", ["Way to spend less", "Cost", "Assumption", "With a commitment"], rows, ["", MONEY, "", MONEY]
+    )
 
 
 def _add_histograms(analysis: Analysis, book: Workbook) -> None:
@@ -79,7 +92,7 @@ def _add_instances(analysis: Analysis, book: Workbook) -> None:
             [name, 0 if has_idle_hours else cost.min(), cost.sum() / hourly.period_hours, cost.max(), cost.sum()]
             for name, cost in hourly.on_demand.items()
         ),
-        ["", USD, USD, USD, USD],
+        ["", MONEY, MONEY, MONEY, MONEY],
     )
     book.add_table(
         "InstanceTypes",
@@ -88,7 +101,7 @@ def _add_instances(analysis: Analysis, book: Workbook) -> None:
             [instance_type.name, wording.bought(spot), cost / hours, hours, cost]
             for instance_type, spot, hours, cost in analysis.baseline.rented
         ),
-        ["", "", RATE, DECIMAL, USD],
+        ["", "", RATE, DECIMAL, MONEY],
     )
 
 
@@ -103,7 +116,7 @@ def _add_breakdowns(analysis: Analysis, book: Workbook) -> None:
                 row.get, ("cost", "waste", "cpu_efficiency", "memory_efficiency", "gpu_efficiency", "failed_cost")
             )
             rows.append([row["name"] or "(none)", row["runs"], *hours, *figures])
-        formats = ["", COUNT, DECIMAL, DECIMAL, DECIMAL, USD, USD, SHARE, SHARE, SHARE, USD]
+        formats = ["", COUNT, DECIMAL, DECIMAL, DECIMAL, MONEY, MONEY, SHARE, SHARE, SHARE, MONEY]
         book.add_table(f"By{column.capitalize()}", [column.capitalize(), *header], rows, formats)
 
 
@@ -142,14 +155,14 @@ def _add_summary(analysis: Analysis, book: Workbook) -> None:
 def _year(analysis: Analysis, recommendation: Recommendation) -> Iterator[SummaryLine]:
     low, likely, high = recommendation.purchase.per_year
     yield SummaryLine("The whole bill for a year")
-    yield SummaryLine("Low", low, WHOLE_USD)
-    yield SummaryLine("Likely", likely, WHOLE_USD)
-    yield SummaryLine("High", high, WHOLE_USD)
+    yield SummaryLine("Low", low, WHOLE_MONEY)
+    yield SummaryLine("Likely", likely, WHOLE_MONEY)
+    yield SummaryLine("High", high, WHOLE_MONEY)
     for key, cost in recommendation.parts.items():
         if cost:
-            yield SummaryLine(f"{wording.PARTS[key]}, in the likely case", cost, WHOLE_USD)
+            yield SummaryLine(f"{wording.PARTS[key]}, in the likely case", cost, WHOLE_MONEY)
     if analysis.settings.on_premises_usd_per_month is not None:
-        yield SummaryLine("On premises", 12 * analysis.settings.on_premises_usd_per_month, WHOLE_USD)
+        yield SummaryLine("On premises", 12 * analysis.settings.on_premises_usd_per_month, WHOLE_MONEY)
 
 
 def _purchase(recommendation: Recommendation) -> Iterator[SummaryLine]:
@@ -158,13 +171,13 @@ def _purchase(recommendation: Recommendation) -> Iterator[SummaryLine]:
         yield SummaryLine("What to buy")
         for name, amount in wording.plans_of(commitment):
             yield SummaryLine(f"{name}, an hour", amount, RATE)
-        yield SummaryLine("Paid upfront", commitment.upfront, WHOLE_USD, f"{wording.in_words(commitment.terms)}.")
-        yield SummaryLine("Owed over the whole term", commitment.owed, WHOLE_USD)
+        yield SummaryLine("Paid upfront", commitment.upfront, WHOLE_MONEY, f"{wording.in_words(commitment.terms)}.")
+        yield SummaryLine("Owed over the whole term", commitment.owed, WHOLE_MONEY)
         remark = "With less of the likely use than this, the plans lose money."
         yield SummaryLine("Break-even use", recommendation.break_even_use, SHARE, remark)
-        yield SummaryLine("A likely year with no commitment", recommendation.without_plan.per_year.likely, WHOLE_USD)
+        yield SummaryLine("A likely year with no commitment", recommendation.without_plan.per_year.likely, WHOLE_MONEY)
     if recommendation.assumptions:
         yield SummaryLine("What is not known, by how far it moves a year's cost")
     for name, text, low, high in recommendation.assumptions:
-        remark = f"From {about_dollars(low)} to {about_dollars(high)}. {text}"
-        yield SummaryLine(wording.ASSUMPTIONS[name], high - low, WHOLE_USD, remark)
+        remark = f"From {about_money(low)} to {about_money(high)}. {text}"
+        yield SummaryLine(wording.ASSUMPTIONS[name], high - low, WHOLE_MONEY, remark)

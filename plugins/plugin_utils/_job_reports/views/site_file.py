@@ -10,7 +10,7 @@ import yaml
 
 from ....module_utils._files import replace_file
 from ..._common.files import OutputFolder
-from ..._common.formatting import about_dollars
+from ..._common.money import about_money, currency
 from ..._totals.model import Totals
 
 _MOST_SHOWN = 6
@@ -26,7 +26,7 @@ _SETTLED_BY: dict[str, tuple[str, str, object]] = {
 }
 FILE = "site.yml"
 # These hold a secret, act on the world, or are meant for one run only.
-_NOT_WRITTEN = ("smtp_password", "mail", "corrects_store", "fetched", "variable_prefix")
+_NOT_WRITTEN = ("smtp_password", "mail", "issue", "corrects_store", "fetched", "variable_prefix")
 _HEAD = """\
 ---
 # The site's settings for hpc.insight. It never replaces this file, so edit it freely, and pass it with -e @site.yml.
@@ -56,7 +56,7 @@ def suggestions_for(results: Mapping[str, _Result], totals: Totals, chosen: Mapp
 def _candidates(results: Mapping[str, _Result], totals: Totals, chosen: Mapping[str, Any]) -> Iterator[Suggestion]:
     usage, cost, plan = map(results.get, ("job_usage", "job_cost", "capacity_plan"))
     if usage and usage["charges"]["total"] is None:
-        text = "Nothing is charged yet. Give your rates in USD, or the cost to share out in recover_usd."
+        text = f"Nothing is charged yet. Give your rates in {currency().code}, or the cost to share out in recover_usd."
         yield Suggestion("rates", text, {"core_hour": 0.02, "gpu_hour": 1})
     if plan and plan["choices"]:
         yield from _for_owning(plan, chosen)
@@ -65,7 +65,7 @@ def _candidates(results: Mapping[str, _Result], totals: Totals, chosen: Mapping[
     for assumption in cost["assumptions"] if cost else ():
         if assumption["name"] in _SETTLED_BY:
             name, what, example = _SETTLED_BY[assumption["name"]]
-            spread = about_dollars(assumption["high_per_year"] - assumption["low_per_year"])
+            spread = about_money(assumption["high_per_year"] - assumption["low_per_year"])
             is_open = name not in chosen
             if isinstance(example, list):  # Each of the site's workloads gets what it lacks.
                 entries = _without_blanks(chosen.get(name) or [{}])

@@ -143,7 +143,7 @@ class _Respeller:
                 continue
             if _is_rounded_epoch(values[index]):
                 return False
-            if self.date_order is None and _date_orders(values[index]):
+            if self.date_order is None and date_orders(values[index]):
                 self.date_order = self._order_in_file()
             values[index] = plain_instant(values[index], self.date_order)
         for index in self.fields.durations:
@@ -155,7 +155,7 @@ class _Respeller:
         """Find whether the day comes first, from the first date that can be read in only one way."""
         first_ambiguous = None
         for value in field_values(self.read_pieces(), self.fields.instants):
-            orders = _date_orders(value.text)
+            orders = date_orders(value.text)
             if len(orders) == 1:
                 return orders.pop()
             if orders and not first_ambiguous:
@@ -192,7 +192,7 @@ def _is_rounded_epoch(text: str) -> bool:
     return scientific is not None and len(scientific[1] or "") < 7
 
 
-def _date_orders(text: str) -> set[str]:
+def date_orders(text: str) -> set[str]:
     """Give the orders in which a date could be meant, or none if the order makes no difference to it."""
     date = _YEAR_LAST.match(_in_plain_words(text))
     if not date:

@@ -75,6 +75,19 @@ class Store:
             changed = self._set_modes(check_mode) or has_news
         return StoreChange(added, superseded, changed, [*restoration.notices, *_notices(rereading, superseded)])
 
+    @property
+    def ledger_folder(self) -> Path:
+        """The usual place for the ledger of these jobs, beside the store."""
+        return Path(f"{self.folder.resolve()}-ledger")
+
+    def superseded_runs(self, db: Database) -> str:
+        """Make a table of the earlier readings of runs that were read again, and return its name."""
+        with _with_origins(db):
+            table = db.new_table("superseded", "from runs limit 0")
+        for path in (self.folder / SUPERSEDED_FOLDER).glob("*.parquet"):
+            load_part(db, path, table, 0)
+        return table
+
     def add_as_source(self, db: Database, cluster: str | None) -> tuple[int, Sequence[str]]:
         """Add this store's runs to `runs`, as if they came from a log. Returns the duplicates, and any notices."""
         first_position = db.value(f"select greatest(max(position) + 1, {_AFTER_ALL_LOGS}) from runs")

@@ -35,7 +35,8 @@ function linkTo(kind, name, text) {
 
 function cellContent(cell) {
   if (typeof cell === "string") return cell;
-  const [text, , level, linkKind] = cell;
+  const [text, , level, linkKind, path] = cell;
+  if (path) return make("a", {href: path}, text);
   if (level) return make("span", {class: `badge ${level}`}, text);
   if (linkKind) return linkTo(linkKind, text, text);
   return text;
@@ -54,12 +55,19 @@ function csvField(cell) {
   return `"${text.replaceAll('"', '""')}"`;
 }
 
+function partElement([header, ...rows]) {
+  const classOf = (column) => (column ? "figure" : "text long") + (column > 2 ? " minor" : "");
+  const line = (tag, cells) => make("tr", {}, ...cells.map((cell, column) => make(tag, {class: classOf(column)}, cellContent(cell))));
+  return make("table", {}, make("thead", {}, line("th", header)), make("tbody", {}, ...rows.map((cells) => line("td", cells))));
+}
+
 class DataTable {
   constructor(element, data) {
     this.element = element;
     this.data = data;
     this.rows = data.rows.map(([cells, details, name]) => ({cells, details, name: name ?? textOf(cells[0])}));
     for (const [index, keywords] of Object.entries(data.keywords)) this.rows[index].keywords = keywords;
+    for (const [index, parts] of Object.entries(data.parts)) this.rows[index].parts = parts;
     this.matches = this.rows;
     this.query = "";
     this.firstShown = 0;
@@ -134,7 +142,7 @@ class DataTable {
     const current = heading.getAttribute("aria-sort");
     const hasNumbers = this.rows.some((row) => typeof valueOf(row.cells[column]) === "number");
     const descends = current ? current === "ascending" : hasNumbers;
-    for (const other of this.element.querySelectorAll("th")) other.removeAttribute("aria-sort");
+    for (const other of heading.parentElement.children) other.removeAttribute("aria-sort");
     heading.setAttribute("aria-sort", descends ? "descending" : "ascending");
     this.rows.sort((firstRow, secondRow) => {
       const first = valueOf(firstRow.cells[column]);
@@ -198,7 +206,7 @@ class DataTable {
     });
     row.element = make("tr", {}, ...cells);
     const hidesColumns = NARROW_SCREEN.matches && classes.some((name) => name.includes("minor"));
-    if (!row.details.length && !link && !hidesColumns) return [row.element];
+    if (!row.details.length && !row.parts && !link && !hidesColumns) return [row.element];
 
     const isOpen = this.openRows.has(row);
     // A link cannot stand inside a button.
@@ -226,6 +234,7 @@ class DataTable {
     const shownColumns = NARROW_SCREEN.matches ? header.length - hiddenColumns.length : header.length;
     const cell = make("td", {colspan: shownColumns}, list(hiddenColumns, "from-columns"));
     cell.append(list(this.matchingFirst(this.detailsOf(row)), ""));
+    if (row.parts) cell.append(make("div", {class: "parts"}, ...row.parts.map(partElement)));
     if (link) cell.append(make("a", {href: addressOf(link, row.name)}, `Link to this ${link}`));
     return make("tr", {class: "details"}, cell);
   }

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..._common.formatting import about_dollars, dollars, duration, hours_text, number, percent
+from ..._common.formatting import duration, hours_text, number, percent
+from ..._common.money import about_money, money
 from ..._jobs.database import Row
 from ..._jobs.history import RecordCounts
 from ..._report.page import Block, Heading
@@ -46,17 +47,23 @@ COLUMNS = {
     "memory_efficiency": _Format("Memory used", percent),
     "gpu_efficiency": _Format("GPU used", percent),
     "share_of_limit_used": _Format("Time limit used", percent),
-    "usd": _Format("Charge", dollars),
+    "billing_seconds": _Format("Billing-hours", hours_text, in_hours=True),
+    "usd": _Format("Charge", money),
+    "adjustments_usd": _Format("Adjustments", money),
+    "billed": _Format("Billed", money),
+    "kwh": _Format("kWh", hours_text),
+    "kg_co2e": _Format("kg CO2e", hours_text),
+    "measured_energy_share": _Format("Measured", percent),
     "idle_core_seconds": _Format("Idle core-hours", hours_text, in_hours=True),
     "idle_gib_seconds": _Format("Idle GiB-hours", hours_text, in_hours=True),
     "idle_gpu_seconds": _Format("Idle GPU-hours", hours_text, in_hours=True),
-    "wasted_usd": _Format("Wasted", dollars),
+    "wasted_usd": _Format("Wasted", money),
     "failed_runs": _Format("Failed runs", number),
     "failed_core_seconds": _Format("Failed core-hours", hours_text, in_hours=True),
-    "failed_usd": _Format("In failed runs", dollars),
-    "cost": _Format("Cost", lambda usd: "not priced" if usd is None else about_dollars(usd)),
-    "waste": _Format("Wasted", about_dollars),
-    "failed_cost": _Format("In failed runs", about_dollars),
+    "failed_usd": _Format("In failed runs", money),
+    "cost": _Format("Cost", lambda usd: "not priced" if usd is None else about_money(usd)),
+    "waste": _Format("Wasted", about_money),
+    "failed_cost": _Format("In failed runs", about_money),
     "median_seconds": _Format("Median wait", duration),
     "p95_seconds": _Format("95th percentile", duration),
     "wait_seconds": _Format("Hours waited", hours_text, in_hours=True),
@@ -68,12 +75,16 @@ COLUMNS = {
     "utilization": _Format("Load all month", percent),
 }
 NOT_GIVEN = "(not given)"
-_SHOWN_ONLY_IF_ANY = ("gpu_seconds", "unknown_share")
+_SHOWN_ONLY_IF_ANY = ("gpu_seconds", "unknown_share", "adjustments_usd")
 
 
-def figures_table(rows: Sequence[Row], name_key: str, title: str, keys: Sequence[str], **layout: Any) -> Table:
-    """Make a table of each row's name and figures. `layout` sets the table's other fields."""
+def figures_table(
+    rows: Sequence[Row], name_key: str, title: str, keys: Sequence[str], overall: Row | None = None, **layout: Any
+) -> Table:
+    """Make a table of each row's name and figures, with `overall` as its total. `layout` sets its other fields."""
     keys = known_keys(rows, keys)
+    if overall and len(rows) > 1:
+        layout["total"] = ["Total", *cells(overall, keys)]
     body = [[row[name_key] or NOT_GIVEN, *cells(row, keys)] for row in rows]
     return Table([title, *(COLUMNS[key].title for key in keys)], body, **layout)
 

@@ -1,111 +1,21 @@
-"""Reads which department each project belongs to, from tables or from Open XDMoD's two hierarchy files.
+"""Reads which department each project belongs to, from tables or from Open XDMoD's two hierarchy files."""
 
-A table is read as people save it: as CSV with any usual separator, or as the sheets of a workbook.
-"""
-
-import csv
-import io
-import re
-import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from ..._common.errors import InsightError
-from ..._common.tables import cell_text, likely_delimiters, open_worksheets
-from ..._common.text import read_text
+from ..._common.sheets import ROWS_ABOVE_HEADER, Sheet, SheetRow, column_of, read_sheets
 
-_MOST_BYTES = 32 * 2**20  # unpacked
-_MOST_ROWS = 200_000
-_MOST_COLUMNS = 100
+LEVELS = ("department", "project", "user")
 UNMAPPED = "(unmapped)"
 # The first of these that a header has is taken. A heading may end in "name", "id" or "code".
 _PROJECT_HEADINGS = ("slurm account", "project", "account", "allocation", "group", "pi")
 _DEPARTMENT_HEADINGS = ("department", "dept", "cost center", "cost centre", "division", "faculty", "school", "unit")
 _PROJECT_FORMS = ("{}", "{} id", "{} code", "{} name")
 _DEPARTMENT_FORMS = ("{}", "{} name", "{} code", "{} id")
-_ROWS_ABOVE_HEADER = 50
 _CURE = "Give it a header with the columns project and department."
-
-
-@dataclass(frozen=True)
-class SheetRow:
-    """A row that is not blank, with each cell trimmed."""
-
-    location: str  # the file and the line, for messages
-    cells: list[str]
-
-    def cell(self, index: int) -> str:
-        """Return a cell's text. Some programs leave off a row's empty last cells."""
-        if index >= len(self.cells):
-            return ""
-        return self.cells[index]
-
-
-Sheet = list[SheetRow]
-
-
-def read_sheets(path: Path, encoding: str | None) -> list[Sheet]:
-    """Read a CSV file as one sheet, or each sheet of a workbook."""
-    if not path.is_file():
-        raise InsightError(f"{path}: no such file on the controller. Check departments.")
-    if zipfile.is_zipfile(path):
-        with open_worksheets(path, streamed=False) as sheets:
-            return [_read_worksheet(path, sheet) for sheet in sheets if sheet.sheet_state == "visible"]
-    text = read_text(path, encoding, _MOST_BYTES)
-    if text.count("\n") > _MOST_ROWS:
-        raise _too_large(path)
-    if "\0" in text:
-        raise InsightError(f"{path}: this is neither CSV nor an .xlsx workbook. Save it as one of those.")
-    return [_read_csv(path, text)]
-
-
-def _too_large(path: Path) -> InsightError:
-    return InsightError(f"{path}: it is over the limit of {_MOST_ROWS:,} rows. Check that it is the right table.")
-
-
-def _read_csv(path: Path, text: str) -> Sheet:
-    reader = csv.reader(io.StringIO(text), delimiter=likely_delimiters(text)[0], skipinitialspace=True)
-    rows = []
-    line = 1
-    try:
-        for cells in reader:
-            row = _row(f"{path}, line {line}", cells)
-            # A cell may hold line ends, but one whose quote is never closed swallows the rest of the file.
-            if cells and "\n" in cells[-1] and text.endswith(cells[-1]):
-                raise csv.Error("a quote is not closed")
-            if row.cells and not row.cells[0].startswith("#"):
-                rows.append(row)
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InsightError(f"{path}, line {line}: this is not valid CSV ({error}). Fix that line.") from None
-    return rows
-
-
-def _read_worksheet(path: Path, sheet: Any) -> Sheet:
-    if sheet.max_row > _MOST_ROWS:
-        raise _too_large(path)
-    values = list(map(list, sheet.iter_rows(max_col=min(sheet.max_column, _MOST_COLUMNS), values_only=True)))
-    # A department's cell is often merged down over its projects.
-    for merged in sheet.merged_cells.ranges:
-        if merged.min_col <= _MOST_COLUMNS:
-            for cells in values[merged.min_row : merged.max_row]:
-                cells[merged.min_col - 1] = values[merged.min_row - 1][merged.min_col - 1]
-    rows = []
-    for number, cells in enumerate(values, start=1):
-        row = _row(f"{path}, sheet {sheet.title}, row {number}", list(map(cell_text, cells)))
-        if row.cells:
-            rows.append(row)
-    return rows
-
-
-def _row(location: str, cells: list[str]) -> SheetRow:
-    trimmed = [" ".join(cell.replace("\ufeff", "").replace("\u200b", "").split()) for cell in cells]
-    while trimmed and not trimmed[-1]:
-        trimmed.pop()
-    return SheetRow(location, trimmed)
 
 
 @dataclass(frozen=True)
@@ -121,6 +31,10 @@ class Departments:
 
     by_project: dict[str, str] = field(default_factory=dict)
     parents: dict[str, list[str]] = field(default_factory=dict)
+
+    def of(self, project: str | None) -> str:
+        """Return a project's department, by its exact name."""
+        return self.by_project.get(project or "", UNMAPPED)
 
     def of_projects(self, projects: Iterable[str]) -> dict[str, str]:
         """Look up the projects of a log. Slurm writes accounts in lower case, which a table may not."""
@@ -144,7 +58,7 @@ def read_departments(paths: Sequence[str], encoding: str | None) -> Departments:
     entries: list[_Entry] = []
     bare_sheets = []
     for path in dict.fromkeys(paths):
-        sheets = list(filter(None, read_sheets(Path(path).expanduser(), encoding)))
+        sheets = list(filter(None, read_sheets(Path(path).expanduser(), encoding, "departments")))
         if not sheets:
             raise InsightError(f"{path}: the table is empty. {_CURE}")
         with_header = [found for found in map(_entries_below_header, sheets) if found is not None]
@@ -169,21 +83,17 @@ def read_departments(paths: Sequence[str], encoding: str | None) -> Departments:
     return _departments_of(entries, items)
 
 
+def project_column(header: SheetRow) -> int | None:
+    """Find the column that names projects."""
+    return column_of(header, _PROJECT_HEADINGS, _PROJECT_FORMS)
+
+
 def _entries_below_header(sheet: Sheet) -> list[_Entry] | None:
-    for number, header in enumerate(sheet[:_ROWS_ABOVE_HEADER]):
-        project = _column_of(header, _PROJECT_HEADINGS, _PROJECT_FORMS)
-        department = _column_of(header, _DEPARTMENT_HEADINGS, _DEPARTMENT_FORMS)
+    for number, header in enumerate(sheet[:ROWS_ABOVE_HEADER]):
+        project = project_column(header)
+        department = column_of(header, _DEPARTMENT_HEADINGS, _DEPARTMENT_FORMS)
         if project is not None and department is not None:
             return [_entry(row, project, department, header) for row in sheet[number + 1 :] if row.cell(project)]
-    return None
-
-
-def _column_of(header: SheetRow, headings: Sequence[str], forms: Sequence[str]) -> int | None:
-    names = [" ".join(re.split(r"[\W_]+", cell.casefold())).strip().removesuffix("s") for cell in header.cells]
-    for heading in headings:
-        for form in forms:
-            if form.format(heading) in names:
-                return names.index(form.format(heading))
     return None
 
 

@@ -1,25 +1,21 @@
 """The option `mail`: who gets a statement, and through which server."""
 
 import re
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from email.utils import parseaddr
 from typing import Any
 
 from ..._common.errors import InsightError
-from ..._jobs.selection import Selection
-from ..._totals.period import Period
-from ..analysis import LEVELS
-from ..charges.ledger import tariff_from
-from ..statements import Statement
+from ..charges.departments import LEVELS
+from ..ledger.papers import Letter
 
 _ADDRESS = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+'=-]*@[A-Za-z0-9][A-Za-z0-9.-]*")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _USUAL_PORTS = {"none": 25, "starttls": 587, "tls": 465}
 # The figure that each threshold is held against, and how many of its units make one of the threshold's.
-_THRESHOLDS = {
-    "min_usd": ("usd", 1),
+THRESHOLDS = {
+    "min_usd": ("at_stake", 1),
     "min_wasted_usd": ("wasted_usd", 1),
     "min_core_hours": ("core_seconds", 3600),
     "min_idle_core_hours": ("idle_core_seconds", 3600),
@@ -49,29 +45,36 @@ class Mail:
     levels: tuple[str, ...] = LEVELS
     thresholds: Mapping[str, float] = field(default_factory=dict)
     server: Server | None = None  # None unless mail is to be sent
+    alert_shares: tuple[float, ...] = ()
 
-    def recipients_of(self, statement: Statement) -> list[str]:
-        """Return the addresses listed for a statement, or else the user's own name at the domain."""
-        listed = self.addresses.get(statement.level, {})
-        if statement.name in listed:
-            return listed[statement.name]
-        address = f"{statement.name}@{self.domain}"
-        if statement.level == "user" and self.domain and _ADDRESS.fullmatch(address):
+    @property
+    def sends_statements(self) -> bool:
+        """Whether any statement may be mailed."""
+        return bool(self.server and self.levels)
+
+    def recipients_of(self, level: str, name: str) -> list[str]:
+        """Return the addresses listed for a statement's owner, or else a user's own name at the domain."""
+        listed = self.addresses.get(level, {})
+        if name in listed:
+            return listed[name]
+        address = f"{name}@{self.domain}"
+        if level == "user" and self.domain and _ADDRESS.fullmatch(address):
             return [address]
         return []
 
-    def is_due(self, statement: Statement) -> bool:
+    def is_due(self, letter: Letter) -> bool:
         """Say whether the statement is of a level that is mailed, and reaches any threshold if there are some."""
-        if statement.level not in self.levels:
+        if letter.level not in self.levels:
             return False
         for name, least in self.thresholds.items():
-            key, unit = _THRESHOLDS[name]
-            if statement.figures[key] is not None and statement.figures[key] >= least * unit:
+            key, unit = THRESHOLDS[name]
+            figure = letter.figures[key]
+            if figure is not None and figure >= least * unit:
                 return True
         return not self.thresholds
 
 
-def mail_from(options: Mapping[str, Any]) -> Mail:
+def mail_from(options: Mapping[str, Any], is_charged: bool) -> Mail:
     """Check the options `mail` and `smtp_password`."""
     given = options["mail"]
     if given and given["send"] and options["pseudonymize"]:
@@ -82,14 +85,19 @@ def mail_from(options: Mapping[str, Any]) -> Mail:
         _check_sender(given["sender"] or "")
     if given["domain"] and not _ADDRESS.fullmatch(f"name@{given['domain']}"):
         raise InsightError(f"mail.domain: {given['domain']!r} is not a domain. Write it as example.org.")
-    thresholds = {name: given[name] for name in _THRESHOLDS if given[name] is not None}
-    if thresholds.keys() & {"min_usd", "min_wasted_usd"} and not tariff_from(options):
-        raise InsightError("mail has a threshold in USD, but nothing is charged. Give rates, or a threshold in hours.")
+    thresholds = {name: given[name] for name in THRESHOLDS if given[name] is not None}
+    if thresholds.keys() & {"min_usd", "min_wasted_usd"} and not is_charged:
+        raise InsightError(
+            "mail has a threshold in money, but nothing is charged. Give rates, or a threshold in hours."
+        )
     addresses = {level: _addresses(level, given[f"{level}_addresses"] or {}) for level in LEVELS}
     server = _server(given, options["smtp_password"] or "") if given["send"] else None
     # A site that lists no address of any project does not mean to mail them, and needs no warning about each.
     levels = tuple(level for level in given["levels"] if level == "user" or addresses[level])
-    return Mail(given["sender"], given["domain"], addresses, levels, thresholds, server)
+    shares = tuple(sorted(given["allocation_alerts"] or ()))
+    if shares and not 0 < shares[0] <= shares[-1] <= 2:
+        raise InsightError("mail.allocation_alerts holds shares of an allocation. Write them as [80%, 100%].")
+    return Mail(given["sender"], given["domain"], addresses, levels, thresholds, server, shares)
 
 
 def _check_sender(sender: str) -> None:
@@ -123,11 +131,3 @@ def _server(given: Mapping[str, Any], password: str) -> Server:
         )
     port = given["port"] or _USUAL_PORTS[security]
     return Server(given["host"], port, security, given["ca_file"], given["username"], password)
-
-
-def check_period_can_be_mailed(selection: Selection, period: Period) -> None:
-    """Refuse a period that moves with the logs or is not over, since a statement goes out only once for it."""
-    if selection.start is None or selection.end is None:
-        raise InsightError("Mail is sent only for a fixed period. Give month, or both start and end.")
-    if (period.end or 0) > time.time():
-        raise InsightError(f"The period {period.label} is not over, so its statements are not final. Mail them later.")

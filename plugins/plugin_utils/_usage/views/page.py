@@ -1,9 +1,10 @@
-"""report.html: the answer, then charges, waste, waits and nodes."""
+"""report.html: the answer, then charges, allocations, energy, waste, waits and nodes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from ..._common.formatting import counted, dollars, hours_text, instant, number, percent
+from ..._common.formatting import counted, hours_text, instant, number, percent
 from ..._common.hostnames import fold
+from ..._common.money import currency, money
 from ..._jobs.database import Row
 from ..._report.page import LEGEND_ABOVE, Answer, Block, Bullets, Chart, Heading, Notice, Paragraph, Tiles, render_page
 from ..._report.table import Cell, Link, Table, figure
@@ -12,9 +13,9 @@ from ..._totals.views.tables import records_section
 from ..analysis import Analysis
 from ..cluster.suspects import FALSE_ALARM_CHANCE, Suspect
 from ..cluster.waits import CAUSES, FULL
-from . import wording
+from . import allocations, breakdowns, wording
+from .breakdowns import main_columns
 
-_USE = ("jobs", "core_seconds", "gpu_seconds", "cpu_efficiency", "memory_efficiency", "gpu_efficiency", "usd")
 _WASTE = (
     "idle_core_seconds",
     "idle_gib_seconds",
@@ -34,8 +35,13 @@ def render(analysis: Analysis) -> str:
     overall = analysis.overall
     left_out = " ".join(wording.left_out(overall, analysis.filters))
     blocks: list[Block] = [Answer(wording.answer(analysis), _tiles(analysis), left_out), *map(Notice, analysis.notices)]
+    if analysis.records.used or analysis.adjustments:
+        blocks += [*_charges(analysis), *_adjustments(analysis)]
+    if analysis.allocations:
+        blocks += [Heading("Allocations"), Paragraph(allocations.RULES, "note")]
+        blocks.append(allocations.table(analysis.allocations, analysis.site))
     if analysis.records.used:
-        blocks += [*_charges(analysis), *_trends(analysis), *_waste(analysis)]
+        blocks += [*_trends(analysis), *_energy(analysis), *_waste(analysis)]
         blocks += [*_waits_section(analysis), *_nodes_section(analysis)]
     blocks += records_section(analysis.records)
     return render_page("Job usage and charges", wording.subtitle(analysis), blocks)
@@ -45,73 +51,101 @@ def _tiles(analysis: Analysis) -> list[tuple[str, str]]:
     overall = analysis.overall
     tiles = []
     if overall["usd"] is not None:
-        tiles.append((_short_dollars(overall["usd"]), "charged"))
-    tiles.append((number(len(analysis.by["user"])), "users"))
+        tiles.append((_short_money(overall["usd"]), "charged"))
+    if analysis.adjustments:
+        tiles.append((_short_money(overall["billed"]), "billed, with adjustments"))
+    tiles.append((number(len({line["user"] for line in analysis.lines})), "users"))
     tiles.append((wording.hours(overall["core_seconds"]), "core-hours"))
     if analysis.size.is_known and analysis.waits.overall["utilization"] is not None:
         tiles.append((percent(analysis.waits.overall["utilization"]), "of the cluster's cores were held"))
     if overall["wasted_usd"] is not None:
-        tiles.append((_short_dollars(overall["wasted_usd"]), "of the charge was wasted"))
+        tiles.append((_short_money(overall["wasted_usd"]), "of the charge was wasted"))
     return tiles
 
 
-def _short_dollars(usd: float) -> str:
+def _short_money(usd: float) -> str:
     """Format a sum for a tile. On a phone, that has no room for the cents of a large one."""
-    if usd < 10_000:
-        return dollars(usd)
-    return f"${number(usd)}"
+    return money(usd, None if abs(usd) < 10_000 else 0)
 
 
 def _charges(analysis: Analysis) -> Iterator[Block]:
     yield Heading("Charges and use")
-    yield Paragraph(f"{wording.rates(analysis.rates)} Each table adds up to the same total.")
-    yield Paragraph("The folder statements, beside this page, has a statement for each row.", "note")
+    schedule = analysis.schedule
+    yield Paragraph(f"{wording.rates(schedule)} Each table adds up to the same total.")
+    note = "Open a row for its parts."
+    if analysis.period_before:
+        compared = "charge" if schedule else "core-hours"
+        note += (
+            f" Change is that of the {compared} on {analysis.period_before.label}, and for a month on the one before."
+        )
+    yield Paragraph(note, "note")
+    for column in (*analysis.levels, "queue"):
+        yield breakdowns.by(analysis, column)
+    if schedule and len(schedule.tariffs) > 1:
+        charges = dict.fromkeys(range(len(schedule.tariffs)), 0.0)
+        for line in analysis.lines:
+            charges[line["tariff"]] += line["usd"]
+        rows: list[list[Cell]] = [
+            [
+                wording.tariff_name(schedule, index),
+                wording.rates_in_words(schedule, tariff.rates),
+                figure(charges[index], money),
+            ]
+            for index, tariff in enumerate(schedule.tariffs)
+        ]
+        total = ["Total", "", money(analysis.overall["usd"])]
+        yield Table(
+            ["Tariff", "Rates", "Charge"], rows, 2, "By tariff, of which the first that matches applies", total=total
+        )
+
+
+def _adjustments(analysis: Analysis) -> Iterator[Block]:
+    if not analysis.adjustments:
+        return
+    yield Heading("Adjustments")
+    yield Paragraph(wording.ADJUSTMENT_RULES, "note")
+    rows: list[list[Cell]] = []
+    for each in sorted(analysis.adjustments, key=lambda adjustment: -abs(adjustment.cents)):
+        owners = [
+            Link(name or tables.NOT_GIVEN, level) for name, level in ((each.user, "user"), (each.project, "project"))
+        ]
+        rows.append([wording.period_name(each.period), *owners, wording.jobs_of(each), figure(each.amount, money)])
+    total = ["Total", "", "", "", money(analysis.overall["adjustments_usd"])]
+    yield Table(
+        ["Period", "User", "Project", "Jobs", "Adjustment"], rows, 4, "For earlier periods", (1, -1), total=total
+    )
+
+
+def _energy(analysis: Analysis) -> Iterator[Block]:
+    if analysis.overall["kwh"] is None:
+        return
+    yield Heading("Energy")
+    yield Paragraph(f"{wording.energy(analysis.overall, analysis.power)} What idle nodes drew is not in it.")
     for level in analysis.levels:
-        rows = analysis.by[level]
-        keys = tables.known_keys(rows, _USE)
-        header = [level.capitalize()]
-        if level == "project" and "department" in analysis.levels:
-            header.append("Department")
-        if level == "department" and analysis.parents:
-            header.append("Part of")
-        table_rows = [[*_names(analysis, level, row)[: len(header)], *tables.cells(row, keys)] for row in rows]
-        titles = [*header, *(tables.COLUMNS[key].title for key in keys)]
-        yield Table(titles, table_rows, len(header), f"By {level}", _main(keys, len(header)), level)
-
-
-def _names(analysis: Analysis, level: str, row: Row) -> list[Cell]:
-    """Return the row's own name, and what it is a part of."""
-    name = row[level] or tables.NOT_GIVEN
-    if level == "project":
-        return [name, Link(row["department"], "department")]
-    return [name, ", ".join(analysis.parents.get(name, ()))]
-
-
-def _main(keys: Sequence[str], name_columns: int = 1) -> list[int]:
-    """Pick the column that a phone shows: the money, or else the first hours."""
-    for key in ("usd", "wasted_usd", "core_seconds", "idle_core_seconds"):
-        if key in keys:
-            return [name_columns + keys.index(key)]
-    return [-1]
+        rows = sorted(analysis.by[level], key=lambda row: -(row["kwh"] or 0))
+        keys = ("kwh", "kg_co2e", "measured_energy_share")
+        yield tables.figures_table(
+            rows, level, level.capitalize(), keys, analysis.overall, caption=f"Energy by {level}", main_columns=(1,)
+        )
 
 
 def _trends(analysis: Analysis) -> Iterator[Block]:
     yield Heading("Trends")
-    rows = analysis.by["month"]
-    if len(rows) > 1:
+    if len(analysis.by["month"]) > 1:
         yield _months_chart(analysis)
-    keys = tables.known_keys(rows, (*_USE, "wasted_usd"))
-    yield tables.figures_table(rows, "month", "Month", keys, caption="By month", main_columns=_main(keys))
+    yield breakdowns.by(analysis, "month")
     yield Paragraph("A job that crosses the end of a month is counted where it started, and its time is split.", "note")
 
 
 def _months_chart(analysis: Analysis) -> Chart:
     level = analysis.levels[0]
-    key, unit, title = ("usd", 1, "Charge, USD") if analysis.rates else ("core_seconds", 3600, "Core-hours")
+    key, unit, title = (
+        ("usd", 1, f"Charge, {currency().code}") if analysis.schedule else ("core_seconds", 3600, "Core-hours")
+    )
     months = [row["month"] for row in analysis.by["month"]]
     series = {row[level]: dict.fromkeys(months, 0.0) for row in analysis.by[level][:_SERIES_SHOWN]}
     others = dict.fromkeys(months, 0.0)
-    for row in analysis.months[level]:
+    for row in analysis.parts[level, "month"]:
         series.get(row[level], others)[row["month"]] += row[key] / unit
     named = [(name or tables.NOT_GIVEN, values) for name, values in series.items()]
     if any(others.values()):
@@ -147,7 +181,9 @@ def _waste(analysis: Analysis) -> Iterator[Block]:
         keys = tables.known_keys(rows, (*_WASTE, "share_of_limit_used"))
         if rows:
             caption = f"Waste by {level}, the most first"
-            yield tables.figures_table(rows, level, level.capitalize(), keys, caption=caption, main_columns=_main(keys))
+            yield tables.figures_table(
+                rows, level, level.capitalize(), keys, overall, caption=caption, main_columns=main_columns(keys)
+            )
 
 
 def _waits_section(analysis: Analysis) -> Iterator[Block]:
@@ -163,7 +199,14 @@ def _waits_section(analysis: Analysis) -> Iterator[Block]:
         rows = list(map(_with_shares, waits.by[column]))
         if any(row["name"] for row in rows):
             caption = f"Waits by {column.replace('qos', 'QOS')}"
-            yield tables.figures_table(rows, "name", title, (*_WAITS, *_FULLNESS), caption=caption, main_columns=(2, 3))
+            overall = (
+                _with_shares(waits.overall)
+                if column == "month"
+                else _with_shares(waits.overall) | {"utilization": None}
+            )
+            yield tables.figures_table(
+                rows, "name", title, (*_WAITS, *_FULLNESS), overall, caption=caption, main_columns=(2, 3)
+            )
 
 
 def _explanations(analysis: Analysis) -> Iterator[str]:

@@ -1,13 +1,19 @@
 """What the task gives back: its result, which is also summary.json, and its lines for the terminal."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
 from ..._jobs.database import Row
 from ..._totals.usage import whole
 from ..._totals.views import tables
-from ..analysis import LEVELS, Analysis
+from ..analysis import Analysis
+from ..charges.departments import LEVELS
+from ..charges.lines import Adjustment
+from ..charges.tariffs import Rates
 from ..cluster.suspects import Suspect
+from ..ledger.folder import Issue
 from . import wording
 
 FORMAT_VERSION = 1
@@ -17,7 +23,8 @@ _ROWS_SHOWN = 10
 def summarise(analysis: Analysis) -> dict[str, Any]:
     """Give every key of the result that does not depend on what was in the folder before."""
     overall = _rounded(analysis.overall)
-    del overall["usd"]
+    for key in ("usd", "adjustments_usd", "billed", "kwh", "kg_co2e", "measured_energy_share", "share_with_energy"):
+        del overall[key]
     period = analysis.period
     waits, size = analysis.waits, analysis.size
     return {
@@ -27,6 +34,8 @@ def summarise(analysis: Analysis) -> dict[str, Any]:
         "period": {"name": period.name, "start": period.start, "end": period.end, "timezone": analysis.site.timezone},
         "usage": overall | analysis.usage,
         "charges": _charges(analysis),
+        "allocations": [asdict(allocation) | {"left": allocation.left} for allocation in analysis.allocations],
+        "energy": _energy(analysis),
         "breakdowns": {column: [_named(row, column) for row in rows] for column, rows in analysis.by.items()},
         "waits": waits.overall | {"cores": size.cores or None, "is_size_known": size.is_known} | waits.by,
         "nodes_tested": analysis.suspects.tested,
@@ -36,12 +45,55 @@ def summarise(analysis: Analysis) -> dict[str, Any]:
 
 
 def _charges(analysis: Analysis) -> dict[str, Any]:
-    charges = {"total": analysis.overall["usd"], "rates": None}
-    if analysis.rates:
-        charges["rates"] = {f"{resource}_hour": rate for resource, rate in analysis.rates.items()}
-    for column in (*LEVELS, "month"):
+    schedule = analysis.schedule
+    charges = {"total": analysis.overall["usd"], "billed": analysis.overall["billed"], "rates": None, "tariffs": []}
+    if schedule:
+        charges["rates"] = _rates(schedule.usual_rates)
+        charges["tariffs"] = [
+            {**each.matches, "rates": _rates(each.rates)} for each in schedule.tariffs if each.matches
+        ]
+    charges["adjustments"] = list(map(_adjustment, analysis.adjustments))
+    for column in (*LEVELS, "queue", "month"):
         charges[column] = [{"name": row[column], "usd": row["usd"]} for row in analysis.by[column]]
     return charges
+
+
+def _rates(rates: Rates) -> dict[str, Any]:
+    """Leave out billing_hour and combine, where they are as usual."""
+    return {
+        key: value
+        for key, value in asdict(rates).items()
+        if (key, value) not in (("billing_hour", 0), ("combine", "sum"))
+    }
+
+
+def _adjustment(adjustment: Adjustment) -> dict[str, Any]:
+    return {
+        "period": adjustment.period,
+        "user": adjustment.user,
+        "project": adjustment.project,
+        "usd": adjustment.amount,
+    }
+
+
+def _energy(analysis: Analysis) -> dict[str, Any]:
+    row = _rounded(analysis.overall)
+    return {
+        "kwh": row["kwh"],
+        "measured_share": row["measured_energy_share"],
+        "kg_co2e": row["kg_co2e"],
+        "covered_share": row["share_with_energy"],
+    }
+
+
+def ledger_state(folder: Path, issue: Issue | None, was_issued: bool, pending: Sequence[Adjustment]) -> dict[str, Any]:
+    """Give the result's `ledger`."""
+    return {
+        "folder": str(folder),
+        "issue": issue.name if issue else None,
+        "issued_before": was_issued,
+        "pending": list(map(_adjustment, pending)),
+    }
 
 
 def _named(row: Row, column: str) -> Row:
@@ -74,10 +126,17 @@ def terminal_lines(analysis: Analysis) -> list[str]:
     rows = analysis.by[level]
     found = []
     if rows:
-        keys = ("jobs", "core_seconds", "gpu_seconds", "usd", "wasted_usd")
+        keys = (
+            "jobs",
+            "core_seconds",
+            "gpu_seconds",
+            "usd",
+            *["adjustments_usd", "billed"] * bool(analysis.adjustments),
+            "wasted_usd",
+        )
         table = tables.figures_table(rows, level, level.capitalize(), keys)
         found = replace(table, rows=table.rows[:_ROWS_SHOWN]).as_lines()
         if len(rows) > _ROWS_SHOWN:
             found.append(f"The report has {len(rows) - _ROWS_SHOWN:,} more.")
-        found += ["", wording.rates(analysis.rates), wording.waits(analysis)]
+        found += ["", wording.rates(analysis.schedule), wording.waits(analysis)]
     return [*found, "", f"{wording.subtitle(analysis)}: {wording.answer(analysis)}"]

@@ -1,19 +1,27 @@
-"""The ledger's lines, the rates and the rounding, worked out by hand."""
+"""The lines, the rates and the rounding, worked out by hand."""
 
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
 from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.selection import Filter, Selection
-from ansible_collections.hpc.insight.plugins.plugin_utils._totals.period import months_table, period_of
-from ansible_collections.hpc.insight.plugins.plugin_utils._usage.charges.ledger import (
+from ansible_collections.hpc.insight.plugins.plugin_utils._site.model import Site
+from ansible_collections.hpc.insight.plugins.plugin_utils._totals.model import Totals
+from ansible_collections.hpc.insight.plugins.plugin_utils._usage.charges.lines import (
     LIMIT_BANDS,
-    Tariff,
-    apportion,
-    ledger_of,
-    tariff_from,
+    lines_of,
+    rates_to_charge,
     weights_of,
 )
+from ansible_collections.hpc.insight.plugins.plugin_utils._usage.charges.rounding import apportion
+from ansible_collections.hpc.insight.plugins.plugin_utils._usage.charges.tariffs import (
+    Rates,
+    Schedule,
+    Tariff,
+    schedule_from,
+)
+from ansible_collections.hpc.insight.plugins.plugin_utils._usage.energy import Power
 
 from tests.support.jobs import NEW_YEAR, selected_runs
 from tests.support.usage import sacct, usage
@@ -26,19 +34,23 @@ def rates(core=0, gpu=0, gib=0):
     return {"core": core, "gpu": gpu, "gib": gib}
 
 
+def schedule(given, recovers):
+    return Schedule([Tariff(Rates(*given.values()))], recovers)
+
+
 @pytest.mark.parametrize(
     ("given", "recover_usd", "expected"),
     [
         (None, None, None),
         ({"core_hour": None}, None, None),
-        ({"core_hour": 0}, None, Tariff(rates(), None)),
-        ({"core_hour": None, "gpu_hour": 1e12}, None, Tariff(rates(gpu=1e12), None)),
-        (None, 0, Tariff(rates(core=1), 0)),
-        ({"gib_hour": 2}, 500, Tariff(rates(gib=2), 500)),
+        ({"core_hour": 0}, None, schedule(rates(), None)),
+        ({"core_hour": None, "gpu_hour": 1e12}, None, schedule(rates(gpu=1e12), None)),
+        (None, 0, schedule(rates(core=1), 0)),
+        ({"gib_hour": 2}, 500, schedule(rates(gib=2), 500)),
     ],
 )
 def test_what_the_options_charge_for(given, recover_usd, expected):
-    assert tariff_from({"rates": given, "recover_usd": recover_usd}) == expected
+    assert schedule_from({"tariffs": None, "rates": given, "recover_usd": recover_usd}) == expected
 
 
 @pytest.mark.parametrize("usd", [-0.01, 1e12 + 1, float("nan")])
@@ -49,24 +61,16 @@ def test_an_impossible_sum_is_refused(usd, tmp_path):
         usage(tmp_path, sacct(tmp_path, {}), rates={"gib_hour": usd})
 
 
-def test_rates_that_recover_a_cost_keep_their_proportions():
-    tariff = Tariff(rates(1, 20), 600)
-    assert tariff.rates_for(rates(100 * HOUR, 10 * HOUR, HOUR)) == pytest.approx(rates(2, 40))
-    with pytest.raises(InsightError, match="cannot be recovered"):
-        tariff.rates_for(rates(gib=HOUR))
-
-
 @pytest.mark.parametrize(
     ("charged", "weights"),
     [
-        (None, rates(1, 16, 1 / 32)),
         (rates(gpu=3), rates(1, 16, 1 / 32)),
         (rates(core=2), rates(1, 16, 1e-5)),
         (rates(2, 10, 1), rates(1, 5, 0.5)),
     ],
 )
 def test_the_weights_by_which_waste_is_ranked(charged, weights):
-    assert weights_of(charged) == weights
+    assert weights_of(Rates(*charged.values())) == weights
 
 
 def test_the_largest_remainders_get_the_odd_cents():
@@ -82,7 +86,8 @@ def run(user, start=0, hours=1, **more):
 @contextmanager
 def ledger_for(runs, tariff, selection=None):
     with selected_runs(runs, selection) as selected:
-        yield ledger_of(selected, months_table(selected.db, period_of(selected, "UTC")), {"bio": "Life"}, tariff)
+        totals = Totals(Site(), SimpleNamespace(runs=selected))
+        yield lines_of(totals, tariff and rates_to_charge(totals, tariff), Power(), {"bio": "Life"})
 
 
 WIDE = {"cores": 2, "gpus": 1, "requested_memory_bytes": 4 * GIB, "requested_seconds": 8 * HOUR}  # $14 an hour
@@ -103,7 +108,7 @@ RUNS = [
 
 @pytest.fixture(scope="module")
 def ledger():
-    with ledger_for(RUNS, Tariff(rates(1, 10, 0.5), None)) as made:
+    with ledger_for(RUNS, schedule(rates(1, 10, 0.5), None)) as made:
         yield made
 
 
@@ -135,7 +140,7 @@ LINES = {
 }
 
 
-def test_each_line_of_the_ledger(lines):
+def test_each_line(lines):
     assert list(lines) == list(LINES)
     for key, expected in LINES.items():
         assert {name: lines[key][name] for name in expected} == pytest.approx(expected), key
@@ -169,17 +174,17 @@ def test_each_month_is_rounded_on_its_own_and_then_each_project_and_each_user():
     shares = {"ann": 0.45, "bob": 0.4, "cat": 0.375, "dan": 0.375}
     runs = [run(user, hours=hours, project="a") for user, hours in shares.items()]
     runs += [run("eve", hours=0.9, project="b"), run("ann", FEBRUARY, 1.45), run("ann", 2 * FEBRUARY, 0.5)]
-    assert cents_by_line(runs, Tariff(rates(0.01), None)) == [1, 1, 0, 0, 1, 1, 1]
-    assert cents_by_line(runs[-2:-1], Tariff(rates(0.01), None)) == [1]
+    assert cents_by_line(runs, schedule(rates(0.01), None)) == [1, 1, 0, 0, 1, 1, 1]
+    assert cents_by_line(runs[-2:-1], schedule(rates(0.01), None)) == [1]
 
 
 def test_a_recovered_cost_is_met_to_the_cent_over_several_months():
-    assert cents_by_line([run("ann", month * FEBRUARY) for month in range(3)], Tariff(rates(1), 1)) == [34, 33, 33]
+    assert cents_by_line([run("ann", month * FEBRUARY) for month in range(3)], schedule(rates(1), 1)) == [34, 33, 33]
 
 
 def test_a_recovered_cost_is_shared_out_over_all_runs_that_are_charged_whatever_the_filter():
     runs = [run("ann", cores=2), run("bob", queue="gpu"), run("bob", FEBRUARY), run("bob", cores=3)]
     runs.append(run("cat", state="NODE_FAIL"))
-    tariff = Tariff(rates(1), 100.01)  # A core hour costs 1428 5/7 cents.
+    tariff = schedule(rates(1), 100.01)  # A core hour costs 1428 5/7 cents.
     assert cents_by_line(runs, tariff) == [2857, 5715, 0, 1429]
     assert cents_by_line(runs, tariff, Selection(filters={"queue": Filter(["gpu"], "queues")})) == [1429]

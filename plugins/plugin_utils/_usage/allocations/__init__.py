@@ -1,0 +1,1 @@
+"""What each project was granted, and how much of it is left."""
