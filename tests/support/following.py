@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from tests.support.jobs import read
 from tests.support.usage import usage
@@ -11,10 +11,10 @@ from tests.support.usage import usage
 def follow_statements(folder, log, **options):
     """Returns how many blocks were followed."""
     usage(folder, log, scheduler="slurm", **options)
-    runs, timed_out = defaultdict(list), set()
+    runs, timed_out = defaultdict(list), Counter()
     for run in read(folder, log).runs:
         if run["state"] == "TIMEOUT":
-            timed_out.add((run["user"], run["name"]))
+            timed_out[run["user"], run["name"]] += 1
         if run["state"] in ("COMPLETED", None):
             runs[run["user"], run["name"]].append(run)
     count = 0
@@ -27,7 +27,7 @@ def follow_statements(folder, log, **options):
             if lines := dict(re.findall(r"#SBATCH --([\w-]+)=([^\s<]+)", text)):
                 count += 1
                 for run in runs[user, name]:
-                    _check(run, lines, (user, name) in timed_out)
+                    _check(run, lines, timed_out[user, name] >= 3)
     return count
 
 

@@ -42,13 +42,12 @@ class RolePlan:
         self._mode = "" if mode is None else f"{mode:04o}"  # ansible-core 2.16 would make decimal text of a number.
         self.store = report["store"] or (self._keep_at and self._local_copy(self._keep_at))
         self.other_stores = {self._local_copy(destination): destination for destination in options["stores_at"]}
-        self._mailed_at = self._ledger_at = None
+        self._beside_report = self._ledger_at = None
         is_fixed = report["month"] or (report["start"] and report["end"])
         makes_charges = "job_usage" in report.get("reports", [role])
         if makes_charges and (is_fixed or report["mail"] or report["allocations"]) and not report["pseudonymize"]:
-            beside_report = self._deliver_to and _folder_of("job_usage", role, self._deliver_to)
-            self._mailed_at = options["mailed_at"] or beside_report
-            self._ledger_at = options["mailed_at"] or self._keep_at or beside_report
+            self._beside_report = self._deliver_to and _folder_of("job_usage", role, self._deliver_to)
+            self._ledger_at = options["mailed_at"] or self._keep_at or self._beside_report
 
     @property
     def ledger(self) -> tuple[str | None, str | None]:
@@ -75,15 +74,18 @@ class RolePlan:
             copies.append(self._copy("fetch", self.store, self._keep_at, _STORE_FILES))
         for folder, destination in self.other_stores.items():
             copies.append(self._copy("fetch", folder, destination, _STORE_FILES, prune=True, required=True))
-        if not self._mailed_at:
+        if not self._ledger_at:
             return copies
-        # A ledger that began beside the report is taken along, once there is a place for the store.
-        include = ["mailed"] if self._mailed_at == self._ledger_at else ["mailed", "ledger"]
+        # What was billed under other settings is taken along, or it would be billed again.
+        places = [self._ledger_at, self._beside_report, self._keep_at]
+        if is_for_the_site and self._beside_report:  # job_usage_deliver_to may have named the site's folder.
+            places.append(self._beside_report.removesuffix("/job_usage"))
+        if self._report["mail"] or self._report["issue"]:
+            places += self.other_stores.values()
         dest = _folder_of("job_usage", self.role, self._dest)
-        if is_for_the_site and not self._options["mailed_at"]:
-            # They lie one folder up if job_usage_deliver_to has named the site's folder.
-            copies.append(self._copy("fetch", dest, self._mailed_at.removesuffix("/job_usage"), ["mailed", "ledger"]))
-        return [*copies, self._copy("fetch", dest, self._mailed_at, include)]
+        for place in dict.fromkeys(filter(None, places)):
+            copies.append(self._copy("fetch", dest, place, ["mailed", *["ledger"] * (place != self._ledger_at)]))
+        return copies
 
     def export(self, host: str, own: Mapping[str, Any]) -> dict[str, Any]:
         """Say how to export from a head node, given the options of job_history as they are for that host."""

@@ -7,6 +7,7 @@ from .._common.units import GIB, MIB
 from .._totals.usage import HEADROOM
 
 TIME_STEP = 15 * 60
+_GRACE_SECONDS = 60  # A scheduler takes a moment to stop a run.
 _UNUSED_GPU = 0.01  # Slurm rounds to whole percent.
 
 
@@ -33,12 +34,13 @@ class MeasuredUse:
     peak_memory_bytes: int | None
     gpu_utilization: float | None
     needs_its_time: bool = False  # It is true if a run reached its limit, or if none has completed.
+    is_open_ended: bool = False  # It often runs until its limit, as a notebook does.
 
 
 def fitted_request(request: Request, use: MeasuredUse) -> Request:
     """Return the use with its headroom, on the same nodes and with the same tasks, but no more than was asked for.
 
-    What was not measured stays as it was.
+    What was not measured stays as it was. A limit that a run went over gets no figure.
     """
     gpus = _fitted_gpus(request, use)
     if not _ends_in_time(request, use, request.cores, gpus):
@@ -58,7 +60,11 @@ def fitted_request(request: Request, use: MeasuredUse) -> Request:
     if use.peak_memory_bytes is not None:
         needed_bytes = request.nodes * _rounded_memory(HEADROOM * use.peak_memory_bytes / request.nodes)
         memory_bytes = min(needed_bytes, memory_bytes or needed_bytes)
+        if memory_bytes < use.peak_memory_bytes:
+            memory_bytes = None
     seconds = request.seconds
+    if seconds and use.run_seconds > seconds + _GRACE_SECONDS:
+        seconds = None
     if seconds and not use.needs_its_time:
         needed = HEADROOM * _longest_time(request, use, cores, gpus)
         seconds = min(math.ceil(needed / TIME_STEP) * TIME_STEP, seconds)
@@ -74,8 +80,8 @@ def _fitted_gpus(request: Request, use: MeasuredUse) -> int:
 
 
 def _ends_in_time(request: Request, use: MeasuredUse, cores: int, gpus: int) -> bool:
-    """Say whether even the worst case ends within the limit. A script that is meant to reach its limit need not."""
-    return use.needs_its_time or _longest_time(request, use, cores, gpus) <= max(
+    """Say whether even the worst case ends within the limit. A script that is meant to reach it need not."""
+    return use.is_open_ended or _longest_time(request, use, cores, gpus) <= max(
         request.seconds or math.inf, use.run_seconds
     )
 

@@ -46,6 +46,7 @@ class Analysis:
     """The figures that the views show, with no database. A row has its names under the keys month, user and so on."""
 
     site: Site
+    cluster: str  # Its name is given only if others share its ledger.
     departments: Departments
     has_departments: bool
     size: ClusterSize
@@ -94,28 +95,31 @@ def analyse(totals: Totals, settings: UsageSettings, books: Books) -> Analysis:
     owed = books.adjustments(books.earlier)
     adjustments = [each for each in owed if _is_selected(runs, project=each.project, user=each.user)]
     hidden = [each for each in owed if not _is_selected(runs, project=each.project, user=each.user)]
-    allocations = allocations_of(settings.grants, totals, books, schedule)
+    allocations = allocations_of(settings.grants, totals, books, settings.schedule)
     allocations = [each for each in allocations if _is_selected(runs, project=each.project)]
     before, earlier_use = _use_before(totals, books, schedule)
     others = [each.project for each in owed] + [each.project for each in allocations]
     others += [row["project"] for row in earlier_use]
     departments = _departments_of_projects(runs, others, settings.departments, site.pseudonymize)
 
+    has_departments = bool(settings.departments.by_project)
+    adjustments = [each._replace(department=each.department or departments.of(each.project)) for each in adjustments]
+
     lines = lines_of(totals, schedule, settings.power, departments.by_project, adjustments)
     (overall,) = lines.figures_by()
     by = {column: lines.figures_by(column) for column in ("department", "user", "queue", "month")}
-    by["project"] = lines.figures_by("project", "department")
+    by["project"] = [row | {"department": departments.of(row["project"])} for row in lines.figures_by("project")]
     parts = {(level, part): lines.charges_by(level, part) for level in LEVELS for part in PARTS[level]}
 
     nearby = nearby_runs(runs)
     lists = node_lists_of(runs.db, nearby)
     suspects = find_suspects(runs, lists)
 
-    has_departments = bool(settings.departments.by_project)
     unmapped = [row for row in by["project"] if has_departments and row["department"] == UNMAPPED]
     coverage = list(notices.coverage_notices(history))
     analysis = Analysis(
         site=site,
+        cluster=books.label,
         departments=departments,
         has_departments=has_departments,
         size=totals.size,
@@ -230,7 +234,7 @@ def _cut_by_filters(runs: Runs, departments: Departments, hidden: list[Adjustmen
     left_out = runs.db.rows(f"select distinct project, user from {runs.unfiltered} where not is_selected")
     left_out += [(adjustment.project, adjustment.user) for adjustment in hidden]
     return {
-        "department": {departments.of(project) for project, _ in left_out},
+        "department": {departments.of(project) for project, _ in left_out} | {each.department for each in hidden},
         "project": {project for project, _ in left_out},
         "user": {user for _, user in left_out},
     }

@@ -11,7 +11,7 @@ from ...module_utils._folders import make_top
 from .._common.files import OutputFolder
 from .._common.formatting import counted
 from .._totals.model import Totals
-from .allocations.use import Allocation
+from .allocations.use import allocations_of
 from .ledger import notices
 from .ledger.books import Books
 from .ledger.folder import MAILED, Issue, Ledger
@@ -51,18 +51,20 @@ class Closing:
         output.changed |= sum(set_mode(path, output.mode, output.check_mode) for path in old_record) > 0
         output.changed |= self.ledger.set_modes(output.check_mode)
         pending = books.adjustments(books.periods if books.issued else [])
-        found: list[str] = []
+        found = list(notices.of_books(books))
         if books.issued:
             found += notices.of_issued(self.totals, books.issued, self.settings.schedule, pending)
         elif self.settings.issues and self.papers.letters:
             mailed = {(delivery.start, delivery.end) for delivery in deliveries_in(output.path)}
-            found += notices.of_new_issue(self.totals, books, list(mailed))
+            found += notices.of_new_issue(self.totals, books, list(mailed), self.settings.schedule)
         mailing = Mailing(not_due=len(self.papers.letters))
         if self.settings.mail.server:
             with locked(self.ledger, output):
                 mailing = self._mail(found)
         output.changed |= bool(mailing.sent or mailing.alerts)
-        state = summary.ledger_state(self.ledger.folder, self.issue, books.issued is not None, pending)
+        state = summary.ledger_state(
+            None if self.totals.site.pseudonymize else self.ledger.folder, self.issue, books.issued is not None, pending
+        )
         result = {"ledger": state, "mail": asdict(mailing), "notices": [*found, *mailing.notices()]}
         return result, list(self._lines(mailing))
 
@@ -70,21 +72,16 @@ class Closing:
         mail, mailing, issue = self.settings.mail, Mailing(), self.issue
         record = Record(self.ledger, self.output.path)
         outbox = Outbox(mail, record, mailing, sorted(self.books.names))
-        letters = self.papers.letters
-        if issue and self.totals.history.runs.selection.filters:  # The filter only chooses among those issued.
-            chosen = {(letter.level, letter.name) for letter in letters if letter.is_whole}
-            letters = [each for each in self.ledger.papers_of(issue).letters if (each.level, each.name) in chosen]
         bounds = (issue.start, issue.end) if issue else self.totals.period.bounds
-        messages = list(outbox.statements(letters, bounds, issue.name if issue else None, self.is_first))
-        standing = [
-            Allocation(**{key: value for key, value in each.items() if key != "left"})
-            for each in self.papers.result["allocations"]
-        ]
-        messages += outbox.alerts(standing, partial(allocations.alert, site=self.totals.site))
+        messages = list(outbox.statements(self.papers.letters, bounds, issue.name if issue else None, self.is_first))
+        if mail.alert_shares:  # They go by today's table, and not by the one that a period was issued with.
+            standing = allocations_of(self.settings.grants, self.totals, self.books, self.settings.schedule)
+            messages += outbox.alerts(standing, partial(allocations.alert, site=self.totals.site))
         if self.output.check_mode or not mail.server:
             mailing.alerts = sum(message.is_alert for message in messages)
             mailing.sent = len(messages) - mailing.alerts
         else:
+            self.output.changed |= record.send_copies()
             send(messages, mail, mail.server, record, mailing)
         for last in self.books.earlier[-1:]:
             if any(delivery.issue == last.issue.name for delivery in record.deliveries):

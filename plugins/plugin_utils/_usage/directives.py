@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from .._common.units import MIB
 from .._jobs.readers.base import ReadOptions
 from .._jobs.sources import Source
-from .._jobs.units import mig_share
 from .advice import Request
 
 _LSF_UNITS = {"KB": 2**10, "MB": 2**20, "GB": 2**30, "TB": 2**40}
@@ -51,8 +50,8 @@ def _slurm(asked: Request, fitted: Request, site: ReadOptions) -> list[str]:
     if fitted.memory_bytes:
         options.append(f"--mem={_size(fitted.memory_bytes / fitted.nodes)}")
     model = fitted.gpu_model or ""
-    # Without its type, a request for a slice could get a whole GPU. One for several types must stay as it is.
-    kind = f"gpu:{model}" if mig_share(model) < 1 else "gpu"
+    # Without its type, the request could get another GPU than the runs had. One for several types must stay as it is.
+    kind = f"gpu:{model}" if model else "gpu"
     if fitted.gpus and "," not in kind:
         options.append(f"--gres={kind}:{_each(fitted.gpus, fitted.nodes)}")
     if fitted.seconds:
@@ -62,8 +61,8 @@ def _slurm(asked: Request, fitted: Request, site: ReadOptions) -> list[str]:
 
 def _pbs(asked: Request, fitted: Request, site: ReadOptions) -> list[str]:
     select = f"select={fitted.nodes}:ncpus={_each(fitted.cores, fitted.nodes)}"
-    if asked.nodes > 1:
-        select += f":mpiprocs={_each(fitted.cores / fitted.threads, fitted.nodes)}"
+    if asked.nodes > 1 or asked.tasks:
+        select += f":mpiprocs={_each(asked.tasks or fitted.cores / fitted.threads, fitted.nodes)}"
     if fitted.memory_bytes:
         select += f":mem={_size(fitted.memory_bytes / fitted.nodes).lower()}b"
     if fitted.gpus:

@@ -10,6 +10,7 @@ from pathlib import Path
 from .._common.errors import InsightError
 from .._common.files import OutputFolder
 from .._common.units import DAY
+from .._jobs.store import Store
 from .._totals.model import Totals, Written
 from .analysis import Analysis, analyse, disguised
 from .closing import Closing, locked
@@ -35,18 +36,20 @@ def write(settings: UsageSettings, totals: Totals, output: OutputFolder, show: C
         issues = ledger.issues() if needs_books else []
         books = Books(totals, issues)
         issue = books.issued
-        if not issue and (may_issue or settings.mail.sends_statements):
-            _check_can_be_issued(books, settings)
+        _check_books(books, settings, may_issue)
         if issue and not selection.filters:
             papers = ledger.papers_of(issue)
         else:
             analysis = analyse(totals, settings, books)
             papers = _draft(disguised(analysis, totals.history.runs) if totals.site.pseudonymize else analysis)
-            if may_issue and papers.letters:
-                output.changed = True
-                if not output.check_mode:
-                    issue = _issue(ledger, books, analysis, papers, totals)
-                    papers = ledger.papers_of(issue)
+            if issue:  # The filter only chooses among the statements that were issued.
+                whole = {(letter.level, letter.name) for letter in papers.letters if letter.is_whole}
+                kept = [letter for letter in ledger.papers_of(issue).letters if (letter.level, letter.name) in whole]
+                papers = replace(papers, letters=kept)
+            output.changed |= may_issue and bool(papers.letters)
+            if may_issue and papers.letters and not output.check_mode:
+                issue = _issue(ledger, books, analysis, papers, totals)
+                papers = ledger.papers_of(issue)
         if may_issue and not output.check_mode:
             own = [each.issue for each in books.periods if each.issue is not issue]
             output.changed |= ledger.send_copies([*own, issue] if issue else own)
@@ -74,7 +77,11 @@ def _check_period(totals: Totals) -> None:
         raise InsightError(f"The logs barely reach into {label}, so nothing is issued or mailed. Check month.")
 
 
-def _check_can_be_issued(books: Books, settings: UsageSettings) -> None:
+def _check_books(books: Books, settings: UsageSettings, may_issue: bool) -> None:
+    if books.fault and (settings.issues or settings.mail.server):
+        raise InsightError(books.fault)
+    if books.issued or not (may_issue or settings.mail.sends_statements):
+        return
     if books.overlapping:
         names = " and ".join(each.issue.name for each in books.overlapping)
         raise InsightError(
@@ -86,11 +93,16 @@ def _check_can_be_issued(books: Books, settings: UsageSettings) -> None:
 
 
 def _ledger_for(settings: UsageSettings, totals: Totals, output: OutputFolder) -> Ledger:
-    """A ledger that began in dest stays there once a store is added, or its periods would be billed again."""
-    store, folder = totals.history.logs.store, output.path / FOLDER
-    if store and (store.ledger_folder.exists() or not folder.exists()):
-        folder = store.ledger_folder
-    return Ledger(settings.ledger or folder, output.mode, settings.ledger_copy, totals.history.runs.db.scratch)
+    """Find the ledger. One that was begun stays where it is when a store is added, or is given as `src`."""
+    logs, scratch = totals.history.logs, totals.history.runs.db.scratch
+    if settings.ledger:
+        is_trial = not (settings.issues or settings.mail.server)
+        return Ledger(settings.ledger, output.mode, None if is_trial else settings.ledger_copy, scratch, [])
+    own = [logs.store.ledger_folder] if logs.store else []
+    of_sources = [Store(source.path).ledger_folder for source in logs.sources if source.is_store]
+    places = [*own, output.path / FOLDER, *of_sources]
+    folder = next((place for place in places if place.exists()), places[0])
+    return Ledger(folder, output.mode, settings.ledger_copy, scratch, [place for place in places if place != folder])
 
 
 def _draft(analysis: Analysis) -> Papers:
@@ -113,6 +125,7 @@ def _issue(ledger: Ledger, books: Books, analysis: Analysis, papers: Papers, tot
         timezone=totals.site.timezone,
         currency=totals.site.currency.code,
         schedule=analysis.schedule,
+        departments=analysis.departments.by_project,
         books=sorted(books.names),
         follows=[each.issue.name for each in books.periods],
     )

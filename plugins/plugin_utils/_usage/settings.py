@@ -36,7 +36,7 @@ def settings_from(options: Mapping[str, Any], site: Site) -> UsageSettings:
     schedule = schedule_from(options)
     mail = mail_from(options, is_charged=schedule is not None)
     grants = read_grants(_paths(options, "allocations"), options["encoding"], options["date_order"])
-    check_grants(grants, schedule, site.currency.code)
+    check_grants(grants, schedule, site.currency)
     if mail.alert_shares and not grants:
         raise InsightError("mail.allocation_alerts is set, but there are no allocations. Give their table.")
     if options["issue"] and site.pseudonymize:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import TypeVar
 
 from .._common.grouping import grouped
@@ -48,7 +48,7 @@ def _statements_at(level: str, analysis: Analysis) -> Iterator[Statement]:
         return grouped(items, owner)
 
     parts = {part: grouped(analysis.parts[level, part], itemgetter(level)) for part in PARTS[level]}
-    adjustments = dealt(analysis.adjustments, lambda adjustment: (adjustment.project, adjustment.user))
+    adjustments = grouped(analysis.adjustments, attrgetter(level))
     allocations = dealt(analysis.allocations if level != "user" else (), lambda allocation: (allocation.project, None))
     wastes = dealt(analysis.wastes, lambda waste: (waste.project, waste.script.user))
     failures = dealt(analysis.failures, itemgetter("project", "user"))

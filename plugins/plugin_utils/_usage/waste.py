@@ -3,7 +3,6 @@
 A script is a user's jobs of one name, or of one request where the log has no names.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from operator import itemgetter
@@ -154,7 +153,7 @@ def _use_in_history(scripts: str) -> str:
 
     return f"""
         select script, any_value(user) as user, any_value(cluster) as cluster, any_value(name) as name,
-            count(*) filter ({IS_COMPLETED}) as completed_runs,
+            count(*) filter ({IS_COMPLETED}) as completed_runs, count(*) filter (state = 'TIMEOUT') as timed_out_runs,
             count(distinct (coalesce(nodes, 1), gpus > 0, threads, gpu_model)) filter ({fits}) = 1
                 and count(distinct coalesce(most_tasks, 0)) filter ({IS_JUDGED}) <= 1 as has_one_shape,
             max(cores // threads) filter ({fits}) as most_cores,
@@ -165,7 +164,8 @@ def _use_in_history(scripts: str) -> str:
                 {most(_BUSY_CORES)},
                 case when not bool_or(coalesce(state = 'OUT_OF_MEMORY', false)) then {most("peak_memory_bytes")} end,
                 {most("gpu_utilization * gpus")} / nullif(most_gpus, 0),
-                completed_runs = 0 or bool_or(coalesce(state = 'TIMEOUT', false))
+                completed_runs = 0 or timed_out_runs > 0,
+                timed_out_runs >= greatest(3, count(*) / 50) or completed_runs = 0
             ) as use
         from (select *, {_SCRIPT} as script from runs_in_units) semi join {scripts} using (script) group by script
     """
@@ -194,9 +194,11 @@ def _worth(held: Row, schedule: Schedule | None, asked: Request, fitted: Request
     if fitted:
         shares["core"] = fitted.cores * fitted.threads / max(held["cores"], 1) if fitted.cores != asked.cores else 1
         shares["gpu"] = fitted.gpus / held["gpus"] if held["gpus"] else 1
-        shares["gib"] = (fitted.memory_bytes or 0) / (held["requested_memory_bytes"] or math.inf)
-    # Slurm's weights are not in the log, so its units are taken to fall with the cores and the GPUs alone.
-    billing = (held["billing"] or 0) * (shares["gpu"] if held["gpus"] else shares["core"])
+        shares["gib"] = (
+            fitted.memory_bytes / held["requested_memory_bytes"] if fitted.memory_bytes and amounts["gib"] else 1
+        )
+    # Slurm's weights are not in the log, so its units fall only as far as everything that the run holds does.
+    billing = (held["billing"] or 0) * max((shares[name] for name in amounts if amounts[name]), default=1)
     rates = schedule.tariffs[held["tariff"]].rates if schedule else _UNCHARGED
     return float(
         rates.charge({name: amount * shares[name] for name, amount in amounts.items()} | {"billing": billing})

@@ -86,7 +86,7 @@ def test_no_bill_goes_twice_when_a_roles_folder_becomes_the_sites(tmp_path):
             variables = json.dumps({prefix + name: value for name, value in settings.items()})
             (tmp_path / prefix).mkdir()
             run_playbook(tmp_path / prefix, "hpc.insight.job_usage", "-e", variables)
-    assert inbox.addresses == ["ann@example.org"] and (tmp_path / "web/job_usage/mailed").is_dir()
+    assert inbox.addresses == ["ann@example.org"] and (tmp_path / "web/job_usage/ledger/mailed").is_dir()
 
 
 @pytest.mark.parametrize(("store", "start"), [(None, "2026-03-01"), ("absent", None)])

@@ -209,7 +209,7 @@ def test_new_nodes_get_their_speed_from_their_cpu(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"node_groups": [group(1, cores=0)]}, "node_groups.cores is 0"),
+        ({"node_groups": [group(1, cores=0)]}, "node_groups, entry 1: cores is 0"),
         ({"node_groups": [group(1), group(1)]}, "two groups are called 'cpu'"),
         ({"node_groups": [group(1, queues=["("])]}, "not a regular expression"),
         ({"node_groups": [group(1, usd=float("nan"))]}, "usd is nan"),

@@ -50,7 +50,11 @@ def value_of(path, value):
         ("src", "a,b.txt", ["a,b.txt"]),
         ("instance_prefixes", "", [""]),
         *(
-            ("rates", text, {"core_hour": 0.02, "gpu_hour": 1, "gib_hour": None})
+            (
+                "rates",
+                text,
+                {"core_hour": 0.02, "gpu_hour": 1, "gib_hour": None, "billing_hour": None, "combine": "sum"},
+            )
             for text in ("{core_hour: 0.02, gpu_hour: 1}", "{core_hour:0.02,gpu_hour:1}", "core_hour=0,02 gpu_hour=1")
         ),
     ],
@@ -83,7 +87,7 @@ def test_the_evident_meaning(path, typed, meant):
         ("years", 2.5, "years is 2.5. Give a whole number"),
         ("pseudonymise", True, "pseudonymise is not an option. Did you mean pseudonymize"),
         ("rates.core_hours", 1, "core_hours is not an option of rates. Did you mean core_hour"),
-        ("site.colour", 1, "Choose from life_years, pue"),
+        ("site.colour", 1, "Choose from kg_co2e_per_kwh, life_years, pue"),
     ],
 )
 def test_a_message_with_the_name_and_the_cure(path, typed, message):

@@ -125,7 +125,7 @@ def sheets(out):
 
 def test_the_summary_has_no_key_that_is_not_pinned(summary):
     figures = "records usage cost plan answer levers regions instance_types breakdowns"
-    figures += " window recommendation assumptions compute_only_plan"
+    figures += " window recommendation assumptions compute_only_plan currency"
     assert set(summary) == {*figures.split(), "wasteful_job_names", "census", "format_version", "notices", "files"}
 
 

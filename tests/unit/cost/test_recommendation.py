@@ -180,7 +180,7 @@ def test_the_recommended_plan_pays_off_and_stays_in_its_range_in_other_worlds(tm
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"workloads": [{"speedup": 0}]}, "workloads.speedup is 0"),
+        ({"workloads": [{"speedup": 0}]}, "workloads, entry 1: speedup is 0"),
         ({"growth_per_year": 20}, "growth_per_year is 20"),
         ({"commitment": {"instance_plans_per_hour": {"c77": 1}}}, "'c77' is not a family"),
         ({"commitment": {"compute_plan_per_hour": -1}}, "compute_plan_per_hour is -1"),

@@ -45,7 +45,7 @@ def test_by_default_others_reach_the_metrics_and_nothing_else(bits, tmp_path):
     dest = tmp_path / "reports/usage"
     with umask(bits), smtp_server() as inbox:
         usage(tmp_path, sacct(tmp_path, NOVEMBER), dest=dest, month="2025-11", mail=inbox.options)
-    assert len(list(dest.glob("mailed/*.jsonl"))) == 1 and open_to_others(dest) == {"usage.prom"}
+    assert len(list(dest.glob("ledger/mailed/*.jsonl"))) == 1 and open_to_others(dest) == {"usage.prom"}
     assert [mode(path) for path in (dest.parent, dest, dest / "usage.prom")] == [0o711, 0o755, 0o644]
     assert b"ann" not in (dest / "usage.prom").read_bytes()
 

@@ -119,8 +119,8 @@ def test_no_single_job_stands_beside_a_pseudonym(made):
     job_files = [name for name in texts if re.search(r"/(jobs\.|hourly-files/)", name)]
     assert len(job_files) > 100
     assert [name for name in job_files if re.search(r"(user|project|job|queue|qos|cluster)-\d", texts[name])] == []
-    assert not any("ran for" in text for text in texts.values())
-    assert any("ran for" in text for text in texts_in(folder / "real").values())
+    assert not any("Script " in text for text in texts.values())
+    assert any("Script " in text for text in texts_in(folder / "real").values())
 
 
 def test_numbers_follow_the_core_time_and_not_the_first_job(made):

@@ -65,7 +65,7 @@ def test_a_fitted_request_holds_the_use_and_asks_no_more_of_any_node(nodes, core
     ("scheduler", "site", "expected"),
     [
         ("slurm", {}, "#SBATCH --nodes=2;--ntasks=4;--cpus-per-task=2;--mem=12G;--gres=gpu:1;--time=26:15:00"),
-        ("pbs", {}, "#PBS -l select=2:ncpus=4:mpiprocs=4:mem=12gb:ngpus=1;-l walltime=26:15:00"),
+        ("pbs", {}, "#PBS -l select=2:ncpus=4:mpiprocs=2:mem=12gb:ngpus=1;-l walltime=26:15:00"),
         ("lsf", {}, '#BSUB -n 8;-R "span[ptile=4]";-R "rusage[mem=12288]";-gpu "num=1";-W 26:15'),
         (
             "lsf",
@@ -112,6 +112,9 @@ def lines_for(folder, *jobs, **options):
         ([{"state": "TIMEOUT", "hours": 48}], "cpus-per-task=2 mem=2560M time=48:00:00"),
         ([{"state": "OUT_OF_MEMORY"}], "cpus-per-task=2 mem=64G time=02:00:00"),
         ([{"peak_gib": None}], "cpus-per-task=2 mem=64G time=02:00:00"),
+        ([{"hours": 40}, {"state": "TIMEOUT", "hours": 48}], "cpus-per-task=5 mem=2560M time=48:00:00"),
+        ([{"hours": 40}, *[{"state": "TIMEOUT", "hours": 48}] * 3], "cpus-per-task=2 mem=2560M time=48:00:00"),
+        ([{"peak_gib": 99}], "cpus-per-task=2 time=02:00:00"),
         ([{"hours": 40}], "cpus-per-task=5 mem=2560M time=48:00:00"),
     ],
 )
@@ -127,6 +130,8 @@ def test_tasks_and_nodes_stay_and_nothing_is_offered_that_saves_nothing(tmp_path
     busy = IDLE | {"busy_cores": 16}
     assert lines_for(tmp_path, busy) == []
     assert lines_for(tmp_path, busy, rates={"core_hour": 1, "gib_hour": 1}) == ["mem=2560M time=01:15:00"]
+    assert lines_for(tmp_path, busy, busy | {"hours": 99, "limit": None}, rates={"gib_hour": 1}) == ["mem=2560M"]
+    assert lines_for(tmp_path, IDLE | {"billing": 64, "peak_gib": 60}, rates={"billing_hour": 1}) == []
 
 
 def test_only_the_five_worst_scripts_and_failures_are_listed(tmp_path):

@@ -33,6 +33,7 @@ def read(folder, text):
         'Total,,,,"1,200,000"',
         "PROJECT;FROM;UNTIL;Core hours;GPU hours;Notes\nbio;01.10.2025;30.09.2026;1.200.000;0;new\nAs of last week",
         "core_hours\tend\tstart\tproject\n1.2M\t30 Sep 2026\t1 October 2025\tbio",
+        "project,start,end,core hours (used),core hours (granted)\nbio,2025-10-01,2026-09-30,10,1200000",
         HEADER + "bio,2025-10,2026-09,1 000 000\nBio,2026-03-01,2026-09-30,200k",
     ],
 )
@@ -58,7 +59,7 @@ def test_any_day_and_figure_come_back(tmp_path_factory, day, amount, form):
         day,
         day,
         amount + 0.5,
-        "EUR",
+        "€" if form else "EUR",
     )
 
 
@@ -154,3 +155,38 @@ def test_a_project_is_mailed_once_for_each_threshold_and_again_after_a_top_up(tm
     assert [re.search(r"\d+%", message["Subject"])[0] for _, message in inbox.received] == ["50%", "100%", "80%"]
     assert "which is 240 too much. It ran out on 2025-10-11." in text_of(inbox.received[1][1])
     assert not list((tmp_path / "out/ledger").glob("*/issue.json"))
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells", "message"),
+    [
+        ("Amount (kEUR)", "50", "line 1: it is not clear what"),
+        ("core hours (Mio)", "5", "line 1: it is not clear what"),
+        ("Amount", '"£1,500"', "line 2: this is in £, but currency is USD"),
+        ("Amount (€)", "5", "line 2: this is in €"),
+        ("Amount,Currency", "5,eur", "line 2: this is in EUR"),
+        ("core hours,notes,more", "50,500,new", "line 2: it has more cells"),
+    ],
+)
+def test_a_figure_in_another_unit_is_refused(heading, cells, message, tmp_path):
+    with pytest.raises(InsightError, match=message):
+        run(tmp_path, table=f"project,start,end,{heading}\nbio,2025-10-01,2026-09-30,{cells}")
+
+
+def test_alerts_go_by_todays_table_and_only_for_what_still_runs(tmp_path):
+    with smtp_server() as inbox:
+        mail = inbox.options | {"levels": [], "allocation_alerts": [1], "project_addresses": {"bio": "pi@example.org"}}
+        run(tmp_path, table=f"{HEADER}bio,2025-10-01,2026-09-30,15", issue=True)
+        run(tmp_path, table=f"{HEADER}bio,2025-10-01,2026-09-30,150000", mail=mail)
+        run(tmp_path, table=f"{HEADER}bio,2025-10-01,2025-10-31,15", mail=mail, month=None)
+        assert inbox.received == []
+        for last_day in ("2026-09-30", "2026-12-31"):
+            run(tmp_path, table=f"{HEADER}bio,2025-10-01,{last_day},15", mail=mail, month=None)
+    assert len(inbox.received) == 1
+
+
+def test_a_recovered_cost_is_not_spread_over_a_nightly_export_and_a_hole_is_named(tmp_path):
+    table = "project,start,end,amount\nbio,2025-10-01,2026-09-30,99999"
+    run(tmp_path, STEADY[:31], table, month="2025-10", recover_usd=3100, issue=True)
+    [standing] = run(tmp_path, STEADY[50:52], table, month=None, recover_usd=3100)["allocations"]
+    assert (standing["used"], standing["known_since"]) == (3300, MARCH + (OCTOBER + 50 * 24) * HOUR)

@@ -9,7 +9,7 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import 
 from tests.support.page_text import PageText
 from tests.support.shared import DATA
 from tests.support.smtp import smtp_server
-from tests.support.usage import DECEMBER, JANUARY, NOVEMBER, sacct, text_of, usage
+from tests.support.usage import DECEMBER, JANUARY, NOVEMBER, by_name, sacct, text_of, usage
 
 EARLY = [{"id": 1, "start": NOVEMBER + 30, "hours": 10}, {"id": 2, "start": NOVEMBER + 50, "user": "bob", "hours": 30}]
 LATE = {"id": 3, "start": DECEMBER - 10, "hours": 12, "cores": 100, "user": "cat", "project": "chem"}
@@ -135,6 +135,44 @@ def test_time_is_never_billed_twice_and_a_gap_is_named(tmp_path):
 def test_a_ledger_stays_in_force_when_a_store_is_added(tmp_path):
     bill(tmp_path, "2025-11", *EARLY)
     assert bill(tmp_path, "2025-12", LATE, store=tmp_path / "jobs")["charges"]["billed"] == 1200
+
+
+MANY = [{"id": number + 10, "start": NOVEMBER + number} for number in range(25)]
+
+
+def test_with_no_store_a_new_name_is_told_by_the_jobs_or_else_is_pointed_out(tmp_path):
+    def run(month, cluster, *jobs, **options):
+        src = {"path": str(sacct(tmp_path, *jobs)), "cluster": cluster}
+        return usage(tmp_path, src, month=month, rates={"core_hour": 1}, **options)
+
+    run("2025-11", "old", *MANY, issue=True)
+    assert run("2025-11", "new", *MANY, issue=True)["ledger"]["issued_before"]
+    assert "books of their own" in run("2025-12", "new", LATE)["notices"][-1]
+    assert adjustments(run("2025-12", "new", *MANY, LATE)) == [("2025-11", "cat", "chem", 1000)]
+
+
+def test_an_export_that_tells_less_or_numbers_otherwise_corrects_nothing(tmp_path):
+    long, task = {"id": 5, "start": NOVEMBER + 9, "hours": 100, "billing": 2}, EARLY[0] | {"id": "50_0", "billing": 1}
+    assert bill(tmp_path, "2025-11", long, task, rates={"billing_hour": 1})["charges"]["total"] == 210
+    for poorer in (long | {"start": NOVEMBER + 99, "hours": 10}, long | {"billing": None}, task | {"id": 51}):
+        assert adjustments(bill(tmp_path, "2025-12", poorer, NEXT, issue=False)) == []
+
+
+def test_a_credit_goes_to_the_department_that_paid(tmp_path):
+    table = tmp_path / "departments.csv"
+    for month, department, state in (("2025-11", "biology", "COMPLETED"), ("2025-12", "medicine", "NODE_FAIL")):
+        table.write_text(f"bio,{department}")
+        result = bill(tmp_path, month, EARLY[0] | {"state": state}, NEXT, departments=[table])
+    assert by_name(result["breakdowns"]["department"], "billed") == {"medicine": 5, "biology": -10}
+    assert "job 1" not in (tmp_path / "out/statements/department/medicine.html").read_text()
+
+
+def test_a_store_that_becomes_a_source_keeps_its_ledger_and_a_filter_shows_what_was_issued(tmp_path):
+    bill(tmp_path, "2025-11", *EARLY, store=tmp_path / "jobs")
+    late = sacct(tmp_path, LATE | {"user": "ann"})
+    result = usage(tmp_path, tmp_path / "jobs", late, month="2025-11", users="ann", dest=tmp_path / "other")
+    assert result["ledger"]["issued_before"]
+    assert PageText(tmp_path / "other/statements/user/ann.html").tiles["is billed"] == "$10.00"
 
 
 @pytest.fixture

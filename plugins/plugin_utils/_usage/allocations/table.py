@@ -33,6 +33,11 @@ _UNIT_FORMS = (
     "total {}",
 )
 _CURE = "Give it a header with the columns project, start and end, and one of core hours, GPU hours and amount."
+_CURRENCY = r"(?<![A-Za-z])[A-Z]{3}(?![A-Za-z])|[$€£¥₹]"
+# A heading may say more, as in "Amount (EUR)".
+_REMARK = re.compile(r"\(.*\)|(?<=[ _])(?!GPU|CPU|END)[A-Z]{3}$")
+_PLAIN_REMARK = re.compile(rf"(?:in )?(?:{_CURRENCY})|(?i:granted|awarded|allocated|total|h|hours)")
+_NO_GRANT = re.compile(r"(?i)\b(used|spent|left|remaining|requested)\b")
 _NOTHING = ("", "-", "\u2013", "\u2014", "n/a")
 _DAY = timedelta(days=1)
 
@@ -73,14 +78,13 @@ class _Table:
     start: int
     end: int
     units: dict[str, int]
-    currency: str | None
+    currency: int | None
 
     @classmethod
     def below_header(cls, sheet: Sheet) -> "_Table | None":
         for number, given in enumerate(sheet[:ROWS_ABOVE_HEADER]):
-            # A heading may say more in brackets, as in "Amount (EUR)".
             header = replace(
-                given, cells=[re.sub(r"\(.*\)|(?<=[ _])(?!GPU|CPU|END)[A-Z]{3}$", "", cell) for cell in given.cells]
+                given, cells=["" if _NO_GRANT.search(cell) else _REMARK.sub("", cell) for cell in given.cells]
             )
             project = project_column(header)
             start, end = (column_of(header, names, _DATE_FORMS) for names in (_STARTS, _ENDS))
@@ -88,11 +92,13 @@ class _Table:
             units = {unit: column for unit, column in found.items() if column is not None}
             if project is None or start is None or end is None or not units:
                 continue
-            for column in units.values():
-                if re.search(r"\(.*(\b[km]\b|000|thousand|million).*\)", given.cell(column), re.IGNORECASE):
-                    raise InsightError(f"{given.location}: {given.cell(column)!r} is scaled. Give the figures in full.")
-            code = "amount" in units and re.search(r"(?<=[ _(])[A-Z]{3}(?=\)?$)", given.cell(units["amount"]))
-            return cls(given, sheet[number + 1 :], project, start, end, units, code[0] if code else None)
+            for heading in map(given.cell, units.values()):
+                if (remark := _REMARK.search(heading)) and not _PLAIN_REMARK.fullmatch(remark[0].strip("() ")):
+                    raise InsightError(
+                        f"{given.location}: it is not clear what {heading!r} counts. Give the figures in full, and "
+                        f"remove {remark[0]}."
+                    )
+            return cls(given, sheet[number + 1 :], project, start, end, units, column_of(header, ["currency"], ["{}"]))
         return None
 
     def grants(self, date_order: str | None) -> Iterator[Grant]:
@@ -105,9 +111,11 @@ class _Table:
         )
         date_order = min(next(settled, [date_order or ""])) or None
         for row in rows:
-            if len(row.cells) > len(self.header.cells):
+            if len(row.cells) > len(self.header.cells) or any(
+                self._is_split(row, column) for column in self.units.values()
+            ):
                 raise InsightError(
-                    f"{row.location}: it has more cells than the header. Put quotes around a figure such as 10,000."
+                    f"{row.location}: it has more cells than it should. Put quotes around a figure such as 10,000."
                 )
             if not row.cell(self.project):
                 raise InsightError(f"{row.location}: it names no project. Name one, or remove the row.")
@@ -122,7 +130,20 @@ class _Table:
                 raise InsightError(f"{row.location}: it grants nothing. Fill in a figure, or remove the row.")
             for unit, amount in amounts.items():
                 if amount or not any(amounts.values()):  # A 0 beside another figure is an unused column.
-                    yield Grant(row.cell(self.project), unit, amount, first, last, row.location, self.currency)
+                    yield Grant(row.cell(self.project), unit, amount, first, last, row.location, self._currency_of(row))
+
+    def _is_split(self, row: SheetRow, column: int) -> bool:
+        """Say whether a comma seems to have cut a figure in two."""
+        takes_figures = column + 1 in self.units.values() or _NO_GRANT.search(self.header.cell(column + 1))
+        rest = re.fullmatch(r"0\d\d" if takes_figures else r"\d{3}", row.cell(column + 1))
+        return bool(rest and re.fullmatch(r"\d{1,3}", row.cell(column)))
+
+    def _currency_of(self, row: SheetRow) -> str | None:
+        if "amount" not in self.units:
+            return None
+        texts = [each.cell(self.units["amount"]) for each in (row, self.header)]
+        texts += [row.cell(self.currency).upper()] if self.currency is not None else []
+        return next(iter(re.findall(_CURRENCY, " ".join(texts))), None)
 
     def _is_remark(self, row: SheetRow) -> bool:
         """Say whether a row is a sum or a note, which has no dates."""

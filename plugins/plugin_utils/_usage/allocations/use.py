@@ -8,17 +8,18 @@ import numpy as np
 
 from ..._common.errors import InsightError
 from ..._common.formatting import first_few
-from ..._common.money import currency
+from ..._common.money import Currency, currency
 from ..._common.units import DAY
 from ..._jobs.database import Column
 from ..._jobs.pseudonyms import names_in_runs
 from ..._totals.model import Totals
+from ..charges.lines import rates_to_charge
 from ..charges.tariffs import Schedule
 from ..ledger.books import Books
 from .table import Grant
 
 PACE_DAYS = 30
-_LATE_LOGS_DAYS = 7  # A new cluster, or a quiet one, may have no job on an allocation's first days.
+_LATE_LOGS = 7 * DAY  # A new cluster, or a quiet one, may have no job on an allocation's first days.
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Allocation:
     as_of: int
     used: float = 0
     runs_out: int | None = None  # It may have passed. None means that the allocation lasts to its end.
-    known_since: int | None = None  # if the history begins well after the start
+    known_since: int | None = None  # if neither the logs nor the ledger have some time before this
 
     @property
     def left(self) -> float:
@@ -41,13 +42,20 @@ class Allocation:
         return round(self.granted - self.used, 6)
 
 
-def check_grants(grants: Sequence[Grant], schedule: Schedule | None, code: str) -> None:
+def check_grants(grants: Sequence[Grant], schedule: Schedule | None, own: Currency) -> None:
     """Refuse sums of money that cannot be held against the charges."""
     for grant in grants:
         if grant.unit == "amount" and schedule is None:
             raise InsightError(f"{grant.location}: this is a sum of money, but nothing is charged. Give rates.")
-        if grant.unit == "amount" and grant.currency not in (None, code):
-            raise InsightError(f"{grant.location}: this is in {grant.currency}, but currency is {code}. Set currency.")
+        if (
+            grant.unit == "amount"
+            and grant.currency
+            and grant.currency != own.code
+            and grant.currency not in own.symbol
+        ):
+            raise InsightError(
+                f"{grant.location}: this is in {grant.currency}, but currency is {own.code}. Convert the sum."
+            )
 
 
 def allocations_of(
@@ -59,8 +67,12 @@ def allocations_of(
     as_of = min(end, db.value("select max(ended) from runs") or end)
     spellings = {name.casefold(): name for name in names_in_runs(db, "project")}
     spellings |= {name: name for name in names_in_runs(db, "project")}
+    if grants and schedule and schedule.recovers is not None:
+        schedule = _recovering_rates(totals, books, schedule)
     current = []
     for grant in grants:
+        if grant.unit == "amount" and schedule is None:
+            continue
         first, after_last = (
             int(datetime.combine(day, time(), zone).timestamp()) for day in (grant.first, grant.last + timedelta(1))
         )
@@ -73,7 +85,7 @@ def allocations_of(
             )
     if not current:
         return []
-    use = books.use_between(min(allocation.start for allocation in current), end, schedule)
+    use = books.use_between(min(allocation.start for allocation in current), end, schedule, of_all_books=True)
     numbers = {name: number for number, name in enumerate({allocation.project for allocation in current})}
     projects = db.load_texts("projects", ["project", "number"], numbers.items())
     columns = db.run(f"""
@@ -82,14 +94,27 @@ def allocations_of(
         from {use} join {projects} using (project) order by all
     """).fetchnumpy()
     begins = db.value(f"select least(min(first_second), (select min(started) from runs)) from {use}") or start
+    logs_begin = db.value("select min(started) from runs") or end
     found = []
     for allocation in current:
         own = slice(*np.searchsorted(columns["number"], [numbers[allocation.project], numbers[allocation.project] + 1]))
         spending = _Spending(
             *(np.asarray(columns[name][own]) for name in ("first_second", "last_second", allocation.unit))
         )
-        found.append(_followed(allocation, spending, begins))
+        unknown = [
+            gap for gap in books.gaps(allocation.start, logs_begin) if gap.bounds[1] - gap.bounds[0] > _LATE_LOGS
+        ]
+        known_since = unknown[-1].end if unknown else None
+        found.append(_followed(replace(allocation, known_since=known_since), spending, begins))
     return sorted(found, key=lambda allocation: (allocation.runs_out is None, allocation.runs_out, allocation.project))
+
+
+def _recovering_rates(totals: Totals, books: Books, schedule: Schedule) -> Schedule | None:
+    """Return the rates that recover a fixed period's cost, or else those that were issued last, if there are any."""
+    if totals.history.runs.selection.is_fixed and not books.issued:
+        return rates_to_charge(totals, schedule)
+    issued = books.issued or (books.periods[-1].issue if books.periods else None)
+    return issued.schedule if issued else None
 
 
 @dataclass(frozen=True)
@@ -121,8 +146,7 @@ def _followed(allocation: Allocation, spending: _Spending, logs_begin: int) -> A
         recent = spending.between(since, as_of)
         if recent and (expected := as_of + (allocation.granted - used) / recent * (as_of - since)) < allocation.end:
             runs_out = round(expected)
-    known_since = logs_begin if logs_begin > start + _LATE_LOGS_DAYS * DAY else None
-    return replace(allocation, used=used, runs_out=runs_out, known_since=known_since)
+    return replace(allocation, used=used, runs_out=runs_out)
 
 
 def allocation_notices(allocations: Sequence[Allocation], totals: Totals) -> Iterator[str]:

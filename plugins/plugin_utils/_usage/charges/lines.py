@@ -48,6 +48,7 @@ class Adjustment(NamedTuple):
     period: str
     user: str | None
     project: str | None
+    department: str | None  # which was billed for that period
     cents: int
     jobs: list[str]  # the ids of those whose charge has changed most
     job_count: int
@@ -161,13 +162,14 @@ def lines_of(
         round_by_levels(rows, _LINE, nearest(schedule.recovers * currency().cents) if schedule.recovers else None)
     charges = db.load("charges", {"line": "bigint", "cents": "bigint"}, enumerate(row["cents"] for row in rows))
     mapping = db.load_texts("departments", ["project", "department"], departments.items())
-    owed = db.load_texts("owed", ["project", "user", "cents"], ((a.project, a.user, a.cents) for a in adjustments))
+    owners = ((each.department, each.project, each.user, each.cents) for each in adjustments)
+    owed = db.load_texts("owed", ["billed_to", "project", "user", "cents"], owners)
     table = db.new_table(
         "lines",
         f"""
-        select * replace (coalesce(department, {quoted(UNMAPPED)}) as department) from (
+        select * replace (coalesce(billed_to, department, {quoted(UNMAPPED)}) as department) from (
             from {lines} left join {charges} using (line) where is_selected
-            union all by name select project, user, cents::bigint as cents from {owed}
+            union all by name select * replace (cents::bigint as cents) from {owed}
         ) left join {mapping} using (project)
         """,
     )

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, count
 
-from ..._common.errors import InsightError
 from ..._common.grouping import grouped
 from ..._jobs.database import quoted
 from ..._jobs.selection import runs_between
@@ -52,6 +51,9 @@ class Books:
         clusters = db.rows("select distinct coalesce(cluster, '') from runs order by all")
         self._books_of: dict[str, str] = {cluster: cluster for (cluster,) in clusters}
         self.periods: list[IssuedPeriod] = []
+        self.has_issues = bool(issues)
+        self._has_others = False
+        self.fault: str | None = None  # why nothing can be issued
         if not issues:
             return
         self._in_force = db.new_table("in_force", _entries_in_force(issues))
@@ -69,7 +71,11 @@ class Books:
         self._known_again = matches.known_again(self._books_of)
         touched = db.rows(f"select distinct issue from {self._in_force} semi join {self._known_again} using ({RUN})")
         self.periods = [each for each in everyones if each.books & self.names or (each.issue.name,) in touched]
-        self._check()
+        self._has_others = len(self.periods) < len(issues)
+        self._poorer = matches.poorer(self._books_of, _needed_columns(self.periods))
+        self.fault = next(self._faults(), None)
+        if self.fault:
+            self.periods = []
 
     @property
     def names(self) -> set[str]:
@@ -80,6 +86,11 @@ class Books:
     def overlapping(self) -> list[IssuedPeriod]:
         """The issued periods that share any time with the report's."""
         return [each for each in self.periods if each.overlaps(self._totals.period)]
+
+    @property
+    def label(self) -> str:
+        """The names of the history's clusters, if the ledger has others too."""
+        return ", ".join(filter(None, self._books_of)) if self._has_others else ""
 
     @property
     def issued(self) -> Issue | None:
@@ -99,6 +110,7 @@ class Books:
         """Work out what is owed for these periods. Each month's total comes out as a report on it would have it."""
         cents: dict[tuple[str, str, str | None], int] = defaultdict(int)
         jobs: dict[tuple[str, str, str | None], Counter[str]] = defaultdict(Counter)
+        departments = {}
         for each in periods:
             of_issue = f"where issue = {quoted(each.issue.name)}"
             billed = dict(self._db.rows(f"select month, total(cents) from {self._in_force} {of_issue} group by month"))
@@ -115,6 +127,7 @@ class Books:
                     changed, apportion(difference, [line["change"] for line in changed]), strict=True
                 ):
                     key = each.period.name, line["user"], line["project"]
+                    departments[key] = each.issue.departments.get(line["project"])
                     cents[key] += share
                     jobs[key].update(dict(line["jobs"]))
         found = []
@@ -124,7 +137,8 @@ class Books:
                 (job for job in changes if abs(changes[job]) > NOISE), key=lambda job: (-abs(changes[job]), job)
             )
             if amount:
-                found.append(Adjustment(period, user or None, project, amount, ids[:_JOBS_NAMED], len(ids)))
+                department = departments[period, user, project]
+                found.append(Adjustment(period, user or None, project, department, amount, ids[:_JOBS_NAMED], len(ids)))
         return found
 
     def new_entries(self, schedule: Schedule | None) -> str:
@@ -134,14 +148,13 @@ class Books:
         queries += [f"from {self._changes} where issue = {quoted(each.issue.name)}" for each in self.earlier]
         return " union all ".join(queries)
 
-    def use_between(self, start: int, end: int, schedule: Schedule | None) -> str:
+    def use_between(self, start: int, end: int, schedule: Schedule | None, of_all_books: bool = False) -> str:
         """Make a table of the entries that reach into a time. What was not issued is charged by `schedule`."""
         queries = [self._entries(None, self._totals.period, None, {})]  # It has the columns, and no rows.
-        if self.periods:
-            names = ", ".join(map(quoted, self.names)) or "null"
-            queries.append(
-                f"from ({self._now}) where books in ({names}) and last_second >= {start} and first_second < {end}"
-            )
+        if self.has_issues and not self.fault:
+            is_wanted = "true" if of_all_books else f"books in ({', '.join(map(quoted, self.names)) or 'null'})"
+            now = self._now if self.periods else f"from {self._in_force}"
+            queries.append(f"from ({now}) where {is_wanted} and last_second >= {start} and first_second < {end}")
         for gap in self.gaps(start, end):
             queries.append(self._entries(None, gap, schedule, self._books_of))
         return self._db.new_table("use", " union all ".join(queries))
@@ -168,8 +181,9 @@ class Books:
             for books in clusters.values():
                 claimed[books].append(each.period)
             queries.append(self._entries(each.issue.name, each.period, each.issue.schedule, clusters))
-        new = self._db.new_table("entries", " union all ".join(queries))
-        old = f"from {self._in_force} semi join {self._known_again} using ({RUN})"
+        better = f"anti join {self._poorer} using ({RUN})"
+        new = self._db.new_table("entries", f"from ({' union all '.join(queries)}) {better}")
+        old = f"from {self._in_force} semi join {self._known_again} using ({RUN}) {better}"
         return self._db.new_table(
             "changes",
             f"""
@@ -223,20 +237,32 @@ class Books:
         names = (f"#{number}" if number > 1 else "" for number in count(1))
         return next(name for name in names if not (has_ended and name in taken))
 
-    def _check(self) -> None:
+    def _faults(self) -> Iterator[str]:
         code = self._totals.site.currency.code
         for each in self.periods:
             if each.issue.currency != code and each.issue.schedule:
-                raise InsightError(
+                yield (
                     f"{each.issue.folder}: {each.period.label} was billed in {each.issue.currency}, and currency is "
                     f"{code}. Set currency to {each.issue.currency}, or name a new folder in ledger."
                 )
         for first, second in combinations(self.periods, 2):
             if set(first.issue.books) & set(second.issue.books) and first.overlaps(second.period):
-                raise InsightError(
+                yield (
                     f"The ledger has {first.issue.name} and {second.issue.name} for the same time, as if two runs had "
                     "issued it at once. Move the one that was not sent out of the ledger, and out of each copy."
                 )
+
+
+def _needed_columns(periods: Sequence[IssuedPeriod]) -> list[str]:
+    """List the columns that some of these periods' charges rest on, and that a log may lack."""
+    tariffs = [tariff for each in periods for tariff in (each.issue.schedule or FREE).tariffs]
+    needs = {
+        "billing": any(tariff.rates.billing_hour for tariff in tariffs),
+        "requested_memory_bytes": any(tariff.rates.gib_hour for tariff in tariffs),
+        "qos": any("qos" in tariff.matches for tariff in tariffs),
+        "queue": any("queues" in tariff.matches for tariff in tariffs),
+    }
+    return [column for column, is_needed in needs.items() if is_needed]
 
 
 def _entries_in_force(issues: Sequence[Issue]) -> str:

@@ -47,19 +47,26 @@ class Issue:
     schedule: Schedule | None
     books: list[str]  # one for each cluster
     follows: list[str]  # the issues of those books that it knew
+    departments: dict[str, str]  # by project
     entries_digest: str
     lines: list[str]
     folder: Path = field(compare=False)
 
 
 class Ledger:
-    """A folder on the controller, and maybe a `copy` that outlasts the controller. What either has is true."""
+    """A folder on the controller, and maybe a `copy` that outlasts the controller. What either has is true.
 
-    def __init__(self, folder: Path, mode: int | None, copy: Destination | None, scratch: Path) -> None:
+    So is what `others` have, which are the places where other settings would have put the ledger. They are only read.
+    """
+
+    def __init__(
+        self, folder: Path, mode: int | None, copy: Destination | None, scratch: Path, others: Sequence[Path]
+    ) -> None:
         self.folder = folder
         self.mode = mode
         self.copy = copy
         self.fetched = scratch / FOLDER
+        self.tops = [*others, self.fetched, folder]
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -81,7 +88,7 @@ class Ledger:
     def issues(self) -> list[Issue]:
         """Read all issues, in the order of their periods."""
         self.fetch(f"*/{_ISSUE}", f"*/{ENTRIES}")
-        folders = {path.parent.name: path.parent for top in (self.fetched, self.folder) for path in _finished(top)}
+        folders = {path.parent.name: path.parent for top in self.tops for path in _finished(top)}
         issues = sorted(map(_read_issue, folders.values()), key=lambda issue: (issue.start, issue.issued, issue.name))
         names = {issue.name for issue in issues}
         for issue in issues:
@@ -105,7 +112,7 @@ class Ledger:
             replace_file(draft / file, lambda path: path.write_bytes(text.encode(errors="replace")), mode=self.mode)
 
         for file, write in {**papers.files, ENTRIES: save_entries}.items():
-            replace_file(draft / file, write, mode=self.mode)
+            replace_file(draft / _kept_name(file), write, mode=self.mode)
         self._write_statements(draft, papers.letters)
         letters = [[letter.level, letter.name, letter.subject, letter.figures] for letter in papers.letters]
         put(_LETTERS, json.dumps(letters))
@@ -144,7 +151,9 @@ class Ledger:
                 for level, name, subject, figures in json.loads((folder / _LETTERS).read_bytes())
             ]
             result = json.loads((folder / _SUMMARY).read_bytes())
-        return Papers({name: partial(shutil.copyfile, folder / name) for name in FILES}, letters, result, issue.lines)
+        return Papers(
+            {name: partial(shutil.copyfile, folder / _kept_name(name)) for name in FILES}, letters, result, issue.lines
+        )
 
     def send_copies(self, issues: Sequence[Issue]) -> bool:
         """Bring the copy those of these issues that it lacks. Returns whether there were any."""
@@ -152,10 +161,11 @@ class Ledger:
         if not self.copy:
             return False
         for issue in lacking:
-            files = [str(path.relative_to(self.folder)) for path in issue.folder.rglob("*") if path.is_file()]
+            top = issue.folder.parent
+            files = [str(path.relative_to(top)) for path in issue.folder.rglob("*") if path.is_file()]
             last = f"{issue.folder.name}/{_ISSUE}"
-            self.copy.send(str(self.folder), [file for file in files if file != last])
-            self.copy.send(str(self.folder), [last])
+            self.copy.send(str(top), [file for file in files if file != last])
+            self.copy.send(str(top), [last])
         return bool(lacking)
 
     def set_modes(self, check_mode: bool) -> bool:
@@ -166,6 +176,11 @@ class Ledger:
         paths += [path for path in (*self.folder.glob(f"{MAILED}/*"), self.folder / MAILED) if path.exists()]
         paths += [self.folder] if stale else []
         return sum(set_mode(path, self.mode, check_mode) for path in paths) > 0
+
+
+def _kept_name(name: str) -> str:
+    """Keep old metrics from being taken for current ones, which anybody may read."""
+    return name.replace(".prom", ".txt")
 
 
 def _finished(top: Path) -> list[Path]:

@@ -4,7 +4,7 @@ A billed run that the history lacks stays billed. Only evidence takes it back: a
 has the same run in another reading.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ..._jobs.database import Database, quoted
@@ -14,7 +14,10 @@ from ..._jobs.store import Store
 RUN = "cluster, id, user, started"
 NAMES = "coalesce(cluster, '') as cluster, coalesce(id, '') as id, coalesce(user, '') as user"
 _MOST_ZONE_SHIFT = 14 * 3600
+_LEAST_RENAMED_RUNS = 20  # Two clusters never share so many runs to the second.
 _MAY_BE_ONE_CLUSTER = "(old.cluster = new.cluster or old.cluster = '' or new.cluster = '')"
+# Slurm's JobIDRaw gives each task of an array a plain number.
+_IS_RAW_ID = "contains(old.id, '_') <> contains(new.id, '_')"
 _OLD_RUN = "old.cluster, old.id, old.user, old.started"
 
 
@@ -41,20 +44,37 @@ class Matches:
 
     def known_again(self, books: Mapping[str, str]) -> str:
         """Make a table of the billed runs for which the history has the last word, given each cluster's books."""
-        owners = self.db.load_texts("owners", ["cluster", "books"], books.items())
         # No job runs twice at once, so a run that overlaps one of the same job has had its times or its user corrected.
         corrected = f"""
-            select {_OLD_RUN}
-            from (from {self.absent} where ended >= (select min(started) from {self.unbilled})) old
-            join (
-                from {self.unbilled} join {owners} using (cluster)
-                where started <= (select max(ended) from {self.absent})
-            ) new using (books, id)
+            select {_OLD_RUN} from {self._candidates(books, "id")}
             where old.user = new.user and old.started < new.ended and new.started < old.ended
                 or (old.started, old.ended) = (new.started, new.ended)
         """
+        renumbered = f"select {_OLD_RUN} from {self._candidates(books, 'user, started, ended')} where {_IS_RAW_ID}"
         known = (f"select {RUN} from {table}" for table in (self.exact, self.superseded, self.twins))
-        return self.db.new_table("known_again", " union all ".join([*known, corrected]))
+        return self.db.new_table("known_again", " union all ".join([*known, corrected, renumbered]))
+
+    def poorer(self, books: Mapping[str, str], needed: Sequence[str]) -> str:
+        """Make a table of both readings of the runs that the history tells less of than was billed.
+
+        It has cut off their starts, as sacct --truncate does, or it has lost one of the `needed` columns.
+        """
+        cut = f"from {self._candidates(books, 'id, user, ended')} where new.started > old.started"
+        queries = [f"select {_OLD_RUN} {cut}", f"select {_OLD_RUN.replace('old', 'new')} {cut}"]
+        if not all(self.db.value(f"select count({column}) from runs") for column in needed):
+            queries.append(f"select {RUN} from {self.exact}")
+        return self.db.new_table("poorer", " union all ".join(queries))
+
+    def _candidates(self, books: Mapping[str, str], columns: str) -> str:
+        """Join the absent runs, as `old`, to the unbilled ones of their books and time, as `new`."""
+        owners = self.db.load_texts("owners", ["cluster", "books"], books.items())
+        return f"""
+            (from {self.absent} where ended >= (select min(started) from {self.unbilled})) old
+            join (
+                from {self.unbilled} join {owners} using (cluster)
+                where started <= (select max(ended) from {self.absent})
+            ) new using (books, {columns})
+        """
 
 
 def match(history: History, entries: str, timezone: str) -> Matches:
@@ -92,6 +112,12 @@ def _twins(absent: str, superseded: str, unbilled: str, timezone: str) -> str:
             select old.*, superseded.id is not null as is_superseded
             from {absent} old left join (select distinct {RUN} from {superseded}) superseded using ({RUN})
         ),
+        renamed as (
+            select old.cluster, new.cluster as new_cluster
+            from old join {unbilled} new using (id, user, started, run_seconds)
+            where old.cluster not in (select coalesce(cluster, '') from runs)
+            group by all having count(*) >= {_LEAST_RENAMED_RUNS}
+        ),
         pairs as (
             select old.*, new.cluster as new_cluster, new.started - old.started as shift
             from (from old {alone}) old join (from {unbilled} {alone}) new using (id, user, run_seconds)
@@ -107,4 +133,5 @@ def _twins(absent: str, superseded: str, unbilled: str, timezone: str) -> str:
         from (select old.*, started + shift as moved from old, shifts) old join {unbilled} new
             on old.id = new.id and old.user = new.user and old.run_seconds = new.run_seconds and moved = new.started
         where is_superseded or {_MAY_BE_ONE_CLUSTER}
+            or exists (from renamed where renamed.cluster = old.cluster and new_cluster = new.cluster)
     """

@@ -16,7 +16,11 @@ from .folder import Issue
 def of_issued(totals: Totals, issue: Issue, given: Schedule | None, pending: Sequence[Adjustment]) -> Iterator[str]:
     """Say that the period is shown as it was issued, and what has been learnt since."""
     label = totals.period.label
-    shown = "keeps its rates" if totals.history.runs.selection.filters else "is shown as it was then"
+    shown = (
+        "its statements stay, but a filtered report charges today's logs at its rates"
+        if totals.history.runs.selection.filters
+        else "is shown as it was then"
+    )
     text = f"{label} was issued on {totals.site.day_of(issue.issued)}, and {shown}."
     if pending:
         net = money(sum(adjustment.amount for adjustment in pending))
@@ -32,7 +36,9 @@ def _terms(schedule: Schedule | None) -> object:
     return schedule and schedule.recovers
 
 
-def of_new_issue(totals: Totals, books: Books, mailed_before: Sequence[tuple[int, int]]) -> Iterator[str]:
+def of_new_issue(
+    totals: Totals, books: Books, mailed_before: Sequence[tuple[int, int]], schedule: Schedule | None
+) -> Iterator[str]:
     """Warn of what a new issue does not make up for. `mailed_before` has the periods in a record of format 1."""
     start, _ = totals.period.bounds
     label = totals.period.label
@@ -53,10 +59,20 @@ def of_new_issue(totals: Totals, books: Books, mailed_before: Sequence[tuple[int
             "Version 1.1.0 mailed the period before and kept no amounts, so its late jobs are not billed. To bill "
             "them, first issue that period from the logs as they were then."
         )
-    if any(name.startswith("#") for name in books.names):
+    elif not books.has_issues and totals.history.runs.db.value(f"select min(ended) < {start} from runs"):
+        yield f"{label} starts a new ledger. If earlier periods were issued, give their ledger, to bill late jobs."
+    if schedule is None:
+        yield f"{label} is issued with no rates, so its jobs stay free of charge."
+
+
+def of_books(books: Books) -> Iterator[str]:
+    """Say so if the ledger does not bear on these logs."""
+    if books.fault:
+        yield f"The ledger is left out. {books.fault}"
+    elif books.has_issues and not books.periods:
         yield (
-            "These logs share no job with those that were issued for the same time, so they are billed as another "
-            "cluster's. Name each with cluster in src, or give each its own ledger."
+            "These logs share no job with the ledger, and none of its clusters has their name, so they get books of "
+            "their own. If they are of a cluster that was billed, give its old name as cluster in src."
         )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from ..._common.units import DAY
 from ..allocations.use import Allocation
 from ..ledger.papers import Body, Letter
 from .record import Delivery, Record
@@ -50,7 +51,7 @@ class Outbox:
                 for share in self.mail.alert_shares
                 if allocation.used and allocation.used >= share * allocation.granted
             ]
-            if not shares:
+            if not shares or allocation.as_of >= allocation.end:
                 continue
             owner = f"the allocation of {allocation.project}"
             addresses = self.mail.recipients_of("project", allocation.project)
@@ -68,5 +69,6 @@ class Outbox:
                 yield Message(owner, subject, partial(write, allocation), due, is_alert=True)
 
     def _alert(self, allocation: Allocation, share: float, address: str) -> Delivery:
+        """Leave out the end and the cluster, since neither an extension nor a second cluster is news."""
         level = f"{share:.2%} of {allocation.granted:.15g} {allocation.unit}"
-        return Delivery(allocation.start, allocation.end, level, allocation.project, address, books=self.books)
+        return Delivery(allocation.start, allocation.start + 30 * DAY, level, allocation.project, address)

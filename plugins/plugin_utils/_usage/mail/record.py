@@ -30,7 +30,7 @@ class Delivery:
     name: str
     address: str
     issue: str | None = None  # None if the period was not issued
-    books: list[str] | None = None  # None in format 1, which did not know the cluster
+    books: list[str] | None = None  # None for an alert, and in format 1, which did not know the cluster
     billed: float | None = None
 
     def stands_for(self, due: "Delivery") -> bool:
@@ -52,7 +52,8 @@ class Record:
         self._ledger = ledger
         self._own_name = f"{MAILED}/{time.strftime('%Y-%m-%d', time.gmtime())}-{uuid.uuid4().hex[:8]}.jsonl"
         ledger.fetch(MAILED)
-        self.deliveries = [each for top in (dest, ledger.folder, ledger.fetched) for each in deliveries_in(top)]
+        self._tops = [dest, *ledger.tops]
+        self.deliveries = [each for top in self._tops for each in deliveries_in(top)]
         self._by_owner = defaultdict(list)
         for delivery in self.deliveries:
             self._by_owner[delivery.level, delivery.name, delivery.address.casefold()].append(delivery)
@@ -67,9 +68,18 @@ class Record:
         ledger = self._ledger
         make_folder(ledger.folder / MAILED, ledger.mode)
         replace_file(ledger.folder / self._own_name, lambda path: path.write_text("\n"), mode=ledger.mode)
-        names = [f"{MAILED}/{path.name}" for path in (ledger.folder / MAILED).glob("*.jsonl")]
         if ledger.copy:
-            ledger.copy.send(str(ledger.folder), [name for name in names if not (ledger.fetched / name).exists()])
+            ledger.copy.send(str(ledger.folder), [self._own_name])
+
+    def send_copies(self) -> bool:
+        """Bring the ledger's copy the files of earlier runs that it lacks. Returns whether there were any."""
+        copy, fetched, has_sent = self._ledger.copy, self._ledger.fetched, False
+        for top in self._tops:
+            names = [f"{MAILED}/{path.name}" for path in top.glob(f"{MAILED}/*.jsonl")]
+            if copy and (lacking := [name for name in names if not (fetched / name).exists()]):
+                copy.send(str(top), lacking)
+                has_sent = True
+        return has_sent
 
     def add(self, deliveries: list[Delivery]) -> None:
         """Make the deliveries of one message last, here and in the copy, before the next message goes."""

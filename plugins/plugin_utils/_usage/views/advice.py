@@ -149,3 +149,5 @@ def _advice(waste: Waste, schedulers: Schedulers, is_charged: bool) -> Iterator[
     saves = money(waste.saving) if is_charged else f"{percent(waste.saving / waste.worth)} of what it held"
     yield Paragraph(f"Ask for this, which fits {fits}, and at the same run times would have saved {saves}:")
     yield Code("\n".join(schedulers.lines(script.cluster, script.asked, fitted)))
+    if script.use.is_open_ended and (fitted.cores < script.asked.cores or 0 < fitted.gpus < script.asked.gpus):
+        yield Paragraph("It often runs until its limit. With less, a run may get less done in that time.", "note")

@@ -45,7 +45,7 @@ def sentences(allocation: Allocation, site: Site) -> str:
     else:
         text += f", which leaves {left}. At the pace of the last {PACE_DAYS} days, it {outlook(allocation, site)}."
     if allocation.known_since:
-        text += f" Jobs before {site.day_of(allocation.known_since)} are not known, and would add to that."
+        text += f" Some jobs before {site.day_of(allocation.known_since)} are not known, and would add to that."
     return text
 
 

@@ -47,13 +47,14 @@ def letters_of(analysis: Analysis) -> list[Letter]:
         analysis.may_lack_jobs,
         analysis.schedulers,
     )
+    where = analysis.cluster and f" on {analysis.cluster}"
     letters = []
     for statement in statements_of(analysis):
         name, row = statement.name or tables.NOT_GIVEN, statement.figures
         figures = {key: row.get(key) for key in ("billed", *(key for key, _ in THRESHOLDS.values()))}
         if row["billed"] is not None:  # A credit is worth a letter, too.
             figures["at_stake"] = max(row["usd"], abs(row["billed"]), abs(row["adjustments_usd"]))
-        subject = f"Cluster use by {statement.level} {name}, {analysis.period.label}"
+        subject = f"Cluster use by {statement.level} {name}{where}, {analysis.period.label}"
         body = partial(_body, statement, f"Statement for {statement.level} {name}", letterhead)
         letters.append(Letter(statement.level, name, subject, figures, body, statement.is_whole))
     return letters

@@ -86,10 +86,12 @@ def _energy(analysis: Analysis) -> dict[str, Any]:
     }
 
 
-def ledger_state(folder: Path, issue: Issue | None, was_issued: bool, pending: Sequence[Adjustment]) -> dict[str, Any]:
+def ledger_state(
+    folder: Path | None, issue: Issue | None, was_issued: bool, pending: Sequence[Adjustment]
+) -> dict[str, Any]:
     """Give the result's `ledger`."""
     return {
-        "folder": str(folder),
+        "folder": folder and str(folder),
         "issue": issue.name if issue else None,
         "issued_before": was_issued,
         "pending": list(map(_adjustment, pending)),

@@ -122,7 +122,7 @@ def _add_adjustments(analysis: Analysis, book: Workbook) -> None:
     rows: list[list[Cell]] = []
     for each in analysis.adjustments:
         names = [name or tables.NOT_GIVEN for name in (each.project, each.user)]
-        rows.append([each.period, analysis.departments.of(each.project), *names, each.amount, wording.jobs_of(each)])
+        rows.append([each.period, each.department, *names, each.amount, wording.jobs_of(each)])
     header = ["Period", *map(str.capitalize, LEVELS), "Adjustment", "Jobs"]
     book.add_table("Adjustments", header, rows, ["", "", "", "", MONEY])
 
