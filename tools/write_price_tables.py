@@ -1,8 +1,9 @@
-"""Derives the tables of speeds, EFA, GPUs and spot in plugins/plugin_utils/_prices/data from published figures.
+"""Derives the tables of prices and speeds in plugins/plugin_utils/_prices/data from published figures.
 
-    ./run python -m tools.write_price_tables HEPSCORE.csv MEASURED.csv INSTANCE_TYPES.json.gz SPOT_ADVISOR.csv.gz
+    ./run python -m tools.write_price_tables HEPSCORE.csv MEASURED.csv INSTANCE_TYPES.json.gz SPOT_ADVISOR.csv.gz \\
+        AWS.csv.gz AWS_SPOT.csv.gz AZURE.csv.gz AZURE_SHARES.csv GCP.csv.gz GPU_CLOUDS.csv
 
-docs/prices.md says where each input is published.
+docs/prices.md says where each input is published. A list of prices has a row for each region and type.
 """
 
 import csv
@@ -15,6 +16,8 @@ from pathlib import Path
 from statistics import mean, median
 
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.hardware import SMT_GAIN, cpu_key
+from ansible_collections.hpc.insight.plugins.plugin_utils._prices.providers import PROVIDERS
+from ansible_collections.hpc.insight.plugins.plugin_utils._prices.providers.aws import AWS, known_hardware
 
 DATA = Path(__file__).resolve().parents[1] / "plugins/plugin_utils/_prices/data"
 # EC2's processors are made for AWS. Each of these has a retail twin with a HEPScore23.
@@ -28,6 +31,20 @@ TWINS = {
 }
 # The others are scaled by PassMark's single-thread score, from the first of these that matches.
 RELATIVES = {"ARM": "Neoverse-V2", "AMD": "9R14", r"6975P|8559C|8477C|6455B": "8488C", "Intel": "8375C"}
+# The same for the other clouds, by a part of the processor's or the family's name.
+OTHER_TWINS = {
+    "9V45|9B45": "epyc 9655",
+    "9V74|9V84|9V33X|9B14|EPYC 4th|E5.Flex|cpu-d3": "epyc 9654",
+    "7763|7V13|7B13|E4.Flex": "epyc 7763",
+    "7V73X": "epyc 7773x",
+    "7V12": "epyc 7742",
+    "8573|8581C|6985P": "xeon 8592",
+    "8481C|Sapphire": "xeon 8480",
+    "8370C|8373C": "xeon 8362",
+    "8273CL": "xeon 6258r",
+    "8168": "xeon 6148",
+}
+UNSTATED_GHZ = 2
 # The upper end of each of the Advisor's bands. The last is open, and is taken as 30%.
 PERCENT_INTERRUPTED = {"<5%": 5, "5-10%": 10, "10-15%": 15, "15-20%": 20, ">20%": 30}
 
@@ -94,36 +111,103 @@ def family_rows(path, scores):
     return [row for row in rows if any(row[1:])]
 
 
-def spot_rows(path):
+def interruptions(path):
     """A type that the Advisor lacks takes the mean of its family in that region, or of the generation before."""
-    listed = rows_of(str(DATA / "list_prices.csv"))
-    regions = list(listed[0])[8:]
     known = defaultdict(list)
     for row in rows_of(path):
-        figures = (int(row["saving_percent"]), PERCENT_INTERRUPTED[row["interrupted_per_month"]])
-        family = row["instance_type"].partition(".")[0]
         for place in (row["region"], "anywhere"):
-            for name in (row["instance_type"], family):
-                known[place, name].append(figures)
-    rows = []
-    for row in listed:
-        family = row["name"].partition(".")[0]
+            for name in (row["instance_type"], row["instance_type"].partition(".")[0]):
+                known[place, name].append(PERCENT_INTERRUPTED[row["interrupted_per_month"]])
+
+    def percent(region, name):
+        family = name.partition(".")[0]
         earlier = re.sub(r"\d+", lambda generation: str(int(generation[0]) - 1), family, count=1)
-        cells = []
-        for region in regions:
-            places = [(place, name) for place in (region, "anywhere") for name in (row["name"], family, earlier)]
-            found = next(filter(None, map(known.get, places)), [])
-            is_sold = row[region] and row["sold_as_spot"] == "1" and found
-            cells.append(" ".join(str(round(mean(part))) for part in zip(*found, strict=True)) if is_sold else "")
-        if any(cells):
-            rows.append([row["name"], *cells])
-    return ["name", *regions], rows
+        places = [(place, each) for place in (region, "anywhere") for each in (name, family, earlier)]
+        found = next(filter(None, map(known.get, places)), None)
+        return found and round(mean(found))
+
+    return percent
+
+
+def aws_rows(prices, spot, instance_types, advisor):
+    """Only the families that aws_shares.csv has are kept."""
+    families = {row["family"] for row in rows_of(str(DATA / "aws_shares.csv"))}
+    spot_prices = {(row["region"], row["name"]): row["spot"] for row in rows_of(spot)}
+    percent = interruptions(advisor)
+    with gzip.open(instance_types) as file:
+        described = json.load(file)
+    for row in rows_of(prices):
+        key, known = (row["region"], row["name"]), known_hardware(row["name"])
+        if known["family"] in families:
+            processor = described[row["name"]]["ProcessorInfo"]
+            yield (
+                row
+                | known
+                | {
+                    "architecture": "arm64" if "arm64" in processor["SupportedArchitectures"] else "x86_64",
+                    "ghz": processor["SustainedClockSpeedInGhz"],
+                    "spot": spot_prices.get(key),
+                    "committed_1yr": row["reserved_1yr_all_upfront"],
+                    "committed_3yr": row["reserved_3yr_all_upfront"],
+                    "interrupted": key in spot_prices and percent(*key),
+                }
+            )
+
+
+def other_rows(rows, scores):
+    """Where a price is known to have risen, that holds for every row of the family that had the same price a GPU."""
+
+    def before(row):
+        return row["family"], float(row["on_demand"]) / max(int(row["gpus"]), 1)
+
+    rises = {
+        before(row): float(row["later_on_demand"]) / float(row["on_demand"])
+        for row in rows
+        if row.get("later_on_demand")
+    }
+    for row in rows:
+        twin = next(
+            (twin for names, twin in OTHER_TWINS.items() if re.search(names, row["cpu_model"] + row["family"])), None
+        )
+        risen = {"on_demand": float(row["on_demand"]) * rises[before(row)], "spot": ""} if before(row) in rises else {}
+        yield row | risen | {"ghz": UNSTATED_GHZ, "core_score": scores.get(twin)}
+
+
+def write_prices(provider, rows):
+    sizes = ["name", "family", "architecture", "cores", "vcpus", "memory_gib", "ghz", "gpus", "gpu_model", "core_score"]
+    rates = ["on_demand", "spot", "committed_1yr", "committed_3yr", "interrupted"]
+    table = {}
+    for row in rows:
+        cells = table.setdefault(
+            row["name"], {key: row[key] for key in sizes} | {"fast_network": "yes" * bool(row["fast_network"])}
+        )
+        cells[row["region"]] = "/".join(f"{float(row[key]):.8g}" if row.get(key) else "" for key in rates)
+    header = [*sizes, "fast_network", *provider.regions]
+    ordered = sorted(table.values(), key=lambda cells: (cells["family"], int(cells["vcpus"]), cells["name"]))
+    write(f"{provider.key}.csv", header, [[cells.get(key) for key in header] for cells in ordered])
+
+
+def write_azure_shares(path):
+    """The newer region's shares come first, and win."""
+    shares = {}
+    for row in rows_of(path):
+        shares.setdefault(
+            row["family"], [row[f"{kind}_{years}yr"] for kind in ("reserved", "savings_plan") for years in (1, 3)]
+        )
+    header = ["family", "reservation 1yr", "reservation 3yr", "savings plan 1yr", "savings plan 3yr"]
+    write("azure_shares.csv", header, [[family, *figures] for family, figures in sorted(shares.items())])
 
 
 if __name__ == "__main__":
-    hepscore, measured, instance_types, advisor = sys.argv[1:]
+    hepscore, measured, instance_types, advisor, aws, aws_spot, azure, azure_shares, gcp, gpu_clouds = sys.argv[1:]
     scores = cpu_scores(hepscore)
     write("cpus.csv", ["model", "core_score"], scores.items())
     families = family_rows(instance_types, family_scores(measured, scores))
-    write("families.csv", ["family", "core_score", "gpu_model", "sizes_with_efa"], families)
-    write("spot.csv", *spot_rows(advisor))
+    write("aws_families.csv", ["family", "core_score", "gpu_model", "sizes_with_efa"], families)
+    write_azure_shares(azure_shares)
+    write_prices(AWS, aws_rows(aws, aws_spot, instance_types, advisor))
+    for provider in PROVIDERS[1:]:
+        rows = rows_of({"azure": azure, "gcp": gcp}.get(provider.key, gpu_clouds))
+        write_prices(
+            provider, other_rows([row for row in rows if row.get("provider", provider.key) == provider.key], scores)
+        )

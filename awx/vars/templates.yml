@@ -10,7 +10,7 @@ awx_job_templates:
       - {variable: job_cost_stores_at, type: textarea, question_name: "Job stores to read, one on each line"}
       - {variable: job_cost_start, type: text, question_name: "Start, such as 2026-03-01"}
       - {variable: job_cost_end, type: text, question_name: "End, which is left out"}
-      - {variable: job_cost_region, type: text, question_name: AWS region, default: us-east-1}
+      - {variable: job_cost_region, type: text, question_name: Cloud region (blank for the cheapest)}
       - {variable: job_cost_model, type: multiplechoice, question_name: Model, choices: [per_job, packed], default: per_job}
       - {variable: job_cost_discount, type: float, question_name: "Negotiated discount, such as 0.15", min: 0, max: 1, default: 0}
 
@@ -48,7 +48,7 @@ awx_job_templates:
       - {variable: capacity_plan_stores_at, type: textarea, question_name: "Job stores to read, one on each line"}
       - {variable: capacity_plan_start, type: text, question_name: "Start, such as 2026-01-01"}
       - {variable: capacity_plan_end, type: text, question_name: "End, which is left out"}
-      - {variable: capacity_plan_region, type: text, question_name: AWS region, default: us-east-1}
+      - {variable: capacity_plan_region, type: text, question_name: Cloud region (blank for the cheapest)}
       - {variable: capacity_plan_policy, type: multiplechoice, question_name: Policy, choices: [easy, fcfs, fairshare], default: easy}
       - {variable: capacity_plan_max_wait_seconds, type: integer, question_name: Seconds within which 95% of jobs must start, min: 0, max: 31536000}
       - {variable: capacity_plan_years, type: integer, question_name: Years to compare, min: 1, max: 30, default: 5}

@@ -13,6 +13,6 @@ class ActionModule(InsightAction):
     def perform(self, options: dict[str, Any]) -> dict[str, Any]:
         """Bring the catalog up to date."""
         require("ec2_prices", "boto3")
-        from ..plugin_utils._prices.aws import refresh_catalog
+        from ..plugin_utils._prices.live import refresh_catalog
 
         return refresh_catalog(options, self.check_mode, self.show)

@@ -2,7 +2,7 @@
 
 
 class ModuleDocFragment:
-    """The options that say how runs are priced on EC2."""
+    """The options that say how runs are priced in a cloud."""
 
     DOCUMENTATION = r"""
 options:
@@ -77,20 +77,33 @@ options:
     type: float
   prices:
     description:
-      - A file of prices from M(hpc.insight.ec2_prices), or the HPC Cost Simulator's C(instance_type_info.json).
-      - If not set, the prices that come with the collection are used. Their spot and Savings Plan rates are estimates.
+      - A vendor's quote as CSV or C(.xlsx), with a type, cores, memory, GPUs and rates in each row. It is listed beside
+        the prices that come with the collection, as the region C(quote:) and its file's name.
+      - Or a file of prices from M(hpc.insight.ec2_prices), or the HPC Cost Simulator's C(instance_type_info.json).
+        These take the place of the bundled prices for AWS, whose spot and Savings Plan rates are estimates.
     type: path
   region:
-    description: The AWS region in which the jobs would run. Prices and instance types differ between regions.
+    description:
+      - Where the jobs would run, as an AWS region such as V(eu-north-1), or as V(azure:), V(gcp:), V(nebius:),
+        V(lambda:), V(oracle:) or V(quote:) and a region.
+      - If not set, it is the cheapest of O(regions). With O(rules=simulator) it is V(us-east-1).
     type: str
-    default: us-east-1
+  regions:
+    description:
+      - The regions that the site may use, as names or as patterns such as V(eu-*) and V(azure:*).
+        Only these are listed.
+      - If not set, all are listed, and the answer is for the cheapest AWS region in the US.
+    type: list
+    elements: str
   discount:
-    description: A negotiated discount on every EC2 rate, as a share, such as V(0.15) for 15%.
+    description:
+      - A negotiated discount on every list price for an instance, as a share, such as V(0.15) for 15%.
+      - It is taken off in every region that is listed, but not off a quote.
     type: float
     default: 0
   model:
     description:
-      - With V(per_job), each job has instances to itself, and pays for them only while it runs.
+      - With V(per_job), a job pays for its instances only while it runs. Only GPU jobs share them.
       - V(packed) simulates a cluster that starts instances as jobs arrive and stops idle ones. Jobs share instances,
         and boot and idle time are billed.
     type: str

@@ -138,7 +138,14 @@ levers:
   returned: success
   type: dict
 regions:
-  description: The C(total), the total C(with_commitment) and the C(assumption) in each other region of the catalog.
+  description:
+    - Each region by its name, those that run the work first and the cheapest at the top. This run's own is among them.
+    - C(per_year) is as in RV(recommendation), and C(uncommitted_per_year) is the same with no commitment.
+    - C(total) is as in RV(cost), and C(with_commitment) as in RV(plan), or null if no rate for one is known.
+    - C(unpriced_share) is the share of the core time that it cannot run, which the figures leave out.
+      C(may_be_cheapest) is false if over 1% of the work cannot run there, or would lack a fast network.
+    - C(gpu_work) has the same figures for the instances of the GPU jobs alone, with the cheapest commitment.
+    - C(prices_as_of) and C(assumption) say what they rest on.
   returned: success
   type: dict
 census:

@@ -6,6 +6,7 @@ from functools import partial
 
 from .._common.files import OutputFolder
 from .._cost.analysis import hardware_notices
+from .._cost.regions.comparison import comparison_for
 from .._totals.model import Totals, Written
 from .analysis import analyse
 from .economics.cloud import Cloud
@@ -18,6 +19,7 @@ __all__ = ["settings_from", "write"]
 
 def write(settings: PlanSettings, totals: Totals, output: OutputFolder, show: Callable[[str], None]) -> Written:
     """Replay the history, search for the cheapest choices, and draft the files."""
+    settings = replace(settings, cost=comparison_for(totals.history, settings.cost).home.settings)
     cloud = Cloud(totals.history, settings.cost, settings.owning.horizon)
     is_unsized = settings.search and totals.history.counts_nodes
     analysis = analyse(totals, replace(settings, search=False) if is_unsized else settings, cloud, show)

@@ -113,7 +113,7 @@ def _number(value: Any, name: str, is_whole: bool) -> float:
     key = name.rpartition(".")[2]
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise InsightError(f"{name} is {value!r}, which is not a number. Give one number.")
-    number = _parsed(value, name, key) if isinstance(value, str) else value
+    number = figure_in(value, name, key) if isinstance(value, str) else value
     if not math.isfinite(number):
         raise InsightError(f"{name} is {value!r}, which is not a number. Give one such as 20000 or 0.02.")
     if _SHARES.fullmatch(key) and abs(number) > 1 and "%" not in str(value):
@@ -125,10 +125,11 @@ def _number(value: Any, name: str, is_whole: bool) -> float:
 
 def amount_in(text: str, name: str) -> float:
     """Read a large figure in a table, such as 1,200,000, 1.5M or EUR 300. Give NaN if it is none."""
-    return _parsed(re.sub(r"^[A-Z]{3}(?![A-Za-z])|\s*([A-Z]{3}|[$€£¥₹])$", "", text), name, "usd")
+    return figure_in(re.sub(r"^[A-Z]{3}(?![A-Za-z])|\s*([A-Z]{3}|[$€£¥₹])$", "", text), name, "usd")
 
 
-def _parsed(text: str, name: str, key: str) -> float:
+def figure_in(text: str, name: str, key: str) -> float:
+    """Read a number with the separators and units that suit an option called `key`. Give NaN if it is none."""
     typed = text.strip().lower()
     clock = re.fullmatch(r"(?:(\d+)-)?(\d+):(\d\d):(\d\d)", typed)
     clock = clock or re.fullmatch(r"(?=\d+[dhm] ?\d)(?:(\d+)d ?)?(?:(\d+)h ?)?(?:(\d+)m ?)?(?:(\d+)s)?", typed)

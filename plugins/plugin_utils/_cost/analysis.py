@@ -1,26 +1,26 @@
 """From the runs and the settings to the figures and the warnings that the views show."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .._common.formatting import counted, duration, first_few, instant, number, percent
 from .._jobs.database import Row
-from .._prices.hardware import core_score, family_named, gpu_named
+from .._prices.hardware import core_score, gpu_named
 from .._prices.model import PriceList
 from .._totals.model import Totals
 from .breakdowns import Breakdowns, Histogram, break_down, histogram_of
 from .levers import Lever, Levers
 from .models import Outcome, PerJobOutcome
 from .models.hourly import Hourly
-from .node_prices import Fleet
+from .node_prices import Fleet, fleet_of
 from .purchase.bill import Commitment, HourlyUse, use_of
-from .purchase.cases import Cases, assumptions_of
 from .purchase.optimum import cheapest_commitment
 from .purchase.recommendation import Recommendation, recommend
+from .regions.comparison import Comparison, comparison_for
 from .settings import CostSettings
-from .window import LEAST_DAYS, Window, complete_window
+from .window import LEAST_DAYS, Window
 
 _NAMES_SHOWN = 4
 _LEAST_SHARE_LEFT_OUT = 0.05  # of the period. Less is only in the report's assumptions.
@@ -41,7 +41,8 @@ class Analysis:
     window: Window
     recommendation: Recommendation | None  # None if nothing is priced
     levers: list[Lever]
-    regions: list[Lever]
+    regions: Comparison
+    fleet: Fleet | None
     notices: list[str]
 
     @property
@@ -60,7 +61,7 @@ class Analysis:
 
         If the jobs outgrew every description of the cluster, it is of the described cores, beside a notice.
         """
-        if not self.settings.fleet:
+        if not self.fleet:
             return None
         size, utilization = self.totals.size, self.totals.utilization()
         if size.is_known or utilization is None:
@@ -89,30 +90,28 @@ class Analysis:
     @property
     def like_for_like(self) -> float | None:
         """The cost of one on-demand instance for each node of the census, through the whole period."""
-        fleet = self.settings.fleet
+        fleet = self.fleet
         return fleet and fleet.usd_per_hour * self.baseline.hourly.period_hours
 
 
-def analyse(totals: Totals, baseline: Outcome, settings: CostSettings) -> Analysis:
-    """Find what to buy for the baseline, price the levers, and sum up the runs."""
-    history, pricing = totals.history, settings.pricing
-    levers = Levers(baseline, pricing.catalog)
+def analyse(totals: Totals, settings: CostSettings) -> Analysis:
+    """Choose the region, find what to buy there, price the levers, and sum up the runs."""
+    history, census = totals.history, totals.site.census
+    regions = comparison_for(history, settings.pricing)
+    baseline, pricing, buyer = regions.home.outcome, regions.home.settings, regions.home.buyer
+    named = settings.commitment and replace(settings.commitment, terms=pricing.terms)
+    fleet = fleet_of(census.nodes, pricing.scenario.prices) if census.folders else None
+    levers = Levers(baseline, pricing)
     breakdowns = break_down(baseline, totals.months)
-    window = complete_window(history)
+    window = regions.window
     use = use_of(baseline.hourly, pricing.terms)
     cheapest = cheapest_commitment(use, pricing.terms)
     notices = [*history.records.warnings, *totals.site.notices, *totals.unit_notices]
     notices += _cost_notices(baseline.per_job, breakdowns.overall, baseline.hourly, use, window)
-    if settings.fleet:
-        notices += [*totals.size.notices, *_fleet_notices(settings.fleet, totals)]
-    recommendation = None
-    if baseline.total and window.days:
-        years = max(term.years for term in pricing.terms)
-        cases = Cases(baseline, window, years, pricing.growth_per_year, pricing.other_costs)
-        assumptions = list(assumptions_of(baseline.per_job, pricing.given_options))
-        recommendation = recommend(cases, assumptions, pricing.terms, window, settings.commitment)
+    if fleet:
+        notices += [*totals.size.notices, *_fleet_notices(fleet, totals)]
     return Analysis(
-        settings=settings,
+        settings=replace(settings, pricing=pricing, commitment=named),
         totals=totals,
         baseline=baseline,
         histogram=histogram_of(history.runs, settings.bins),
@@ -121,14 +120,15 @@ def analyse(totals: Totals, baseline: Outcome, settings: CostSettings) -> Analys
         cheapest_plan=cheapest,
         compute_only_plan=cheapest_commitment(use, pricing.terms, compute_only=True),
         window=window,
-        recommendation=recommendation,
+        recommendation=recommend(buyer, named) if buyer else None,
         levers=[
             *levers.purchase_options(pricing.spot_allowance),
             levers.right_sizing(breakdowns.overall["right_sizing"] or 0, breakdowns.overall["measured_share"]),
             levers.graviton(),
             levers.combined(pricing.spot_allowance),
         ],
-        regions=levers.regions(use, cheapest),
+        regions=regions,
+        fleet=fleet,
         notices=notices,
     )
 
@@ -146,9 +146,10 @@ def _cost_notices(
             "holds. Allow larger or GPU families in instance_prefixes, or choose a region that has them."
         )
     yield from hardware_notices(outcome)
-    lacking = sorted({tier.family for tier in use.tiers if not (tier.instance_ratio and tier.compute_ratio)})
+    lacking = sorted({tier.family for tier in use.tiers if not (tier.instance_ratio or tier.compute_ratio)})
     if lacking:
-        yield f"The catalog lacks Savings Plan rates for {first_few(lacking)}, so a plan may save more than shown."
+        plan = outcome.scenario.prices.provider.plan
+        yield f"No {plan} rate on these terms is known for {first_few(lacking)}, so one may save more than is shown."
     if not outcome.total:
         return
     if hourly.period_hours - 24 * window.days > max(_LEAST_SHARE_LEFT_OUT * hourly.period_hours, 24):
@@ -170,8 +171,8 @@ def hardware_notices(outcome: PerJobOutcome) -> Iterator[str]:
             f"The speed of the CPU {first_few(unknown_cpus)} is not known, so its jobs are taken to run as long as "
             "they did. Set speedup in workloads, or name a similar cpu_model."
         )
-    families = {types[index].family for index in np.unique(offers.type_number[offers.is_priced])}
-    unrated = sorted(family for family in families if not family_named(family).core_score and family[0] not in "gp")
+    rented = [types[index] for index in np.unique(offers.type_number[offers.is_priced])]
+    unrated = sorted({each.family for each in rented if not (each.core_score or each.gpus)})
     if cpus.difference(unknown_cpus) and unrated:
         yield f"The speed of {first_few(unrated)} is not known, so jobs are taken to run there as long as they did."
     if not outcome.scenario.is_realistic:
@@ -183,13 +184,12 @@ def hardware_notices(outcome: PerJobOutcome) -> Iterator[str]:
             f"The GPU model {first_few(unknown_gpus)} is not known, so its jobs get an {outcome.scenario.unknown_gpu} "
             "or better. Name a similar gpu_model in workloads."
         )
-    is_coupled = np.array([work.workload.tightly_coupled for work in requests.works], dtype=bool)[requests.work]
-    has_efa = np.array([instance_type.efa for instance_type in types])[offers.type_number]
-    without_efa = outcome.costs[is_coupled & (offers.instances > 1) & ~has_efa].sum()
-    if without_efa:
+    slow = outcome.costs[outcome.lacks_fast_network].sum()
+    if slow:
         yield (
-            f"Multi-node jobs with {percent(without_efa / outcome.total)} of the cost are on instances without EFA, "
-            "since no allowed type that suits them has it. They may run slower. Allow more in instance_prefixes."
+            f"Multi-node jobs with {percent(slow / outcome.total)} of the cost are on instances without "
+            f"{outcome.scenario.prices.provider.fast_network}, since no allowed type that suits them has it. They may "
+            "run slower. Allow more in instance_prefixes."
         )
 
 

@@ -1,4 +1,4 @@
-"""The nearest EC2 instance type for a node of a census, and the price of a like-for-like fleet."""
+"""The nearest instance type for a node of a census, and the price of a like-for-like fleet."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -64,7 +64,7 @@ def node_pricing(prices: PriceList) -> NodePricing:
         families = None
         if gpu:  # Eight L4s are no match for eight H100s.
             families = frozenset(instance.family for instance in prices.types if instance.has_gpus_to_replace(gpu))
-        return Matcher(prices.types, Rules(architecture=architecture, families=families))
+        return Matcher(prices, Rules(architecture=architecture, families=families))
 
     def nearest(hardware: Hardware) -> InstanceMatch | None:
         return _nearest(hardware, matcher_for(_architecture(hardware), _gpu_of(hardware)))

@@ -1,8 +1,8 @@
 """A scenario: everything but the runs that decides a cost. It is a value, so a variant is `replace(scenario, ...)`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 from .._prices.matching import Matcher, Rules
 from .._prices.model import InstanceType, PriceList
@@ -26,7 +26,8 @@ class Scenario:
     minimum_billed_seconds: float
     boot_seconds: float
     idle_seconds: float
-    spot_for: Literal["short", "none", "all"] = "short"  # Restartable runs count as short.
+    # Restartable runs count as short, and MPI jobs are not among all.
+    spot_for: Literal["short", "none", "all"] = "short"
     right_sized: bool = False  # whether runs ask for what they used, and not for what they asked for
     unknown_speed: float = 1  # of work whose CPU is not known
     benchmark_weight: float = 1  # Work whose CPU is known gains the benchmark's ratio to this power.
@@ -40,9 +41,15 @@ class Scenario:
     @cached_property
     def types(self) -> list[InstanceType]:
         """The instance types that the rules allow, by name."""
-        return sorted(self.rules.allowed(self.prices.types), key=lambda instance_type: instance_type.name)
+        return sorted(self.rules.allowed(self.prices), key=lambda instance_type: instance_type.name)
 
     @cached_property
     def matcher(self) -> Matcher:
         """The matcher that finds the cheapest of those types for a shape."""
-        return Matcher(self.prices.types, self.rules)
+        return Matcher(self.prices, self.rules)
+
+    def changed(self, **fields: Any) -> "Scenario":
+        """Return a variant with the same prices and rules, whose types need not be found again."""
+        variant = replace(self, **fields)
+        vars(variant).update(prices=self.prices, types=self.types)
+        return variant

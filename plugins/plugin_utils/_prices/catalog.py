@@ -1,33 +1,59 @@
-"""Reads price catalogs: our own format, the HPC Cost Simulator's instance_type_info.json, and the bundled one.
-
-docs/prices.md gives the sources of the bundled prices.
-"""
+"""Reads the option `prices`: our own catalog, the HPC Cost Simulator's instance_type_info.json, or a quote."""
 
 import math
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from functools import cache
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 from .._common.documents import read_json
 from .._common.errors import InsightError
-from .hardware import known_hardware, spot_figures, table
-from .model import TERMS, Catalog, InstanceType, PriceList
+from .._common.money import Currency
+from .bundled import bundled_catalog
+from .model import Catalog, InstanceType, PriceList
+from .providers.aws import AWS, known_hardware
+from .quote import read_quote
 
 FORMAT_VERSION = 3
 _CURE = "Give a catalog made by hpc.insight.ec2_prices, or the HPC Cost Simulator's instance_type_info.json."
-_KARPENTER = ("2026-07", "AWS list prices, as published in aws/karpenter-provider-aws")
-_AWS_PRICE = ("2025-11", "AWS list prices, as published in lamngockhuong/aws-price")
-_SIZE_COLUMNS = 8  # A price column for each region follows them.
+# The fields of a type that a catalog has, and those of them that have another name there.
+_STORED = [
+    "architecture",
+    "cores",
+    "vcpus",
+    "memory_bytes",
+    "ghz",
+    "gpus",
+    "on_demand",
+    "spot",
+    "instance_plan",
+    "compute_plan",
+    "burstable",
+    "is_modern",
+    "fast_network",
+    "gpu_model",
+]
+_STORED_NAMES = {"is_modern": "nitro", "fast_network": "efa"}
+_QUOTE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
+
+
+def all_prices(path: str | None, currency: Currency, encoding: str | None) -> Catalog:
+    """Return the bundled prices in the site's currency, with a quote beside them or a catalog in place of AWS's."""
+    catalog, quote = bundled_catalog(), {}
+    if path and Path(path).suffix.lower() in _QUOTE_SUFFIXES:
+        quote = dict(read_quote(Path(path), encoding, currency))
+    elif path:
+        catalog = {**load_catalog(path), **{name: each for name, each in catalog.items() if each.provider is not AWS}}
+    return {name: prices.converted(currency) for name, prices in catalog.items()} | quote
 
 
 def load_catalog(path: str | Path | None = None) -> Catalog:
-    """Read the catalog at `path`, or the bundled one."""
+    """Read AWS's regions from the catalog at `path`, or from the bundled one."""
     if path is None:
-        return bundled_catalog()
+        return {name: prices for name, prices in bundled_catalog().items() if prices.provider is AWS}
     document = read_json(path)
     if not isinstance(document, dict) or not document:
         raise InsightError(f"{path}: this is not a price catalog. {_CURE}")
@@ -54,13 +80,27 @@ def _own_region(path: str | Path, region: str, content: Any) -> PriceList:
     types = []
     for name, entry in content["instance_types"].items():
         with _explaining_faults(path, f"{name} in {region}"):
-            types.append(_checked(InstanceType(name=name, **_upgraded(name, entry))))
-    return PriceList(region, content["as_of"], content["source"], types)
+            types.append(_checked(aws_type(name, region, **_upgraded(entry))))
+    return PriceList(AWS, region, content["as_of"], content["source"], types)
 
 
-def _upgraded(name: str, entry: dict[str, Any]) -> dict[str, Any]:
+def _upgraded(entry: dict[str, Any]) -> dict[str, Any]:
     """Bring a type's entry to the present format. Format 1 lacked its EFA and GPU, and 1 and 2 had each zone's spot."""
-    return known_hardware(name) | {key: value for key, value in entry.items() if key != "spot_by_zone"}
+    names = {stored: name for name, stored in _STORED_NAMES.items()}
+    return {names.get(key, key): value for key, value in entry.items() if key != "spot_by_zone"}
+
+
+def aws_type(name: str, region: str, **fields: Any) -> InstanceType:
+    """Make a type of EC2 from a file's or AWS's own fields, and what the bundled tables know of the rest."""
+    known = known_hardware(name)
+    known["interrupted_per_month"] = _interruptions(region).get(name)
+    return InstanceType(name=name, **known | fields)
+
+
+@cache
+def _interruptions(region: str) -> dict[str, float | None]:
+    prices = bundled_catalog().get(region)
+    return {each.name: each.interrupted_per_month for each in prices.types} if prices else {}
 
 
 def _simulator_region(path: str | Path, region: str, content: Any) -> PriceList:
@@ -68,8 +108,8 @@ def _simulator_region(path: str | Path, region: str, content: Any) -> PriceList:
     for name, entry in content["instance_types"].items():
         with _explaining_faults(path, f"{name} in {region}"):
             if entry.get("pricing", {}).get("OnDemand"):  # The simulator also lists types that are not sold.
-                types.append(_checked(_simulator_type(name, entry)))
-    return PriceList(region, None, "the HPC Cost Simulator's price file", types)
+                types.append(_checked(_simulator_type(name, region, entry)))
+    return PriceList(AWS, region, None, "the HPC Cost Simulator's price file", types)
 
 
 @contextmanager
@@ -84,6 +124,9 @@ def _explaining_faults(path: str | Path, location: str) -> Iterator[None]:
 
 def prices_in(catalog: Catalog, region: str) -> PriceList:
     """Return one region's prices, or raise an error that lists the regions."""
+    region = next(
+        (name for name in catalog if name.casefold() == region.strip().casefold().removeprefix("aws:")), region
+    )
     if region not in catalog:
         raise InsightError(
             f"The price catalog has no region {region!r}. Choose one of {', '.join(sorted(catalog))}, "
@@ -98,21 +141,21 @@ def as_document(catalog: Catalog) -> dict[str, Any]:
     for region, prices in sorted(catalog.items()):
         types = {}
         for instance_type in sorted(prices.types, key=attrgetter("name")):
-            entry = asdict(instance_type)
-            types[entry.pop("name")] = entry
+            types[instance_type.name] = {_STORED_NAMES.get(key, key): getattr(instance_type, key) for key in _STORED}
         regions[region] = {"as_of": prices.as_of, "source": prices.source, "instance_types": types}
     return {"format_version": FORMAT_VERSION, "regions": regions}
 
 
-def _simulator_type(name: str, entry: dict[str, Any]) -> InstanceType:
+def _simulator_type(name: str, region: str, entry: dict[str, Any]) -> InstanceType:
     pricing = entry["pricing"]
     known = known_hardware(name)
 
     def plan(key: str, prefix: str) -> dict[str, float]:
         return {term.removeprefix(prefix): rate for term, rate in pricing.get(key, {}).items() if rate}
 
-    return InstanceType(
-        name=name,
+    return aws_type(
+        name,
+        region,
         # The simulator keeps only a type's first architecture, which is i386 for some 64-bit types.
         architecture="x86_64" if entry["architecture"] == "i386" else entry["architecture"],
         cores=entry["DefaultCores"],
@@ -125,8 +168,8 @@ def _simulator_type(name: str, entry: dict[str, Any]) -> InstanceType:
         instance_plan=plan("EC2SavingsPlan", "EC2 SP "),
         compute_plan=plan("ComputeSavingsPlan", "Compute SP "),
         burstable=bool(re.match(r"t\d", name)),
-        nitro=entry["Hypervisor"] == "nitro",
-        efa=entry.get("EfaSupported", known["efa"]),
+        is_modern=entry["Hypervisor"] == "nitro",
+        fast_network=entry.get("EfaSupported", known["fast_network"]),
         gpu_model=known["gpu_model"] or entry.get("GpuName"),
     )
 
@@ -144,38 +187,3 @@ def _checked(instance_type: InstanceType) -> InstanceType:
         if not isinstance(figure, int | float) or not 0 < figure < math.inf:
             raise ValueError(f"{figure!r} stands where a positive number belongs")
     return instance_type
-
-
-def bundled_catalog() -> Catalog:
-    """Load the real on-demand prices, with estimated spot and Savings Plan rates."""
-    rows = table("list_prices.csv")
-    shares = {row["family"]: row for row in table("estimated_shares.csv")}
-    catalog = {}
-    for region in list(rows[0])[_SIZE_COLUMNS:]:
-        types = []
-        for row in rows:
-            family = row["name"].partition(".")[0]
-            if row[region]:
-                types.append(_instance_type(row, region, shares[family]))
-        as_of, source = _KARPENTER if region == "us-east-1" else _AWS_PRICE
-        catalog[region] = PriceList(region, as_of, source, types, estimated=True)
-    return catalog
-
-
-def _instance_type(row: dict[str, str], region: str, shares: dict[str, str]) -> InstanceType:
-    price = float(row[region])
-    spot = spot_figures(row["name"], region)
-    return InstanceType(
-        name=row["name"],
-        architecture=row["architecture"],
-        cores=int(row["cores"]),
-        vcpus=int(row["vcpus"]),
-        memory_bytes=int(row["memory_mib"]) * 2**20,
-        ghz=float(row["ghz"]),
-        gpus=int(row["gpus"]),
-        on_demand=price,
-        spot=spot and price * (1 - spot.saving),
-        **known_hardware(row["name"]),
-        instance_plan={term: price * float(shares[f"instance {term}"]) for term in map(str, TERMS)},
-        compute_plan={term: price * float(shares[f"compute {term}"]) for term in map(str, TERMS)},
-    )

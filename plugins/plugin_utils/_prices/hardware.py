@@ -1,10 +1,10 @@
-"""How CPUs and GPUs compare, and what each EC2 family has. docs/prices.md gives the sources."""
+"""How CPUs and GPUs compare. docs/prices.md gives the sources."""
 
 import csv
 import re
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 SMT_GAIN = 1.17  # what a core does with two threads over what it does with one: the median in HEPScore23's table
 _FAST_FP64_TFLOPS = 2.5  # A GPU under this was not bought for double precision.
@@ -85,52 +85,3 @@ def gpu_named(name: str) -> Gpu | None:
         if gpu.memory_gb < stated <= 2 * gpu.memory_gb:
             return gpu._replace(memory_gb=stated)
     return gpu
-
-
-class Family(NamedTuple):
-    """What is known of an EC2 family, whatever the catalog."""
-
-    core_score: float | None = None
-    gpu_model: str | None = None
-    sizes_with_efa: frozenset[str] = frozenset()
-
-
-@cache
-def _families() -> dict[str, Family]:
-    families = {}
-    for row in table("families.csv"):
-        score = float(row["core_score"] or 0) or None
-        families[row["family"]] = Family(score, row["gpu_model"] or None, frozenset(row["sizes_with_efa"].split()))
-    return families
-
-
-def family_named(name: str) -> Family:
-    """Look up a family. All is unknown for a family that is newer than the table."""
-    return _families().get(name, Family())
-
-
-def known_hardware(type_name: str) -> dict[str, Any]:
-    """Look up a type's EFA and GPU in the bundled tables."""
-    family, _, size = type_name.partition(".")
-    return {"efa": size in family_named(family).sizes_with_efa, "gpu_model": family_named(family).gpu_model}
-
-
-class SpotFigures(NamedTuple):
-    """The Spot Instance Advisor's figures for a type in a region, as shares."""
-
-    saving: float
-    interrupted_per_month: float
-
-
-@cache
-def _spot_rows() -> dict[str, dict[str, str]]:
-    return {row["name"]: row for row in table("spot.csv")}
-
-
-def spot_figures(type_name: str, region: str) -> SpotFigures | None:
-    """Look up a type's spot figures. Return None if the bundled table lacks them, or it is not sold as spot."""
-    cell = _spot_rows().get(type_name, {}).get(region)
-    if not cell:
-        return None
-    saving, interrupted = cell.split()
-    return SpotFigures(int(saving) / 100, int(interrupted) / 100)

@@ -1,17 +1,11 @@
 """The cheapest instances that hold a shape."""
 
 import math
-import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .hardware import gpu_named
-from .model import Catalog, InstanceType
-
-# Plain compute, general and memory families leave out their variants with local disks or a faster network.
-_MAIN_FAMILY = re.compile(r"(?:([cmr])(\d+)[aig]|(x|hpc|g|p)(\d+)[a-z0-9-]*)")
+from .model import InstanceType, PriceList, Provider
 
 
 class Shape(NamedTuple):
@@ -61,78 +55,40 @@ class Rules:
         cores = instance_type.vcpus if self.hyperthreading else instance_type.cores
         return Shape(cores, instance_type.memory_bytes - self.os_memory_bytes, instance_type.gpus)
 
-    def allowed(self, types: Iterable[InstanceType]) -> list[InstanceType]:
+    def allowed(self, prices: PriceList) -> list[InstanceType]:
         """List the types that these rules allow."""
-        usable = list(filter(self._is_usable, types))
+        usable = list(filter(self._is_usable, prices.types))
         families = self.families
         if self.prefixes is not None:
-            usable = list(filter(self._is_named, usable))
+            usable = [instance_type for instance_type in usable if self._is_named(instance_type, prices.provider)]
         elif families is None:
-            families = frozenset(recent_families(usable))
+            families = frozenset(prices.provider.recent_families(usable))
         return [instance_type for instance_type in usable if families is None or instance_type.family in families]
 
     def _is_usable(self, instance_type: InstanceType) -> bool:
         return (
-            instance_type.nitro
+            instance_type.is_modern
             and self.architecture in (instance_type.architecture, "any")
             and (instance_type.ghz or 0) >= self.minimum_ghz
             and instance_type.memory_bytes > self.os_memory_bytes
         )
 
-    def _is_named(self, instance_type: InstanceType) -> bool:
+    def _is_named(self, instance_type: InstanceType, provider: Provider) -> bool:
         for text in self.prefixes or ():
             prefix = text.strip().lower()
             # The empty prefix allows all but the burstable types.
-            if instance_type.name.startswith(prefix) and (prefix or not instance_type.burstable):
+            is_named = any(name.lower().startswith(prefix) for name in provider.spellings(instance_type))
+            if is_named and (prefix or not instance_type.burstable):
                 return True
         return False
-
-
-def recent_families(types: Iterable[InstanceType]) -> set[str]:
-    """Return the two newest generations of each compute, general, memory, hpc and GPU line."""
-    lines: dict[tuple[str, str], dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
-    for instance_type in types:
-        match = _MAIN_FAMILY.fullmatch(instance_type.family)
-        if not match:
-            continue
-        line, generation = filter(None, match.groups())
-        if instance_type.gpus or line not in ("g", "p"):  # Some g types have only part of a GPU.
-            lines[line, instance_type.architecture][int(generation)].add(instance_type.family)
-    families = set()
-    for generations in lines.values():
-        for newest in sorted(generations)[-2:]:
-            families |= generations[newest]
-    return families
-
-
-def usual_families(catalog: Catalog, region: str) -> frozenset[str]:
-    """Return the region's families that are recent in the whole catalog, and those with a known GPU.
-
-    So a region does not look cheaper for lacking the newest generation. It gets an older one only where it has no
-    recent one of that kind, such as c6a where there is no c7a.
-    """
-    recent = recent_families(instance_type for prices in catalog.values() for instance_type in prices.types)
-    types = catalog[region].types
-    families = recent & {instance_type.family for instance_type in types}
-    for family in sorted(recent_families(types), reverse=True):
-        if _kind_of(family) not in map(_kind_of, families):
-            families.add(family)
-    for instance_type in types:
-        if instance_type.gpus and gpu_named(instance_type.gpu_model or ""):
-            families.add(instance_type.family)
-    return frozenset(families)
-
-
-def _kind_of(family: str) -> str:
-    return re.sub(r"\d+", "", family)
 
 
 class Matcher:
     """The search for instances that hold shapes. Work without GPUs gets a GPU type only if nothing else holds it."""
 
-    def __init__(self, types: Iterable[InstanceType], rules: Rules) -> None:
+    def __init__(self, prices: PriceList, rules: Rules) -> None:
         self.rules = rules
-        self.types = rules.allowed(types)
+        self.types = rules.allowed(prices)
         self._candidates = {}
         for with_spot in (False, True):
             offers = self.offers(with_spot)
@@ -186,6 +142,6 @@ def _preference(offer: Offer) -> tuple[bool, float, bool, str]:
 
 
 def _preference_for_spreading(offer: Offer) -> tuple[bool, float, int]:
-    # Three figures, since AWS rounds each size's price and a tiny size should not win by that.
+    # Three figures, since a provider rounds each size's price and a tiny size should not win by that.
     rounded_rate = float(f"{offer.rate * offer.instances:.3g}")
     return bool(offer.instance_type.gpus), rounded_rate, offer.instances

@@ -20,6 +20,7 @@ WHOLE_MONEY = "$#,##0"
 RATE = "$0.0000"
 SHARE = "0.0%"
 HOUR = "yyyy-mm-dd hh:mm"
+INPUT = {"bg_color": "#FFF2CC", "border": 1, "border_color": "#C3CAD2"}  # the style of a cell to change
 _FIGURE_WIDTH = 14
 _HOUR_WIDTH = 17
 _MAX_WIDTH = 70
@@ -53,6 +54,7 @@ class SummaryLine(NamedTuple):
     value: Cell = None
     format: str = "General"
     remark: str = ""
+    is_input: bool = False
 
 
 class Workbook:
@@ -106,7 +108,13 @@ class Workbook:
     def _write_summary_line(self, sheet: Any, row: int, line: SummaryLine) -> None:
         wrapped = {"text_wrap": True, "valign": "top"}
         write_cell(sheet, row, 0, line.label, self.style(**wrapped))
-        write_cell(sheet, row, 1, line.value, self.style(num_format=line.format, valign="top", align="right"))
+        write_cell(
+            sheet,
+            row,
+            1,
+            line.value,
+            self.style(num_format=line.format, valign="top", align="right", **(INPUT if line.is_input else {})),
+        )
         write_cell(
             sheet, row, 2, line.remark or None, self.style(font_color="#566270", align="left", indent=1, **wrapped)
         )

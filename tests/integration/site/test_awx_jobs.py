@@ -50,7 +50,7 @@ def test_the_demo(site):
     assert job.stats["node_census"]["totals"]["nodes"] == 1 and "would cost" in job.stats["site_report"]["job_cost"]
     assert "Meter: process accounting" in job.log and "WARNING" not in job.log
     check_demo(job.project / "hpc-insight-output/demo", job.log)
-    assert_whole_in_awx(job, "What would this work cost on AWS?")
+    assert_whole_in_awx(job, "What would this work cost in a cloud?")
 
 
 def test_stores_built_apart_grow_each_night_and_combine(site, tmp_path):

@@ -13,6 +13,7 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._census.views.terminal
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.files import OutputFolder
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.node_prices import fleet_of, node_pricing
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.model import InstanceType, PriceList
+from ansible_collections.hpc.insight.plugins.plugin_utils._prices.providers.aws import AWS
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -21,13 +22,14 @@ from tests.support.sysroots import GIB
 
 NFS_FAULT = {"dev/kmsg": "4,1,0,-;nfs: server a not responding, still trying"}
 SMALL_PRICE_LIST = PriceList(
+    AWS,
     "test-1",
     "2026-01",
     "test",
     [
-        InstanceType("m7a.small", "x86_64", 4, 4, 128 * GIB, 3, 0, 1.0),
-        InstanceType("r7a.large", "x86_64", 4, 4, 256 * GIB, 3, 0, 2.0),
-        InstanceType("p5.large", "x86_64", 8, 16, 512 * GIB, 3, 8, 10.0, gpu_model="H100"),
+        InstanceType("m7a.small", "m7a", "x86_64", 4, 4, 128 * GIB, 3, 0, 1.0),
+        InstanceType("r7a.large", "r7a", "x86_64", 4, 4, 256 * GIB, 3, 0, 2.0),
+        InstanceType("p5.large", "p5", "x86_64", 8, 16, 512 * GIB, 3, 8, 10.0, gpu_model="H100"),
     ],
 )
 

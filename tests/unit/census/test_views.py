@@ -13,14 +13,15 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._common.files import O
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.hostnames import expand, fold, in_natural_order
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.node_prices import node_pricing
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.model import InstanceType, PriceList
+from ansible_collections.hpc.insight.plugins.plugin_utils._prices.providers.aws import AWS
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.browser import chromium
 from tests.support.sysroots import GIB
 
-ONLY_TYPE = InstanceType("p5.large", "x86_64", 8, 16, 512 * GIB, 3, 8, 10.0, gpu_model="H100")
-PRICING = node_pricing(PriceList("test-1", "2026-01", "test", [ONLY_TYPE]))
+ONLY_TYPE = InstanceType("p5.large", "p5", "x86_64", 8, 16, 512 * GIB, 3, 8, 10.0, gpu_model="H100")
+PRICING = node_pricing(PriceList(AWS, "test-1", "2026-01", "test", [ONLY_TYPE]))
 LONG_NAME = "compute-" + "verylong" * 9 + ".{}.example.org"
 ERRORS = {"gpu0021": 21, "gpu0037": 37, "gpu0039": 39}
 ANSWER = "6 of 43 nodes need attention: 3 with a critical finding and 3 with a warning."

@@ -23,7 +23,7 @@ from hypothesis import strategies as st
 
 from tests.support.jobs import NEW_YEAR, cost, job_csv, price_settings, selected_runs
 
-MATCHER = Matcher(load_catalog()["us-east-1"].types, Rules())
+MATCHER = Matcher(load_catalog()["us-east-1"], Rules())
 SCENARIO = price_settings().scenario
 jobs = st.lists(
     st.fixed_dictionaries(

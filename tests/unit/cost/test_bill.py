@@ -133,4 +133,4 @@ def test_the_rest_of_the_bill(terabytes, usd):
 def test_costs_that_are_not_given_are_nothing_and_are_named():
     others = OtherCosts(None, 0.14, None, None, 0.08, None)
     assert others.per_year(YEAR) == {"storage": 0, "egress": 0, "fixed": 0} and len(others.not_given()) == 4
-    assert OtherCosts(0, 0.14, 0, None, 0.08, 0).not_given() == ["EBS volumes (ebs_gib)"]
+    assert OtherCosts(0, 0.14, 0, None, 0.08, 0).not_given() == ["the instances' disks (ebs_gib)"]

@@ -41,9 +41,10 @@ def test_an_unknown_stays_open_until_the_log_or_an_option_settles_it(run, option
     assert [(each.name, each.low, each.high) for each in found] == expected
 
 
-def test_the_bundled_rates_are_estimates_that_may_be_off_either_way():
-    ((name, _, low, high),) = unknowns([{}], {})
-    assert (name, low, high) == ("rates", Change({}, 0.85, 0.7), Change({}, 1.15, 1.3))
+@pytest.mark.parametrize(("family", "most_for_plans"), [("c7a", 1), ("c8a", 1.23)])
+def test_bundled_spot_may_be_off_either_way_and_a_borrowed_plan_rate_too_low(family, most_for_plans):
+    ((name, _, low, high),) = unknowns([{}], {"instance_prefixes": [family]})
+    assert (name, low, high) == ("rates", Change({}, 1, 0.64), Change({}, most_for_plans, 1.42))
 
 
 @pytest.mark.parametrize(
@@ -73,7 +74,7 @@ def test_a_packed_cluster_pays_for_its_idle_time_in_the_low_case_too(tmp_path):
     assert range_per_hour(tmp_path, 2 * HOUR, **options) == pytest.approx([likely / 2, likely, likely])
 
 
-def test_under_the_simulators_rules_spot_may_be_thirty_percent_off(tmp_path):
+def test_under_the_simulators_rules_spot_may_be_off_too(tmp_path):
     likely = C7A_XLARGE.spot * 0.5 / 4
     costs = range_per_hour(tmp_path, HOUR // 2, rules="simulator", **SETTLED)
-    assert costs == pytest.approx([0.7 * likely, likely, 1.3 * likely])
+    assert costs == pytest.approx([0.64 * likely, likely, 1.42 * likely])

@@ -12,7 +12,7 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.cases i
     Change,
     OtherCosts,
 )
-from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.recommendation import recommend
+from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.recommendation import Buyer, recommend
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.window import Window
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.model import InstanceType, Term
 
@@ -24,7 +24,19 @@ NO_OTHERS = OtherCosts(None, 0, None, None, 0, None)
 def priced(name, instance=None, compute=None, years=3):
     """Make a type of $2 an hour, whose plans cost those shares of it."""
     plans = [{f"{years}yr All Upfront": 2 * ratio} if ratio else {} for ratio in (instance, compute)]
-    return InstanceType(name, "x86_64", 4, 4, 2**33, 3, 0, on_demand=2, instance_plan=plans[0], compute_plan=plans[1])
+    return InstanceType(
+        name,
+        name.partition(".")[0],
+        "x86_64",
+        4,
+        4,
+        2**33,
+        3,
+        0,
+        on_demand=2,
+        instance_plan=plans[0],
+        compute_plan=plans[1],
+    )
 
 
 HALF_PRICE = priced("c7a.large", compute=0.5)
@@ -44,7 +56,9 @@ def advice(hourly, *unknowns, growth=0, named=None, others=NO_OTHERS):
     window = Window([(0, hourly.period_hours)])
     outcome = SimpleNamespace(hourly=hourly, total=1, per_job=SimpleNamespace(total=1))
     assumptions = [Assumption(str(number), "", *changes) for number, changes in enumerate(unknowns)]
-    return recommend(Cases(outcome, window, 3, growth, others), assumptions, TERMS, window, named)
+    return recommend(
+        Buyer(Cases(outcome, window.hours, 3, growth, others), assumptions, TERMS, window.may_be_committed_on), named
+    )
 
 
 def per_hour(costs):

@@ -22,12 +22,12 @@ THREE_YEARS = 10 * (2 * 0.45 + 2 * 0.55)
 ONE_YEAR = 10 * 2 * 0.7
 LEVERS = {
     "all_on_demand": ON_DEMAND + SPOT_HOURS * 1,
-    "all_spot": (ON_DEMAND * 0.6 + SPOT) * 1.2,
+    "all_spot": ((ON_DEMAND - 6) * 0.6 + SPOT) * 1.2 + 6,  # Job 2 has two nodes.
     "right_sizing": TOTAL - 10 * (2 - 1),  # Job 1 fits c7a.large.
     "graviton": (10 + 3 * 2) * 1.5 + SPOT_HOURS * 0.9 + 15,  # The GPU job stays where it is.
-    "combined": (10 * 1 + 6 + 15) * 0.6 * 1.2 + SPOT,
+    "combined": (10 * 1 + 15) * 0.6 * 1.2 + 6 + SPOT,
 }
-OTHER_REGION = (TOTAL - 15) * 1.1 + 15
+OTHER_REGION = (TOTAL - 15) * 1.1  # without the GPU job
 
 # A year is 876 times the ten hours.
 PARTS = {"compute": TOTAL * 876, "storage": INSTANCE_HOURS * 0.08 * 876, "egress": 0, "fixed": 146 * 12}
@@ -211,11 +211,10 @@ def test_the_year(summary):
 
 def test_levers_and_regions(summary):
     assert {key: lever["total"] for key, lever in summary["levers"].items()} == close_to(LEVERS)
-    assert {key: lever["total"] for key, lever in summary["regions"].items()} == close_to({"us-west-2": OTHER_REGION})
-    with_commitment = (
-        THREE_YEARS * (1.1 * (26 + SPOT_HOURS) + 15) / (41 + SPOT_HOURS) + 9 * (26 * 1.1 + 15) / 41 + SPOT * 1.1
-    )
-    assert summary["regions"]["us-west-2"]["with_commitment"] == pytest.approx(with_commitment, rel=1e-4)
+    west = summary["regions"]["us-west-2"]
+    assert (west["total"], west["unpriced_share"]) == pytest.approx((OTHER_REGION, (64 + 6) / (123 + JOB_5)))
+    # Its own plan covers $2.20 in all ten hours, and $2.20 more in three of them is left.
+    assert west["with_commitment"] == pytest.approx(1.1 * (10 * 2 * 0.45 + 3 * 2 + SPOT), rel=1e-3)
     assert f"{26 / TOTAL:.0%} of the cost" in summary["levers"]["right_sizing"]["assumption"]
     assert f"{15 / TOTAL:.1%} of the cost" in summary["levers"]["graviton"]["assumption"]
 
@@ -228,12 +227,13 @@ def test_breakdowns(summary):
 def test_the_pages_sentences_and_tiles(page):
     assert page.paragraphs[:3] == [
         "On EC2 in us-east-1, this work would cost about $39,300 a year, and between $18,700 and $43,300. Buy no "
-        "Savings Plan yet: the log covers 10.0 h, and a commitment needs 90 days.",
-        "Left out: 1 job with 64 core-hours that no instance holds; shared storage (storage_tb); data sent out of AWS "
+        "Savings Plan yet: the log covers 10.0 h, and a commitment needs 90 days. That leaves out 52% of the core "
+        "time, which no instance there holds.",
+        "Left out: 1 job with 64 core-hours that no instance holds; shared storage (storage_tb); data sent out "
         "(egress_tb_per_month); tax; and jobs that had not finished. 6 jobs used 123 core-hours in 10.0 h, whose "
         "instances would cost $41 with no commitment.",
-        "On premises costs $43,800 a year, so AWS would cost $4,490 less. AWS's side still lacks shared storage "
-        "(storage_tb), data sent out of AWS (egress_tb_per_month).",
+        "On premises costs $43,800 a year, so AWS would cost $4,490 less. The cloud's side still lacks shared storage "
+        "(storage_tb), data sent out (egress_tb_per_month).",
     ]
     assert "Jobs hold 91% of the core-hours that are rented." in page.paragraphs
     assert page.tiles == {
@@ -258,10 +258,10 @@ PAGE_TABLES = """
 Way to spend less | A year | Change
 Baseline | $36,200 | +0.0%
 All on demand | $36,400 | +0.5%
-Spot for all jobs, with interruptions | $26,200 | -27.6%
+Spot for all but MPI jobs | $27,700 | -23.6%
 Right-sizing to measured use | $27,400 | -24.2%
 Graviton | $34,600 | -4.5%
-Spot, right-sizing and Graviton together | $19,800 | -45.2%
+Spot, right-sizing and Graviton together | $21,300 | -41.2%
 
 The whole bill for a year: Way to buy | An hour | Upfront | Owed over the term | Low | Likely | High
 Recommended: no commitment | $0.00 | $0 | $0 | $18,700 | $39,300 | $43,300
@@ -277,9 +277,12 @@ Growth | $35,700 | $43,200
 Memory | $39,300 | $40,400
 Start times | $38,400 | $39,300
 
-Region | A year with no commitment | A year with one | Change
-us-east-1 | $36,200 | $25,700 | +0.0%
-us-west-2 | $38,500 | $27,300 | +6.4%
+A year in each region: Region | Prices of | No commitment | Committed | Change
+us-east-1 (this report) | 2024-02-01 | $39,300 | $39,300 | -
+us-west-2 | 2024-02-01 | $28,300 | $28,300 | -
+
+A year of the GPU work alone: Region | Prices of | No commitment | Committed | Change
+us-east-1 (this report) | 2024-02-01 | $13,100 | $13,100 | +0.0%
 
 What is rented over the period: Type | Bought | Cores | Memory | An hour | Hours | Cost
 c7a.xlarge | on demand | 4 | 8.0 GiB | $2.00 | 10 | $20
@@ -340,7 +343,7 @@ read | 9
 def test_the_pages_tables(table, page):
     caption, _, text = table.partition(": ") if ": " in table.splitlines()[0] else ("", "", table)
     title = caption or text.partition(" | ")[0]
-    assert page.table(title, leave_out=("Assumption", "Meaning", "What is assumed")) == text.splitlines()
+    assert page.table(title, leave_out=("Assumption", "Meaning", "What is assumed", "Limits")) == text.splitlines()
 
 
 def test_the_page_has_no_table_that_is_not_pinned(page):
@@ -402,7 +405,7 @@ def test_the_workbooks_summary_and_levers(sheets):
             "Total Instance Hours": INSTANCE_HOURS,
         }
     )
-    expected = [TOTAL, *LEVERS.values(), OTHER_REGION]
+    expected = [TOTAL, *LEVERS.values()]
     assert [cells[1] for cells in sheets["Levers"][1:]] == close_to(expected)
 
 

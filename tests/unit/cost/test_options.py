@@ -61,7 +61,7 @@ def test_levers(tmp_path):
     # Its memory was not measured, so it keeps 16 GiB, which m7a.xlarge has.
     assert levers["right_sizing"] == pytest.approx(totals["spot"] + 2 * 0.23184 / 2)
     assert levers["graviton"] < totals["total"] < result["regions"]["eu-central-1"]["total"]
-    assert (totals["prices_as_of"], totals["estimated"]) == ("2026-07", ["spot", "plan"])
+    assert (totals["prices_as_of"], totals["estimated"]) == ("2026-08", ["spot", "plan"])
 
 
 def test_filters_and_the_config_that_options_win_over(tmp_path):

@@ -90,7 +90,7 @@ def test_a_cpus_speed_by_its_name(names, score):
         ({"gpus": 1, "gpu_model": "t4"}, ("g4dn.2xlarge", 1)),
         ({"gpus": 1}, ("g6.2xlarge", 1)),
         ({"gpus": 16, "nodes": 4, "gpu_model": "h100"}, ("p5.48xlarge", 2)),
-        ({"gpus": 1, "gpu_model": "b200"}, (None, None)),
+        ({"gpus": 1, "gpu_model": "b200"}, ("p6-b200.48xlarge", 1)),
     ],
 )
 def test_gpu_work_gets_the_same_gpu_or_a_better_one(job, expected):
@@ -156,21 +156,18 @@ def test_spot_is_for_short_or_restartable_jobs_and_costs_more_for_long_and_wide_
     assert risky["rate"] / spot in [pytest.approx(max(math.expm1(lost) / lost, 1.1)) for lost in expected[1:]]
 
 
-def test_bundled_spot_is_the_advisors():
-    assert TYPES["c7a.4xlarge"].spot == pytest.approx(C7A_4XLARGE * (1 - 0.63))
-
-
 def test_no_job_goes_to_spot_while_a_plan_is_idle(tmp_path):
     log = job_csv(
         tmp_path, *({"start": n * 1800, "run_time": 1800, "num_cores": 16, "max_mem_gb": 32} for n in range(20))
     )
-    result = cost(tmp_path, log, spot_allowance=0.5, instance_prefixes=["c7a"])
-    assert result["cost"]["total"] == pytest.approx(10 * C7A_4XLARGE * 0.37 * 1.5)
-    assert result["plan"]["total"] == pytest.approx(10 * C7A_4XLARGE * 0.383)
-    assert result["compute_only_plan"]["total"] == pytest.approx(10 * C7A_4XLARGE * 0.438)
+    options = {"spot_allowance": 0.5, "instance_prefixes": ["c7a"], "regions": ["us-east-1"]}
+    result = cost(tmp_path, log, **options)
+    assert result["cost"]["total"] == pytest.approx(10 * 0.3197 * 1.5)
+    assert result["plan"]["total"] == pytest.approx(10 * C7A_4XLARGE * 0.383, 1e-3)
+    assert result["compute_only_plan"]["total"] == pytest.approx(10 * C7A_4XLARGE * 0.438, 1e-3)
     half = {"instance_plans_per_hour": {"C7a": C7A_4XLARGE * 0.383 / 2}}
-    named = cost(tmp_path, log, spot_allowance=0.5, instance_prefixes=["c7a"], commitment=half)["plan"]
-    assert named["total"] == pytest.approx((result["plan"]["total"] + result["cost"]["total"]) / 2)
+    named = cost(tmp_path, log, **options, commitment=half)["plan"]
+    assert named["total"] == pytest.approx((result["plan"]["total"] + result["cost"]["total"]) / 2, 1e-3)
 
 
 def test_regions_with_the_same_prices_cost_the_same(tmp_path):
@@ -184,8 +181,10 @@ def test_regions_with_the_same_prices_cost_the_same(tmp_path):
 def test_levers_together_cost_what_following_them_all_does(tmp_path):
     asked = job_csv(tmp_path, {"num_cores": 16, "max_mem_gb": 32, "ru_utime": 3 * 7200, "peak_mem_gb": 6})
     fitted = job_csv(tmp_path, {"num_cores": 4, "max_mem_gb": 8}, name="fitted.csv")
-    followed = cost(tmp_path, fitted, architecture="any", workloads=[{"restartable": True}])
-    assert cost(tmp_path, asked)["levers"]["combined"]["total"] == pytest.approx(followed["cost"]["total"])
+    followed = cost(tmp_path, fitted, architecture="any", regions=["us-east-1"], workloads=[{"restartable": True}])
+    assert cost(tmp_path, asked, regions=["us-east-1"])["levers"]["combined"]["total"] == pytest.approx(
+        followed["cost"]["total"]
+    )
 
 
 jobs = st.fixed_dictionaries(
@@ -207,18 +206,10 @@ def test_every_job_is_held_by_what_it_gets(jobs, model):
         if not run["instance_type"]:
             continue
         got, count = TYPES[run["instance_type"]], run["instances"]
+        count = math.ceil(count) if run["gpus"] else count  # A run pays its part of a shared one.
         assert got.memory_bytes * count >= run["requested_memory_bytes"]
-        assert count == 1 or (run["nodes"] > 1 and got.efa)
+        assert count == 1 or (run["nodes"] > 1 and got.fast_network)
         if run["gpus"]:
             assert got.gpus * count >= run["gpus"] and gpu_named(got.gpu_model).can_replace(gpu_named(run["gpu_model"]))
         else:
             assert got.cores * count >= run["cores"]
-
-
-def test_a_region_that_lacks_a_type_which_is_used_here_says_so(tmp_path):
-    jobs = job_csv(tmp_path, {"num_gpus": 1})
-    cost(tmp_path, jobs, workloads=[{"gpu_model": "H100"}])
-    assert (
-        "Its list lacks p5.4xlarge, so that work is priced on other types."
-        in (tmp_path / "out/report.html").read_text()
-    )

@@ -116,7 +116,7 @@ def test_every_figure_of_a_recommendation(tmp_path):
     assert recommended == " | ".join(["Recommended, 3 years", f"${per_hour:.3f}", owed, owed, *shown])
     assert without.split(" | ")[5] == about_money(2 * YEAR + rest + ebs)
     assert page.chart("Cost over time")[-1]["y"][0] == pytest.approx(covered, abs=0.001)
-    sheet = openpyxl.load_workbook(tmp_path / "out/cost.xlsx").active
+    sheet = openpyxl.load_workbook(tmp_path / "out/cost.xlsx", data_only=True).active
     figures = {label: value for label, value, _ in sheet.values if value is not None}
     assert [figures[label] for label in ("Low", "Likely", "High")] == pytest.approx([low, likely, high])
     assert (figures["Paid upfront"], figures["Break-even use"]) == pytest.approx(

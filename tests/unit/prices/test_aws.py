@@ -7,10 +7,10 @@ from datetime import UTC, datetime, timedelta
 import boto3
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
-from ansible_collections.hpc.insight.plugins.plugin_utils._prices import aws as calls
-from ansible_collections.hpc.insight.plugins.plugin_utils._prices.aws import refresh_catalog
+from ansible_collections.hpc.insight.plugins.plugin_utils._prices import live as calls
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.catalog import load_catalog
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.hardware import gpu_named
+from ansible_collections.hpc.insight.plugins.plugin_utils._prices.live import refresh_catalog
 from botocore.stub import Stubber
 
 from tests.support.aws import offering_rate, product
@@ -100,7 +100,7 @@ def test_replies_recorded_from_aws():
     assert len(bundled) > 5
     for kind in bundled:
         assert (sizes[kind.name]["cores"], sizes[kind.name]["gpus"]) == (kind.cores, kind.gpus), kind.name
-        assert sizes[kind.name]["efa"] == kind.efa, kind.name
+        assert sizes[kind.name]["fast_network"] == kind.fast_network, kind.name
     gpus = {name: gpu_named(size["gpu_model"]) for name, size in sizes.items() if size["gpus"]}
     assert any(gpus.values()) and all(gpus[kind.name] == gpu_named(kind.gpu_model) for kind in bundled if kind.gpus)
 

@@ -1,5 +1,3 @@
-import csv
-import gzip
 import json
 
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.catalog import as_document, load_catalog
@@ -8,31 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.jobs import JOBS
-from tests.support.shared import public_data
 
 BUNDLED = load_catalog()
-MATCHER = Matcher(BUNDLED["us-east-1"].types, Rules())
+MATCHER = Matcher(BUNDLED["us-east-1"], Rules())
 
 
 def test_the_bundled_catalog_covers_the_main_regions_and_families():
     assert len(BUNDLED) >= 8 and all(prices.as_of and prices.estimated for prices in BUNDLED.values())
     assert {"c7a", "m7i", "r7i", "hpc7a", "c7g", "g6", "p5"} <= {kind.family for kind in BUNDLED["us-east-2"].types}
-
-
-def test_bundled_prices_are_the_published_ones():
-    text = gzip.decompress(public_data("prices/aws-price.on-demand.multi-region.2025-11.csv.gz").read_bytes()).decode()
-    text += public_data("prices/karpenter.on-demand.2026-07.csv").read_text()
-    published = {frozenset(cell.rstrip("0") for cell in row) for row in csv.reader(text.splitlines())}
-    by_type = {}
-    for row in published:
-        for cell in row:
-            by_type.setdefault(cell, []).append(row)
-    for region in ("us-east-1", "us-west-2", "eu-central-1"):
-        for kind in BUNDLED[region].types:
-            assert any({region, str(kind.on_demand).rstrip("0")} <= row for row in by_type[kind.name]), (
-                region,
-                kind.name,
-            )
 
 
 def test_a_catalog_of_each_format_opens_whole():
@@ -47,7 +28,7 @@ def test_format_1_gets_the_efa_and_gpus_that_it_did_not_record(tmp_path):
         del entry["efa"], entry["gpu_model"]
     (tmp_path / "prices.json").write_text(json.dumps(document))
     types = {kind.name: kind for kind in load_catalog(tmp_path / "prices.json")["us-east-1"].types}
-    assert (types["c7a.48xlarge"].efa, types["c7a.large"].efa, types["p4de.24xlarge"].gpu_model) == (
+    assert (types["c7a.48xlarge"].fast_network, types["c7a.large"].fast_network, types["p4de.24xlarge"].gpu_model) == (
         True,
         False,
         "A100 80GB",

@@ -93,7 +93,7 @@ class Cloud:
         high = sum((assumption.high for assumption in assumptions), Change())
         # Plans can be topped up as use grows, but not given back as it falls.
         years, fall = max(term.years for term in terms), min(settings.growth_per_year, 0)
-        cases = Cases(outcome, self.window, years, fall, settings.other_costs)
+        cases = Cases(outcome, self.window.hours, years, fall, settings.other_costs)
         commitment = Commitment(terms)
         if self.window.may_be_committed_on:
             commitment = CommitmentChooser(cases, low, high, terms).safest()

@@ -69,7 +69,7 @@ def _queues(needs: list[TypeNeed], hyperthreading: bool) -> list[dict[str, Any]]
     """Make a queue for each kind of hardware and each way to pay."""
     by_queue = defaultdict(list)
     for need in needs:
-        uses_efa = need.spans_instances and need.instance_type.efa
+        uses_efa = need.spans_instances and need.instance_type.fast_network
         hardware = "gpu" if need.instance_type.gpus else "cpu"
         by_queue[hardware + "-efa" * uses_efa + "-spot" * need.spot, need.spot, uses_efa].append(need)
     queues = []

@@ -1,9 +1,8 @@
 """Spreads rentals over UTC clock hours."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +19,7 @@ _MOST_SPOT_PRICES = 6  # Beyond these, a family's spot use has one mean price. E
 
 
 class Rentals(NamedTuple):
-    """What EC2 would bill, as columns with an entry for each rental."""
+    """What the cloud would bill, as columns with an entry for each rental."""
 
     offer: Column  # an index into the outcome's offers
     since: Column
@@ -66,6 +65,17 @@ class Hourly:
         index = np.searchsorted(listed, hours)
         is_listed = np.append(listed, -1)[index] == hours
         return np.asarray(np.append(series, 0)[index] * is_listed)
+
+
+class Hours(Protocol):
+    """Hours since the epoch, over which rentals can be spread."""
+
+    hours: Column
+    first_hour: int
+    period_hours: int
+
+    def spread(self, sums: Sequence[tuple[Column | None, Column | None]]) -> list[Series]:
+        """Return a matrix of weighted hours by row and listed hour, for each (row of each offer, weight of each)."""
 
 
 class Clock:
@@ -133,7 +143,7 @@ def _extent(parts: Iterable[Rentals]) -> tuple[int, int]:
 
 
 def hourly_costs(
-    clock: Clock, types: Sequence[InstanceType], offers: Offers, on_demand: Offers | None, costs: Column
+    clock: Hours, types: Sequence[InstanceType], offers: Offers, on_demand: Offers | None, costs: Column
 ) -> Hourly:
     """Spread the offers' `costs` over the hours. With `on_demand` offers, a plan can take spot work over."""
     alternative = on_demand or offers
@@ -176,8 +186,6 @@ def hourly_costs(
 def _spot_groups(family: Column, price: Column, value: Column) -> Column:
     """Number the offers. The largest sets of one family and price have their own number, and the rest share one."""
     keys = family * 1000 + 1 + np.rint(price * 100).astype(int)
-    value_by_key: dict[int, float] = defaultdict(float)
-    for key, amount in zip(keys[value > 0].tolist(), value[value > 0].tolist(), strict=True):
-        value_by_key[key] += amount
-    largest = sorted(value_by_key, key=lambda key: -value_by_key[key])[:_MOST_SPOT_PRICES]
+    used_keys, index = np.unique(keys[value > 0], return_inverse=True)
+    largest = used_keys[np.argsort(-np.bincount(index, value[value > 0]), kind="stable")[:_MOST_SPOT_PRICES]]
     return np.where(np.isin(keys, largest), keys, family * 1000)

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..._common.units import GIB, HOURS_PER_MONTH
 from ..._jobs.database import Column
-from ..._prices.hardware import SMT_GAIN, core_score, family_named, gpu_named, spot_figures
+from ..._prices.hardware import SMT_GAIN, core_score, gpu_named
 from ..._prices.matching import Matcher, Offer, Shape
 from ..._prices.model import InstanceType
 from ..scenario import Scenario
@@ -22,8 +22,9 @@ from .requests import Requests, Work
 NO_TYPE = -1
 _REQUESTS_AT_ONCE = 250
 _USUAL_SHARE_INTERRUPTED = 0.15  # in a month, for a type that the bundled figures lack
+_USUAL_NODE_CORES = 64
 _LAST_RESORT = 1e9  # This factor puts an instance behind every one that suits better.
-_ROUNDING = 1.002  # AWS rounds each size's price, and a tiny size should not win by that.
+_ROUNDING = 1.002  # Providers round each size's price, and a tiny size should not win by that.
 
 
 class Offers(NamedTuple):
@@ -31,7 +32,7 @@ class Offers(NamedTuple):
 
     type_number: Column  # an index into the scenario's `types`
     spot: Column
-    instances: Column  # Work on a part of a GPU has that part of an instance.
+    instances: Column  # GPU work that shares an instance has a part of it.
     speed: Column  # 2 takes half as long as in the log
     rate: Column  # USD for one instance and hour, with the work that interruptions waste
 
@@ -48,10 +49,14 @@ class Offers(NamedTuple):
 
 def may_use_spot(requests: Requests, scenario: Scenario) -> Column:
     """Say for each request whether the scenario lets it go on spot."""
-    if scenario.spot_for != "short":
-        return np.full(len(requests), scenario.spot_for == "all")
+    if scenario.spot_for == "none":
+        return np.zeros(len(requests), dtype=bool)
     is_restartable = np.array([work.workload.restartable for work in requests.works], dtype=bool)
-    return np.asarray(requests.is_short | is_restartable[requests.work])
+    allowed = requests.is_short | is_restartable[requests.work]
+    if scenario.spot_for == "all":  # One lost instance ends a whole MPI job, and spot seldom has many side by side.
+        spans_nodes = np.where(requests.nodes, requests.nodes > 1, requests.cores > _USUAL_NODE_CORES)
+        allowed |= ~(spans_nodes & requests.is_coupled)
+    return np.asarray(allowed)
 
 
 def speeds_of(requests: Requests, scenario: Scenario) -> Column:
@@ -72,7 +77,7 @@ def speeds_of(requests: Requests, scenario: Scenario) -> Column:
 
 
 def _score(instance_type: InstanceType, scenario: Scenario) -> float | None:
-    score = family_named(instance_type.family).core_score
+    score = instance_type.core_score
     if score and scenario.rules.hyperthreading and instance_type.vcpus > instance_type.cores:
         return score * SMT_GAIN / 2
     return score
@@ -106,13 +111,13 @@ class _Matcher:
         self._memory_bytes = requests.memory_bytes(scenario)
         self._may_use_spot = may_use_spot(requests, scenario)
         self._speeds = speeds_of(requests, scenario)
-        self._is_coupled = np.array([work.workload.tightly_coupled for work in requests.works], dtype=bool)
         self._gpu_suits = _suitable_gpus(requests, scenario)
         self._cores, self._memory, self._gpus = np.array(list(map(scenario.rules.capacity, types)), dtype=float).T
-        self._efa = np.array([instance_type.efa for instance_type in types])
+        self._fast_network = np.array([instance_type.fast_network for instance_type in types])
         self._on_demand_rates = np.array([instance_type.on_demand for instance_type in types])
         self._spot_rates = np.array([instance_type.spot or np.inf for instance_type in types])
-        self._hazards = np.array([_hazard(instance_type, scenario.prices.region) for instance_type in types])
+        self._hazards = np.array(list(map(_hazard, types)))
+        self._rents_only_gpus = all(instance_type.gpus for instance_type in scenario.prices.types)
 
     def alike_requests(self) -> tuple[Column, Column]:
         """Return one request of each set that must get the same offer, and each request's set.
@@ -126,7 +131,8 @@ class _Matcher:
             np.where(is_single, np.searchsorted(np.unique(self._cores), requests.cores), requests.cores),
             np.where(is_single, np.searchsorted(np.unique(self._memory), self._memory_bytes), self._memory_bytes),
             requests.gpus,
-            np.where(requests.gpu_share < 1, requests.gpu_share + self._memory_bytes, 0),
+            np.where(requests.gpus > 0, requests.gpu_share + self._memory_bytes, 0),
+            requests.is_short & (requests.gpus > 0),
             requests.work,
             np.where(self._may_use_spot, requests.hours, -1),
         ]
@@ -141,7 +147,7 @@ class _Matcher:
         instances = self._instances_needed(rows)
         speeds = self._speeds[np.sign(requests.gpus[rows]), requests.work[rows]]
         handicaps = self._handicaps(rows, instances)
-        instances = np.maximum(instances * requests.gpu_share[rows, None], self._by_memory(rows))
+        instances = np.maximum(self._shared(rows, instances) * requests.gpu_share[rows, None], self._by_memory(rows))
         hours_to_pay = instances / speeds * handicaps
         on_demand = _cheapest(instances, speeds, hours_to_pay, self._on_demand_rates, spot=False)
 
@@ -167,6 +173,18 @@ class _Matcher:
         )
         return np.asarray(np.ceil(np.maximum(by_processors, self._by_memory(rows))))
 
+    def _shared(self, rows: Column, instances: Column) -> Column:
+        """Give a job that takes only some of an instance's GPUs its part of it, with its part of what stands idle."""
+        requests, shared = self._requests, instances.copy()
+        for size in np.unique(self._gpus[self._gpus > 1]):
+            smaller = np.flatnonzero((requests.gpus[rows] > 0) & (requests.gpus[rows] < size))
+            if len(smaller):
+                cells = np.ix_(smaller, np.flatnonzero(self._gpus == size))
+                taken = np.maximum(requests.gpus[rows[smaller], None] / size, self._by_memory(rows)[cells])
+                part = np.minimum(taken * requests.gpu_pools.rented_over_held(int(size), rows[smaller])[:, None], 1)
+                shared[cells] = np.where(instances[cells] == 1, part, instances[cells])
+        return shared
+
     def _by_memory(self, rows: Column) -> Column:
         return np.asarray(self._memory_bytes[rows, None] / self._memory)
 
@@ -178,8 +196,8 @@ class _Matcher:
         has_gpus = requests.gpus[rows, None] > 0
         is_split = instances > 1
         handicaps = np.ones_like(instances)
-        handicaps[~has_gpus & (self._gpus > 0)] *= _LAST_RESORT**2
-        handicaps[is_split & self._is_coupled[work, None] & ~self._efa] *= _LAST_RESORT
+        handicaps[~has_gpus & (self._gpus > 0)] *= np.inf if self._rents_only_gpus else _LAST_RESORT**2
+        handicaps[is_split & requests.is_coupled[rows, None] & ~self._fast_network] *= _LAST_RESORT
         # A job that may have had one node is split only if no instance holds it.
         handicaps[is_split & (nodes == 0)] *= _LAST_RESORT
         handicaps[is_split & (nodes == 1)] = np.inf
@@ -216,17 +234,17 @@ def _suitable_gpus(requests: Requests, scenario: Scenario) -> Column:
         known = gpu_named(work.gpu_model or "")
         needed = known or gpu_named(scenario.unknown_gpu)
         if needed:
-            suits[number] = [instance_type.has_gpus_to_replace(needed) for instance_type in scenario.types]
+            suits[number] = [
+                instance_type.gpus and instance_type.has_gpus_to_replace(needed) for instance_type in scenario.types
+            ]
         if not known and not suits[number].any():  # A guess must not leave work unpriced.
             suits[number] = True
     return np.asarray(suits & has_gpus)
 
 
-def _hazard(instance_type: InstanceType, region: str) -> float:
+def _hazard(instance_type: InstanceType) -> float:
     """Return the chance in an hour that a spot instance is interrupted."""
-    figures = spot_figures(instance_type.name, region)
-    share = figures.interrupted_per_month if figures else _USUAL_SHARE_INTERRUPTED
-    return float(-np.log(1 - share) / HOURS_PER_MONTH)
+    return -math.log(1 - (instance_type.interrupted_per_month or _USUAL_SHARE_INTERRUPTED)) / HOURS_PER_MONTH
 
 
 def _time_with_restarts(interruptions: Column) -> Column:

@@ -1,7 +1,7 @@
 """What a cost model returns, and the per_job model, in which each run has instances of its own while it lasts."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -42,7 +42,7 @@ class BaseOutcome(ABC):
 
     @abstractmethod
     def rentals(self) -> Iterator[Rentals]:
-        """Yield what EC2 would bill, in parts."""
+        """Yield what the cloud would bill, in parts."""
 
     @property
     @abstractmethod
@@ -122,13 +122,27 @@ class PerJobOutcome(BaseOutcome):
         """This outcome itself. A packed outcome has the one that it started from under this name."""
         return self
 
+    def share_on(self, is_wanted: Callable[[InstanceType], object]) -> float:
+        """Return the share of the cost that is on some of the types."""
+        wanted = np.array([bool(is_wanted(each)) for each in self.scenario.types])
+        return float(self.costs[wanted[self.offers.type_number]].sum() / (self.total or 1))
+
+    @cached_property
+    def lacks_fast_network(self) -> Column:
+        """Whether each request is spread over instances without the network that it needs."""
+        has_network = np.array([each.fast_network for each in self.scenario.types])[self.offers.type_number]
+        return np.asarray(
+            self.requests.is_coupled & (self.offers.instances > 1) & ~has_network & self.scenario.is_realistic
+        )
+
     @cached_property
     def billed_seconds(self) -> Column:
         """The seconds for which each offer is billed in all, with the minimum for each run."""
-        timing, speed = self.requests.timing, self.offers.speed
-        may_be_padded = np.flatnonzero(timing.run_seconds < self.scenario.minimum_billed_seconds * speed.max(initial=1))
-        request = timing.request[may_be_padded]
-        padding = self._padding(timing.run_seconds[may_be_padded], speed[request])
+        speed = self.offers.speed
+        request, run_seconds, count = self.requests.shorter_than(
+            self.scenario.minimum_billed_seconds * speed.max(initial=1)
+        )
+        padding = self._padding(run_seconds, speed[request]) * count
         return np.asarray(self.requests.seconds / speed + np.bincount(request, padding, len(speed)))
 
     def _padding(self, run_seconds: Column, speed: Column) -> Column:

@@ -66,8 +66,11 @@ class PackedOutcome(BaseOutcome):
             *(column.tolist() for column in columns), strict=True
         ):
             instance_type = self.scenario.types[type_number]
-            # GPU work may have had more cores than its instance has.
-            cores = min(cores, self.scenario.rules.capacity(instance_type).cores)
+            # GPU work may have had more cores than come with its GPUs there.
+            capacity = self.scenario.rules.capacity(instance_type)
+            cores = min(cores, capacity.cores)
+            if gpus and capacity.gpus and self.scenario.is_realistic:
+                cores = min(cores, max(int(capacity.cores * gpus / capacity.gpus), 1))
             needs.append((cores, gib * GIB, gpus, Offer(instance_type, spot, instances)))
         return needs
 

@@ -1,5 +1,6 @@
-"""What runs ask of EC2. Millions of runs make only thousands of distinct requests, so each is matched once."""
+"""What runs ask of a cloud. Millions of runs make only thousands of distinct requests, so each is matched once."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from ..._prices.hardware import gpu_named
 from ..._site.model import Workload, Workloads
 from ..._totals.usage import HEADROOM, MEASURABLE_SECONDS
 from ..scenario import Scenario
+from .gpu_pools import GpuPools
 
 _SAFE_INSTANCE_HOURS = 64  # A smaller run loses too little to interruptions for its length to matter.
 _FIRST_HOST = r"regexp_replace(regexp_extract(node_list, '^[^,\[.]*(\[\d+)?'), '\[', '')"
@@ -53,6 +55,36 @@ class Requests:
         """Return the memory that each request needs in all."""
         assumed_gib = np.ceil(self.cores_without_memory * scenario.default_memory_per_core_gib)
         return np.asarray(np.maximum(self.gib, assumed_gib) * GIB)
+
+    def shorter_than(self, seconds: float) -> tuple[Column, Column, Column]:
+        """Return the request, the run time and the count of the runs that are shorter, and of some others."""
+        limit = 2 ** math.ceil(math.log2(max(seconds, 256)))  # Few limits serve all scenarios.
+
+        def counted() -> tuple[Column, Column, Column]:
+            short = self.timing.run_seconds < limit
+            lengths, length = np.unique(self.timing.run_seconds[short], return_inverse=True)
+            keys, counts = np.unique(self.timing.request[short] * np.int64(len(lengths)) + length, return_counts=True)
+            request, length = np.divmod(keys, max(len(lengths), 1))
+            return request, lengths[length], counts
+
+        return self.runs.remembered((self.table, limit), counted)
+
+    @cached_property
+    def is_coupled(self) -> Column:
+        """Whether each request's nodes need a fast network between them."""
+        return np.asarray(np.array([work.workload.tightly_coupled for work in self.works], dtype=bool)[self.work])
+
+    @cached_property
+    def gpu_pools(self) -> GpuPools:
+        """The runs that may share GPU instances: those that need the same GPU, with the short ones apart."""
+        needs = [gpu_named(work.gpu_model or "") for work in self.works]
+        pools = 2 * np.array(list(map(needs.index, needs)))[self.work] + self.is_short
+        timing = self.timing
+        runs = np.flatnonzero(self.gpus[timing.request] > 0)
+        request, since, seconds = timing.request[runs], timing.since[runs], timing.seconds[runs]
+        order = np.lexsort([request, -seconds, since])
+        request, since, seconds = request[order], since[order], seconds[order]
+        return GpuPools(pools, pools[request], self.gpus[request], since, since + seconds)
 
     @cached_property
     def timing(self) -> "Timing":

@@ -1,7 +1,8 @@
 """The whole yearly bill in the likely case, and how far what is not known could move it either way."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,15 +14,12 @@ from ..._prices.hardware import core_score, gpu_named
 from ..._prices.model import HOURS_PER_YEAR
 from ..models import Outcome, PerJobOutcome
 from ..models.hourly import Hourly
-from ..window import Window
 from .bill import Commitment, HourlyUse, Terms, use_of
 
 _GB_PER_TB = 1000
 # AWS's list prices for data that leaves its US and European regions: TB a month, and USD a GB up to there.
 _EGRESS_STEPS = ((10, 0.09), (50, 0.085), (150, 0.07), (float("inf"), 0.05))
 _GROWTH = 0.1  # a year, up or down
-_PLAN_RATES = 0.15  # how far the estimates may be off
-_SPOT_RATES = 0.3
 _MOST_GIB_PER_CORE = 8
 
 
@@ -54,8 +52,8 @@ class OtherCosts:
         """List each cost that is left out, with the option that adds it."""
         names = {
             "shared storage (storage_tb)": self.storage_tb,
-            "data sent out of AWS (egress_tb_per_month)": self.egress_tb_per_month,
-            "EBS volumes (ebs_gib)": self.ebs_gib,
+            "data sent out (egress_tb_per_month)": self.egress_tb_per_month,
+            "the instances' disks (ebs_gib)": self.ebs_gib,
             "head nodes, licences, support and staff (fixed_usd_per_month)": self.fixed_usd_per_month,
         }
         return [name for name, value in names.items() if value is None]
@@ -120,18 +118,30 @@ def assumptions_of(likely: PerJobOutcome, given_options: set[str]) -> Iterator[A
             "an H100. Set gpu_model in workloads to settle it."
         )
         yield Assumption("gpu_model", text, Change({"unknown_gpu": "T4"}), Change({"unknown_gpu": "H100"}))
-    if scenario.prices.estimated:
-        text = (
-            f"Savings Plan rates are estimates that may be {percent(_PLAN_RATES)} off, and spot prices may be "
-            f"{percent(_SPOT_RATES)} off. Set prices to a catalog from ec2_prices to settle it."
-        )
-        low = Change(plan_rates=1 - _PLAN_RATES, spot_rates=1 - _SPOT_RATES)
-        yield Assumption("rates", text, low, Change(plan_rates=1 + _PLAN_RATES, spot_rates=1 + _SPOT_RATES))
+    yield from _rates(likely)
     if "growth_per_year" not in given_options:
         text = (
             f"Use stays as it was. It may fall or grow by {percent(_GROWTH)} a year. Set growth_per_year to settle it."
         )
         yield Assumption("growth", text, Change(growth=-_GROWTH), Change(growth=_GROWTH))
+
+
+def _rates(likely: PerJobOutcome) -> Iterator[Assumption]:
+    prices = likely.scenario.prices
+    provider, gaps = prices.provider, {}
+    if "plan" in prices.estimated:
+        most = round(1 + (provider.plan_gap - 1) * likely.share_on(attrgetter("borrows_plan_rates")), 2)
+        gaps = {"plan": (1.0, most)} if most > 1 else {}
+    if "spot" in prices.estimated:
+        gaps["spot"] = provider.spot_gap
+    if gaps:
+        names = {"plan": f"{provider.plan[0].upper()}{provider.plan[1:]} rates", "spot": "Spot prices"}
+        text = " ".join(
+            f"{names[kind]} may be {low:g} to {high:g} times those listed." for kind, (low, high) in gaps.items()
+        )
+        plan, spot = (gaps.get(kind, (1, 1)) for kind in ("plan", "spot"))
+        low, high = (Change(plan_rates=plan[end], spot_rates=spot[end]) for end in (0, 1))
+        yield Assumption("rates", f"{text} Set prices to live prices or a quote to settle it.", low, high)
 
 
 def _speed(likely: PerJobOutcome) -> Iterator[Assumption]:
@@ -141,7 +151,7 @@ def _speed(likely: PerJobOutcome) -> Iterator[Assumption]:
     if all(core_score(work.cpu_model or "") for work in unsettled):
         text = (
             "Jobs gain what the HEPScore23 benchmark gains on the new cores. Work that is bound by memory or the "
-            "network may gain half of that, and other work a quarter more. Time a job on EC2, and set speedup in "
+            "network may gain half of that, and other work a quarter more. Time a job in the cloud, and set speedup in "
             "workloads to settle it."
         )
     else:
@@ -159,24 +169,32 @@ def _speed(likely: PerJobOutcome) -> Iterator[Assumption]:
 class Cases:
     """The use inside the window and its price over the years of a term, in the likely case or in a changed one."""
 
-    def __init__(self, baseline: Outcome, window: Window, years: int, growth: float, others: OtherCosts) -> None:
+    def __init__(self, baseline: Outcome, hours: Column, years: int, growth: float, others: OtherCosts) -> None:
         # Packing again would be slow, so a packed cluster's other cases are per-job ones, scaled by this.
         self._packing_factor = baseline.total / (baseline.per_job.total or 1)
-        self._baseline = baseline
-        self._hours = window.hours
+        self.baseline = baseline
+        self._hours = hours
         self._growth = growth
         self._others = others
         self.years = years
-        self._hourlies: dict[str, tuple[Hourly, float]] = {"{}": (baseline.hourly, 1.0)}
+        self._hourlies: dict[str, tuple[Hourly, float]] = {}
         self._uses: dict[str, HourlyUse] = {}
 
     def hourly(self, change: Change) -> tuple[Hourly, float]:
         """Return the hourly costs, and a factor for them."""
         key = str(dict(change.scenario))
         if key not in self._hourlies:
-            outcome = PerJobOutcome(self._baseline.runs, replace(self._baseline.scenario, **change.scenario))
-            self._hourlies[key] = outcome.hourly, self._packing_factor
+            outcome, factor = self.baseline, 1.0
+            if change.scenario:
+                outcome, factor = (
+                    PerJobOutcome(outcome.runs, outcome.scenario.changed(**change.scenario)),
+                    self._packing_factor,
+                )
+            self._hourlies[key] = self._spread(outcome), factor
         return self._hourlies[key]
+
+    def _spread(self, outcome: Outcome) -> Hourly:
+        return outcome.hourly
 
     def _factors(self, change: Change) -> list[float]:
         """Return the use in each year, over that of the log."""

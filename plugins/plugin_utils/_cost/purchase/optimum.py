@@ -26,7 +26,7 @@ _PENALTY = 50  # for each dollar by which it fails to
 
 _Plane = tuple[float, Series]  # a value at a point, and its slopes
 _SAMPLED_HOURS = 2400  # Plans are chosen on a sample of the hours, and then checked on all.
-_GAP = 3e-4
+GAP = 3e-4
 _SHRINK = 0.95
 
 
@@ -111,7 +111,7 @@ def safest_commitment(
 def _minimum(function: Callable[[Series], _Plane], limits: Series, scale: float, gap: float) -> Series:
     """Find the lowest point of a convex function between 0 and the limits. The solver's unit is `scale`."""
     count = len(limits)
-    if not scale:
+    if not scale or not limits.any():
         return np.zeros(count)
     solver = highspy.Highs()
     solver.silent()
@@ -147,28 +147,49 @@ def sample_of(use: HourlyUse) -> HourlyUse:
 class CommitmentChooser:
     """The search for what to buy on the given terms, or on the same for one year, which is bought again each year."""
 
-    def __init__(self, cases: Cases, low: Change, high: Change, terms: Terms) -> None:
+    def __init__(self, cases: Cases, low: Change, high: Change, terms: Terms, gap: float = GAP) -> None:
+        self._gap = gap
         self._cases = cases
         self._changes = [low, Change(), high]
         # A plan saves least where use is low, its own rates are high, and spot is cheap.
         self._guards = [*self._changes, replace(low, plan_rates=high.plan_rates)]
+        self._choices = list(dict.fromkeys([terms, terms.lasting(1)]))
         self._samples: dict[Terms, list[HourlyUse]] = {}
         self._best_costs = [math.inf] * len(self._changes)
-        self.cheapest_if_likely: list[Commitment] = []
-        for choice in dict.fromkeys([terms, terms.lasting(1)]):
+        self._cheapest_if_likely: dict[Terms, Commitment] = {}
+        for choice in self._choices:
+            if choice != terms and not self._is_ever_cheaper(choice, terms):
+                continue
             self._samples[choice] = [sample_of(cases.use(change, choice)) for change in self._guards]
             for number in range(len(self._changes)):
                 use = self._samples[choice][number]
-                cheapest = cheapest_commitment(use, choice, gap=_GAP)
+                cheapest = cheapest_commitment(use, choice, gap=gap)
                 self._best_costs[number] = min(self._best_costs[number], use.cost(cheapest) / use.hours)
                 if number == 1:
-                    self.cheapest_if_likely.append(cheapest)
+                    self._cheapest_if_likely[choice] = cheapest
+
+    def _is_ever_cheaper(self, shorter: Terms, longer: Terms) -> bool:
+        """Say whether some type in use has a lower rate on the shorter terms, as where it has none on the longer."""
+        for change in self._changes:
+            for each, _ in self._cases.hourly(change)[0].value_by_type:
+                for rates, short, long in zip((each.instance_plan, each.compute_plan), shorter, longer, strict=True):
+                    if rates.get(str(short), math.inf) < rates.get(str(long), math.inf):
+                        return True
+        return False
+
+    def cheapest_if_likely(self) -> list[Commitment]:
+        """Return what would cost least in the likely case, on each of the terms."""
+        return [
+            self._cheapest_if_likely.get(terms)
+            or cheapest_commitment(sample_of(self._cases.use(Change(), terms)), terms, gap=self._gap)
+            for terms in self._choices
+        ]
 
     def safest(self, compute_only: bool = False) -> Commitment:
         """Return the commitment to recommend. It may be none."""
         candidates = []
         for terms, samples in self._samples.items():
-            candidates.append(safest_commitment(samples, self._best_costs, terms, compute_only, _GAP))
+            candidates.append(safest_commitment(samples, self._best_costs, terms, compute_only, self._gap))
         return self._without_loss(min(candidates, key=self._worst_regret))
 
     def _worst_regret(self, commitment: Commitment) -> float:

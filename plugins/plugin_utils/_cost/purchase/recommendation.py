@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from ..._prices.model import HOURS_PER_YEAR
-from ..window import Window
 from .bill import Commitment, HourlyUse, Terms
 from .cases import Assumption, Cases, Change
-from .optimum import CommitmentChooser, sample_of
+from .optimum import GAP, CommitmentChooser, sample_of
 
 
 class Range(NamedTuple):
@@ -51,24 +51,64 @@ class Recommendation:
     covered_per_hour: float  # the use, at on-demand prices, that the plans pay for
 
 
-def recommend(
-    cases: Cases, assumptions: Sequence[Assumption], terms: Terms, window: Window, named: Commitment | None
-) -> Recommendation:
-    """Choose what to buy, and price it. `named` is a commitment of the user's, which is priced beside it."""
-    likely = Change()
-    low = sum((assumption.low for assumption in assumptions), likely)
-    high = sum((assumption.high for assumption in assumptions), likely)
+@dataclass(frozen=True)
+class Buyer:
+    """The choice of what to buy in one region. Nothing is worked out before it is needed."""
+
+    cases: Cases
+    assumptions: Sequence[Assumption]
+    terms: Terms
+    may_commit: bool
+    gap: float = GAP
+
+    @cached_property
+    def extremes(self) -> tuple[Change, Change]:
+        """The low and the high case."""
+        low = sum((assumption.low for assumption in self.assumptions), Change())
+        return low, sum((assumption.high for assumption in self.assumptions), Change())
+
+    @cached_property
+    def chooser(self) -> CommitmentChooser | None:
+        """The search, unless the log is too short to commit on, or no rate for a commitment is known."""
+        if not (self.may_commit and self.has_rates):
+            return None
+        return CommitmentChooser(self.cases, *self.extremes, self.terms, self.gap)
+
+    @cached_property
+    def has_rates(self) -> bool:
+        """Whether a commitment could cover any of the work."""
+        on_demand = [each for each, _ in self.cases.hourly(Change())[0].value_by_type]
+        return any(each.instance_plan or each.compute_plan for each in on_demand or self.cases.baseline.scenario.types)
+
+    @cached_property
+    def commitment(self) -> Commitment:
+        """What to buy, which may be nothing."""
+        return self.chooser.safest() if self.chooser else Commitment(self.terms)
+
+    @cached_property
+    def per_year(self) -> float:
+        """The whole bill for a likely year, with that commitment."""
+        return self.cases.per_year(Change(), self.commitment)
+
+
+def recommend(buyer: Buyer, named: Commitment | None) -> Recommendation:
+    """Price what to buy. `named` is a commitment of the user's, which is priced beside it."""
+    cases, assumptions, terms, chooser, chosen = (
+        buyer.cases,
+        buyer.assumptions,
+        buyer.terms,
+        buyer.chooser,
+        buyer.commitment,
+    )
+    likely, (low, high) = Change(), buyer.extremes
 
     def priced(key: str, commitment: Commitment) -> Purchase:
         costs = [cases.per_year(change, commitment) for change in (low, likely, high)]
         return Purchase(key, commitment, Range(min(costs), costs[1], max(costs)))
 
-    chosen = Commitment(terms)
     alternatives = []
-    if window.may_be_committed_on:
-        chooser = CommitmentChooser(cases, low, high, terms)
-        chosen = chooser.safest()
-        others = [("cheapest", commitment) for commitment in chooser.cheapest_if_likely]
+    if chooser:
+        others = [("cheapest", commitment) for commitment in chooser.cheapest_if_likely()]
         if chosen.instance_plans:
             others.insert(0, ("compute_only", chooser.safest(compute_only=True)))
         alternatives = [priced(key, commitment) for key, commitment in others if commitment.per_hour]

@@ -10,16 +10,13 @@ from ..._report.table import Cell, Figure, Row, Table, figure
 from ..._totals.views import tables
 from ..._totals.views.tables import records_section
 from ..analysis import Analysis
-from ..levers import Lever
 from ..models.outcome import Rented
 from ..purchase.recommendation import Recommendation
-from . import charts, wording
+from . import charts, regions, wording
 
-_SAVINGS_PLANS = (
-    "A Savings Plan is a promise to spend so much in every hour for one or three years, in return for lower rates. An "
-    "EC2 Instance Savings Plan covers one family in one region. A Compute Savings Plan covers any instance, for a "
-    "smaller discount. The recommended plans save money in the low, the likely and the high case. Of all such plans, "
-    "they lose least against the best choice in whichever case comes true."
+_RECOMMENDED = (
+    "What is recommended saves money in the low, the likely and the high case. Of all such choices, it loses least "
+    "against the best one in whichever case comes true."
 )
 _USE = ("runs", "core_seconds", "gpu_seconds", "wait_seconds", "cpu_efficiency", "memory_efficiency", "gpu_efficiency")
 _IDLE = ("idle_core_seconds", "idle_gib_seconds", "idle_gpu_seconds", "cost", "waste", "failed_cost")
@@ -31,12 +28,12 @@ def render(analysis: Analysis) -> str:
     blocks = [*_answer(analysis)]
     if analysis.recommendation:
         blocks += _purchase_section(analysis, analysis.recommendation)
-        blocks += [*_levers(analysis), *_instances(analysis), *_regions(analysis)]
+        blocks += [*regions.section(analysis), *_levers(analysis), *_instances(analysis)]
     if analysis.totals.history.records.used:
         blocks += _usage_section(analysis)
     blocks += records_section(analysis.totals.history.records)
     blocks += [Heading("Assumptions"), Bullets(list(wording.assumptions(analysis)))]
-    return render_page("Job cost on EC2", f"{wording.period(analysis)} · {analysis.prices.description}", blocks)
+    return render_page(wording.title(analysis), f"{wording.period(analysis)} · {analysis.prices.description}", blocks)
 
 
 def _answer(analysis: Analysis) -> Iterator[Block]:
@@ -79,21 +76,6 @@ def _levers(analysis: Analysis) -> Iterator[Block]:
     yield Table(["Way to spend less", "Assumption", "A year", "Change"], rows, text_columns=2, main_columns=(2, 3))
 
 
-def _regions(analysis: Analysis) -> Iterator[Block]:
-    if not analysis.regions:
-        return
-    yield Heading("Other regions")
-    yield Paragraph("These are for instances alone. A commitment elsewhere covers the same work as at home.", "note")
-    at_home = analysis.use.cost(analysis.cheapest_plan)
-    home = Lever("home", analysis.prices.region, analysis.baseline.total, "This report's region.", at_home)
-    rows: list[list[Cell]] = []
-    for region in (home, *analysis.regions):
-        costs = [_yearly(analysis, region.total), _yearly(analysis, region.with_commitment)]
-        rows.append([region.title, region.assumption, *costs, _change(region.with_commitment, at_home)])
-    header = ["Region", "Assumption", "A year with no commitment", "A year with one", "Change"]
-    yield Table(header, rows, text_columns=2, main_columns=(3, 4))
-
-
 def _instances(analysis: Analysis) -> Iterator[Block]:
     yield Heading("Instances")
     yield Paragraph(f"Jobs hold {percent(analysis.instance_utilization)} of the core-hours that are rented.")
@@ -122,10 +104,11 @@ def _purchase_section(analysis: Analysis, recommendation: Recommendation) -> Ite
     """Show the plans, the other ways to buy, the parts of the bill, and the assumptions by their weight."""
     commitment = recommendation.purchase.commitment
     yield Heading("What to buy")
-    yield Paragraph(_SAVINGS_PLANS, "note")
+    yield Paragraph(f"{analysis.prices.provider.about_plans} {_RECOMMENDED}", "note")
     if commitment.per_hour:
         plans: list[list[Cell]] = [
-            [name, figure(amount, wording.commitment_rate)] for name, amount in wording.plans_of(commitment)
+            [name, figure(amount, wording.commitment_rate)]
+            for name, amount in wording.plans_of(commitment, analysis.prices.provider)
         ]
         yield Table(["Plan", "An hour"], plans, caption=f"Recommended: {wording.in_words(commitment.terms)}")
     yield _purchases(analysis, recommendation)
@@ -154,10 +137,19 @@ def _purchases(analysis: Analysis, recommendation: Recommendation) -> Table:
     for purchase in wording.purchases(recommendation):
         commitment = purchase.commitment
         sums = [commitment.upfront, commitment.owed, *purchase.per_year]
-        cells: list[Cell] = [wording.purchase_title(purchase), figure(commitment.per_hour, wording.rate)]
+        cells: list[Cell] = [
+            wording.purchase_title(purchase, analysis.prices.provider),
+            figure(commitment.per_hour, wording.rate),
+        ]
         cells += [figure(amount, about_money) for amount in sums]
         rows.append(
-            Row(cells, [(name, f"{wording.rate(amount)} an hour") for name, amount in wording.plans_of(commitment)])
+            Row(
+                cells,
+                [
+                    (name, f"{wording.rate(amount)} an hour")
+                    for name, amount in wording.plans_of(commitment, analysis.prices.provider)
+                ],
+            )
         )
     header = ["Way to buy", "An hour", "Upfront", "Owed over the term", "Low", "Likely", "High"]
     return Table(header, rows, caption=wording.estimated(analysis, "The whole bill for a year"), main_columns=(-2,))

@@ -50,6 +50,7 @@ class PlanSheets:
         unpaid = self._use.settle(self._commitment).unpaid * self._use.prices.reshape(-1, 1)
         self._on_demand = unpaid[self._use.prices == 1].sum(axis=0)
         self._spot = unpaid[self._use.prices < 1].sum(axis=0) + self._use.fixed_spot
+        self._own, self._any = analysis.prices.provider.short_names
         self._hourly = analysis.baseline.hourly
         # The rows of CostSummary that hold the sum of the instance plans, and the Compute plan.
         self._instance_row = _FIRST_PLAN_ROW + len(self._families)
@@ -86,13 +87,13 @@ class PlanSheets:
             _Line("First hour to analyze", 0, hour_input),
             _Line("Last hour to analyze", self._use.hours - 1, hour_input),
             _Line(),
-            _Line("EC2 Savings Plan (ESP) Hourly Commits"),
+            _Line(f"{self._analysis.prices.provider.commitments_heading} Hourly Commits"),
         ]
         for tier in self._families:
             lines.append(_Line(tier.family, plan.instance_plans.get(tier.family, 0), rate_input))
         total = Formula(f"=SUM(B{_FIRST_PLAN_ROW - 1}:B{self._instance_row - 1})", sum(plan.instance_plans.values()))
-        lines.append(_Line("Total ESP Hourly Commit", total, self._book.style(num_format=RATE)))
-        return [*lines, _Line(), _Line("CSP Hourly Commit", plan.compute_plan, rate_input)]
+        lines.append(_Line(f"Total {self._own} Hourly Commit", total, self._book.style(num_format=RATE)))
+        return [*lines, _Line(), _Line(f"{self._any} Hourly Commit", plan.compute_plan, rate_input)]
 
     def _total_lines(self) -> list[_Line]:
         plan, hourly, analysis = self._commitment, self._hourly, self._analysis
@@ -112,8 +113,8 @@ class PlanSheets:
         return [
             _Line("Total Spot", sum_in_period("B", float(self._spot.sum())), money),
             _Line("Total OD", sum_in_period("C", float(self._on_demand.sum())), money),
-            _Line("Total ESP", in_every_hour(self._instance_row, sum(plan.instance_plans.values())), money),
-            _Line("Total CSP", in_every_hour(self._compute_row, plan.compute_plan), money),
+            _Line(f"Total {self._own}", in_every_hour(self._instance_row, sum(plan.instance_plans.values())), money),
+            _Line(f"Total {self._any}", in_every_hour(self._compute_row, plan.compute_plan), money),
             _Line("Total", total, self._book.style(num_format=MONEY, bold=True, top=1)),
             _Line(),
             _Line("Whole period with no commitment", self._analysis.baseline.total, money),
@@ -140,10 +141,10 @@ class PlanSheets:
             rows.append([family.family, *of_instance_plan, *of_compute_plan])
         header = [
             "Instance Family",
-            "ESP Discount",
-            "OD Cost the ESP Covers Hourly",
-            "CSP Discount",
-            "CSP Rate / OD Rate",
+            f"{self._own} Discount",
+            f"OD Cost the {self._own} Covers Hourly",
+            f"{self._any} Discount",
+            f"{self._any} Rate / OD Rate",
         ]
         self._book.add_table("InstanceFamilyRates", header, rows, ["", SHARE, RATE, SHARE, SHARE])
 
@@ -188,7 +189,9 @@ class PlanSheets:
             needed += beyond_own_plan * tier.compute_ratio
             needed_now = self._cells(_SHARED_COLUMNS + len(tiers) + len(columns))
             formula = f"{needed_before}+{uncovered}*{ratio}"
-            columns.append(SheetColumn(f"CSP Needed up to {_name(tier)}", MONEY, needed.round(6).tolist(), formula))
+            columns.append(
+                SheetColumn(f"{self._any} Needed up to {_name(tier)}", MONEY, needed.round(6).tolist(), formula)
+            )
             unpaid.append(f"({_excess(needed_now, commitment)}-{_excess(needed_before, commitment)})/{ratio}")
             needed_before = needed_now
         return columns, unpaid

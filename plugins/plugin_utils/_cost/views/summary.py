@@ -1,7 +1,9 @@
 """What the task gives back: its result, which is also summary.json, and its lines for the terminal."""
 
+from collections.abc import Iterator
 from typing import Any
 
+from ..._common.grouping import grouped
 from ..._common.money import about_money
 from ..._jobs.database import Row
 from ..._report.terminal import table
@@ -9,7 +11,7 @@ from ..._totals.usage import COUNTS, SUMS
 from ..analysis import Analysis
 from ..purchase.bill import Commitment
 from ..purchase.recommendation import Purchase, Recommendation
-from . import wording
+from . import regions, wording
 
 FORMAT_VERSION = 1
 _MAX_ROWS = 200
@@ -34,15 +36,8 @@ def summarise(analysis: Analysis) -> dict[str, Any]:
         "plan": _plan(analysis, analysis.plan),
         "compute_only_plan": _plan(analysis, analysis.compute_only_plan),
         "levers": {lever.key: {"total": lever.total, "assumption": lever.assumption} for lever in analysis.levers},
-        "regions": {
-            region.title: {
-                "total": region.total,
-                "assumption": region.assumption,
-                "with_commitment": region.with_commitment,
-            }
-            for region in analysis.regions
-        },
-        "census": analysis.settings.fleet and analysis.settings.fleet._asdict() | beside_census,
+        "regions": regions.as_result(analysis),
+        "census": analysis.fleet and analysis.fleet._asdict() | beside_census,
         "instance_types": [
             {"name": instance_type.name, "spot": spot, "hours": hours, "cost": cost}
             for instance_type, spot, hours, cost in analysis.baseline.rented
@@ -65,8 +60,8 @@ def _cost(analysis: Analysis) -> dict[str, Any]:
         "unpriced_core_seconds": analysis.breakdowns.overall["unpriced_core_seconds"],
         "region": analysis.prices.region,
         "prices_as_of": analysis.prices.as_of,
-        "estimated": ["spot", "plan"] if analysis.prices.estimated else [],
-        "discount": analysis.baseline.scenario.discount,
+        "estimated": list(analysis.prices.estimated),
+        "discount": analysis.prices.discount,
         "rules": "realistic" if analysis.baseline.scenario.is_realistic else "simulator",
         "model": analysis.baseline.scenario.model,
         "period_hours": hourly.period_hours,
@@ -146,7 +141,9 @@ def terminal_lines(analysis: Analysis) -> list[str]:
 def _tables(analysis: Analysis, recommendation: Recommendation) -> list[str]:
     purchases = []
     for purchase in wording.purchases(recommendation):
-        purchases.append([wording.purchase_title(purchase), *map(about_money, purchase.per_year)])
+        purchases.append(
+            [wording.purchase_title(purchase, analysis.prices.provider), *map(about_money, purchase.per_year)]
+        )
     levers = []
     for lever in wording.all_levers(analysis):
         yearly = about_money(analysis.per_year(lever.total))
@@ -155,4 +152,14 @@ def _tables(analysis: Analysis, recommendation: Recommendation) -> list[str]:
         *table(["The whole bill for a year", "Low", "Likely", "High"], purchases),
         "",
         *table(["Instances with no commitment", "A year", "Change"], levers),
+        "",
+        *table(["The cheapest region of each cloud", "No commitment", "Committed"], list(_cheapest_of_each(analysis))),
     ]
+
+
+def _cheapest_of_each(analysis: Analysis) -> Iterator[list[str]]:
+    rows = [row for row in analysis.regions.rows if row.may_be_cheapest or row.region is analysis.regions.home]
+    for row, *_ in grouped(rows, lambda row: row.prices.provider).values():
+        if row.figures:
+            committed = "not known" if row.figures.with_commitment is None else about_money(row.figures.per_year)
+            yield [row.prices.region, about_money(row.figures.uncommitted_per_year), committed]

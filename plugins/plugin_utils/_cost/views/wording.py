@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 
-from ..._common.formatting import counted, duration, instant, number, percent
+from ..._common.formatting import counted, duration, first_few, instant, number, percent
 from ..._common.money import about_money, currency, money
-from ..._prices.model import HOURS_PER_YEAR
+from ..._prices.model import HOURS_PER_YEAR, Provider
 from ..analysis import Analysis, window_text
 from ..levers import Lever
 from ..purchase.bill import Commitment, Terms
 from ..purchase.recommendation import Purchase, Recommendation
+from ..regions.pricing import NEGLIGIBLE_SHARE
 from ..window import LEAST_DAYS
 
+SHARED_PRICES = "In every region, storage, disks and data sent out are at AWS's prices in the US, or at yours."
 PARTS = {"compute": "Instances", "storage": "Storage", "egress": "Data sent out", "fixed": "Fixed costs"}
 ASSUMPTIONS = {
     "speed": "Speed",
@@ -24,9 +26,13 @@ _PURCHASES = {
     "recommended": "Recommended",
     "none": "No commitment",
     "named": "Your commitment",
-    "compute_only": "Compute plan only",
     "cheapest": "Cheapest if the likely case comes true",
 }
+
+
+def title(analysis: Analysis) -> str:
+    """Return the title of the page and of the workbook."""
+    return f"Job cost on {analysis.prices.provider.service}"
 
 
 def period(analysis: Analysis) -> str:
@@ -49,7 +55,7 @@ def rate(usd_per_hour: float) -> str:
 
 
 def commitment_rate(per_hour: float) -> str:
-    """Format an hourly commitment, also in the dollars in which AWS sells it."""
+    """Format an hourly commitment, also in the dollars in which it is sold."""
     if currency().code == "USD":
         return rate(per_hour)
     return f"{rate(per_hour)} ({per_hour / currency().rate_for_cloud_prices():,.3f} USD)"
@@ -72,12 +78,12 @@ def in_words(terms: Terms) -> str:
     instance, compute = (f"{counted(term.years, 'year')}, {term.payment.lower()}" for term in terms)
     if instance == compute:
         return compute
-    return f"{instance} for instance plans, and {compute} for the Compute plan"
+    return f"{instance} for one family, and {compute} for any"
 
 
-def purchase_title(purchase: Purchase) -> str:
+def purchase_title(purchase: Purchase, provider: Provider) -> str:
     """Return the name of a way to buy, with its length."""
-    title = _PURCHASES[purchase.key]
+    title = _PURCHASES.get(purchase.key, f"{provider.flexible_plan} only")
     if purchase.commitment.per_hour:
         return f"{title}, {counted(purchase.commitment.years, 'year')}"
     return title if purchase.key == "none" else f"{title}: no commitment"
@@ -90,29 +96,31 @@ def purchases(recommendation: Recommendation) -> list[Purchase]:
     return [recommendation.purchase, *recommendation.alternatives]
 
 
-def plans_of(commitment: Commitment) -> list[tuple[str, float]]:
-    """List each plan to buy, by AWS's name for it, and its USD an hour."""
+def plans_of(commitment: Commitment, provider: Provider) -> list[tuple[str, float]]:
+    """List each plan to buy, by the provider's name for it, and its sum an hour."""
     plans = []
     for family, amount in sorted(commitment.instance_plans.items(), key=lambda plan: -plan[1]):
-        plans.append((f"EC2 Instance Savings Plan for {family}", amount))
+        plans.append((f"{provider.family_plan} for {family}", amount))
     if commitment.compute_plan:
-        plans.append(("Compute Savings Plan", commitment.compute_plan))
+        plans.append((provider.flexible_plan, commitment.compute_plan))
     return plans
 
 
 def what_to_buy(analysis: Analysis, recommendation: Recommendation) -> str:
     """Name the commitment, or say why there is none."""
-    commitment = recommendation.purchase.commitment
+    commitment, provider = recommendation.purchase.commitment, analysis.prices.provider
     if analysis.window.counts_nodes:
         return "Buy nothing on this figure: the log counts whole nodes, so set cores_per_processor."
     if analysis.window.days < LEAST_DAYS:
         days = duration(analysis.window.days * 86400)
-        return f"Buy no Savings Plan yet: the log covers {days}, and a commitment needs {LEAST_DAYS} days."
+        return f"Buy no {provider.plan} yet: the log covers {days}, and a commitment needs {LEAST_DAYS} days."
+    if analysis.regions.home.in_full.with_commitment is None:
+        return f"No rate for a {provider.plan} is known there, so ask for one."
     if not commitment.per_hour:
-        return "Buy no Savings Plan: none would save money in every case."
+        return f"Buy no {provider.plan}: none would save money in every case."
     upfront = f"{about_money(commitment.upfront)} upfront" if commitment.upfront else "nothing upfront"
     years = counted(commitment.years, "year")
-    return f"Buy Savings Plans of {commitment_rate(commitment.per_hour)} an hour for {years}, with {upfront}."
+    return f"Buy {provider.plans} of {commitment_rate(commitment.per_hour)} an hour for {years}, with {upfront}."
 
 
 def answer(analysis: Analysis) -> str:
@@ -122,8 +130,20 @@ def answer(analysis: Analysis) -> str:
         return "No job could be priced, so there is no cost to give."
     low, likely, high = map(about_money, recommendation.purchase.per_year)
     spread = "" if low == high else f", and between {low} and {high}"
-    cost = f"On EC2 in {analysis.prices.region}, this work would cost about {likely} a year{spread}."
-    return f"{cost} {what_to_buy(analysis, recommendation)}"
+    discount = f", with your discount of {analysis.prices.discount * 100:g}%" if analysis.prices.discount else ""
+    cost = f"On {analysis.prices.place}, this work would cost about {likely} a year{spread}{discount}."
+    return " ".join([cost, what_to_buy(analysis, recommendation), *_elsewhere(analysis)])
+
+
+def _elsewhere(analysis: Analysis) -> Iterator[str]:
+    unpriced = analysis.regions.home.in_full.unpriced_share
+    if unpriced > NEGLIGIBLE_SHARE:
+        yield f"That leaves out {percent(unpriced)} of the core time, which no instance there holds."
+    if analysis.regions.rival:
+        row, saving = analysis.regions.rival
+        per_year = about_money(row.figures.per_year if row.figures else None)
+        same = " with the same discount" if row.prices.discount else ""
+        yield f"On {row.prices.place} it would cost about {per_year}{same}, which is {percent(saving)} less."
 
 
 def comparisons(analysis: Analysis) -> Iterator[str]:
@@ -142,13 +162,15 @@ def comparisons(analysis: Analysis) -> Iterator[str]:
         verdict = "which is inside the range, so neither is surely cheaper"
         if not low <= on_premises <= high:
             direction = "more" if likely > on_premises else "less"
-            verdict = f"so AWS would cost {about_money(abs(likely - on_premises))} {direction}"
+            verdict = (
+                f"so {analysis.prices.provider.name} would cost {about_money(abs(likely - on_premises))} {direction}"
+            )
         missing = analysis.settings.pricing.other_costs.not_given()
-        caveat = f" AWS's side still lacks {', '.join(missing)}." if missing else ""
+        caveat = f" The cloud's side still lacks {', '.join(missing)}." if missing else ""
         yield f"On premises costs {about_money(on_premises)} a year, {verdict}.{caveat}"
     if analysis.utilization is not None:
         yield f"Jobs held {percent(analysis.utilization)} of the cluster's cores."
-    fleet = analysis.settings.fleet
+    fleet = analysis.fleet
     if fleet:
         yield (
             f"A like-for-like fleet for the census's {counted(fleet.nodes, 'node')}, always on and on demand, "
@@ -192,8 +214,11 @@ def assumptions(analysis: Analysis) -> Iterator[str]:
     scenario = analysis.baseline.scenario
     prices = scenario.prices
     yield f"{prices.description}. Source: {prices.source}. Linux, with shared tenancy."
-    if scenario.discount:
-        yield f"A negotiated discount of {percent(scenario.discount, 1)} is taken off every EC2 rate."
+    yield from filter(None, [prices.provider.caveat, SHARED_PRICES])
+    if len(analysis.settings.pricing.candidates) > 1:
+        yield f"The region is the cheapest of {first_few(analysis.settings.pricing.candidates)} that run the most work."
+    if prices.discount:
+        yield f"A negotiated discount of {percent(prices.discount, 1)} is taken off every rate for an instance."
     if analysis.recommendation:
         yield window_text(analysis.window, analysis.baseline.hourly)
     growth = analysis.settings.pricing.growth_per_year
@@ -215,7 +240,7 @@ def assumptions(analysis: Analysis) -> Iterator[str]:
 
 def _model_assumptions(analysis: Analysis) -> Iterator[str]:
     scenario = analysis.baseline.scenario
-    rules = scenario.rules
+    rules, provider = scenario.rules, scenario.prices.provider
     if scenario.model == "packed":
         yield (
             f"Packed model: jobs share instances, which are billed for {scenario.boot_seconds:g} s of boot and "
@@ -223,12 +248,13 @@ def _model_assumptions(analysis: Analysis) -> Iterator[str]:
             "and the low and high cases scale the packed cost by what they change for each job on its own."
         )
     else:
-        yield "Per-job model: each job has instances to itself, with no boot or idle time."
+        yield "Per-job model: a job pays for its instances while it runs. GPU jobs share large ones, idle or not."
     if scenario.is_realistic:
         yield (
             "A job gets the instances with the least rate times time. GPU work gets the same GPU or a better one, and "
-            "is sized by its GPUs and memory. A multi-node job is regrouped onto types with EFA, unless it fits one "
-            "instance. Work goes on spot only when the Savings Plans are used up, and pays for its interruptions."
+            f"is sized by its GPUs and memory. A multi-node job is regrouped onto types with {provider.fast_network}, "
+            f"unless it fits one instance. Work goes on spot only when the {provider.plans} are used up, and pays for "
+            "its interruptions."
         )
     else:
         yield "The simulator's rules: nodes keep their shape, all GPUs are alike, and short jobs go on spot."

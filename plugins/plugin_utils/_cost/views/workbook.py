@@ -12,16 +12,18 @@ from ..._report.workbook import (
     SHARE,
     WHOLE_MONEY,
     Cell,
+    Formula,
     SummaryLine,
     Workbook,
     open_workbook,
 )
 from ..analysis import Analysis
 from ..purchase.recommendation import Recommendation
-from . import wording
+from . import regions, wording
 from .plan_sheets import PlanSheets
 from .summary import with_rest_summed
 
+_DISCOUNT = "$B$7"
 _MAX_ROWS = 1_000_000  # A sheet holds little more.
 
 
@@ -32,12 +34,13 @@ def write(analysis: Analysis, path: Path) -> None:
         plan_sheets = PlanSheets(analysis, book)
         plan_sheets.add_cost_summary()
         _add_levers(analysis, book)
+        _add_regions(analysis, book)
         _add_histograms(analysis, book)
         _add_instances(analysis, book)
         _add_breakdowns(analysis, book)
         notes = [
             *wording.assumptions(analysis),
-            f"Savings Plans: {analysis.settings.pricing.terms}.",
+            f"The terms of commitments: {analysis.settings.pricing.terms}.",
             wording.left_out(analysis),
         ]
         config = book.add_table("Config", ["Assumptions"], [[note] for note in notes])
@@ -49,13 +52,25 @@ def write(analysis: Analysis, path: Path) -> None:
 
 def _add_levers(analysis: Analysis, book: Workbook) -> None:
     rows: list[list[Cell]] = []
-    for lever in (*wording.all_levers(analysis), *analysis.regions):
-        rows.append([lever.title, lever.total, lever.assumption, lever.with_commitment])
-    if analysis.settings.fleet:
-        rows.append(["A like-for-like fleet", analysis.like_for_like, "An instance for each node, always on.", None])
-    book.add_table(
-        "Levers", ["Way to spend less", "Cost", "Assumption", "With a commitment"], rows, ["", MONEY, "", MONEY]
-    )
+    rows += [[lever.title, lever.total, lever.assumption] for lever in wording.all_levers(analysis)]
+    if analysis.fleet:
+        rows.append(["A like-for-like fleet", analysis.like_for_like, "An instance for each node, always on."])
+    book.add_table("Levers", ["Way to spend less", "Cost", "Assumption"], rows, ["", MONEY])
+
+
+def _add_regions(analysis: Analysis, book: Workbook) -> None:
+    header = ["Region", "A year with no commitment", "A year as recommended", "The period with no commitment"]
+    header += [
+        "The period with the cheapest one",
+        "Core time not priced",
+        "GPU work a year, with no commitment",
+        "Assumption",
+    ]
+    rows = []
+    for name, entry in regions.as_result(analysis).items():
+        figures = map(entry.get, ("uncommitted_per_year", "per_year", "total", "with_commitment", "unpriced_share"))
+        rows.append([name, *figures, (entry["gpu_work"] or {}).get("uncommitted_per_year"), entry["assumption"]])
+    book.add_table("Regions", header, rows, ["", *[WHOLE_MONEY] * 4, SHARE, WHOLE_MONEY])
 
 
 def _add_histograms(analysis: Analysis, book: Workbook) -> None:
@@ -139,8 +154,13 @@ def _add_summary(analysis: Analysis, book: Workbook) -> None:
     subtitle = f"{wording.period(analysis)}. {analysis.prices.description}."
     lines: list[SummaryLine] = []
     if analysis.recommendation:
+        remark = "It is already taken off. Change it, and the sums on this sheet follow, but not the sentences."
+        lines += [
+            SummaryLine("Prices"),
+            SummaryLine("Discount on instances", analysis.prices.discount, SHARE, remark, is_input=True),
+        ]
         lines += _year(analysis, analysis.recommendation)
-        lines += _purchase(analysis.recommendation)
+        lines += _purchase(analysis, analysis.recommendation)
     lines.append(SummaryLine("The history"))
     lines.append(SummaryLine("Jobs", analysis.totals.usage["jobs"], COUNT))
     lines.append(SummaryLine("Core-hours", analysis.totals.usage["core_seconds"] / 3600, COUNT))
@@ -149,33 +169,51 @@ def _add_summary(analysis: Analysis, book: Workbook) -> None:
         *analysis.notices,
         "To try other commitments on the logged period, change the yellow cells on the sheet CostSummary.",
     ]
-    book.add_summary("Job cost on EC2", subtitle, wording.answer(analysis), lines, notes)
+    book.add_summary(wording.title(analysis), subtitle, wording.answer(analysis), lines, notes)
+
+
+def _discounted(analysis: Analysis, amount: float, not_for_instances: float = 0) -> Formula:
+    """Make a sum follow the discount in the summary's first input."""
+    at_list = (amount - not_for_instances) / (1 - analysis.prices.discount)
+    return Formula(f"={at_list:.4f}*(1-{_DISCOUNT})+{not_for_instances:.4f}", amount)
+
+
+def _others(recommendation: Recommendation) -> float:
+    return sum(recommendation.parts.values()) - recommendation.parts["compute"]
 
 
 def _year(analysis: Analysis, recommendation: Recommendation) -> Iterator[SummaryLine]:
-    low, likely, high = recommendation.purchase.per_year
     yield SummaryLine("The whole bill for a year")
-    yield SummaryLine("Low", low, WHOLE_MONEY)
-    yield SummaryLine("Likely", likely, WHOLE_MONEY)
-    yield SummaryLine("High", high, WHOLE_MONEY)
+    for case, cost in recommendation.purchase.per_year._asdict().items():
+        yield SummaryLine(case.capitalize(), _discounted(analysis, cost, _others(recommendation)), WHOLE_MONEY)
     for key, cost in recommendation.parts.items():
         if cost:
-            yield SummaryLine(f"{wording.PARTS[key]}, in the likely case", cost, WHOLE_MONEY)
+            amount = _discounted(analysis, cost) if key == "compute" else cost
+            yield SummaryLine(f"{wording.PARTS[key]}, in the likely case", amount, WHOLE_MONEY)
     if analysis.settings.on_premises_usd_per_month is not None:
         yield SummaryLine("On premises", 12 * analysis.settings.on_premises_usd_per_month, WHOLE_MONEY)
 
 
-def _purchase(recommendation: Recommendation) -> Iterator[SummaryLine]:
+def _purchase(analysis: Analysis, recommendation: Recommendation) -> Iterator[SummaryLine]:
     commitment = recommendation.purchase.commitment
     if commitment.per_hour:
         yield SummaryLine("What to buy")
-        for name, amount in wording.plans_of(commitment):
-            yield SummaryLine(f"{name}, an hour", amount, RATE)
-        yield SummaryLine("Paid upfront", commitment.upfront, WHOLE_MONEY, f"{wording.in_words(commitment.terms)}.")
-        yield SummaryLine("Owed over the whole term", commitment.owed, WHOLE_MONEY)
+        for name, amount in wording.plans_of(commitment, analysis.prices.provider):
+            yield SummaryLine(f"{name}, an hour", _discounted(analysis, amount), RATE)
+        yield SummaryLine(
+            "Paid upfront",
+            _discounted(analysis, commitment.upfront),
+            WHOLE_MONEY,
+            f"{wording.in_words(commitment.terms)}.",
+        )
+        yield SummaryLine("Owed over the whole term", _discounted(analysis, commitment.owed), WHOLE_MONEY)
         remark = "With less of the likely use than this, the plans lose money."
         yield SummaryLine("Break-even use", recommendation.break_even_use, SHARE, remark)
-        yield SummaryLine("A likely year with no commitment", recommendation.without_plan.per_year.likely, WHOLE_MONEY)
+        yield SummaryLine(
+            "A likely year with no commitment",
+            _discounted(analysis, recommendation.without_plan.per_year.likely, _others(recommendation)),
+            WHOLE_MONEY,
+        )
     if recommendation.assumptions:
         yield SummaryLine("What is not known, by how far it moves a year's cost")
     for name, text, low, high in recommendation.assumptions:

@@ -16,10 +16,10 @@ from .site_file import Suggestion
 _Results = Mapping[str, Mapping[str, Any]]
 _QUESTIONS = {
     "job_usage": "Who used the cluster?",
-    "job_cost": "What would this work cost on AWS?",
+    "job_cost": "What would this work cost in a cloud?",
     "capacity_plan": "Should we move, burst or buy?",
 }
-_TITLES = {"job_usage": "usage and charges", "job_cost": "the cost on EC2", "capacity_plan": "the three choices"}
+_TITLES = {"job_usage": "usage and charges", "job_cost": "the cost in a cloud", "capacity_plan": "the three choices"}
 
 
 def render(results: _Results, totals: Totals, suggestions: Sequence[Suggestion], folder: Path) -> str:

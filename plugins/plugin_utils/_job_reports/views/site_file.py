@@ -18,11 +18,15 @@ _USUAL_NODE = {"nodes": 0, "usd": 20000, "watts": 800}
 _Result = Mapping[str, Any]
 # For each assumption of job_cost: the option that settles it, what to say of it, and an example.
 _SETTLED_BY: dict[str, tuple[str, str, object]] = {
-    "speed": ("workloads", "Name the CPU that the jobs ran on, or time one on EC2", [{"cpu_model": "Xeon Gold 6148"}]),
+    "speed": (
+        "workloads",
+        "Name the CPU that the jobs ran on, or time one in the cloud",
+        [{"cpu_model": "Xeon Gold 6148"}],
+    ),
     "gpu_model": ("workloads", "Name the GPU that the jobs ran on", [{"gpu_model": "A100 80GB"}]),
     "memory": ("default_memory_per_core_gib", "Say how much memory the jobs that asked for none need", 4),
     "growth": ("growth_per_year", "Say how fast use grows", "10%"),
-    "rates": ("prices", "Give live prices from hpc.insight.ec2_prices", "prices.json"),
+    "rates": ("prices", "Give live prices from hpc.insight.ec2_prices, or a quote", "prices.json"),
 }
 FILE = "site.yml"
 # These hold a secret, act on the world, or are meant for one run only.
@@ -61,7 +65,7 @@ def _candidates(results: Mapping[str, _Result], totals: Totals, chosen: Mapping[
     if plan and plan["choices"]:
         yield from _for_owning(plan, chosen)
     if (cost or plan) and "storage_tb" not in chosen:
-        yield Suggestion("storage_tb", "The bill from AWS leaves out shared storage. Give its size in TB.", 100)
+        yield Suggestion("storage_tb", "The cloud's bill leaves out shared storage. Give its size in TB.", 100)
     for assumption in cost["assumptions"] if cost else ():
         if assumption["name"] in _SETTLED_BY:
             name, what, example = _SETTLED_BY[assumption["name"]]
@@ -72,7 +76,7 @@ def _candidates(results: Mapping[str, _Result], totals: Totals, chosen: Mapping[
                 example = [example[0] | entry for entry in entries]
                 is_open = example != entries
             if is_open:
-                yield Suggestion(name, f"{what}, which moves the yearly cost on EC2 by {spread}.", example)
+                yield Suggestion(name, f"{what}, which moves the yearly cost in the cloud by {spread}.", example)
     yield from _for_the_site(totals, chosen, has_usage=bool(usage), has_cloud=bool(cost or plan))
 
 
@@ -92,7 +96,7 @@ def _for_owning(plan: _Result, chosen: Mapping[str, Any]) -> Iterator[Suggestion
 def _for_the_site(totals: Totals, chosen: Mapping[str, Any], has_usage: bool, has_cloud: bool) -> Iterator[Suggestion]:
     logs = totals.history.logs
     if has_cloud and "fixed_usd_per_month" not in chosen:
-        text = "The bill from AWS leaves out head nodes, licences, support and staff."
+        text = "The cloud's bill leaves out head nodes, licences, support and staff."
         yield Suggestion("fixed_usd_per_month", text, 5000)
     if "timezone" not in chosen:
         zone = next((source.timezone for source in logs.sources if source.timezone != "UTC"), "Europe/Berlin")

@@ -16,8 +16,9 @@ from ...module_utils._files import set_mode
 from .._common.aws import Aws, failing_to
 from .._common.errors import InsightError
 from .._common.files import OutputFolder, mode_of
-from .catalog import as_document, load_catalog
-from .model import Catalog, InstanceType, PriceList, Term
+from .catalog import as_document, aws_type, load_catalog
+from .model import Catalog, PriceList, Term
+from .providers.aws import AWS
 
 _OTHER_PARTITIONS = ("us-gov-", "cn-", "us-iso", "eu-iso", "eusc-")
 _MAX_SPOT_DAYS = 90  # AWS keeps no more.
@@ -102,8 +103,9 @@ def fetch_prices(aws: Aws, region: str, now: datetime, spot_days: float) -> Pric
     spot = fetched("spot prices", lambda: spot_prices(ec2, region, now - timedelta(days=spot_days), now))
     plans = fetched("Savings Plan rates", lambda: plan_rates(aws.client("savingsplans"), region))
     types = [
-        InstanceType(
-            name=name,
+        aws_type(
+            name,
+            region,
             **sizes[name],
             on_demand=on_demand[name],
             spot=max(spot.get(name, {}).values(), default=None),
@@ -114,7 +116,9 @@ def fetch_prices(aws: Aws, region: str, now: datetime, spot_days: float) -> Pric
     ]
     if not types:
         raise InsightError(f"AWS gave a price for none of the instance types in {region}. Try again later.")
-    return PriceList(region, now.date().isoformat(), f"{SOURCE}, with spot averaged over {spot_days:g} days", types)
+    return PriceList(
+        AWS, region, now.date().isoformat(), f"{SOURCE}, with spot averaged over {spot_days:g} days", types
+    )
 
 
 def instance_sizes(ec2: Any) -> dict[str, dict[str, Any]]:
@@ -134,8 +138,8 @@ def instance_sizes(ec2: Any) -> dict[str, dict[str, Any]]:
                 "ghz": processor.get("SustainedClockSpeedInGhz"),
                 "gpus": sum(gpu.get("Count", 0) for gpu in entry.get("GpuInfo", {}).get("Gpus", ())),
                 "burstable": entry.get("BurstablePerformanceSupported", False),
-                "nitro": entry.get("Hypervisor") == "nitro",
-                "efa": entry.get("NetworkInfo", {}).get("EfaSupported", False),
+                "is_modern": entry.get("Hypervisor") == "nitro",
+                "fast_network": entry.get("NetworkInfo", {}).get("EfaSupported", False),
                 "gpu_model": _gpu_model(entry),
             }
     return sizes
