@@ -1,5 +1,5 @@
 ---
-- name: Find out whether to move to EC2, to burst or to buy
+- name: Find out whether to move to a cloud, to burst or to buy
   hosts: localhost
   gather_facts: false
   roles:

@@ -1,5 +1,5 @@
 ---
-- name: Work out what the job history would cost on EC2
+- name: Work out what the job history would cost in a cloud
   hosts: localhost
   gather_facts: false
   roles:

@@ -54,9 +54,8 @@ options:
         default: false
   starts:
     description:
-      - With V(logged), jobs start on EC2 when they did in the log. With V(submitted), they do not wait in a queue.
-      - If not set, M(hpc.insight.job_cost) takes V(logged) and its range allows for V(submitted), while
-        M(hpc.insight.capacity_plan) takes V(submitted).
+      - With V(logged), jobs start in the cloud when they did in the log. With V(submitted), they do not wait.
+      - If not set, it is V(logged), and the range allows for V(submitted).
     type: str
     choices: [logged, submitted]
   growth_per_year:

@@ -76,6 +76,17 @@ options:
       watts:
         description: The mean power that a node draws. It also gives the energy of jobs for which the log has none.
         type: float
+      years_left:
+        description:
+          - The site owns these C(nodes), and they last so many more years.
+          - They cost nothing to buy. A plan may retire them early, but cannot add to them.
+        type: int
+      usd_per_year:
+        description: The upkeep of a node, such as its support contract.
+        type: float
+      max_nodes:
+        description: The most nodes of this kind that fit, or can be had.
+        type: int
       cpu_model:
         description:
           - The CPU of a new node, such as V(EPYC 9654).
@@ -333,7 +344,7 @@ options:
     choices: [easy, fcfs, fairshare]
   burst_after_seconds:
     description:
-      - In the cluster as given, a job that has waited this long goes to EC2. If not set, none does.
+      - In the cluster as given, a job that has waited this long goes to the cloud. If not set, none does.
       - The search tries this threshold beside its own.
     type: float
   search:
@@ -341,8 +352,14 @@ options:
     type: bool
     default: true
   max_wait_seconds:
-    description: The time within which 95% of jobs must start. If not set, that of the log.
+    description:
+      - The time within which 95% of jobs must start, in all and in each queue that matters.
+      - If not set, it is that of the log, and each such queue may wait a quarter longer than it did.
     type: float
+  spare_share:
+    description: The share of nodes that is down at any time. A plan buys so many more.
+    type: float
+    default: 0
   years:
     description: Over how many years the choices are compared.
     type: int

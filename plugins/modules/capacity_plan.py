@@ -2,16 +2,17 @@
 
 DOCUMENTATION = r"""
 module: capacity_plan
-short_description: Find out whether to move to EC2, to own fewer nodes and burst, or to buy
+short_description: Find out whether to move to a cloud, to own fewer nodes and burst, or to buy
 version_added: 1.1.0
 author: hpc.insight contributors
 description:
-  - Replays a scheduler's job history on clusters of many sizes, and finds the cheapest way to move to EC2, to burst
-    and to buy that keeps people's waits within a limit. To burst is to send a job to EC2 once it has waited too long.
-  - Jobs on EC2 are priced as M(hpc.insight.job_cost) prices them, with its Savings Plans.
+  - Replays a scheduler's job history on clusters of many sizes, and finds the cheapest way to move to a cloud, to
+    burst and to buy that keeps people's waits within a limit. To burst is to send a job away once it has waited
+    too long.
+  - Jobs in the cloud are priced as M(hpc.insight.job_cost) prices them, in its region and with its commitments.
   - Writes C(report.html), C(capacity.xlsx), C(summary.json), C(malformed.csv), and C(parallelcluster.yaml) for the
     cheapest choice that uses EC2.
-  - Needs no AWS account. Relative paths start at the folder in which Ansible was started.
+  - Needs no account with any cloud. Relative paths start at the folder in which Ansible was started.
 requirements: [charset-normalizer, duckdb, highspy, numba, numpy, plotly, python-dateutil, XlsxWriter, xopen]
 extends_documentation_fragment:
   - hpc.insight.job_logs
@@ -74,12 +75,13 @@ logged:
 replay:
   description:
     - The same for the unfitted replay of the cluster as given, with its C(utilization).
-    - C(burst_share) is the share of the core time that goes to EC2. C(too_large_jobs) ran nowhere.
+    - C(burst_share) is the share of the core time that goes to the cloud. C(too_large_jobs) ran nowhere.
   returned: success
   type: dict
 fitted:
   description:
     - As RV(replay), once the replay is fitted to the site.
+    - C(wait_range_seconds) has the C(low) and C(high) 95th percentile of a later period that is as long as the log.
     - C(holdout_error) is how far a fit to the first half of the log misses the mean wait of the second. V(0.1) is 10%.
   returned: success
   type: dict
@@ -92,15 +94,40 @@ fit:
 choices:
   description:
     - C(move), C(burst) and C(buy). One that cannot meet the wait is null, and so is the whole without a search.
-    - Each has C(nodes) by group, C(burst_after_seconds), C(wait_seconds) and C(burst_share).
+    - Each has its C(region), its first year's C(nodes) by group, C(nodes_by_year), C(burst_after_seconds) and
+      C(burst_share). C(purchases) lists the C(nodes) to buy in each C(year), counted from 1.
+    - C(wait_seconds) and C(wait_range_seconds) are those of its slowest year. C(queues) has the C(name), C(p95),
+      C(logged_p95) and C(limit) of each queue that matters. C(rare_jobs) are too wide for it.
     - C(npv) is its net present cost, between C(low_npv) and C(high_npv), and C(per_year) the plain mean of its
       payments. They are null if its nodes have no price.
     - C(break_even_node_usd) is the price of a node at which it costs as much as a move.
-    - C(commitment) has its Savings Plans, and C(cash_flows) each of its costs by year.
+    - C(commitment) has what it commits to, and C(cash_flows) each of its costs by year.
   returned: success
   type: dict
+replacing_now:
+  description: The purchase if the owned nodes were retired at once, as in RV(choices). It is null if there are none.
+  returned: success
+  type: dict
+keeping_rare_jobs:
+  description: The purchase that also runs the rare jobs, as in RV(choices). It is null if the cheapest does.
+  returned: success
+  type: dict
+tipping_points:
+  description: The C(name) and C(value) of an option at which another choice is C(best), with a C(text).
+  returned: success
+  type: list
+  elements: dict
+move_steps:
+  description: The C(name) and C(per_year) of each step from the figure of M(hpc.insight.job_cost) to that of the move.
+  returned: success
+  type: list
+  elements: dict
+full_cluster_share:
+  description: The share of the logged waiting that was for a full cluster. It is null if the fit adds no wait.
+  returned: success
+  type: float
 best:
-  description: V(move), V(burst) or V(buy). It is null if nodes have no price, or no choice meets the wait.
+  description: V(move), V(burst) or V(buy). It is null without prices, for a short log, or if no choice meets the wait.
   returned: success
   type: str
 frontier:
@@ -126,11 +153,11 @@ node_groups_from:
   returned: success
   type: str
 max_wait_seconds:
-  description: The limit that the choices meet. C(policy), C(years) and C(discount_rate) are returned as well.
+  description: The limit that the choices meet. C(policy), C(years), C(discount) and C(discount_rate) are there too.
   returned: success
   type: float
 window:
-  description: The C(start), C(end) and C(days) of the complete part of the log, on which the bill from AWS rests.
+  description: The C(start), C(end) and C(days) of the complete part of the log, on which the cloud's bill rests.
   returned: success
   type: dict
 quotas:

@@ -19,15 +19,15 @@ __all__ = ["settings_from", "write"]
 
 def write(settings: PlanSettings, totals: Totals, output: OutputFolder, show: Callable[[str], None]) -> Written:
     """Replay the history, search for the cheapest choices, and draft the files."""
-    settings = replace(settings, cost=comparison_for(totals.history, settings.cost).home.settings)
-    cloud = Cloud(totals.history, settings.cost, settings.owning.horizon)
+    cloud = Cloud(comparison_for(totals.history, settings.cost))
+    settings = replace(settings, cost=cloud.home.settings)
     is_unsized = settings.search and totals.history.counts_nodes
     analysis = analyse(totals, replace(settings, search=False) if is_unsized else settings, cloud, show)
     notices = [*totals.history.records.warnings, *totals.site.notices, *totals.unit_notices]
     notices += notices_of(analysis)
     if is_unsized:
         notices.append("There is no advice on what to buy until cores_per_processor gives the size of the log's nodes.")
-    if analysis.ec2_needs:
+    if analysis.in_cloud and analysis.in_cloud.bill:
         notices += hardware_notices(cloud.as_logged)
     notices += parallelcluster.write(analysis, output)
     output.write_text("report.html", page.render(analysis, notices))

@@ -10,6 +10,10 @@ from .._jobs.selection import Runs
 from .._jobs.units import WHOLE_GPUS
 
 MOST_MIB = 2**30
+_CORES_FOR_A_GPU = 16
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
+_MATTERS = 0.01
+_LEAST_JOBS = 20  # With fewer, a 95th percentile is one job's luck.
 _PARTS_OF_A_GPU = 8400  # It divides into MIG slices, percent and the usual numbers of shards.
 
 # A piece is the part of a job that cannot be split over nodes. It is what the job had on each node, or one GPU or
@@ -36,7 +40,8 @@ _QUERY = f"""
         least(floor(held_gpus * ? / piece_count + 1e-6), 2**30)::integer as gpus,
         enum_code(coalesce(queue, '')::queue_name)::integer as queue,
         (hash(cluster, user) >> 1)::bigint as user
-    from competing order by arrived, position
+    from competing  -- Ties are not left to the order of the log's rows.
+    order by arrived, cluster, length(id), id, started, position
 """
 
 
@@ -84,6 +89,37 @@ class Demand:
         """The numbers of the selected jobs, in the order in which the cost models have them."""
         selected = np.flatnonzero(self.is_selected)
         return selected[np.argsort(self.position[selected])]
+
+    @cached_property
+    def work(self) -> Column:
+        """The core time of each selected job, with its GPUs as so many cores more."""
+        gpus = self.pieces * (self.gpus / self.parts_per_gpu)
+        return np.asarray((self.all_cores + _CORES_FOR_A_GPU * gpus) * self.run_seconds * self.is_selected)
+
+    @cached_property
+    def lots(self) -> Column:
+        """A number from 0 to 1 for each job. Those below any bound lie evenly in each queue, and none is random."""
+        order = np.argsort(self.queue, kind="stable")
+        ranks = np.empty(len(self))
+        ranks[order] = np.arange(len(self)) - np.searchsorted(self.queue[order], self.queue[order])
+        return np.asarray((ranks + 1) * _GOLDEN_RATIO % 1)
+
+    @cached_property
+    def first_arrival(self) -> float:
+        """When the selected jobs begin to arrive. One that came long before any started is a stray."""
+        arrivals = self.arrival[self.is_selected]
+        earliest = self.logged_start[self.is_selected].min() - 86400
+        return float(arrivals[min(np.searchsorted(arrivals, earliest), len(arrivals) - 1)])
+
+    @cached_property
+    def main_queues(self) -> dict[str, Column]:
+        """The counted jobs of each queue that matters, by its share of the jobs or of the work."""
+        counted = np.flatnonzero(self.is_counted)
+        queue = self.queue[counted]
+        jobs, work = np.bincount(queue), np.bincount(queue, self.work[counted])
+        matters = (jobs >= _LEAST_JOBS) & ((jobs >= _MATTERS * jobs.sum()) | (work >= _MATTERS * work.sum()))
+        matters |= work > 10 * _MATTERS * work.sum()
+        return {self.queue_names[number]: counted[queue == number] for number in np.flatnonzero(matters)}
 
     def only(self, jobs: Column) -> "Demand":
         """Return some of the jobs, by a mask or by their numbers."""

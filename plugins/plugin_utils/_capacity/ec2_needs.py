@@ -1,15 +1,18 @@
 """What a choice needs of EC2 at its peak: instances of each type, and vCPUs in each of AWS's quota pools."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from .._cost.models import Outcome
+from .._cost.models import Outcome, PerJobOutcome
 from .._cost.models.packed import most_at_once
 from .._jobs.database import Column
 from .._prices.model import InstanceType
+from .._prices.providers.aws import AWS
+
+_SCHEDULED_MEMORY = 0.95  # ParallelCluster gives Slurm this share of an instance's.
 
 
 class _Pool(NamedTuple):
@@ -49,7 +52,7 @@ class TypeNeed(NamedTuple):
 
     instance_type: InstanceType
     spot: bool
-    instances: int  # the most at once
+    instances: int  # the most at once, or the nodes that its widest job asks for
     spans_instances: bool  # Some job runs on several.
     cost: float
 
@@ -60,10 +63,22 @@ class Ec2Needs:
 
     types: list[TypeNeed]
     quotas: list[Quota]
+    extra_cost: float  # the share by which they cost more than the types that were priced
+    unfit_share: float  # of the cost, for requests that no type holds as they stand
 
 
-def needs_of(outcome: Outcome) -> Ec2Needs:
-    """Find the peak needs. Pools peak at their own times, so a quota is not the sum of its types' peaks."""
+def needs_of(priced: Outcome) -> Ec2Needs | None:
+    """Find the peak needs of the runs as they were asked for, unless the cloud is not AWS.
+
+    Pools peak at their own times, so a quota is not the sum of its types' peaks.
+    """
+    scenario, priced = priced.scenario, priced.per_job
+    if scenario.prices.provider is not AWS:
+        return None
+    rules = replace(scenario.rules, memory_share=_SCHEDULED_MEMORY)
+    outcome = PerJobOutcome(priced.runs, replace(scenario, rules=rules, as_asked=True, is_realistic=True))
+    if not outcome.total:
+        return None
     offers, types = outcome.offers, outcome.scenario.types
     offer, since, seconds, _ = outcome.all_rentals
 
@@ -71,13 +86,12 @@ def needs_of(outcome: Outcome) -> Ec2Needs:
         members = np.flatnonzero(of_offers[offer])
         return most_at_once(since[members], seconds[members], sizes[offer[members]])
 
-    alone = outcome.per_job.offers
-    spanning_families = {types[number].family for number in np.unique(alone.type_number[alone.instances > 1])}
+    nodes = outcome.requests.nodes
     needs = []
     for instance_type, spot, _, cost in outcome.rented:
         of_type = (offers.type_number == types.index(instance_type)) & (offers.spot == spot)
-        spans = instance_type.family in spanning_families
-        needs.append(TypeNeed(instance_type, spot, peak(of_type, offers.instances), spans, cost))
+        widest = int(max(nodes[of_type].max(), np.ceil(offers.instances[of_type].max())))
+        needs.append(TypeNeed(instance_type, spot, max(peak(of_type, offers.instances), widest), widest > 1, cost))
 
     vcpus = offers.instances * np.array([instance_type.vcpus for instance_type in types])[offers.type_number]
     quotas = []
@@ -88,7 +102,9 @@ def needs_of(outcome: Outcome) -> Ec2Needs:
             quotas.append(Quota(f"All {pool.name} Spot Instance Requests", pool.spot_code, most))
         else:
             quotas.append(Quota(f"Running On-Demand {pool.name} instances", pool.on_demand_code, most))
-    return Ec2Needs(needs, sorted(quotas, key=lambda quota: -quota.vcpus))
+    held = priced.costs[offers.is_priced].sum()
+    shares = float(outcome.total / (held or np.inf) - 1), float(1 - held / priced.total)
+    return Ec2Needs(needs, sorted(quotas, key=lambda quota: -quota.vcpus), *shares)
 
 
 def _pool_of(instance_type: InstanceType) -> _Pool:

@@ -5,23 +5,21 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._common.formatting import counted, duration, first_few, percent
-from .._common.money import about_money
 from .._cost.window import LEAST_DAYS
 from .._jobs.database import Column
 from .analysis import Analysis
-from .choices import Decision
+from .decision import Decision
 from .fitting import LEAST_JOBS
 
 TRUSTED_ERROR = 0.25
 _NOTICEABLE_SECONDS = 60
-_MANY_TIMES = 3
 
 
 def notices_of(analysis: Analysis) -> list[str]:
     """Warn of the log, the jobs that do not fit, the fit, and the decision, in that order."""
     notices = [*_log(analysis), *_misfits(analysis), *_trust(analysis), *analysis.size.notices]
     if analysis.decision:
-        notices += [*_speeds(analysis), *_decision(analysis, analysis.decision)]
+        notices += [*_speeds(analysis), *_decision(analysis.decision)]
     return notices
 
 
@@ -44,18 +42,17 @@ def _log(analysis: Analysis) -> Iterator[str]:
             f"The jobs of the clusters {first_few(demand.cluster_names)} are replayed on one cluster. To plan for one "
             "of them, give only its log."
         )
-    if analysis.window and analysis.window.days < LEAST_DAYS:
+    if analysis.is_too_short:
         yield (
-            f"The history covers {duration(analysis.window.days * 86400)}, which is too short to buy nodes or a "
-            f"Savings Plan on, so no plan is priced. Use {LEAST_DAYS} days or more."
+            f"The history is too short to buy nodes or to commit on, so no plan is priced. Use {LEAST_DAYS} days or "
+            "more."
         )
 
 
 def _misfits(analysis: Analysis) -> Iterator[str]:
     demand, exceptions = analysis.demand, analysis.exceptions
     source = analysis.cluster.source
-    has_nodes = [any(group.takes(queue) for group in analysis.cluster.groups) for queue in demand.queue_names]
-    has_no_nodes = ~np.array(has_nodes)[demand.queue] & demand.is_selected
+    has_no_nodes = exceptions.has_no_group & demand.is_selected
     if has_no_nodes.any():
         names = [demand.queue_names[number] for number in np.unique(demand.queue[has_no_nodes])]
         queues = first_few(sorted(map(analysis.queue_label, names)))
@@ -83,16 +80,11 @@ def _misfits(analysis: Analysis) -> Iterator[str]:
 
 
 def _trust(analysis: Analysis) -> Iterator[str]:
-    logged, fitted, error = analysis.logged, analysis.fitted_as_logged, analysis.fit.holdout_error
+    logged, fitted = analysis.logged, analysis.fitted_as_logged
     if logged.mean is None:
         return
-    if error is None:
+    if analysis.fit.holdout_error is None:
         yield f"The replay is not fitted, since fewer than {LEAST_JOBS} jobs can be replayed. Give a longer log."
-    elif error > TRUSTED_ERROR:
-        yield (
-            f"Fitted on the first half of the log, the replay is {percent(error)} off the mean wait of the second. "
-            "Take the predicted waits as rough, and see under Cost against wait what a shorter one would cost."
-        )
     for name, as_logged, as_fitted in (("mean", logged.mean, fitted.mean), ("95th percentile", logged.p95, fitted.p95)):
         gap = abs((as_fitted or 0) - (as_logged or 0))
         if gap > max(TRUSTED_ERROR * (as_logged or 0), _NOTICEABLE_SECONDS):
@@ -107,41 +99,25 @@ def _trust(analysis: Analysis) -> Iterator[str]:
 def _speeds(analysis: Analysis) -> Iterator[str]:
     workloads = analysis.settings.cost.scenario.workloads
     knows_cpu = workloads.node_kinds[0].cpu_model or any(work.cpu_model or work.speedup for work in workloads.entries)
-    gains_at_home = any(group.speed != 1 for group in analysis.cluster.groups)
-    if knows_cpu and not gains_at_home:
+    on_offer = [group for group in analysis.cluster.groups if not group.is_owned]
+    gains_at_home = any(group.speed != 1 for group in on_offer)
+    if knows_cpu and on_offer and not gains_at_home:
         yield (
-            "Jobs run faster on EC2, but new nodes are taken to be as slow as the old ones, which favours EC2. Set "
+            "Jobs run faster in the cloud, but new nodes are taken to be as slow as the old ones, which favours the "
+            "cloud. Set "
             "cpu_model or speedup in node_groups."
         )
     if gains_at_home and not knows_cpu:
         yield (
-            "New nodes have their own speed, but EC2 is taken to be as slow as the old ones, which favours owning. "
+            "New nodes have their own speed, but the cloud is taken to be as slow as the old ones, which favours "
+            "owning. "
             "Set cpu_model or speedup in workloads."
         )
 
 
-def _decision(analysis: Analysis, decision: Decision) -> Iterator[str]:
+def _decision(decision: Decision) -> Iterator[str]:
     if decision.is_cut_short:
         yield (
             f"The search stopped after {decision.replays:,} replays, so a slightly cheaper cluster may exist. Use "
             "fewer node groups, or a shorter period."
-        )
-    owning = analysis.settings.owning
-    for other in decision.ranked[1:]:
-        best = decision.ranked[0]
-        unused = owning.unused_life(other.cluster)
-        if other.known_npv - unused < best.known_npv - owning.unused_life(best.cluster):
-            yield (
-                f"It would be cheaper to {other.way} than to {best.way}, if the life left in the nodes after the last "
-                f"year were counted. It is worth {about_money(unused)}. Set years to a multiple of life_years."
-            )
-    slow_queues = {}
-    for queue, waits in (analysis.best_by_queue or {}).items():
-        if (waits.p95 or 0) > max(_MANY_TIMES * analysis.max_wait, 3600):
-            slow_queues[analysis.queue_label(queue)] = waits.p95 or 0
-    if slow_queues:
-        yield (
-            f"The limit on the wait holds for all jobs together. In the queue {first_few(sorted(slow_queues))}, the "
-            f"95th percentile would be up to {duration(max(slow_queues.values()))}. To size nodes for one queue, "
-            "name it in queues."
         )

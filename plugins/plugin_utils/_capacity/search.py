@@ -1,4 +1,4 @@
-"""Finds the cheapest node counts and burst threshold that meet the wait target, with a replay for each trial.
+"""Finds the cheapest node counts and burst threshold that meet the limits, with a replay for each trial.
 
 Costs and waits are noisy in the counts, so the search takes large steps first and halves them when none helps.
 """
@@ -7,22 +7,28 @@ import math
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice, permutations
 
 import numpy as np
 
 from .._common.formatting import counted
+from .._jobs.database import Column
 from .._site.cluster import MAX_NODES, Cluster
-from .economics.cloud import Cloud
-from .economics.owning import Owning
-from .fitting import Fit
-from .replay import Replayer, Schedule
+from .choice import Stage
+from .economics.owning import Counts, Owning, is_within
+from .limits import Limits
+from .replay import Schedule, pieces_per_node
+from .stages import Stages
 from .waits import Replayed, summarise
 
-Counts = tuple[int, ...]
 THRESHOLDS = (0, 900, 3600, 4 * 3600, 12 * 3600, 86400, 3 * 86400)
+RARE_SHARE = (
+    0.005  # Jobs that are too large for a cluster do not size it, if they are no more of the jobs and the work.
+)
+_PROHIBITIVE_PRICE = 1e9  # At this price for a node, the cheapest cluster is the one with the fewest nodes.
 _FIRST_SIZES = (1, 0.85, 0.7, 0.55, 0.4, 0.25, 0.1)  # As shares of a cluster that needs no bursting.
-_SIZES_TO_COMPARE = (0.9, 1.1, 1.25, 1.5, 2, 3)  # These show what a shorter or longer wait would cost.
+_SIZES_TO_COMPARE = (0.9, 0.93, 0.96, 1.1, 1.25, 1.5, 2, 3)  # These also show what another wait would cost.
 _GROUPS_SWAPPED = 4  # Only the most expensive groups' nodes are swapped for each other.
 _LARGEST_SWAP = 256  # The most nodes that are swapped for one.
 _MOST_REPLAYS = 2000
@@ -31,112 +37,154 @@ _PROGRESS_SECONDS = 5
 _BACKLOG_SHARE = 0.1  # Of the log's length.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Trial:
     """The outcome of replaying one set of node counts with one burst threshold."""
 
     counts: Counts
     burst_after: float | None
     replayed: Replayed
-    aws_estimate: float
-    keeps_up: bool  # It runs every job that such nodes can, and its queue does not grow without end.
+    cloud_estimate: float  # for a year
+    rare_jobs: int  # More nodes of these kinds could run them, but they run nowhere.
+    keeps_up: bool  # Those are rare indeed, and its queue does not grow without end.
 
 
 class Search:
-    """A search by replays. It keeps every replay in `trials`, and sets `is_cut_short` at its limit of replays."""
+    """A search by replays. It keeps every replay in `trials`, and sets `is_cut_short` at its limit of replays.
+
+    Its methods take `most`, which is the most nodes that each group may have.
+    """
 
     def __init__(
-        self, replayer: Replayer, fit: Fit, owning: Owning, cloud: Cloud, max_wait: float, show: Callable[[str], None]
+        self, stages: Stages, node_groups: Cluster, owning: Owning, limits: Limits, show: Callable[[str], None]
     ) -> None:
-        self._replayer = replayer
-        self._fit = fit
-        self._owning = owning
-        self._cloud = cloud
-        self._max_wait = max_wait
-        self.longest_threshold = math.floor(max_wait)  # With a fraction, rounding would put such waits over the limit.
+        self._stages = stages
+        self.node_groups = node_groups
+        self.limits = limits
+        # With a fraction, rounding would put such waits over the limit.
+        self.longest_threshold = math.floor(limits.tightest)
+        priced = node_groups if node_groups.has_all_prices else node_groups.with_price(_PROHIBITIVE_PRICE)
+        # The tiny term prefers fewer nodes where they are free.
+        self._node_costs = [owning.node_year(group) + 1e-3 for group in priced.groups]
         self._show = show
         self._last_shown = time.monotonic()
-        demand = replayer.demand
+        self._demand = demand = stages.replayer.demand
         self._most_replays = min(_MOST_REPLAYS, max(_MOST_JOBS_REPLAYED // len(demand), 100))
+        self._length = max(demand.arrival[-1] - demand.first_arrival, 86400)
         logged_backlog = demand.logged_start.max() - demand.arrival[-1]
-        self._longest_backlog = fit.extra_seconds + max(
-            max_wait, logged_backlog, _BACKLOG_SHARE * np.ptp(demand.arrival), 86400
+        longest_extra = max((extra.seconds for extra in stages.fit.extras), default=0)
+        self._longest_backlog = longest_extra + max(
+            limits.overall, logged_backlog, _BACKLOG_SHARE * self._length, 86400
         )
         self.trials: dict[tuple[Counts, float | None], Trial] = {}
         self.is_cut_short = False
 
-    def schedule(self, cluster: Cluster, burst_after: float | None) -> Schedule:
-        """Replay the jobs on a cluster, and correct the waits by the fit."""
-        return self._fit.applied_to(self._replayer.replay(cluster, burst_after))
+    def stage(self, trial: Trial) -> Stage:
+        """Price a trial in full."""
+        cluster = self.node_groups.with_counts(trial.counts)
+        return self._stages.on(cluster, trial.burst_after, trial.replayed, trial.rare_jobs)
 
-    def meets_wait(self, trial: Trial) -> bool:
-        """Tell whether the cluster keeps up, with a 95th percentile of waits within the target."""
-        return trial.keeps_up and (trial.replayed.waits.p95 or 0) <= self._max_wait
+    def meets_limits(self, trial: Trial) -> bool:
+        """Tell whether the cluster keeps up, with waits within the limits."""
+        return trial.keeps_up and self.limits.are_met_by(trial.replayed.waits)
 
-    def cost(self, node_groups: Cluster, trial: Trial) -> float:
-        """Estimate a trial's net present cost, at the prices of `node_groups`."""
-        return self._owning_cost(node_groups, trial.counts) + trial.aws_estimate
+    def owning_cost(self, counts: Counts) -> float:
+        """Return what so many working nodes cost in a year."""
+        return float(np.dot(counts, self._node_costs))
 
-    def cheapest_to_buy(self, node_groups: Cluster) -> Trial | None:
-        """Return the cheapest cluster that meets the wait target without bursting, or None if there is none."""
-        start = tuple(max(count, 1) for count in node_groups.counts)
+    def cost(self, trial: Trial) -> float:
+        """Estimate what a trial costs in a year."""
+        return self.owning_cost(trial.counts) + trial.cloud_estimate
+
+    def first_guess(self, most: Counts) -> Counts:
+        """Keep all old nodes, and buy for the mean load, with each job on the kind of node that is cheapest for it.
+
+        The counts that the user gave play no part, so they cannot change the answer.
+        """
+        demand, groups = self._demand, self.node_groups.groups
+        cheapest = np.full(len(demand), np.inf)
+        chosen, nodes = np.zeros(len(demand), dtype=int), np.zeros(len(demand))
+        for number, group in enumerate(groups):
+            if most[number] and not group.is_owned:
+                with np.errstate(divide="ignore"):
+                    taken = demand.pieces / (pieces_per_node(demand, group) * group.speed)
+                is_cheaper = taken * self._node_costs[number] < cheapest
+                cheapest[is_cheaper] = taken[is_cheaper] * self._node_costs[number]
+                chosen[is_cheaper], nodes[is_cheaper] = number, taken[is_cheaper]
+        loads = np.bincount(chosen, nodes * demand.run_seconds, len(groups)) / self._length
+        return tuple(
+            limit if group.is_owned else min(max(math.ceil(load), 1), limit)
+            for group, load, limit in zip(groups, loads, most, strict=True)
+        )
+
+    def cheapest_to_buy(self, most: Counts, keeps_all: bool) -> Trial | None:
+        """Return the cheapest cluster that meets the limits without bursting, and with `keeps_all` runs rare jobs."""
+        if not any(most):
+            return None
+        start = self.first_guess(most)
+
+        def is_enough(trial: Trial) -> bool:
+            return self.meets_limits(trial) and not (keeps_all and trial.rare_jobs) and is_within(trial.counts, most)
+
+        def sized(size: float, counts: Counts = start) -> Counts:
+            groups = zip(self.node_groups.groups, counts, scale_counts(counts, size), most, strict=True)
+            return tuple(old if group.is_owned else min(new, limit) for group, old, new, limit in groups)
+
         too_small, large_enough = 0.0, 1.0
-        while not self.meets_wait(self.trial(node_groups, scale_counts(start, large_enough), None)):
+        while not is_enough(self.trial(sized(large_enough), None)):
             too_small, large_enough = large_enough, 2 * large_enough
-            if sum(scale_counts(start, large_enough)) > MAX_NODES:
+            if sum(sized(large_enough)) > MAX_NODES or sized(large_enough) == sized(too_small):
                 return None
         while (large_enough - too_small) * max(start) > 1 and large_enough - too_small > large_enough / 32:
             middle = (too_small + large_enough) / 2
-            if self.meets_wait(self.trial(node_groups, scale_counts(start, middle), None)):
+            if is_enough(self.trial(sized(middle), None)):
                 large_enough = middle
             else:
                 too_small = middle
-        best = self.trial(node_groups, scale_counts(start, large_enough), None)
+        best = self.trial(sized(large_enough), None)
         first_step = 1 / 2 if len(start) > 1 else 1 / 64  # One group may be far too large for the others.
-        best = self._local_search(node_groups, best, best.counts, first_step=first_step, last_step=0)
+        best = self._local_search(best, best.counts, most, (first_step, 0), is_enough)
         for size in _SIZES_TO_COMPARE:
-            self.trial(node_groups, scale_counts(best.counts, size), None)
-        return self._cheapest(node_groups, (trial for trial in self.trials.values() if trial.burst_after is None))
+            self.trial(sized(size, best.counts), None)
+        return min((t for t in self.trials.values() if t.burst_after is None and is_enough(t)), key=self.cost)
 
-    def cheapest_to_burst(self, node_groups: Cluster, full_size: Counts, thresholds: Iterable[float]) -> list[Trial]:
-        """List the bursting trials that meet the wait target, cheapest first. `full_size` would need no bursting."""
+    def cheapest_to_burst(self, most: Counts, full_size: Counts, thresholds: Iterable[float]) -> list[Trial]:
+        """List the bursting trials that meet the limits, cheapest first. `full_size` would need no bursting."""
+
+        def cheapest(trials: Iterable[Trial | None]) -> Trial | None:
+            return min((trial for trial in trials if trial and self.meets_limits(trial)), key=self.cost, default=None)
+
+        def improved(trial: Trial, steps: tuple[float, float], only_fewer: bool = False) -> Trial:
+            return self._local_search(trial, full_size, most, steps, self.meets_limits, only_fewer)
+
         # The longest wait that is allowed is the likeliest threshold, and the others start from what it finds.
-        sizes = [scale_counts(full_size, size) for size in _FIRST_SIZES]
-        best = self._cheapest(node_groups, (self.trial(node_groups, size, self.longest_threshold) for size in sizes))
-        if best:
-            first_step = 1 / 4 if len(full_size) > 1 else 1 / 8
-            best = self._local_search(node_groups, best, full_size, first_step=first_step, last_step=1 / 32)
-        for burst_after in sorted(thresholds):
-            sizes = [full_size, best.counts if best else full_size]
-            found = self._cheapest(node_groups, (self.trial(node_groups, size, burst_after) for size in sizes))
+        best = cheapest(self.trial(scale_counts(full_size, size), self.longest_threshold) for size in _FIRST_SIZES)
+        best = best and improved(best, (1 / 4 if len(full_size) > 1 else 1 / 8, 1 / 32))
+        for burst_after in sorted({*thresholds, math.floor(self.limits.overall)}):
+            found = cheapest(self.trial(size, burst_after) for size in (full_size, best.counts if best else full_size))
             if found and burst_after > self.longest_threshold:
-                found = self._local_search(
-                    node_groups, found, full_size, first_step=1 / 8, last_step=1 / 32, only_fewer=True
-                )
-            best = self._cheapest(node_groups, filter(None, (best, found)))
+                found = improved(found, (1 / 8, 1 / 32), only_fewer=True)
+            best = cheapest([best, found])
         if best:
-            self._local_search(node_groups, best, full_size, first_step=1 / 16, last_step=1 / 256)
-        bursting = [trial for trial in self.trials.values() if trial.burst_after is not None]
-        return sorted(filter(self.meets_wait, bursting), key=lambda trial: self.cost(node_groups, trial))
-
-    def _cheapest(self, node_groups: Cluster, trials: Iterable[Trial]) -> Trial | None:
-        return min(filter(self.meets_wait, trials), key=lambda trial: self.cost(node_groups, trial), default=None)
+            improved(best, (1 / 16, 1 / 256))
+        bursting = [t for t in self.trials.values() if t.burst_after is not None and is_within(t.counts, most)]
+        return sorted(filter(self.meets_limits, bursting), key=self.cost)
 
     def _local_search(
         self,
-        node_groups: Cluster,
         best: Trial,
         full_size: Counts,
-        first_step: float,
-        last_step: float,
+        most: Counts,
+        first_and_last_step: tuple[float, float],
+        is_enough: Callable[[Trial], bool],
         only_fewer: bool = False,
     ) -> Trial:
         """Move to cheaper neighbours, and halve the step when there is none. Steps are shares of `full_size`."""
-        step = first_step
+        step, last_step = first_and_last_step
         while step >= last_step:
             steps = [max(round(count * step), 1) for count in full_size]
-            neighbours = _neighbours(best.counts, steps, self._node_costs(node_groups))
-            cheaper = self._first_cheaper(node_groups, best, islice(neighbours, len(steps) if only_fewer else None))
+            neighbours = islice(_neighbours(best.counts, steps, self._node_costs), len(steps) if only_fewer else None)
+            cheaper = self._first_cheaper(best, (each for each in neighbours if is_within(each, most)), is_enough)
             if cheaper:
                 best = cheaper
             elif max(steps) == 1:
@@ -145,44 +193,46 @@ class Search:
                 step /= 2
         return best
 
-    def _first_cheaper(self, node_groups: Cluster, best: Trial, neighbours: Iterable[Counts]) -> Trial | None:
-        least = self.cost(node_groups, best)
+    def _first_cheaper(
+        self, best: Trial, neighbours: Iterable[Counts], is_enough: Callable[[Trial], bool]
+    ) -> Trial | None:
+        least = self.cost(best)
         for counts in neighbours:
-            if min(counts) < 0 or not 0 < sum(counts) <= MAX_NODES or self._owning_cost(node_groups, counts) >= least:
+            if min(counts) < 0 or not 0 < sum(counts) <= MAX_NODES or self.owning_cost(counts) >= least:
                 continue
             if len(self.trials) >= self._most_replays:
                 self.is_cut_short = True
                 return None
-            trial = self.trial(node_groups, counts, best.burst_after)
-            if self.meets_wait(trial) and self.cost(node_groups, trial) < least:
+            trial = self.trial(counts, best.burst_after)
+            if is_enough(trial) and self.cost(trial) < least:
                 return trial
         return None
 
-    def _owning_cost(self, node_groups: Cluster, counts: Counts) -> float:
-        # The tiny term prefers fewer nodes where they are free.
-        return self._owning.horizon.npv(self._owning.flows(node_groups.with_counts(counts))) + 1e-3 * sum(counts)
-
-    def _node_costs(self, node_groups: Cluster) -> list[float]:
-        """Return what one more node of each group costs. A hundred are priced, since growth rounds counts up."""
-        costs = []
-        for group in node_groups.groups:
-            alone = Cluster([group], node_groups.source)
-            costs.append((self._owning_cost(alone, (200,)) - self._owning_cost(alone, (100,))) / 100)
-        return costs
-
-    def trial(self, node_groups: Cluster, counts: Counts, burst_after: float | None) -> Trial:
+    def trial(self, counts: Counts, burst_after: float | None) -> Trial:
         """Replay the jobs on so many nodes, unless that has been done before."""
         if (counts, burst_after) not in self.trials:
-            schedule = self.schedule(node_groups.with_counts(counts), burst_after)
+            schedule = self._stages.schedule(self.node_groups.with_counts(counts), burst_after)
             replayed = summarise(schedule)
-            could_run = (
-                self._replayer.fits(node_groups.with_counts([MAX_NODES] * len(counts))) & schedule.demand.is_selected
-            )
-            keeps_up = not schedule.is_too_large[could_run].any() and replayed.backlog_seconds <= self._longest_backlog
-            estimate = 0.0 if burst_after is None else self._cloud.estimate(schedule, replayed.burst_share)
-            self.trials[counts, burst_after] = Trial(counts, burst_after, replayed, estimate, bool(keeps_up))
+            left_out, are_rare = self._left_out(schedule)
+            keeps_up = are_rare and replayed.backlog_seconds <= self._longest_backlog
+            estimate = 0.0 if burst_after is None else self._stages.cloud.estimate(schedule, replayed.burst_share)
+            self.trials[counts, burst_after] = Trial(counts, burst_after, replayed, estimate, left_out, bool(keeps_up))
             self._show_progress(counts, burst_after)
         return self.trials[counts, burst_after]
+
+    @cached_property
+    def _could_run(self) -> Column:
+        largest = self.node_groups.with_counts([MAX_NODES] * len(self._node_costs))
+        return np.asarray(self._stages.replayer.fits(largest) & self._demand.is_selected)
+
+    def _left_out(self, schedule: Schedule) -> tuple[int, bool]:
+        """Count the jobs that lack only more nodes, and say whether they are rare, in all and in their queues."""
+        demand, jobs = self._demand, schedule.is_too_large & self._could_run
+        count = int(jobs.sum())
+        if not count:
+            return 0, True
+        is_few = count <= max(RARE_SHARE * len(demand), 1) and demand.work[jobs].sum() <= RARE_SHARE * demand.work.sum()
+        return count, bool(is_few and all(jobs[members].mean() <= 0.05 for members in demand.main_queues.values()))
 
     def _show_progress(self, counts: Counts, burst_after: float | None) -> None:
         if time.monotonic() - self._last_shown >= _PROGRESS_SECONDS:

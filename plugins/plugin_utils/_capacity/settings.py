@@ -31,13 +31,12 @@ def settings_from(options: Mapping[str, Any], site: Site) -> PlanSettings:
     if site.cluster_fault:
         raise InsightError(site.cluster_fault)
     cost = price_settings_from(options, site)
-    # On EC2 nobody waits for the old queue.
-    cost = replace(cost, scenario=replace(cost.scenario, starts=options["starts"] or "submitted"))
     given = site.node_groups
     if given:
         groups = [replace(group, speed=_speed_of(group, cost.scenario.workloads)) for group in given.groups]
         given = replace(given, groups=groups)
     horizon = Horizon(options["years"], options["discount_rate"], cost.growth_per_year)
+    of_site = {name: value for name, value in options["site"].items() if name != "kg_co2e_per_kwh"}
     return PlanSettings(
         cost=cost,
         given=given,
@@ -45,12 +44,12 @@ def settings_from(options: Mapping[str, Any], site: Site) -> PlanSettings:
         burst_after=options["burst_after_seconds"],
         search=options["search"],
         max_wait=options["max_wait_seconds"],
-        owning=Owning(horizon, **{name: value for name, value in options["site"].items() if name != "kg_co2e_per_kwh"}),
+        owning=Owning(horizon, spare_share=options["spare_share"], **of_site),
     )
 
 
 def _speed_of(group: NodeGroup, workloads: Workloads) -> float:
-    """Return a group's speed over that of the log's nodes. As on EC2, GPU work gains nothing from a faster CPU."""
+    """Return a group's speed over that of the log's nodes. As in a cloud, GPU work gains nothing from a faster CPU."""
     cpu_model = group.cpu_model
     if not cpu_model or group.gpus:
         return group.speed

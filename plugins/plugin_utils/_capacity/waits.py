@@ -1,6 +1,7 @@
 """How long the selected jobs waited, in the log or in a replay."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ class Waits:
     median: float | None = None
     p95: float | None = None
     bounded_slowdown: float | None = None
+    p95_by_queue: Mapping[str, float] = field(default_factory=dict, hash=False)  # for those that matter
 
     def as_result(self) -> dict[str, Any]:
         """Give the waits as an action returns them."""
@@ -54,9 +56,19 @@ def waits_of(wait: Column, run_seconds: Column) -> Waits:
     return Waits(float(wait.mean()), median, p95, float(slowdown.mean()))
 
 
+def counted_waits(demand: Demand, wait: Column, run_seconds: Column) -> Waits:
+    """Sum up the waits of the counted jobs, and of each queue that matters."""
+    by_queue = {}
+    for queue, jobs in demand.main_queues.items():
+        known = wait[jobs][~np.isnan(wait[jobs])]
+        if len(known):
+            by_queue[queue] = float(np.percentile(known, 95, method="inverted_cdf"))
+    return replace(waits_of(wait[demand.is_counted], run_seconds[demand.is_counted]), p95_by_queue=by_queue)
+
+
 def logged_waits(demand: Demand) -> Waits:
     """Sum up the log's own waits, from when each job became eligible."""
-    return waits_of(demand.logged_wait[demand.is_counted], demand.run_seconds[demand.is_counted])
+    return counted_waits(demand, demand.logged_wait, demand.run_seconds)
 
 
 def summarise(schedule: Schedule) -> Replayed:
@@ -64,13 +76,13 @@ def summarise(schedule: Schedule) -> Replayed:
     demand = schedule.demand
     selected = demand.is_selected
     run_seconds = np.where(np.isnan(schedule.run_seconds), demand.run_seconds, schedule.run_seconds)
-    first, last_arrival = demand.arrival[selected][[0, -1]]
+    first, last_arrival = demand.first_arrival, demand.arrival[selected][-1]
     last = np.nanmax((schedule.start + run_seconds)[selected], initial=first)
     busy_seconds = np.minimum(schedule.start + schedule.run_seconds, last) - np.maximum(schedule.start, first)
     capacity = schedule.cores * (last - first)
     work = demand.core_seconds[selected]
     return Replayed(
-        waits=waits_of(schedule.wait[demand.is_counted], run_seconds[demand.is_counted]),
+        waits=counted_waits(demand, schedule.wait, run_seconds),
         utilization=float(np.fmax(busy_seconds, 0) @ demand.all_cores / capacity) if capacity else None,
         burst_share=float(work[schedule.bursts[selected]].sum() / (work.sum() or 1)),
         too_large_jobs=int(schedule.is_too_large[selected].sum()),

@@ -80,3 +80,10 @@ def instant(epoch: float | None) -> str:
     if epoch is None:
         return UNKNOWN
     return f"{datetime.fromtimestamp(epoch, UTC):%Y-%m-%d %H:%M}"
+
+
+def listed(items: list[str]) -> str:
+    """Join items as in "a, b and c"."""
+    if len(items) < 2:
+        return "".join(items)
+    return f"{', '.join(items[:-1])} and {items[-1]}"

@@ -9,6 +9,7 @@ from .._common.formatting import counted, duration, first_few, instant, number, 
 from .._jobs.database import Row
 from .._prices.hardware import core_score, gpu_named
 from .._prices.model import PriceList
+from .._prices.quote import Vendor
 from .._totals.model import Totals
 from .breakdowns import Breakdowns, Histogram, break_down, histogram_of
 from .levers import Lever, Levers
@@ -108,6 +109,7 @@ def analyse(totals: Totals, settings: CostSettings) -> Analysis:
     cheapest = cheapest_commitment(use, pricing.terms)
     notices = [*history.records.warnings, *totals.site.notices, *totals.unit_notices]
     notices += _cost_notices(baseline.per_job, breakdowns.overall, baseline.hourly, use, window)
+    notices += _quote_notices(regions)
     if fleet:
         notices += [*totals.size.notices, *_fleet_notices(fleet, totals)]
     return Analysis(
@@ -159,6 +161,15 @@ def _cost_notices(
             f"The history covers {duration(window.days * 86400)}, which is too short to commit on. "
             f"Use {LEAST_DAYS} days or more."
         )
+
+
+def _quote_notices(regions: Comparison) -> Iterator[str]:
+    quotes = [row for row in regions.rows if isinstance(row.prices.provider, Vendor)]
+    yield from dict.fromkeys(notice for row in quotes for notice in row.prices.notices)
+    for row in quotes:
+        if not row.may_be_cheapest:
+            share = percent(row.figures.unfit_share if row.figures else 1)
+            yield f"{row.prices.region} cannot run {share} of the work. Check its sizes, GPUs and network."
 
 
 def hardware_notices(outcome: PerJobOutcome) -> Iterator[str]:

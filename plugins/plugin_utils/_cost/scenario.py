@@ -28,6 +28,7 @@ class Scenario:
     idle_seconds: float
     # Restartable runs count as short, and MPI jobs are not among all.
     spot_for: Literal["short", "none", "all"] = "short"
+    as_asked: bool = False  # whether an instance must hold what a run asked of one node, even a GPU run's cores
     right_sized: bool = False  # whether runs ask for what they used, and not for what they asked for
     unknown_speed: float = 1  # of work whose CPU is not known
     benchmark_weight: float = 1  # Work whose CPU is known gains the benchmark's ratio to this power.

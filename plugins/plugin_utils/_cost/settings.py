@@ -158,6 +158,10 @@ def _with_commitment(given: Options | None, settings: PriceSettings) -> tuple[Pr
             raise InsightError(f"commitment: {name!r} is not a family in {first_few(candidates)}. Write it as c7a.")
         candidates = list(families)
         instance_plans[families[candidates[0]]] = _usd_per_hour(amount)
+    if given["compute_plan_per_hour"]:
+        candidates = [name for name in candidates if any(each.compute_plan for each in settings.catalog[name].types)]
+        if not candidates:
+            raise InsightError("commitment: no rate for a compute plan is known there. Use instance_plans_per_hour.")
     settings = replace(settings, candidates=candidates).in_region(candidates[0])
     return settings, Commitment(settings.terms, instance_plans, _usd_per_hour(given["compute_plan_per_hour"]))
 

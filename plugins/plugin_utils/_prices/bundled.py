@@ -30,7 +30,11 @@ def bundled_catalog() -> Catalog:
 
 def _instance_type(provider: Provider, row: dict[str, str], cell: str) -> InstanceType:
     price, spot, one_year, three_years, interrupted = (float(text or 0) for text in cell.split("/"))
-    instance, compute = _plan_shares(provider, row["family"], round(one_year / price, 4), round(three_years / price, 4))
+    has_own = bool(one_year or three_years)
+    cells = [cell] if has_own else [row[region] for region in provider.regions]
+    rates = next((each.split("/") for each in cells if any(each.split("/")[2:4])), cell.split("/"))
+    shares = (round(float(rate or 0) / float(rates[0]), 4) for rate in rates[2:4])
+    instance, compute = _plan_shares(provider, row["family"], *shares)
     return InstanceType(
         name=row["name"],
         family=row["family"],
@@ -44,7 +48,7 @@ def _instance_type(provider: Provider, row: dict[str, str], cell: str) -> Instan
         spot=spot or None,
         instance_plan={term: price * share for term, share in instance.items()},
         compute_plan={term: price * share for term, share in compute.items()},
-        borrows_plan_rates=not (one_year and three_years),
+        borrows_plan_rates=not has_own,
         fast_network=bool(row["fast_network"]),
         gpu_model=row["gpu_model"] or None,
         core_score=float(row["core_score"] or 0) or None,

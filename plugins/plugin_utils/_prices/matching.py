@@ -49,11 +49,13 @@ class Rules:
     minimum_ghz: float = 2
     os_memory_bytes: int = 0
     families: frozenset[str] | None = None  # These stand in for the recent ones, and narrow the prefixes.
+    memory_share: float = 1  # of an instance's, which the scheduler gives out at most
 
     def capacity(self, instance_type: InstanceType) -> Shape:
         """Return what jobs can use of one instance."""
         cores = instance_type.vcpus if self.hyperthreading else instance_type.cores
-        return Shape(cores, instance_type.memory_bytes - self.os_memory_bytes, instance_type.gpus)
+        memory = min(instance_type.memory_bytes - self.os_memory_bytes, instance_type.memory_bytes * self.memory_share)
+        return Shape(cores, int(memory), instance_type.gpus)
 
     def allowed(self, prices: PriceList) -> list[InstanceType]:
         """List the types that these rules allow."""

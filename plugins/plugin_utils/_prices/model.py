@@ -137,6 +137,7 @@ class PriceList:
     estimated: tuple[str, ...] = ()  # as in Provider
     exchange: str = ""  # the rate at which its dollars were converted, in words
     discount: float = 0  # which has been taken off
+    notices: Sequence[str] = ()
 
     @property
     def place(self) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .._common.errors import InsightError
+from .._common.formatting import first_few
 from .._common.money import Currency
 from .._common.option_values import figure_in
 from .._common.sheets import ROWS_ABOVE_HEADER, Sheet, SheetRow, column_of, read_sheets
@@ -20,7 +21,7 @@ _HEADINGS = {
     "cores": ("core", "physical core", "cpu core", "cpu"),
     "vcpus": ("vcpu", "thread"),
     "memory": ("memory", "ram", "mem"),
-    "gpus": ("gpu", "gpu count", "number of gpu"),
+    "gpus": ("gpu", "gpu count", "number of gpu", "accelerator"),
     "gpu_model": ("gpu model", "gpu type"),
     "cpu_model": ("cpu model", "cpu type", "processor"),
     "network": ("fast network", "network", "interconnect", "rdma", "infiniband"),
@@ -29,14 +30,31 @@ _HEADINGS = {
     "1 year": ("1 year", "1yr", "1 yr", "one year", "12 month"),
     "3 years": ("3 year", "3yr", "3 yr", "three year", "36 month"),
     "region": ("region", "location", "vendor", "provider"),
+    "currency": ("currency",),
+    "unit": ("unit", "billing unit", "period", "per"),
     "date": ("date", "as of", "quoted on"),
 }
 _RATES = ("on demand", "spot", "1 year", "3 years")
-_FORMS = ("{}", "{} rate", "{} price", "committed {}", "reserved {}", "{} commitment", "{}s commitment", "hourly {}")
-_CURRENCY = r"(?<![A-Za-z])(?!GPU|CPU|RAM|SKU|MEM|GIB|MIB|TIB|PER|ONE)[A-Z]{3}(?![A-Za-z])|[$€£¥₹]"
+_FORMS = (
+    "{}",
+    "{} rate",
+    "{} price",
+    "committed {}",
+    "reserved {}",
+    "{} reserved",
+    "{} term",
+    "{} commitment",
+    "{}s commitment",
+    "hourly {}",
+)
+_CODES = "USD|EUR|GBP|CHF|[SN][EO]K|DKK|PLN|CZK|HUF|JPY|CNY|KRW|INR|BRL|ZAR|CAD|AUD|NZD|SGD"
+_CURRENCY = rf"(?<![A-Za-z])(?:{_CODES})(?![A-Za-z])|[$€£¥₹]"
 _UNIT = re.compile(rf"\(.*\)|{_CURRENCY}|(?i:(/|\bper |_per_|\ban )(hour|hr|h)\b|[ _]([mgt]i?b|usd)\b)")
-_FAST = re.compile(r"(?i)yes|true|1|.*(infiniband|\bib\b|rdma|roce|efa|omni|slingshot|\b[ehnx]dr).*")
+_FAST = re.compile(
+    r"(?i)yes|true|1|(?!.*\b(no|non|without)\b).*(infiniband|\bib\b|rdma|roce|efa|omni|slingshot|\b[ehnx]dr).*"
+)
 _CURE = "Give it a header with the columns type, cores, memory (GiB) and on demand (an hour)."
+_LEAST_GIB_PER_CORE = 0.1
 _NOTHING = ("", "-", "n/a")
 
 
@@ -59,6 +77,7 @@ def read_quote(path: Path, encoding: str | None, currency: Currency) -> Catalog:
     """Read a price list for each region of the quote, or else one that is named after the file."""
     by_region: dict[str, dict[str, InstanceType]] = {}
     dates: dict[str, str | None] = {}
+    unused: set[str] = set()
     sheets = read_sheets(path, encoding, "prices")
     for row in (row for sheet in sheets for row in _rows_below_header(sheet, currency)):
         region = _VENDOR.region_name(re.sub(r"\s+", "-", (row.text("region") or path.stem).casefold()))
@@ -67,6 +86,7 @@ def read_quote(path: Path, encoding: str | None, currency: Currency) -> Catalog:
             raise InsightError(
                 f"{row.cells.location}: {instance_type.name} is listed twice. Give each row its own name."
             )
+        unused.update(cell for at, cell in enumerate(row.header.cells) if cell and at not in row.columns.values())
         dates[region] = row.text("date").removesuffix(" 00:00:00") or dates.get(region)
         if len(types) > MOST_TYPES or len(by_region) > MOST_REGIONS:
             raise InsightError(
@@ -75,9 +95,13 @@ def read_quote(path: Path, encoding: str | None, currency: Currency) -> Catalog:
     if not by_region:
         first = next((sheet[0].location for sheet in sheets if sheet), path)
         raise InsightError(f"{first}: this is neither a price catalog nor a quote with any rows. {_CURE}")
-    source = f"the quote {path.name}"
+    source = f"the quote {path.name}, in {currency.code} for one instance and hour"
+    notices = [
+        f"{path.name}: these columns are not used: {first_few(sorted(unused))}. Rename any that hold a rate or GPUs."
+    ] * bool(unused)
     return {
-        name: PriceList(_VENDOR, name, dates[name], source, list(types.values())) for name, types in by_region.items()
+        name: PriceList(_VENDOR, name, dates[name], source, list(types.values()), notices=notices)
+        for name, types in by_region.items()
     }
 
 
@@ -117,6 +141,9 @@ class _Row:
             raise InsightError(
                 f"{location}: a rate is above the price on demand. Give each for one hour of one instance."
             )
+        memory_gib = self.figure("memory", "in_gib", is_needed=True) or 0
+        if memory_gib < _LEAST_GIB_PER_CORE * cores:
+            raise InsightError(f"{location}: {memory_gib:g} GiB is too little for {cores:g} cores. Write it as 2048.")
         return InstanceType(
             name=name,
             family=name,
@@ -125,7 +152,7 @@ class _Row:
             else "x86_64",
             cores=max(int(cores), 1),
             vcpus=max(int(vcpus or cores), 1),
-            memory_bytes=int((self.figure("memory", "in_gib", is_needed=True) or 0) * GIB),
+            memory_bytes=int(memory_gib * GIB),
             ghz=2,
             gpus=gpus,
             on_demand=on_demand,
@@ -160,21 +187,23 @@ def _rows_below_header(sheet: Sheet, currency: Currency) -> Iterator[_Row]:
             or columns["cores"] is columns["vcpus"] is None
         ):
             continue
-        # A row with one cell is a note or the title of a section.
+        # A row with one cell is a note or the title of a section. Those may name a unit too.
+        for note in (row for at, row in enumerate(sheet) if at < number or sum(map(bool, row.cells)) == 1):
+            _check_units(" ".join(note.cells), note.location, currency)
         for cells in (row for row in sheet[number:] if sum(map(bool, row.cells)) > 1):
             row = _Row(cells, header, columns)
-            _check_units(row, currency)
+            units = f"{row.text('currency')} per {row.text('unit')}"
+            _check_units(" ".join([*map(row.text, _RATES), units]), cells.location, currency)
             if cells.cells != header.cells:
                 yield row
         return
 
 
-def _check_units(row: _Row, currency: Currency) -> None:
-    rates = " ".join(map(row.text, _RATES))
-    for named in re.findall(_CURRENCY, rates):
+def _check_units(text: str, location: str, currency: Currency) -> None:
+    for named in re.findall(_CURRENCY, text):
         if named != currency.code and named not in currency.symbol:
-            raise InsightError(
-                f"{row.cells.location}: the quote is in {named}, but currency is {currency.code}. Convert it."
-            )
-    if re.search(r"(?i)(/ ?|per |\(|\ba )(month|mo\b|day|year|gpu|core)|monthly|cent", rates):
-        raise InsightError(f"{row.cells.location}: the rates seem not to be for an hour of an instance. Convert them.")
+            raise InsightError(f"{location}: the quote is in {named}, but currency is {currency.code}. Convert it.")
+    if re.search(r"(?i)(/ ?|per |\(|\ba )(month|mo\b|day|year|v?[cg]pu|core)|monthly|\bcents?\b|(gpu|core)[- ]h", text):
+        raise InsightError(
+            f"{location}: the rates seem not to be for an hour of an instance. Convert them, and remove that remark."
+        )

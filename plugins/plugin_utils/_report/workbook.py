@@ -53,7 +53,7 @@ class SummaryLine(NamedTuple):
     label: str
     value: Cell = None
     format: str = "General"
-    remark: str = ""
+    remark: str | Formula = ""
     is_input: bool = False
 
 
@@ -81,7 +81,7 @@ class Workbook:
         return sheet
 
     def add_summary(
-        self, title: str, subtitle: str, answer: str, lines: Iterable[SummaryLine], notes: Iterable[str]
+        self, title: str, subtitle: str, answer: str | Formula, lines: Iterable[SummaryLine], notes: Iterable[str]
     ) -> Any:
         """Add the sheet that a workbook opens on, before any other: a title, the answer, figures, and notes."""
         sheet = self.add_sheet("Summary")
@@ -121,7 +121,7 @@ class Workbook:
         lines_of_text = max(_lines(line.label, _SUMMARY_WIDTHS[0]), _lines(line.remark, _SUMMARY_WIDTHS[2]))
         sheet.set_row(row, _LINE_HEIGHT * lines_of_text)
 
-    def _write_across(self, sheet: Any, row: int, text: str, **properties: object) -> None:
+    def _write_across(self, sheet: Any, row: int, text: str | Formula, **properties: object) -> None:
         style = self.style(text_wrap=True, valign="top", **properties)
         sheet.merge_range(row, 0, row, len(_SUMMARY_WIDTHS) - 1, "", style)
         write_cell(sheet, row, 0, text, style)
@@ -175,8 +175,9 @@ def _in_currency(number_format: str) -> str:
     return number_format if currency().code == "USD" else number_format.replace("$", f'"{currency().symbol}"')
 
 
-def _lines(text: str, column_width: int) -> int:
+def _lines(cell: str | Formula, column_width: int) -> int:
     """Count the lines that a text wraps to. A spreadsheet does not work out the height of a merged row."""
+    text = cell if isinstance(cell, str) else str(cell.value)
     return max(len(textwrap.wrap(text, int(column_width * 0.85))), 1)
 
 

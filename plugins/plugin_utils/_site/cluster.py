@@ -11,6 +11,7 @@ from .._jobs.selection import Filter
 
 MAX_NODES = 1_000_000
 MAX_GROUPS = 64
+_FIGURES = ("nodes", "cores", "memory_gib", "gpus", "usd", "watts", "usd_per_year", "years_left", "max_nodes")
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,9 @@ class NodeGroup:
     watts: float | None = None
     speed: float = 1  # 2 takes half as long as in the log
     cpu_model: str | None = None  # It is given only if the speed is to follow from it.
+    usd_per_year: float | None = None  # of upkeep
+    years_left: int | None = None  # It is given only for nodes that the site owns.
+    max_nodes: int | None = None
     threads_per_core: int = 1  # how many of `cores` make one physical core
     # Of "shard" and "mps", also with a type as in "shard:a100", and of "gpu" where that means MIG slices.
     shares_per_gpu: Mapping[str, float] = field(default_factory=dict, hash=False)
@@ -34,6 +38,22 @@ class NodeGroup:
     @cached_property
     def _filter(self) -> Filter:
         return Filter.by_start(self.queues, f"node_groups, {self.name}")
+
+    @property
+    def is_owned(self) -> bool:
+        """Whether these nodes are there already, and so can be retired but not bought."""
+        return self.years_left is not None
+
+    @property
+    def lacks_price(self) -> bool:
+        """Whether it is not known what having more of them costs."""
+        return self.usd is None and not self.is_owned
+
+    def most_in(self, year: int) -> int | None:
+        """Return the most that the site can have in a year, counted from 0, or None if there is no limit."""
+        if self.years_left is None:
+            return self.max_nodes
+        return min(self.nodes, self.max_nodes or self.nodes) if year < self.years_left else 0
 
     def takes(self, queue: str) -> bool:
         """Say whether a queue's jobs may run here."""
@@ -71,14 +91,15 @@ class Cluster:
         return held
 
     @property
-    def is_priced(self) -> bool:
-        """Whether every node has a price."""
-        return all(group.usd is not None for group in self.groups if group.nodes)
+    def has_all_prices(self) -> bool:
+        """Whether every group that may be bought has a price, also one with no nodes."""
+        return not any(group.lacks_price for group in self.groups)
 
     @property
-    def has_all_prices(self) -> bool:
-        """Whether every group has a price, also one with no nodes."""
-        return all(group.usd is not None for group in self.groups)
+    def owned(self) -> "Cluster | None":
+        """The groups that the site says that it owns, if there are any."""
+        groups = [group for group in self.groups if group.is_owned]
+        return replace(self, groups=groups) if groups else None
 
     def with_counts(self, counts: Iterable[int]) -> "Cluster":
         """Return the same kinds of node in other numbers."""
@@ -86,8 +107,8 @@ class Cluster:
         return replace(self, groups=groups)
 
     def with_price(self, usd: float) -> "Cluster":
-        """Return the same cluster with one price for every node."""
-        return replace(self, groups=[replace(group, usd=usd) for group in self.groups])
+        """Return the same cluster with one price for every node that may be bought."""
+        return replace(self, groups=[group if group.is_owned else replace(group, usd=usd) for group in self.groups])
 
     def with_numbered_groups(self) -> "Cluster":
         """Hide the groups' names, since nodes are often named for the people who bought them."""
@@ -113,7 +134,7 @@ def cluster_from(entries: Sequence[Mapping[str, Any]]) -> Cluster:
         name = entry["name"] or f"group{number}"
         if any(group.name == name for group in groups):
             raise InsightError(f"node_groups: two groups are called {name!r}. Give each a name of its own.")
-        figures = {key: entry[key] for key in ("nodes", "cores", "memory_gib", "gpus", "usd", "watts")}
+        figures = {key: entry[key] for key in _FIGURES}
         cpu_model = None if entry["speedup"] else entry["cpu_model"]
         group = NodeGroup(
             name, queues=entry["queues"] or (), speed=entry["speedup"] or 1, cpu_model=cpu_model, **figures

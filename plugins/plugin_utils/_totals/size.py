@@ -1,7 +1,7 @@
 """Defines the size of the cluster that ran the log.
 
 It is the first of these that could have held the period's jobs: cluster_cores, the slurm.conf, the census, and
-node_groups if the jobs also came near to filling those. Otherwise it is what the jobs held at their peak.
+node_groups if they are owned or the jobs came near to filling them. Otherwise it is what the jobs held at their peak.
 """
 
 from collections.abc import Iterator
@@ -87,7 +87,8 @@ def cluster_size(runs: Runs, site: Site) -> ClusterSize:
         )
     for cores, source, nodes in _descriptions(site, slurm_conf, census, len(peaks)):
         most_held = nodes.most_held if nodes else cores * sharing
-        if could_hold(most_held, peak) and (source != "node_groups" or peak >= _EMPTIEST * cores):
+        is_certain = source != "node_groups" or (nodes and nodes.owned)
+        if could_hold(most_held, peak) and (is_certain or peak >= _EMPTIEST * cores):
             return replace(size, cores=cores, source=source, nodes=nodes)
         if source != "node_groups":
             size.notices.append(
@@ -110,7 +111,8 @@ def _as_shared(cluster: Cluster, peak: float) -> Cluster:
 def _descriptions(
     site: Site, slurm_conf: Cluster | None, census: Cluster | None, clusters: int
 ) -> Iterator[tuple[int, str, Cluster | None]]:
-    described = [cluster for cluster in (slurm_conf, census, site.node_groups) if cluster]
+    groups = site.node_groups and (site.node_groups.owned or site.node_groups)
+    described = [cluster for cluster in (slurm_conf, census, groups) if cluster]
     if site.cluster_cores:
         cores = site.cluster_cores * max(clusters, 1)
         yield cores, "cluster_cores", next((cluster for cluster in described if cluster.cores == cores), None)

@@ -15,17 +15,17 @@ from .._jobs.selection import Runs
 from .._site.census import Census
 from .._site.model import Site
 from .._totals.model import Totals
+from .._totals.node_lists import NodeLists, nearby_node_lists
 from .._totals.period import Period, period_before
-from .._totals.size import ClusterSize, nearby_runs
+from .._totals.size import ClusterSize
 from .._totals.usage import IS_FAILED
+from .._totals.wait_causes import WaitCauses, find_waits
 from . import notices
 from .allocations.use import Allocation, allocation_notices, allocations_of
 from .charges.departments import LEVELS, UNMAPPED, Departments
 from .charges.lines import Adjustment, lines_of, rates_to_charge
 from .charges.tariffs import Schedule
-from .cluster.node_lists import NodeLists, node_lists_of
 from .cluster.suspects import Suspects, find_suspects
-from .cluster.waits import WaitCauses, find_waits
 from .directives import Schedulers, schedulers_of
 from .energy import Power
 from .ledger.books import Books
@@ -111,8 +111,7 @@ def analyse(totals: Totals, settings: UsageSettings, books: Books) -> Analysis:
     by["project"] = [row | {"department": departments.of(row["project"])} for row in lines.figures_by("project")]
     parts = {(level, part): lines.charges_by(level, part) for level in LEVELS for part in PARTS[level]}
 
-    nearby = nearby_runs(runs)
-    lists = node_lists_of(runs.db, nearby)
+    _, lists = nearby_node_lists(runs)
     suspects = find_suspects(runs, lists)
 
     unmapped = [row for row in by["project"] if has_departments and row["department"] == UNMAPPED]
@@ -141,7 +140,7 @@ def analyse(totals: Totals, settings: UsageSettings, books: Books) -> Analysis:
         wastes=find_waste(runs, schedule),
         failures=find_failures(runs, schedule),
         schedulers=schedulers_of(history.logs.sources, settings.scheduler, history.logs.options),
-        waits=find_waits(totals, nearby, lists),
+        waits=find_waits(totals),
         suspects=suspects,
         failed_on_suspects=_failed_on_suspects(runs, lists, suspects),
         notices=[

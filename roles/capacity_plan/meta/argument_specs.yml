@@ -2,7 +2,7 @@
 argument_specs:
   # An entry point called main would make Ansible refuse every parameter of the role, since none is listed here.
   variables:
-    short_description: Find out whether to move to EC2, to burst or to buy
+    short_description: Find out whether to move to a cloud, to burst or to buy
     description:
       - Reads logs on the controller, or exports them from head nodes, and runs M(hpc.insight.capacity_plan).
       - Each option of that module and of M(hpc.insight.job_history) is a variable. Put C(hpc_insight_) before its name to set

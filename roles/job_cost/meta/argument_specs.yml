@@ -2,7 +2,7 @@
 argument_specs:
   # An entry point called main would make Ansible refuse every parameter of the role, since none is listed here.
   variables:
-    short_description: Work out what a scheduler's job history would cost on EC2
+    short_description: Work out what a scheduler's job history would cost in a cloud
     description:
       - Reads logs on the controller, or exports them from head nodes, and runs M(hpc.insight.job_cost).
       - Each option of that module and of M(hpc.insight.job_history) is a variable. Put C(hpc_insight_) before its name to set

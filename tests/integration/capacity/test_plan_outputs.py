@@ -18,7 +18,7 @@ from tests.support.page_text import PageText
 
 NAME = "=<b>{cpu}"
 SITE = {"life_years": 3, "pue": 1.5, "usd_per_kwh": 0.2, "usd_per_year": 100}
-OPTIONS = {"site": SITE, "years": 6, "storage_tb": 0.1, "instance_prefixes": ["c7a", "g6."]}
+OPTIONS = {"site": SITE, "years": 6, "regions": ["us-east-1"], "storage_tb": 0.1, "instance_prefixes": ["c7a", "g6."]}
 
 
 def peaks():
@@ -44,7 +44,8 @@ def test_the_page_and_the_terminal_lead_with_the_decision_and_its_figures(made):
     page = PageText(out / "report.html")
     assert page.paragraphs[0] == shown[-2]
     assert shown[-2].startswith(
-        f"Buy 4 nodes, and send jobs to EC2 when they cannot start at once. That costs about "
+        "Buy 4 nodes, and send jobs to EC2 in us-east-1 when they cannot start at once. In year 4, buy 4 nodes. "
+        "That costs about "
         f"{about_money(burst['npv'])} over 6 years in today's money, and 95% of jobs start at once. Moving costs "
         f"{about_money(move['npv'] - burst['npv'])} more."
     )
@@ -58,9 +59,9 @@ def test_the_page_and_the_terminal_lead_with_the_decision_and_its_figures(made):
     npv = 4000 * (1 + 1.05**-3) + yearly * sum(1.05**-year for year in range(1, 7))
     assert (burst["per_year"], burst["npv"]) == pytest.approx((8000 / 6 + yearly, npv), rel=0.001)
     costs = [about_money(burst[key]) for key in ("per_year", "npv", "low_npv", "high_npv")]
-    row = f"Burst | 4 nodes; EC2 after 0 s | 13% | {costs[0]} | 0 s | {costs[1]} | {costs[2]} to {costs[3]}"
+    row = f"Burst | 4 nodes, cloud after 0 s | 13% | {costs[0]} | 0 s | {costs[1]} | {costs[2]} to {costs[3]}"
     assert row in page.table("Choice")
-    cash = page.table("Buy 4 nodes, and send jobs to EC2 when they cannot start at once")
+    cash = page.table("The cash flows to burst")
     assert cash[1] == "Nodes | $4,000 | $0 | $0 | $4,000 | $0 | $0 | $7,460"
     assert cash[2].startswith("Power and cooling | $526 |") and cash[-1].endswith(costs[1])
     assert page.chart("What a shorter")[0]["y"] == [round(choice["npv"]) for choice in result["frontier"]]
@@ -102,7 +103,7 @@ def test_a_blank_price_gives_no_cost_and_ec2s_prices_can_be_changed(made, tmp_pa
     out, result, _ = made
 
     def change(book):
-        book["Inputs"]["B2"], book["Inputs"]["B6"], book["Inputs"]["B7"] = 0, -0.5, None
+        book["Inputs"]["B2"], book["Inputs"]["B6"], book["Inputs"]["B7"] = 0, 0.5, None
 
     move, burst, *_ = net_present_costs(recalculated(out / "capacity.xlsx", tmp_path, change))
     storage = 6 * 12 * 14
@@ -122,12 +123,12 @@ def test_the_cluster_file_and_the_quotas_are_for_the_jobs_that_burst(made):
         )
     assert queues == {
         "cpu": ("ONDEMAND", "c7a.xlarge", 20, False),
-        "cpu-efa": ("ONDEMAND", "c7a.48xlarge", 2, True),
+        "cpu-efa": ("ONDEMAND", "c7a.48xlarge", 96, True),
         "cpu-spot": ("SPOT", "c7a.xlarge", 3, False),
-        "gpu": ("ONDEMAND", "g6.xlarge", 1, False),
+        "gpu": ("ONDEMAND", "g6.2xlarge", 1, False),
     }
     quotas = {quota["code"]: quota["vcpus"] for quota in result["quotas"]}
-    assert quotas == {"L-1216C47A": 384, "L-34B43A08": 12, "L-DB2E81BA": 4}
+    assert quotas == {"L-1216C47A": 384, "L-34B43A08": 12, "L-DB2E81BA": 8}
 
 
 def test_parallelclusters_own_schema_accepts_the_file_and_refuses_a_damaged_one(made):
@@ -156,3 +157,46 @@ def test_changed_is_truthful_and_a_plan_without_ec2_removes_the_old_cluster_file
     assert (tmp_path / "out/parallelcluster.yaml").exists()
     plan(tmp_path, src, search=False)
     assert not (tmp_path / "out/parallelcluster.yaml").exists()
+
+
+@pytest.mark.parametrize(("cell", "value", "options"), [("B7", 4000, {}), ("B6", 0.6, {"discount": 0.6})])
+def test_the_workbooks_verdict_and_purchase_follow_the_inputs_as_a_rerun_does(made, tmp_path, cell, value, options):
+    out, result, _ = made
+    nodes = [group(24, usd=value if cell == "B7" else 1000, watts=50)]
+    anew = plan(tmp_path, out.parent / "sacct.txt", node_groups=nodes, **OPTIONS, **options)
+    assert (result["best"], anew["best"]) == ("burst", "move")
+
+    def change(book):
+        book["Inputs"][cell] = value
+
+    book = recalculated(out / "capacity.xlsx", tmp_path, change)
+    lines = {row[0]: row[1:] for row in book["Summary"].values}
+    move = anew["choices"]["move"]
+    assert lines["The cheapest choice"] == ("Move", "Move all jobs to EC2 in us-east-1")
+    figures = lines["Its net present cost"][0], lines["Its payment upfront"][0]
+    assert figures == pytest.approx((move["npv"], move["commitment"]["upfront"]), 0.01)
+    assert "These figures are for your own inputs." in lines
+    trade_offs = [row[5] for row in book["Frontier"].values if row[7] == "yes"]
+    assert trade_offs == pytest.approx([choice["npv"] for choice in anew["frontier"]], 0.01)
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        {"cores": 16, "gib": 64},
+        {"cores": 16, "gib": 12, "gpus": 1},
+        {"cores": 960, "nodes": 24, "gib": 4608},
+        {"cores": 256, "nodes": 2, "gib": 256},
+    ],
+    ids=["all-memory", "gpu-and-cores", "many-nodes", "wide-nodes"],
+)
+def test_every_job_fits_the_cluster_file_as_parallelcluster_schedules_it(tmp_path, asked):
+    src = log(tmp_path, [job(day * DAY, 10 * HOUR, **asked) for day in range(3)])
+    plan(tmp_path, src, node_groups=[group(1)], burst_after_seconds=0, search=False)
+    config = yaml.safe_load((tmp_path / "out/parallelcluster.yaml").read_text())
+    types = {each.name: each for each in load_catalog()[config["Region"]].types}
+    ((resource,),) = (queue["ComputeResources"] for queue in config["Scheduling"]["SlurmQueues"])
+    size, nodes = types[resource["InstanceType"]], asked.get("nodes", 1)
+    cpus = size.cores if resource.get("DisableSimultaneousMultithreading") else size.vcpus
+    assert resource["MaxCount"] >= nodes and cpus * nodes >= asked["cores"] and size.gpus >= asked.get("gpus", 0)
+    assert 0.95 * size.memory_bytes * nodes >= asked["gib"] * 2**30

@@ -6,14 +6,14 @@ from itertools import product
 
 import numpy as np
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._capacity import analysis as analysis_module
 from ansible_collections.hpc.insight.plugins.plugin_utils._capacity import search
+from ansible_collections.hpc.insight.plugins.plugin_utils._capacity.decision import Planner
 from ansible_collections.hpc.insight.plugins.plugin_utils._capacity.economics.cloud import compute_flows
 from ansible_collections.hpc.insight.plugins.plugin_utils._capacity.economics.owning import Horizon, Owning
-from ansible_collections.hpc.insight.plugins.plugin_utils._common.money import about_money
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.purchase.bill import Commitment, HourlyUse, Terms, Tier
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.catalog import load_catalog
 from ansible_collections.hpc.insight.plugins.plugin_utils._prices.model import Term
+from ansible_collections.hpc.insight.plugins.plugin_utils._site.cluster import NodeGroup
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -42,7 +42,7 @@ def test_a_flat_load_needs_just_its_nodes_at_the_cost_of_the_closed_form(tmp_pat
 
 def test_a_move_costs_what_job_cost_says_with_the_same_plans(tmp_path, flat):
     others = {"storage_tb": 1, "egress_tb_per_month": 1, "ebs_gib": 50, "fixed_usd_per_month": 10}
-    recommended = cost(tmp_path / "cost", flat, starts="submitted", **others)["recommendation"]
+    recommended = cost(tmp_path / "cost", flat, **others)["recommendation"]
     result = plan(tmp_path, flat, node_groups=[group(4, usd=10**6)], discount_rate=0, **others)
     move = result["choices"]["move"]
     assert (result["best"], move["nodes"], move["burst_share"]) == ("move", {"cpu": 0}, 1)
@@ -52,21 +52,21 @@ def test_a_move_costs_what_job_cost_says_with_the_same_plans(tmp_path, flat):
 
 def move_of_one_instance(folder, **options):
     """A c7a.xlarge is always busy, for as long as a plan of three years lasts."""
-    options |= {"instance_prefixes": ["c7a."], "workloads": [{"speedup": 1}], "years": 3}
+    options = {"instance_prefixes": ["c7a."], "workloads": [{"speedup": 1}], "years": 3} | options
     return plan(folder, log(folder, flat_load(1, gib=8)), node_groups=[group(1, usd=10**6)], **options)["choices"][
         "move"
     ]
 
 
-def test_the_range_of_a_move_is_its_cost_at_lower_and_higher_plan_rates(tmp_path):
-    move = move_of_one_instance(tmp_path, growth_per_year=0, discount_rate=0.1)
-    (instance,) = (each for each in load_catalog()["us-east-1"].types if each.name == "c7a.xlarge")
+def test_the_range_of_a_move_is_its_cost_at_a_higher_plan_rate(tmp_path):
+    move = move_of_one_instance(tmp_path, growth_per_year=0, discount_rate=0.1, instance_prefixes=["c8a."])
+    (instance,) = (each for each in load_catalog()["us-east-1"].types if each.name == "c8a.xlarge")
     price, rate = instance.on_demand, instance.instance_plan["3yr All Upfront"]
-    # The regrets of a plan of c are c - 0.85 rate, and c + price (1 - c / (1.15 rate)) - 1.15 rate. They meet here.
-    per_hour = math.floor(1000 * 1.15 * rate * (1 - 0.3 * rate / price)) / 1000
+    # The regrets of a plan of c are c - rate, and c + price (1 - c / (1.23 rate)) - 1.23 rate. They meet here.
+    per_hour = math.floor(1000 * 1.23 * rate * (1 - 0.23 * rate / price)) / 1000
     assert move["commitment"]["upfront"] == pytest.approx(per_hour * 3 * 8760)
     annuity = sum(1.1**-year for year in (1, 2, 3))
-    on_demand = [price * max(1 - per_hour / (rate * factor), 0) for factor in (0.85, 1, 1.15)]
+    on_demand = [price * max(1 - per_hour / (rate * factor), 0) for factor in (1, 1, 1.23)]
     costs = [8760 * (3 * per_hour + annuity * rest) for rest in on_demand]
     assert [move["low_npv"], move["npv"], move["high_npv"]] == pytest.approx(costs)
 
@@ -89,12 +89,12 @@ def test_with_no_price_owning_at_the_break_even_price_costs_what_a_move_does(tmp
     assert priced["choices"]["buy"]["break_even_node_usd"] == pytest.approx(buy["break_even_node_usd"])
 
 
-def test_life_that_is_left_in_the_nodes_is_named_if_it_would_change_the_decision(tmp_path):
-    src, options = log(tmp_path, flat_load(1, 3)), {"years": 2, "discount_rate": 0}
-    move = plan(tmp_path, src, **options)["choices"]["move"]["npv"]
-    result = plan(tmp_path, src, node_groups=[group(1, usd=2 * move)], **options)
-    assert result["best"] == "move"
-    assert f"It is worth {about_money(2 * move * 3 / 5)}." in " ".join(result["notices"])
+def test_unused_life_and_unused_term_are_credited_alike(tmp_path, flat):
+    choices = plan(tmp_path, flat, node_groups=[group(4, usd=1000)], years=2, discount_rate=0)["choices"]
+    buy, move = choices["buy"]["cash_flows"], choices["move"]["cash_flows"]
+    assert (buy["nodes"], buy["nodes_left"], choices["buy"]["npv"]) == ([4000, 0], [0, -2400], 1600)
+    upfront = choices["move"]["commitment"]["upfront"]
+    assert move["plans_upfront"] + move["plans_left"] == pytest.approx([upfront, 0, 0, -upfront / 3])
 
 
 def test_nodes_without_a_price_are_not_traded_for_a_crowd_of_those_with_one(tmp_path):
@@ -132,7 +132,7 @@ def test_a_queue_that_stays_at_home_rules_out_a_move_and_keeps_its_nodes(tmp_pat
 
 
 def test_a_purchase_is_never_made_cheap_by_dropping_or_starving_a_few_jobs(tmp_path):
-    jobs = [*flat_load(2), job(50 * DAY, 60, cores=20, nodes=5)]
+    jobs = [*flat_load(2), job(100 * DAY, 3 * DAY, cores=20, nodes=5)]
     jobs += [job(day * DAY, 50 * DAY, gpus=1) for day in (0, 0, 0, 50, 50, 50)]
     groups = [group(1, usd=1), group(1, name="gpu", gpus=1, usd=9)]
     nodes = plan(tmp_path, log(tmp_path, jobs), node_groups=groups, max_wait_seconds=DAY)["choices"]["buy"]["nodes"]
@@ -168,20 +168,19 @@ def random_jobs(seed):
 def test_the_search_finds_what_trying_everything_does(tmp_path, monkeypatch, seed):
     everything = {}
 
-    def decide_and_try_everything(searcher, kinds, *others):
-        decision = decide(searcher, kinds, *others)
+    def decide_and_try_everything(planner, *others):
+        decision, searcher = decide(planner, *others), planner._search
         assert len(searcher.trials) < 200
         for plain, large, burst_after in product(range(22), range(9), (None, 0, HOUR, 2 * HOUR)):
             if plain + large and (burst_after is None or plain + large < 12):
-                trial = searcher.trial(kinds, (plain, large), burst_after)
-                if searcher.meets_wait(trial):
-                    everything.setdefault("buy" if burst_after is None else "burst", []).append(
-                        searcher.cost(kinds, trial)
-                    )
+                trial = searcher.trial((plain, large), burst_after)
+                if searcher.meets_limits(trial):
+                    way = "buy" if burst_after is None else "burst"
+                    everything.setdefault(way, []).append(searcher.cost(trial) * ANNUITY)
         return decision
 
-    decide = analysis_module.decide
-    monkeypatch.setattr(analysis_module, "decide", decide_and_try_everything)
+    decide = Planner.decide
+    monkeypatch.setattr(Planner, "decide", decide_and_try_everything)
     groups = [group(5, memory_gib=16, usd=3000), group(2, name="large", cores=8, memory_gib=64, usd=7000)]
     result = plan(tmp_path, log(tmp_path, random_jobs(seed)), node_groups=groups, max_wait_seconds=2 * HOUR)
     for way, costs in everything.items():
@@ -194,7 +193,7 @@ def test_following_the_advice_gives_its_wait_and_its_cost_and_long_searches_show
     monkeypatch.setattr(search, "_PROGRESS_SECONDS", 0)
     src, shown = log(tmp_path, random_jobs(3)), []
     result = plan(tmp_path, src, node_groups=[group(5, usd=2500)], max_wait_seconds=HOUR, shown=shown)
-    assert "Replayed 1 cluster; now buying, at 5 nodes" in shown
+    assert "Replayed 1 cluster; now buying, at 4 nodes" in shown
     for way in ("burst", "buy"):
         advice = result["choices"][way]
         nodes = [group(advice["nodes"]["cpu"], usd=2500)]
@@ -212,10 +211,11 @@ def test_a_limit_with_a_fraction_is_met_by_bursting_at_it(tmp_path):
 
 
 def test_nodes_are_bought_again_and_for_growth():
-    owning = Owning(Horizon(7, 0, 0), 3, None, None, None)
-    assert owning.nodes_bought(10) == [10, 0, 0, 10, 0, 0, 10]
-    assert Owning(Horizon(4, 0, 0.1), 3, None, None, None).nodes_bought(10) == [10, 1, 2, 11]
-    assert Owning(Horizon(4, 0, -0.5), 3, None, None, None).nodes_bought(10) == [10, 0, 0, 2]
+    def bought(years, growth):
+        owning = Owning(Horizon(years, 0, growth), 3, None, None, None)
+        return owning.nodes_bought(NodeGroup("a", 0, 1), [owning.with_spares((10,), year)[0] for year in range(years)])
+
+    assert (bought(7, 0), bought(4, 0.1), bought(4, -0.5)) == ([10, 0, 0, 10, 0, 0, 10], [10, 1, 2, 11], [10, 0, 0, 2])
 
 
 def steady_use(payment):
@@ -225,12 +225,13 @@ def steady_use(payment):
 
 
 def test_plans_are_paid_as_their_terms_start_and_outlast_a_fall_in_use():
-    upfront, monthly, instances = compute_flows(*steady_use("All Upfront"), [1, 2, 2, 1, 0.5])
-    assert np.array(upfront.amounts) / 8760 == pytest.approx([1.8, 1.2, 0, 1.2, 0])
+    upfront, monthly, instances, left = compute_flows([steady_use("All Upfront")] * 5, [1, 2, 2, 1, 0.5])
+    assert np.array(upfront.amounts) / 8760 == pytest.approx([1.8, 1.2, 0, 1.8, 0])
+    assert left.amounts[-1] / 8760 == pytest.approx(-0.6)
     assert sum(monthly.amounts) + sum(instances.amounts) == pytest.approx(0, abs=1e-6)
 
 
 @given(st.lists(st.floats(0.1, 9), min_size=1, max_size=12), st.sampled_from(["All", "Partial", "No"]))
 def test_however_plans_are_paid_growing_use_costs_the_plans_rate(factors, payment):
-    flows = compute_flows(*steady_use(f"{payment} Upfront"), sorted(factors))
+    flows = compute_flows([steady_use(f"{payment} Upfront")] * len(factors), sorted(factors))
     assert sum(sum(flow.amounts) for flow in flows) == pytest.approx(0.6 * 8760 * sum(factors))

@@ -29,7 +29,6 @@ def test_a_steady_hold_is_learned_and_the_textbook_replay_stays_as_it_is(tmp_pat
 def test_the_error_is_of_the_half_that_the_fit_did_not_see(tmp_path):
     result = replayed(tmp_path, daily_rush([600] * 10 + [7800] * 10))
     assert result["fitted"]["holdout_error"] == pytest.approx(1 - (1800 + 600) / (1800 + 7800))
-    assert any("75% off the mean wait" in notice for notice in result["notices"])
 
 
 def test_the_extra_wait_shrinks_with_the_queue_and_makes_jobs_burst(tmp_path):
@@ -76,7 +75,7 @@ def test_jobs_that_are_not_selected_still_take_their_nodes(tmp_path):
         ("micro-cluster.sacct.txt", None, 0.25),
     ],
 )
-def test_the_errors_that_the_manual_gives_for_real_logs(tmp_path, name, groups, error):
+def test_the_fit_matches_real_logs(tmp_path, name, groups, error):
     cluster = {"node_groups": groups} if groups else {"slurm_conf": public_data("replay/micro-cluster.slurm.conf")}
     result = plan(tmp_path, public_data(f"replay/{name}"), search=False, **cluster)
     assert result["fitted"]["holdout_error"] == pytest.approx(error, abs=0.01)

@@ -102,3 +102,14 @@ def test_a_row_is_within_five_percent_of_a_run_there(log, tmp_path):
         run = cost(tmp_path, source, regions=[region], **options)
         expected = run["cost"]["total"], run["recommendation"]["per_year"]
         assert (rows[region]["total"], rows[region]["per_year"]) == pytest.approx(expected, 0.05), region
+
+
+def test_another_cloud_is_not_named_without_a_cheaper_region_of_this_one(tmp_path):
+    options = {"region": "ca-central-1", "regions": ["us-east-2", "azure:eastus"]}
+    answer = cost(tmp_path, daily(tmp_path, MPI, days=10), **options)["answer"]
+    assert re.findall(r"On ([\w -]+) it would", answer) == ["Azure in eastus", "EC2 in us-east-2"]
+
+
+def test_a_plan_that_the_cloud_does_not_sell_is_refused(tmp_path):
+    with pytest.raises(InsightError, match="no rate for a compute plan"):
+        cost(tmp_path, job_csv(tmp_path, {}), region="gcp:us-central1", commitment={"compute_plan_per_hour": 30})

@@ -76,3 +76,9 @@ def test_the_range_of_a_borrowed_plan_rate_is_the_gap_between_related_families()
     own, related = (TYPES["us-east-2", name] for name in ("hpc6a.48xlarge", "c6a.48xlarge"))
     shares = [each.instance_plan["3yr All Upfront"] / each.on_demand for each in (own, related)]
     assert shares[0] / shares[1] == pytest.approx(Provider.plan_gap, abs=0.005)
+
+
+def test_a_missing_plan_rate_is_the_same_types_share_elsewhere():
+    each = TYPES["eu-north-1", "p4d.24xlarge"]
+    assert each.instance_plan["3yr All Upfront"] / each.on_demand == pytest.approx(0.372, abs=0.001)
+    assert each.borrows_plan_rates and not TYPES["us-east-1", "p5.48xlarge"].borrows_plan_rates

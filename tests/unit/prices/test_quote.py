@@ -46,7 +46,7 @@ def test_a_quote_in_a_workbook(tmp_path):
     assert read(tmp_path, "", "acme.xlsx") == EXPECTED[:1]
 
 
-@given(st.integers(1, 512), st.integers(1, 9000), st.integers(1, 99_999))
+@given(st.integers(1, 512), st.integers(52, 9000), st.integers(1, 99_999))
 def test_any_figures_come_back(tmp_path_factory, cores, gib, cents):
     text = f"type,cores,memory,price\nt,{cores},{gib},{cents / 100:.2f}\n"
     assert read(tmp_path_factory.getbasetemp(), text) == [("t", cores, gib, 0, cents / 100, None)]
@@ -61,6 +61,10 @@ def test_any_figures_come_back(tmp_path_factory, cores, gib, cents):
         ("big", "small", "line 3: small is listed twice"),
         ("on demand", "price (EUR)", "line 1: the quote is in EUR, but currency is USD"),
         ("on demand", "price (per month)", "line 1: the rates seem not to be for an hour"),
+        ("type,", "All prices in EUR\ntype,", "line 1: the quote is in EUR"),
+        ("type,", ",,,,Price per GPU-hour\ntype,", "line 1: the rates seem not"),
+        ("3 years\nsmall,16,64,0,0.5,0.25", "unit\nsmall,16,64,0,0.5,month", "line 2: the rates seem not"),
+        ("1024", "1.5", "line 3: 1.5 GiB is too little for 96 cores"),
         ("memory", "notes", "line 1: this is neither a price catalog nor a quote"),
     ],
 )
@@ -76,3 +80,10 @@ def test_a_quote_is_listed_beside_the_clouds_and_gets_no_second_discount(tmp_pat
     result = cost(tmp_path, log, **options)
     assert (result["cost"]["region"], result["regions"]["quote:acme"]["total"]) == ("us-east-1", 5)
     assert cost(tmp_path, log, regions=["quote"], **options)["cost"]["total"] == 5
+
+
+def test_what_a_quote_cannot_run_and_its_unused_columns_are_named(tmp_path):
+    (tmp_path / "acme.csv").write_text("type,cores,memory,price,network,term\nsmall,16,64,0.5,25 GbE (no RDMA),0.3\n")
+    log = job_csv(tmp_path, {"num_cores": 64, "num_hosts": 4})
+    notices = " ".join(cost(tmp_path, log, prices=tmp_path / "acme.csv", regions=["quote"])["notices"])
+    assert "these columns are not used: term." in notices and "quote:acme cannot run 100% of the work" in notices

@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._usage.cluster.node_lists import node_lists_of
+from ansible_collections.hpc.insight.plugins.plugin_utils._totals.node_lists import node_lists_of
 from ansible_collections.hpc.insight.plugins.plugin_utils._usage.cluster.suspects import find_suspects
 
 from tests.support.jobs import selected_runs

@@ -5,7 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._usage.cluster.waits import Pool, Spans
+from ansible_collections.hpc.insight.plugins.plugin_utils._totals.wait_causes import Pool, Spans
 
 from tests.support.shared import DATA, public_data
 from tests.support.usage import HOUR, by_name, sacct, usage

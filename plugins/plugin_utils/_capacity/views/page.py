@@ -5,16 +5,18 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import yaml
 
-from ..._common.formatting import duration, instant, number, percent
+from ..._common.formatting import counted, duration, instant, number, percent
 from ..._common.money import about_money, currency
 from ..._cost.views.wording import bought
 from ..._report.page import LEGEND_ABOVE, Answer, Block, Chart, Code, Heading, Notice, Paragraph, render_page
 from ..._report.table import Cell, Figure, Table, figure
 from ..analysis import Analysis, waits_by_queue
-from ..choices import Choice, Decision
+from ..choice import Choice
+from ..decision import Decision
 from ..ec2_needs import Ec2Needs
+from ..economics.owning import NODE_FLOWS
 from ..waits import Waits
-from . import summary, wording
+from . import summary, verdict, wording
 
 _PERIODS = 52
 _LIMITS_SHOWN = 3  # A far longer wait is only in the table, so that it does not squeeze the chart.
@@ -22,39 +24,48 @@ _LIMITS_SHOWN = 3  # A far longer wait is only in the table, so that it does not
 
 def render(analysis: Analysis, notices: Sequence[str]) -> str:
     """Render the whole page."""
-    blocks = [*_memo(analysis), *map(Notice, notices)]
+    blocks = list(_memo(analysis, notices))
+    if analysis.decision:  # The memo must fit on its sheet, however many warnings there are.
+        blocks += [Heading("Warnings", starts_sheet=True)] if notices else []
+    blocks += map(Notice, notices)
     if analysis.decision:
-        blocks += _frontier(analysis, analysis.decision)
+        blocks += _frontier(analysis, analysis.decision, starts_sheet=not notices)
     blocks += [*_cash_flows(analysis), *_waits(analysis), *_cluster(analysis)]
     if analysis.ec2_needs:
         blocks += _ec2(analysis, analysis.ec2_needs)
     return render_page(wording.TITLE, wording.subtitle(analysis), blocks)
 
 
-def _memo(analysis: Analysis) -> Iterator[Block]:
+def _memo(analysis: Analysis, notices: Sequence[str]) -> Iterator[Block]:
     decision = analysis.decision
     if not decision:
         fitted = analysis.fitted
         tiles = [(duration(fitted.waits.mean), "is the mean wait"), (percent(fitted.utilization), "of cores are busy")]
-        yield Answer(wording.answer(analysis), tiles, wording.trust(analysis))
+        yield Answer(verdict.answer(analysis), tiles, wording.trust(analysis))
         return
     tiles = []
-    for choice in decision.distinct:
+    for choice in decision.found:
         break_even = choice.break_even_usd(decision.choices["move"]) or 0
         if choice.per_year is not None:
             tiles.append((about_money(choice.per_year), f"a year to {choice.way}"))
         elif break_even > 0:
             tiles.append((about_money(break_even), f"a node is where {wording.DOING[choice.way]} breaks even"))
-    yield Answer(wording.answer(analysis), tiles, wording.left_out(analysis))
+    yield Answer(verdict.answer(analysis), tiles, wording.left_out(analysis))
     yield wording.choice_table(analysis, decision)
-    commitments = wording.what_to_commit(decision.best) if decision.best else ()
-    yield Paragraph(" ".join([*commitments, wording.basis(analysis), wording.trust(analysis)]), "note")
+    commitments = wording.what_to_commit(analysis, decision.best) if decision.best else ()
+    yield Paragraph(" ".join([*commitments, *verdict.reasons(analysis, decision)]))
+    warnings = f" See the {counted(len(notices), 'warning')} below." if notices else ""
+    yield Paragraph(f"{wording.basis(analysis)} {wording.trust(analysis)}{warnings}", "note")
 
 
-def _frontier(analysis: Analysis, decision: Decision) -> Iterator[Block]:
-    yield Heading("Cost against wait", starts_sheet=True)
-    if decision.best:
-        yield Paragraph("The best trade-offs are the choices that no other beats on both cost and wait.", "note")
+def _frontier(analysis: Analysis, decision: Decision, starts_sheet: bool) -> Iterator[Block]:
+    yield Heading("Cost against wait", starts_sheet=starts_sheet)
+    if analysis.cluster.has_all_prices:
+        yield Paragraph(
+            "The best trade-offs are the choices that no other beats on both cost and wait. Some may "
+            "be within the limit for all jobs, and yet too slow for one queue.",
+            "note",
+        )
         yield _frontier_chart(analysis, decision)
         yield wording.frontier_table(decision.frontier, "The best trade-offs")
     elif decision.sizes:
@@ -67,11 +78,19 @@ def _cash_flows(analysis: Analysis) -> Iterator[Block]:
         return
     yield Heading("Cash flows")
     yield Paragraph(
-        "Nodes and upfront sums are paid as a year starts, and the rest as it ends. A Savings Plan counts only for "
-        "the years shown. In capacity.xlsx, the prices and the rates can be changed.",
+        "Nodes and upfront sums are paid as a year starts, and the rest as it ends. What is left of both after "
+        "the last year is credited. In capacity.xlsx, the prices and the rates can be changed.",
         "note",
     )
-    yield from map(_cash_table, choices)
+    for choice in choices:
+        steps = [
+            [f"Year {year + 1}", text.capitalize()[0] + text[1:]]
+            for year in range(len(choice.stages))
+            if (text := wording.step(analysis, choice, year))
+        ]
+        if len(steps) > 1:
+            yield Table(["When", "What"], steps, text_columns=2, caption=f"The steps to {choice.way}")
+        yield _cash_table(choice)
 
 
 def _cash_table(choice: Choice) -> Table:
@@ -83,12 +102,12 @@ def _cash_table(choice: Choice) -> Table:
         rows.append([title, *([figure(usd, about_money) for usd in (*amounts, npv)] if is_known else unknown)])
 
     for flow in choice.flows:
-        is_known = flow.key != "nodes" or choice.cluster.is_priced
+        is_known = flow.key not in NODE_FLOWS or choice.is_priced
         if any(flow.amounts) or not is_known:
             add(wording.FLOWS[flow.key], flow.amounts, horizon.npv([flow]), is_known)
-    add("Total", choice.yearly_totals, choice.known_npv, choice.cluster.is_priced)
+    add("Total", choice.yearly_totals, choice.known_npv, choice.is_priced)
     header = ["Cost", *(f"Year {year + 1}" for year in range(horizon.years)), "Net present cost"]
-    return Table(header, rows, caption=wording.action(choice))
+    return Table(header, rows, caption=f"The cash flows to {choice.way}")
 
 
 def _waits(analysis: Analysis) -> Iterator[Block]:
@@ -102,14 +121,15 @@ def _waits(analysis: Analysis) -> Iterator[Block]:
         "As logged": waits_by_queue(demand, demand.logged_wait),
         "Fitted, as given": waits_by_queue(demand, analysis.fitted_schedule.wait),
     }
-    if analysis.best_by_queue:
-        columns["With the nodes to buy"] = analysis.best_by_queue
+    owning = [choice for choice in analysis.compared if analysis.decision and choice.way != "move"]
     rows: list[list[Cell]] = []
     for queue in sorted(columns["As logged"], key=analysis.queue_label):
-        figures = [figure(waits.get(queue, Waits()).p95, duration) for waits in columns.values()]
-        rows.append([analysis.queue_label(queue), *figures])
+        p95s = [waits.get(queue, Waits()).p95 for waits in columns.values()]
+        p95s += [analysis.limits.by_queue.get(queue), *(choice.p95_of(queue) for choice in owning)]
+        rows.append([analysis.queue_label(queue), *(figure(p95, duration) for p95 in p95s)])
     if len(rows) > 1:
-        yield Table(["Queue", *columns], rows, caption="The wait within which 95% of each queue's jobs start")
+        header = ["Queue", *columns, "Limit", *(choice.way.capitalize() for choice in owning)]
+        yield Table(header, rows, caption="The wait within which 95% of each queue's jobs start")
 
 
 def _cluster(analysis: Analysis) -> Iterator[Block]:
@@ -124,7 +144,7 @@ def _cluster(analysis: Analysis) -> Iterator[Block]:
 
 def _ec2(analysis: Analysis, needs: Ec2Needs) -> Iterator[Block]:
     yield Heading("On EC2")
-    way = analysis.on_ec2.way if analysis.on_ec2 else ""
+    way = analysis.in_cloud.way if analysis.in_cloud else ""
     yield Paragraph(
         f"To {way} with the waits that are shown, EC2 must give these instances at the log's busiest moments. The file "
         "parallelcluster.yaml describes them for AWS ParallelCluster. A quota reserves no instances."
@@ -145,14 +165,14 @@ def _frontier_chart(analysis: Analysis, decision: Decision) -> Chart:
     def points(name: str, choices: list[Choice], **style: object) -> dict[str, object]:
         hours = [(choice.waits.p95 or 0) / 3600 for choice in choices]
         costs = [round(choice.known_npv) for choice in choices]
-        return {"name": name, "x": hours, "y": costs, "hovertext": list(map(wording.action, choices)), **style}
+        return {"name": name, "x": hours, "y": costs, "hovertext": list(map(wording.in_brief, choices)), **style}
 
     line = {"shape": "hv", "color": "#7f8c99"}
     traces = [points("best trade-offs", decision.frontier, mode="lines+markers", line=line)]
     symbols = {"move": "diamond", "burst": "circle", "buy": "square"}
-    for choice in decision.distinct:
+    for choice in decision.found:
         traces.append(points(choice.way, [choice], mode="markers", marker={"size": 14, "symbol": symbols[choice.way]}))
-    limit = analysis.max_wait / 3600
+    limit = analysis.limits.overall / 3600
     widest = max(_LIMITS_SHOWN * limit, 1)
     title = "Hours until 95% of jobs start"
     layout = {
@@ -168,7 +188,7 @@ def _frontier_chart(analysis: Analysis, decision: Decision) -> Chart:
 def _waits_chart(analysis: Analysis) -> Chart:
     """Chart the mean wait of the jobs that arrived in each period."""
     demand = analysis.demand
-    arrival = demand.arrival[demand.is_selected]
+    arrival = np.maximum(demand.arrival[demand.is_selected], demand.first_arrival)
     length = max(np.ptp(arrival) + 1, _PERIODS * 60) / _PERIODS
     period = ((arrival - arrival[0]) // length).astype(int)
     columns = {

@@ -1,6 +1,7 @@
 """parallelcluster.yaml: the EC2 side of a choice, for AWS ParallelCluster 3."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 import yaml
@@ -9,18 +10,20 @@ from ..._common.files import OutputFolder
 from ..._common.formatting import percent
 from ..._cost.views.wording import bought
 from ..analysis import Analysis
-from ..ec2_needs import TypeNeed
+from ..ec2_needs import Ec2Needs, TypeNeed
 
 FILE = "parallelcluster.yaml"
 _NEW_FILE = "parallelcluster.new.yaml"  # People are told to edit the other.
 _MOST_COMPUTE_RESOURCES = 50  # ParallelCluster's limit for a cluster
 _NOTICEABLE_SHARE = 0.005  # of the cost. Types with less are named only in the file.
+_NOTICEABLE_EXTRA = 0.02
 _SUBNET = "subnet-00000000000000000"
 _HEAD_NODES = {"x86_64": "m6i.2xlarge", "arm64": "m6g.2xlarge"}
 _FIRST_LINE = "# Made by hpc.insight, for AWS ParallelCluster 3.\n"
 _ADVICE = f"""\
 # Put a subnet of your own in place of each {_SUBNET}, in a zone that has these instance types.
-# Each MaxCount is the most instances that the log would have needed at once. A cluster takes 50 types at most.
+# Each MaxCount is the most instances that the log would have needed at once, or the nodes of its widest job.
+# A cluster takes 50 types at most.
 # While a Savings Plan is not used up, send jobs to an on-demand queue and not to a spot one.
 """
 
@@ -32,7 +35,10 @@ def write(analysis: Analysis, output: OutputFolder) -> list[str]:
         return []
     needs = analysis.ec2_needs.types
     architecture = needs[0].instance_type.architecture  # A cluster has only one.
-    kept = [need for need in needs if need.instance_type.architecture == architecture][:_MOST_COMPUTE_RESOURCES]
+    kept = [need for need in needs if need.instance_type.architecture == architecture]
+    while len(kept) > _MOST_COMPUTE_RESOURCES:  # The cheapest type goes whose jobs another can take.
+        replaceable = (need for need in reversed(kept) if any(_replaces(other, need) for other in kept))
+        kept.remove(next(replaceable, kept[-1]))
     scenario = analysis.settings.cost.scenario
     config = {
         "Region": scenario.prices.region,
@@ -49,7 +55,7 @@ def write(analysis: Analysis, output: OutputFolder) -> list[str]:
     }
     left_out = [need for need in needs if need not in kept]
     remarks = [f"# Left out: {need.instance_type.name}, {bought(need.spot)}.\n" for need in left_out]
-    notices = []
+    notices = list(_differences(analysis.ec2_needs))
     name = FILE
     if output.draft.foreign(FILE):
         name = _NEW_FILE
@@ -63,6 +69,28 @@ def write(analysis: Analysis, output: OutputFolder) -> list[str]:
             "instance_prefixes."
         )
     return notices
+
+
+def _differences(needs: Ec2Needs) -> Iterator[str]:
+    if needs.extra_cost >= _NOTICEABLE_EXTRA:
+        yield (
+            f"{FILE} has larger types than were priced, which cost {percent(needs.extra_cost)} more, so that jobs fit "
+            "as they were submitted. To get the price, have jobs ask for 5% less than an instance's memory, for tasks "
+            "and not nodes, and for only as many cores as come with their GPUs."
+        )
+    if needs.unfit_share > 1e-9:
+        yield (
+            f"No type in {FILE} holds the jobs with {percent(needs.unfit_share, 1)} of the cost as they were "
+            "submitted. "
+            "They must ask for less on each node."
+        )
+
+
+def _replaces(other: TypeNeed, need: TypeNeed) -> bool:
+    own, larger = need.instance_type, other.instance_type
+    sizes = ("cores", "vcpus", "memory_bytes", "gpus")
+    is_as_large = all(getattr(larger, size) >= getattr(own, size) for size in sizes)
+    return other is not need and is_as_large and larger.gpu_model == own.gpu_model and other.instances >= need.instances
 
 
 def _queues(needs: list[TypeNeed], hyperthreading: bool) -> list[dict[str, Any]]:

@@ -1,14 +1,17 @@
-"""What the terminal, the page and the workbook all say."""
+"""The phrases and tables that the terminal, the page and the workbook share."""
 
 from collections.abc import Iterator
 
-from ..._common.formatting import counted, duration, instant, number, percent
+from ..._common.formatting import counted, duration, instant, listed, number, percent
 from ..._common.money import about_money
 from ..._cost.views.wording import commitment_rate
+from ..._prices.model import PriceList
 from ..._report.table import Cell, Figure, Table, figure
 from ..._site.cluster import Cluster
 from ..analysis import Analysis
-from ..choices import Choice, Decision, Way
+from ..choice import Choice, Stage, Way
+from ..decision import Decision
+from ..economics.owning import Counts
 from ..waits import Waits
 
 TITLE = "Move, burst or buy"
@@ -16,13 +19,16 @@ DOING = {"move": "moving", "burst": "bursting", "buy": "buying"}
 FLOWS = {
     "nodes": "Nodes",
     "power": "Power and cooling",
+    "upkeep": "Upkeep",
     "site": "Staff and space",
-    "plans_upfront": "Savings Plans, paid upfront",
-    "plans": "Savings Plans, paid monthly",
+    "nodes_left": "Credit for the nodes' unused life",
+    "plans_upfront": "Commitments, paid upfront",
+    "plans": "Commitments, paid monthly",
     "instances": "Instances on demand and on spot",
-    "storage": "Storage on AWS",
-    "egress": "Data sent out of AWS",
-    "fixed": "Fixed costs on AWS",
+    "plans_left": "Credit for the commitments' unused term",
+    "storage": "Storage in the cloud",
+    "egress": "Data sent out of the cloud",
+    "fixed": "Fixed costs in the cloud",
 }
 _SOURCES = {
     "node_groups": "given in node_groups",
@@ -31,16 +37,19 @@ _SOURCES = {
     "log": "inferred from the log's busiest times",
 }
 _POLICIES = {"easy": "EASY backfill", "fcfs": "first come, first served", "fairshare": "fair share with backfill"}
-_OTHERS = {"move": "Moving", "burst": "Owning fewer and bursting", "buy": "Owning enough for all the work"}
-_CLOSE = 0.05
+_MOST_STEPS = 3  # Later steps of a plan are only in its table.
+
+
+def prices_of(analysis: Analysis) -> PriceList:
+    """Return the prices of the region that the plan is for."""
+    return analysis.settings.cost.scenario.prices
 
 
 def subtitle(analysis: Analysis) -> str:
     """Describe the history and the prices."""
-    first, last = analysis.demand.arrival[analysis.demand.is_selected][[0, -1]]
+    first, last = analysis.demand.first_arrival, analysis.demand.arrival[analysis.demand.is_selected][-1]
     jobs = counted(analysis.records.used, "run")
-    prices = analysis.settings.cost.scenario.prices
-    return f"{jobs} from {instant(first)[:10]} to {instant(last)[:10]} · {prices.description}"
+    return f"{jobs} from {instant(first)[:10]} to {instant(last)[:10]} · {prices_of(analysis).description}"
 
 
 def nodes_text(cluster: Cluster) -> str:
@@ -48,79 +57,49 @@ def nodes_text(cluster: Cluster) -> str:
     text = counted(sum(cluster.counts), "node")
     if len(cluster.groups) == 1 or not any(cluster.counts):
         return text
+    if sum(map(bool, cluster.counts)) == 1:
+        return counted(sum(cluster.counts), f"{max(cluster.groups, key=lambda group: group.nodes).name} node")
     return f"{text} ({', '.join(f'{group.nodes:,} {group.name}' for group in cluster.groups if group.nodes)})"
 
 
-def action(choice: Choice) -> str:
-    """Say what to do, as the start of a sentence."""
-    if choice.way == "move":
-        return "Move all jobs to EC2"
-    if not choice.aws:
-        return f"Buy {nodes_text(choice.cluster)}"
-    when = f"after a wait of {duration(choice.burst_after)}" if choice.burst_after else "when they cannot start at once"
-    return f"Buy {nodes_text(choice.cluster)}, and send jobs to EC2 {when}"
+def action(analysis: Analysis, choice: Choice) -> str:
+    """Say what to do in which year, as sentences that lack their last full stop."""
+    steps = [(year, text) for year in range(len(choice.stages)) if (text := step(analysis, choice, year))]
+    sentences = [f"In year {year + 1}, {text}" if year else text[0].upper() + text[1:] for year, text in steps]
+    if len(sentences) > _MOST_STEPS:
+        sentences[_MOST_STEPS - 1 :] = ["More follows in later years"]
+    return ". ".join(sentences) or "Buy nothing"
 
 
-def _wait(waits: Waits) -> str:
-    if not waits.p95:
-        return "95% of jobs start at once"
-    return f"95% of jobs start within {duration(waits.p95)}"
+def step(analysis: Analysis, choice: Choice, year: int) -> str:
+    """Say what changes as a year starts."""
+    groups, place, parts = choice.node_groups, prices_of(analysis).place, []
 
+    def old(counts: Counts) -> list[int]:
+        return [count * group.is_owned for count, group in zip(counts, groups.groups, strict=True)]
 
-def answer(analysis: Analysis) -> str:
-    """Say what to do and what it costs, or as much of that as is known."""
-    decision, waits = analysis.decision, analysis.fitted.waits
-    if not decision:
-        if waits.mean is None:
-            return f"None of the jobs fits on {nodes_text(analysis.cluster)}."
-        text = f"On {nodes_text(analysis.cluster)}, the mean wait is {duration(waits.mean)}, and {_wait(waits)}."
-        if analysis.settings.burst_after is not None:
-            text += f" {percent(analysis.fitted.burst_share)} of the core time goes to EC2."
-        left_out = analysis.share_of_work(analysis.schedule.is_too_large)
-        if left_out >= 0.01:
-            text += f" That leaves out the jobs which cannot run there, with {percent(left_out)} of the core time."
+    kept, before = old(choice.in_use[year]), old(choice.in_use[year - 1] if year else groups.counts)
+    if any(kept) and not year:
+        parts.append(f"keep {nodes_text(groups.with_counts(kept))}")
+    if kept != before and (year or any(choice.in_use[0])):
+        parts.append(f"retire {nodes_text(groups.with_counts(a - b for a, b in zip(before, kept, strict=True)))}")
+    if any(choice.bought[year]):
+        parts.append(f"buy {nodes_text(groups.with_counts(choice.bought[year]))}")
+    text = listed(parts)
+    sending = _sending(choice.stages[year], place)
+    if year and sending == _sending(choice.stages[year - 1], place):
         return text
-    best = decision.best
-    if not best:
-        return _answer_without_prices(analysis, decision)
-    years = counted(analysis.settings.owning.horizon.years, "year")
-    cost = f"That costs about {about_money(best.npv)} over {years} in today's money, and {_wait(best.waits)}."
-    return " ".join([f"{action(best)}.", cost, *_margin(decision)])
+    sending = sending or ("stop bursting" if year else "")
+    return f"{text}, and {sending}" if text and sending else text or sending
 
 
-def _answer_without_prices(analysis: Analysis, decision: Decision) -> str:
-    move = decision.choices["move"]
-    owned = decision.choices["buy"] or decision.choices["burst"]
-    if not owned:
-        return "No choice runs these jobs within the wait. See the warnings, or raise max_wait_seconds."
-    if not move:
-        return f"{action(owned)}, so that {_wait(owned.waits)}. Set usd in node_groups to learn the cost."
-    break_even = owned.break_even_usd(move) or 0
-    moving = f"Moving to EC2 costs about {about_money(move.per_year)} a year."
-    owning = f"Owning {nodes_text(owned.cluster)}{'' if owned.way == 'buy' else ' and bursting'}"
-    if break_even <= 0:
-        return f"{moving} {owning} costs more, even if the nodes are free."
-    unpriced = "a node" if all(group.usd is None for group in owned.cluster.groups) else "each node without a price"
-    price = about_money(break_even)
-    if sum(group.usd is None for group in owned.cluster.groups if group.nodes) > 1:
-        price += " on average"
-    return (
-        f"{moving} {owning} is cheaper if {unpriced} costs under {price}, and then "
-        f"{_wait(owned.waits)}. Set usd in node_groups to get a decision."
-    )
-
-
-def _margin(decision: Decision) -> Iterator[str]:
-    best, *others = decision.ranked
-    if not others:
-        return
-    more = others[0].known_npv - best.known_npv
-    verdict = ", so it is a close call" if more < _CLOSE * best.known_npv else ""
-    yield f"{_OTHERS[others[0].way]} costs {about_money(more)} more{verdict}."
-    for case, name in enumerate(("low", "high")):
-        winner = min(decision.ranked, key=lambda choice: choice.npv_range[case])
-        if winner is not best:
-            yield f"If the bill from AWS comes out at its {name} end, it is cheaper to {winner.way}."
+def _sending(stage: Stage, place: str) -> str:
+    if not stage.bill:
+        return ""
+    if not any(stage.working):
+        return f"move all jobs to {place}"
+    when = f"after a wait of {duration(stage.burst_after)}" if stage.burst_after else "when they cannot start at once"
+    return f"send jobs to {place} {when}"
 
 
 def left_out(analysis: Analysis) -> str:
@@ -128,9 +107,9 @@ def left_out(analysis: Analysis) -> str:
     settings = analysis.settings
     owning = settings.owning.not_given(analysis.cluster)
     parts = [f"Left out of owning: {'; '.join(owning)}."] if owning else []
-    aws = settings.cost.other_costs.not_given()
-    if aws and analysis.window:
-        parts.append(f"Left out on AWS: {'; '.join(aws)}.")
+    in_cloud = settings.cost.other_costs.not_given()
+    if in_cloud and analysis.window:
+        parts.append(f"Left out in the cloud: {'; '.join(in_cloud)}.")
     return " ".join([*parts, "No choice includes tax, or the work of changing over."])
 
 
@@ -139,20 +118,24 @@ def trust(analysis: Analysis) -> str:
     if analysis.fit.holdout_error is None:
         return "The waits come from a replay that could not be fitted to this site, so they are too hopeful."
     return (
-        "The waits come from a replay of the log that is fitted to this site. Fitted on the first half alone, it was "
-        f"{percent(analysis.fit.holdout_error)} off the mean wait of the second."
+        "The waits come from a replay of the log that is fitted to this site. Their range is meant to hold a later "
+        "period of the same length four times in five."
     )
 
 
 def why_not(analysis: Analysis, way: Way) -> str:
     """Say why a choice is missing."""
     exceptions, selected = analysis.exceptions, analysis.demand.is_selected
+    if way == "burst" and analysis.decision and analysis.decision.burst_is_a_purchase:
+        return "No real choice: the cheapest burst is a purchase"
     if way == "move" and exceptions.stays_home[selected].any():
         return "Not possible: workloads keeps some queues on premises"
     if way != "buy" and exceptions.fits_no_instance.any():
         return "Not possible: no instance holds some of the jobs"
     if way != "move" and exceptions.fits_no_node[selected].any():
         return "Not possible: no node holds some of the jobs"
+    if way == "buy" and all(group.is_owned for group in analysis.cluster.groups):
+        return "Not possible: the old nodes do not suffice, and node_groups has none to buy"
     return "Cannot meet the wait"
 
 
@@ -165,27 +148,32 @@ def choice_table(analysis: Analysis, decision: Decision) -> Table:
             continue
         low, high = choice.npv_range
         spread = Figure("-", None)
-        if choice.aws and choice.npv is not None:
+        if choice.bill and choice.npv is not None:
             spread = Figure(f"{about_money(low)} to {about_money(high)}", high - low)
-        rows.append([way.capitalize(), _in_brief(choice), *_figures(choice), spread])
+        rows.append([way.capitalize(), in_brief(choice), *_figures(choice), spread])
     return Table([*_HEADER, "Range"], rows, text_columns=2, main_columns=(4, 5))
 
 
-_HEADER = ["Choice", "What", "On EC2", "A year", "95% start within", "Net present cost"]
+_HEADER = ["Choice", "What", "In the cloud", "A year", "95% start within", "Net present cost"]
 
 
 def frontier_table(choices: list[Choice], caption: str) -> Table:
     """Make a table of any choices, in the columns of the main table."""
-    rows = [[choice.way.capitalize(), _in_brief(choice), *_figures(choice)] for choice in choices]
+    rows = [[choice.way.capitalize(), in_brief(choice), *_figures(choice)] for choice in choices]
     return Table(_HEADER, rows, text_columns=2, caption=caption, main_columns=(4, 5))
 
 
-def _in_brief(choice: Choice) -> str:
-    if choice.way != "burst":
-        return nodes_text(choice.cluster) if choice.way == "buy" else "No nodes"
-    if not choice.aws:
-        return f"{nodes_text(choice.cluster)}; no job needs to leave"
-    return f"{nodes_text(choice.cluster)}; EC2 after {duration(choice.burst_after)}"
+def in_brief(choice: Choice) -> str:
+    """Describe the first and the last year in a few words."""
+    first, last = (_stage_in_brief(choice, year) for year in (0, -1))
+    return first if choice.stages[0] is choice.stages[-1] else f"{first}; later {last[0].lower()}{last[1:]}"
+
+
+def _stage_in_brief(choice: Choice, year: int) -> str:
+    stage, nodes = choice.stages[year], nodes_text(choice.node_groups.with_counts(choice.in_use[year]))
+    if not any(choice.in_use[year]):
+        return "No nodes"
+    return f"{nodes}, cloud after {duration(stage.burst_after)}" if stage.bill else nodes
 
 
 def _figures(choice: Choice) -> list[Cell]:
@@ -214,14 +202,13 @@ def wait_table(analysis: Analysis) -> Table:
     return Table(["Waits", "Mean", "Median", "95th percentile", "Slowdown", "Cores busy"], rows, main_columns=(1, 3))
 
 
-def what_to_commit(choice: Choice) -> Iterator[str]:
-    """Name the Savings Plans that a choice's cost rests on."""
-    if choice.aws and choice.aws.commitment.per_hour:
-        plans = choice.aws.commitment
+def what_to_commit(analysis: Analysis, choice: Choice) -> Iterator[str]:
+    """Name the commitment that a choice's cost rests on."""
+    if choice.bill and choice.bill.buyer.commitment.per_hour:
+        plans = choice.bill.buyer.commitment
         yield (
-            f"To {choice.way}, buy Savings Plans of {commitment_rate(plans.per_hour)} an hour for "
-            f"{counted(plans.years, 'year')}, "
-            f"with {about_money(plans.upfront)} upfront."
+            f"To {choice.way}, buy {prices_of(analysis).provider.plans} of {commitment_rate(plans.per_hour)} an hour "
+            f"for {counted(plans.years, 'year')}, with {about_money(plans.upfront)} upfront."
         )
 
 
@@ -229,18 +216,22 @@ def basis(analysis: Analysis) -> str:
     """State the terms of the comparison."""
     owning = analysis.settings.owning
     horizon = owning.horizon
-    limit = "the log's own" if analysis.settings.max_wait is None else "max_wait_seconds"
+    limit = "(max_wait_seconds), also in each queue that matters"
+    if analysis.settings.max_wait is None:
+        limit = "as in the log, and no queue that matters waits much longer than it did"
     found = "Each choice is the cheapest found in which"
     if not analysis.cluster.has_all_prices:
         found = "With no price for nodes, the burst is only an example. In each choice,"
     growth = (
         f"Use changes by {horizon.growth_per_year:+.0%} a year" if horizon.growth_per_year else "Use stays as it was"
     )
+    spares = f", and {percent(owning.spare_share)} are down at any time" if owning.spare_share else ""
     return (
-        f"{found} 95% of jobs start within {duration(analysis.max_wait)} ({limit}). "
+        f"{found} 95% of jobs start within {duration(analysis.limits.overall)} {limit}. "
         f"The net present cost adds up {counted(horizon.years, 'year')}, discounted by "
-        f"{horizon.discount_rate * 100:g}% a year. Nodes last {counted(owning.life_years, 'year')}. {growth}. The "
-        "range is for what is not known of the bill from AWS."
+        f"{horizon.discount_rate * 100:g}% a year, less what is then left of nodes and commitments. New nodes last "
+        f"{counted(owning.life_years, 'year')}{spares}. {growth}. The range is for what is not known of the cloud's "
+        "bill."
     )
 
 
@@ -257,7 +248,8 @@ def fit_text(analysis: Analysis) -> str:
     text = f"The fit takes the log to have run on {nodes_text(cluster)}, {_SOURCES[cluster.source]}."
     if fit.extra_seconds:
         text += (
-            f" It lets {percent(fit.delayed_share)} of the jobs wait {duration(fit.extra_seconds)} longer, for the "
+            f" It lets {percent(fit.delayed_share)} of the jobs wait {duration(fit.extra_seconds)} longer on average, "
+            "for the "
             "outages, reservations, limits and holds that the replay lacks. Where the queue is shorter, "
             "that extra shrinks in proportion."
         )

@@ -107,6 +107,7 @@ class _Matcher:
     def __init__(self, requests: Requests, scenario: Scenario) -> None:
         types = scenario.types
         self._requests = requests
+        self._as_asked = scenario.as_asked
         self._least_rework = scenario.spot_rework
         self._memory_bytes = requests.memory_bytes(scenario)
         self._may_use_spot = may_use_spot(requests, scenario)
@@ -127,7 +128,7 @@ class _Matcher:
         requests = self._requests
         is_single = requests.nodes == 1
         keys = [
-            np.minimum(requests.nodes, 2),
+            requests.nodes if self._as_asked else np.minimum(requests.nodes, 2),
             np.where(is_single, np.searchsorted(np.unique(self._cores), requests.cores), requests.cores),
             np.where(is_single, np.searchsorted(np.unique(self._memory), self._memory_bytes), self._memory_bytes),
             requests.gpus,
@@ -202,6 +203,10 @@ class _Matcher:
         handicaps[is_split & (nodes == 0)] *= _LAST_RESORT
         handicaps[is_split & (nodes == 1)] = np.inf
         handicaps[has_gpus & ~self._gpu_suits[work]] = np.inf
+        if self._as_asked:
+            needs = (requests.cores, self._memory_bytes, requests.gpus)
+            for needed, has in zip(needs, (self._cores, self._memory, self._gpus), strict=True):
+                handicaps[(nodes > 0) & (needed[rows, None] > nodes * has)] = np.inf
         return handicaps
 
 

@@ -141,7 +141,7 @@ def _rates(likely: PerJobOutcome) -> Iterator[Assumption]:
         )
         plan, spot = (gaps.get(kind, (1, 1)) for kind in ("plan", "spot"))
         low, high = (Change(plan_rates=plan[end], spot_rates=spot[end]) for end in (0, 1))
-        yield Assumption("rates", f"{text} Set prices to live prices or a quote to settle it.", low, high)
+        yield Assumption("rates", f"{text} Set prices to a quote or a current catalog to settle it.", low, high)
 
 
 def _speed(likely: PerJobOutcome) -> Iterator[Assumption]:
@@ -173,7 +173,7 @@ class Cases:
         # Packing again would be slow, so a packed cluster's other cases are per-job ones, scaled by this.
         self._packing_factor = baseline.total / (baseline.per_job.total or 1)
         self.baseline = baseline
-        self._hours = hours
+        self.hours = hours
         self._growth = growth
         self._others = others
         self.years = years
@@ -203,7 +203,7 @@ class Cases:
 
     def logged_use(self, change: Change, terms: Terms) -> HourlyUse:
         """Return the use in each hour of the window."""
-        return use_in(self._hours, self.hourly(change)[0], terms)
+        return use_in(self.hours, self.hourly(change)[0], terms)
 
     def use(self, change: Change, terms: Terms) -> HourlyUse:
         """Return the use in each hour of the window, for each year."""
@@ -217,7 +217,7 @@ class Cases:
         """Return the USD a year for compute, storage, egress and fixed costs."""
         use = self.use(change, commitment.terms)
         hourly, _ = self.hourly(change)
-        instances = mean_instances(self._hours, hourly) * np.mean(self._factors(change))
+        instances = mean_instances(self.hours, hourly) * np.mean(self._factors(change))
         others = self._others.per_year(float(instances) * HOURS_PER_YEAR)
         return {"compute": use.cost(commitment) / use.hours * HOURS_PER_YEAR, **others}
 

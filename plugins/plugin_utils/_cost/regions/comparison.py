@@ -99,10 +99,12 @@ class Comparison:
         return 1 - _cost(row.figures) / _cost(self.home.in_full)
 
     @property
-    def rival(self) -> tuple[RegionRow, float] | None:
-        """The cheapest region of another provider and the share that it saves, if that is over a tenth."""
+    def rivals(self) -> list[tuple[RegionRow, float]]:
+        """The cheapest region of another provider if it saves over a tenth, and any of this one's that beats it."""
         row = next((row for row in self.rows if row.prices.provider is not self.home.prices.provider), None)
-        return (row, self._saving(row)) if row and self._saving(row) > RIVAL_SAVING else None
+        if not row or self._saving(row) <= RIVAL_SAVING:
+            return []
+        return [(each, self._saving(each)) for each in ([row] if row is self.rows[0] else [row, self.rows[0]])]
 
     @cached_property
     def gpu_rows(self) -> list[RegionRow]:

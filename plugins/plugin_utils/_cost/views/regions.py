@@ -15,7 +15,7 @@ from . import wording
 _NO_TYPES = "No allowed instance type there holds any of these jobs."
 
 
-def limits(row: RegionRow) -> list[str]:
+def limits(row: RegionRow, is_whole: bool = True) -> list[str]:
     """List what keeps a row from being compared like with like."""
     if not (row.region and row.figures):
         return [_NO_TYPES]
@@ -26,16 +26,21 @@ def limits(row: RegionRow) -> list[str]:
     if figures.slow_share > NEGLIGIBLE_SHARE / 10:
         found.append(f"MPI jobs with {_share(figures.slow_share)} of the work would have no known fast network.")
     if figures.with_commitment is None:
-        found.append(f"No {provider.plan} rate is known.")
-    elif row.region.uncovered_share > NEGLIGIBLE_SHARE:
+        return [*found, f"No {provider.plan} rate is known.", *_spot(row)]
+    if not is_whole:
+        return [*found, *_spot(row)]
+    if row.region.uncovered_share > NEGLIGIBLE_SHARE:
         share, years = _share(row.region.uncovered_share), row.region.settings.terms.instance.years
         found.append(f"No {years}-year {provider.plan} rate is known for {share} of the cost.")
-    borrowed = row.region.per_job.share_on(lambda each: each.borrows_plan_rates and each.instance_plan)
+    term = str(row.region.settings.terms.instance)
+    borrowed = row.region.per_job.share_on(lambda each: each.borrows_plan_rates and term in each.instance_plan)
     if borrowed > NEGLIGIBLE_SHARE:
-        found.append(f"For {_share(borrowed)} of the cost, the {provider.plan} rate is that of a related type.")
-    if not any(instance_type.spot for instance_type in row.prices.types):
-        found.append("No spot price is known.")
-    return found
+        found.append(f"For {_share(borrowed)} of the cost, the {provider.plan} rate is another region's or family's.")
+    return [*found, *_spot(row)]
+
+
+def _spot(row: RegionRow) -> list[str]:
+    return [] if any(instance_type.spot for instance_type in row.prices.types) else ["No spot price is known."]
 
 
 def _share(share: float) -> str:
@@ -86,6 +91,8 @@ def section(analysis: Analysis) -> Iterator[Block]:
 
 def _table(analysis: Analysis, rows: list[RegionRow], caption: str, at_home: float | None) -> Table:
     body = []
+    if not any(row.may_be_cheapest for row in rows if row.region is analysis.regions.home):
+        at_home = None  # It is for only a part of the work.
     for row in rows:
         figures, is_home = row.figures, row.region is analysis.regions.home
         name = row.prices.region + " (this report)" * is_home
@@ -103,6 +110,11 @@ def _table(analysis: Analysis, rows: list[RegionRow], caption: str, at_home: flo
         details = [
             ("Prices", f"{row.prices.description}. Source: {row.prices.source}. {row.prices.provider.caveat}".strip())
         ]
-        body.append(Row([name, row.prices.as_of or "undated", " ".join(limits(row)), *costs], details))
+        body.append(
+            Row(
+                [name, row.prices.as_of or "undated", " ".join(limits(row, rows is analysis.regions.rows)), *costs],
+                details,
+            )
+        )
     header = ["Region", "Prices of", "Limits", "No commitment", "Committed", "Change"]
     return Table(header, body, text_columns=3, caption=caption, main_columns=(3, 4))

@@ -139,10 +139,9 @@ def _elsewhere(analysis: Analysis) -> Iterator[str]:
     unpriced = analysis.regions.home.in_full.unpriced_share
     if unpriced > NEGLIGIBLE_SHARE:
         yield f"That leaves out {percent(unpriced)} of the core time, which no instance there holds."
-    if analysis.regions.rival:
-        row, saving = analysis.regions.rival
+    for row, saving in analysis.regions.rivals:
         per_year = about_money(row.figures.per_year if row.figures else None)
-        same = " with the same discount" if row.prices.discount else ""
+        same = " with your discount" if row.prices.discount else ""
         yield f"On {row.prices.place} it would cost about {per_year}{same}, which is {percent(saving)} less."
 
 

@@ -154,7 +154,9 @@ def _add_summary(analysis: Analysis, book: Workbook) -> None:
     subtitle = f"{wording.period(analysis)}. {analysis.prices.description}."
     lines: list[SummaryLine] = []
     if analysis.recommendation:
-        remark = "It is already taken off. Change it, and the sums on this sheet follow, but not the sentences."
+        remark = (
+            "It is already taken off. Change it, and the sums on this sheet follow, but no sentence or other sheet."
+        )
         lines += [
             SummaryLine("Prices"),
             SummaryLine("Discount on instances", analysis.prices.discount, SHARE, remark, is_input=True),

@@ -81,7 +81,7 @@ def _candidates(results: Mapping[str, _Result], totals: Totals, chosen: Mapping[
 
 
 def _for_owning(plan: _Result, chosen: Mapping[str, Any]) -> Iterator[Suggestion]:
-    if any(group["usd"] is None for group in plan["node_groups"]):
+    if any(group["usd"] is None and not group["years_left"] for group in plan["node_groups"]):
         groups = []
         for group in plan["node_groups"]:
             known = {key: value for key, value in group.items() if value and (key, value) != ("speedup", 1)}

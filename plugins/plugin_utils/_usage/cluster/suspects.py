@@ -12,8 +12,8 @@ import numpy as np
 
 from ..._jobs.database import Column
 from ..._jobs.selection import Runs
+from ..._totals.node_lists import NodeLists, NodeName
 from ..._totals.usage import IS_FAILED, IS_LOST
-from .node_lists import NodeLists, NodeName
 
 MOST_NODES_OF_A_RUN = 64  # The failure of a wider run says next to nothing about any one node.
 FALSE_ALARM_CHANCE = 0.01  # that a healthy cluster of any size has a node listed

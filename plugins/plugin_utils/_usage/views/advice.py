@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..._common.formatting import counted, duration, number, percent, size
+from ..._common.formatting import counted, duration, listed, number, percent, size
 from ..._common.money import money
 from ..._jobs.database import Row
 from ..._report.page import Block, Code, Heading, Paragraph
@@ -42,7 +42,7 @@ def _idle_sentences(figures: Row) -> Iterator[str]:
     if not idle:
         yield "The log does not show how much these jobs left idle."
         return
-    yield f"The jobs left {wording.listed(idle)} idle."
+    yield f"The jobs left {listed(idle)} idle."
     if figures["wasted_usd"]:
         yield f"Beyond a safety margin of a fifth, that is {money(figures['wasted_usd'])} of the charge."
 
@@ -51,7 +51,7 @@ def _limit_sentences(figures: Row) -> Iterator[str]:
     if figures["share_of_limit_used"] is not None:
         bands = [f"{figures[band]:,} took {name}" for band, name in zip(LIMIT_BANDS, _BAND_NAMES, strict=True)]
         share = percent(figures["share_of_limit_used"])
-        yield f"Completed runs took {share} of their time limits: {wording.listed(bands)}."
+        yield f"Completed runs took {share} of their time limits: {listed(bands)}."
         if figures["share_of_limit_used"] < 0.5:
             yield "A job with a closer limit often starts sooner."
     if figures["timed_out_runs"]:
@@ -121,14 +121,14 @@ def _script_sentences(waste: Waste, level: str) -> Iterator[str]:
     if script.completed_runs:
         used.append(f"{duration(use.run_seconds)} to complete")
     if used:
-        yield f"The most that any run needed was {wording.listed(used)}."
+        yield f"The most that any run needed was {listed(used)}."
 
 
 def _in_words(request: Request) -> str:
     parts = [counted(request.cores, "core") + (f" on {request.nodes:,} nodes" if request.nodes > 1 else "")]
     parts += [size(request.memory_bytes)] if request.memory_bytes else []
     parts += [counted(request.gpus, "GPU")] if request.gpus else []
-    return wording.listed(parts + ([duration(request.seconds)] if request.seconds else []))
+    return listed(parts + ([duration(request.seconds)] if request.seconds else []))
 
 
 def _advice(waste: Waste, schedulers: Schedulers, is_charged: bool) -> Iterator[Block]:

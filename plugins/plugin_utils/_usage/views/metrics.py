@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from ..._report.metrics import header_lines, sample_line
+from ..._totals.wait_causes import CAUSES
 from ..analysis import Analysis
-from ..cluster.waits import CAUSES
 
 _PREFIX = "hpc_usage_"
 # Each is a gauge, since it holds the sum of one period and starts again with the next.

@@ -10,9 +10,9 @@ from ..._report.page import LEGEND_ABOVE, Answer, Block, Bullets, Chart, Heading
 from ..._report.table import Cell, Link, Table, figure
 from ..._totals.views import tables
 from ..._totals.views.tables import records_section
+from ..._totals.wait_causes import CAUSES, FULL
 from ..analysis import Analysis
 from ..cluster.suspects import FALSE_ALARM_CHANCE, Suspect
-from ..cluster.waits import CAUSES, FULL
 from . import allocations, breakdowns, wording
 from .breakdowns import main_columns
 

@@ -4,7 +4,7 @@ import calendar
 import re
 from collections.abc import Iterable, Iterator
 
-from ..._common.formatting import counted, duration, first_few, hours_text, percent
+from ..._common.formatting import counted, duration, first_few, hours_text, listed, percent
 from ..._common.money import money, published_rate
 from ..._jobs.database import Row
 from ..analysis import Analysis
@@ -36,13 +36,6 @@ GPU_CAVEAT = "Slurm records each task's highest GPU use and not its mean, so wit
 def hours(seconds: float | None) -> str:
     """Format seconds as a count of hours."""
     return hours_text(seconds and seconds / 3600)
-
-
-def listed(items: list[str]) -> str:
-    """Join items as in "a, b and c"."""
-    if len(items) < 2:
-        return "".join(items)
-    return f"{', '.join(items[:-1])} and {items[-1]}"
 
 
 def use_and_charge(row: Row) -> str:

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..._common.errors import InsightError
-from ..._common.formatting import counted
-from ..._common.hostnames import expand
-from ..._jobs.database import Column, Database
+from .._common.errors import InsightError
+from .._common.formatting import counted
+from .._common.hostnames import expand
+from .._jobs.database import Column, Database
+from .._jobs.selection import Runs
+from .size import nearby_runs
 
 MOST_ENTRIES = 30_000_000  # the nodes of all distinct lists together
 
@@ -53,6 +55,16 @@ class NodeLists:
         running_count = np.concatenate([[0], is_among[self.nodes].cumsum()])
         counts = np.diff(running_count[self.sizes.cumsum()], prepend=0)
         return np.asarray(counts / np.maximum(self.sizes, 1))
+
+
+def nearby_node_lists(runs: Runs) -> tuple[str, NodeLists]:
+    """Return a view of the runs in and around the period, and their node lists."""
+
+    def found() -> tuple[str, NodeLists]:
+        nearby = nearby_runs(runs)
+        return nearby, node_lists_of(runs.db, nearby)
+
+    return runs.remembered(NodeLists, found)
 
 
 def node_lists_of(db: Database, runs: str) -> NodeLists:

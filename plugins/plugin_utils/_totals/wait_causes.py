@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..._jobs.database import Column, Row
-from ..._jobs.selection import Runs
-from ..._totals.model import Totals
-from ..._totals.size import could_hold, peak_held
-from ..._totals.usage import wait_percentile
-from .node_lists import NodeLists
+from .._jobs.database import Column, Row
+from .._jobs.selection import Runs
+from .model import Totals
+from .node_lists import NodeLists, nearby_node_lists
+from .size import could_hold, peak_held
+from .usage import wait_percentile
 
 FULL = 0.9  # The last tenth of the cores lies in scraps, or is being kept for the next large job.
 _MOST_SIZES = 32  # Where jobs have more sizes than this, each is rounded up to one of so many.
@@ -98,9 +98,14 @@ class _Columns:
     is_asked_about: Column
 
 
-def find_waits(totals: Totals, nearby: str, lists: NodeLists) -> WaitCauses:
+def find_waits(totals: Totals) -> WaitCauses:
     """Split each wait by what the nodes of the run's queue were doing meanwhile."""
+    return totals.history.runs.remembered(WaitCauses, lambda: _wait_causes(totals))
+
+
+def _wait_causes(totals: Totals) -> WaitCauses:
     runs = totals.history.runs
+    nearby, lists = nearby_node_lists(runs)
     columns = _columns_of(runs, nearby, lists)
     seconds = {name: np.zeros(len(columns.start)) for name in ("full", "unknown", "busy")}
     for cluster in np.unique(columns.cluster):
