@@ -8,9 +8,13 @@ from ..module_utils._scheduler.errors import SchedulerError
 from ..module_utils._scheduler.nodes import slurm
 from ..modules.census_drain import DOCUMENTATION
 from ..plugin_utils._ansible.action import HostAction
-from ..plugin_utils._census.analysis.draining import Plan, plan_drains
+from ..plugin_utils._census.analysis.draining import Plan, Policy, plan_drains
+from ..plugin_utils._census.analysis.judgement import CHECK_NAMES
+from ..plugin_utils._census.store.drains import read_drains, write_drains
 from ..plugin_utils._common.errors import InsightError
+from ..plugin_utils._common.files import OutputFolder, mode_of
 from ..plugin_utils._common.formatting import counted
+from ..plugin_utils._common.grouping import grouped
 from ..plugin_utils._common.hostnames import fold
 
 
@@ -25,12 +29,23 @@ class ActionModule(HostAction):
             raise InsightError("verdicts lacks sick or clean. Give the verdicts that census_report returned.")
         if options["max_nodes"] < 0:
             raise InsightError("max_nodes is below 0. Give the most nodes to drain in one run, or 0 to only resume.")
+        if not 0 <= (options["max_share"] or 0) <= 1:
+            raise InsightError("max_share is not from 0 to 1. Write a tenth as 0.1.")
+        if unknown := set(options["checks"] or ()) - set(CHECK_NAMES):
+            raise InsightError(f"checks: there is no check {min(unknown)!r}. Choose from {', '.join(CHECK_NAMES)}.")
+        verdicts = options["verdicts"]
+        folder = None
+        if verdicts.get("folder"):
+            folder = OutputFolder(verdicts["folder"], self.check_mode, mode_of({"mode": verdicts.get("mode")}))
+        memory = read_drains(folder) if folder else {}
         self._program = options["scontrol"]
         try:
             nodes = slurm.parse(self._scontrol(*slurm.COMMAND.split()[1:]))
         except SchedulerError as error:
             raise InsightError(f"scontrol on {self.host}: {error}") from None
-        plan = plan_drains(options["verdicts"], nodes, options["max_nodes"])
+        plan = plan_drains(
+            verdicts, nodes, Policy(options["max_nodes"], options["max_share"], options["checks"] or None), memory
+        )
 
         result: dict[str, Any] = {"changed": False, "drained": [], "resumed": []}
         result.update(over_cap=plan.over_cap, left_alone=plan.left_alone)
@@ -38,10 +53,17 @@ class ActionModule(HostAction):
             self._carry_out(plan, result)
         except InsightError as error:  # What was done before it must still be told.
             return result | {"failed": True, "msg": str(error)}
+        finally:  # A drain that never happened must not look as if somebody had undone it.
+            not_done = plan.drain.keys() - result["drained"]
+            remembered = {host: each for host, each in plan.memory.items() if host not in not_done}
+            if folder and remembered != memory:
+                write_drains(folder, remembered)
         self.show(_closing_lines(plan))
         if plan.over_cap:
             count = counted(len(plan.over_cap), "sick node")
-            self.warn(f"{count} not drained, since a run drains at most {options['max_nodes']}: {fold(plan.over_cap)}")
+            self.warn(
+                f"{count} not drained, since too many are out in that partition or this run: {fold(plan.over_cap)}"
+            )
         return result
 
     def _carry_out(self, plan: Plan, result: dict[str, Any]) -> None:
@@ -74,7 +96,7 @@ class ActionModule(HostAction):
 
 
 def _closing_lines(plan: Plan) -> Iterator[str]:
-    for host, why in plan.left_alone.items():
-        yield f"Left {host} alone: {why}"
+    for why, hosts in grouped(plan.left_alone, plan.left_alone.__getitem__).items():
+        yield f"Left {fold(hosts)} alone: {why}"
     if not (plan.drain or plan.resume or plan.reword):
         yield "No node was drained or resumed."

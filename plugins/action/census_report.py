@@ -6,6 +6,8 @@ from typing import Any
 
 from ..modules.census_report import DOCUMENTATION
 from ..plugin_utils._ansible.action import InsightAction
+from ..plugin_utils._census.analysis.health.kernel_log import DESCRIPTIONS
+from ..plugin_utils._census.analysis.judgement import CHECK_NAMES
 from ..plugin_utils._census.analysis.summary import Summary
 from ..plugin_utils._census.model import SEVERITIES
 from ..plugin_utils._census.report import SiteRules, census_report
@@ -58,6 +60,7 @@ class ActionModule(InsightAction):
             self.show([f"{'Would write' if self.check_mode else 'Expected state:'} {draft_folder.files[0]}"])
         if dest:
             result.update(changed=result["changed"] or dest.changed, files=dest.files)
+            result["verdicts"] = summary["verdicts"] | {"folder": str(dest.path), "mode": options["mode"]}
             self.show_report_path(Path(dest.files[0]).parent)
         failure = _failure(summary, options["fail_on"])
         if failure:
@@ -87,9 +90,14 @@ def _oldest_allowed_time(max_age: int) -> float | None:
 def _site_rules(options: dict[str, Any]) -> SiteRules:
     if options["event_age"] < 0:
         raise InsightError("event_age is below 0. Give seconds, or 0 if no event is ever old.")
-    return SiteRules(
-        options["expected"], options["write_expected"], options["acknowledged"] or (), options["event_age"]
-    )
+    severity_of = options["severity_of"] or {}
+    for name, severity in severity_of.items():
+        if name not in (*CHECK_NAMES, *DESCRIPTIONS):
+            raise InsightError(f"severity_of: there is no check {name!r}. Choose from {', '.join(CHECK_NAMES)}.")
+        if severity not in SEVERITIES:
+            raise InsightError(f"severity_of: {name} is {severity!r}. Give one of {', '.join(SEVERITIES)}.")
+    acknowledged = options["acknowledged"] or ()
+    return SiteRules(options["expected"], options["write_expected"], acknowledged, options["event_age"], severity_of)
 
 
 def _failure(summary: Summary, fail_on: str) -> str | None:

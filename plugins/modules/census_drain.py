@@ -6,10 +6,12 @@ short_description: Drain a census's sick nodes in Slurm, and resume them when th
 version_added: 1.1.0
 description:
   - Runs C(scontrol) on the task's host, whose user must be root or an administrator of Slurm.
-  - It drains the nodes that have a critical finding which nobody has acknowledged. Their running jobs go on.
-  - A node that already has a reason from a person or from Slurm is left alone.
-  - It resumes a node only if the reason is its own and unedited, the node has no critical finding or warning, and the
-    check for which it was drained could be made again.
+  - It drains the nodes that have a critical finding which nobody has acknowledged, and which few others share. Their
+    running jobs go on.
+  - A node that has a reason from a person or from Slurm, or is being rebooted, is left alone. So is one that somebody
+    resumed, until something new happens on it. The census's folder remembers those in C(drains.json).
+  - It resumes a node only if the reason is its own and unedited, and the fault was checked for and is gone. After a
+    fault of the hardware, the node must also have restarted.
   - The inventory must call the nodes by the names that Slurm has for them.
 author: hpc.insight contributors
 options:
@@ -18,10 +20,20 @@ options:
     type: dict
     required: true
   max_nodes:
-    description: The most nodes to drain in one run, so that a dead file server does not empty the cluster. The first
-      by name are drained, and a warning names the rest.
+    description: The most nodes to drain in one run. The worst go first, and a warning names the rest.
     type: int
     default: 5
+  max_share:
+    description:
+      - The share of each partition that may be out on the census's word, counting earlier runs.
+      - If not set, it is a tenth or two nodes, whichever is more.
+    type: float
+    aliases: [drain_max_share]
+  checks:
+    description: The checks that may drain a node. If not set, all may.
+    type: list
+    elements: str
+    aliases: [drain_checks]
   scontrol:
     description: The program, if it is not on the PATH of a login without a terminal.
     type: str
@@ -60,7 +72,7 @@ resumed:
   type: list
   elements: str
 over_cap:
-  description: The sick nodes that O(max_nodes) kept it from draining.
+  description: The sick nodes that O(max_nodes) or O(max_share) kept it from draining.
   returned: success
   type: list
   elements: str

@@ -70,6 +70,9 @@ options:
       only a restart fixes stay critical. With V(0), no event is old.
     type: int
     default: 604800
+  severity_of:
+    description: Another severity for the findings of a check, or of a class of the kernel log, by its name.
+    type: dict
   fail_on:
     description:
       - Fail, after writing the files, if there is a finding of this severity or a higher one.
@@ -189,9 +192,9 @@ slurm_lines:
   elements: str
 verdicts:
   description:
-    - What M(hpc.insight.census_drain) acts on. C(sick) gives each host that has a critical finding its C(checks) and
-      one C(message).
-    - C(clean) lists sets of C(hosts) with no critical finding or warning, and the checks left C(unchecked) on them.
+    - What M(hpc.insight.census_drain) acts on. C(sick) gives each host that has a critical finding of its own its
+      C(checks) and one C(message). C(shared) has the hosts whose fault many others have too.
+    - C(clean) lists sets of the other C(hosts), with the checks left C(unchecked) on them and what is C(still) found.
   returned: success
   type: dict
 notes:

@@ -60,6 +60,38 @@ options:
         description: A command whose output and exit status are compared. It runs without a shell, also in check
           mode, so it must change nothing. Its output is shown in the report.
         type: str
+      expect:
+        description:
+          - What the item must give on every node, which is then not compared with its peers.
+          - A number is a command's exit code, or the whole value of a file or sysctl. Other text is a regular
+            expression that the output or content must hold.
+        type: raw
+      severity:
+        description: How bad a miss is, which is V(warning) if not set. With only this, a command must exit with 0.
+        type: str
+        choices: [critical, warning, info]
+  log_patterns:
+    description: More faults to find in the kernel log. A line that one of them matches is judged by that alone.
+    type: list
+    elements: dict
+    default: []
+    suboptions:
+      name:
+        description: The class of the fault, as the report calls it.
+        type: str
+        required: true
+      pattern:
+        description: A regular expression that the line's message holds.
+        type: str
+        required: true
+      severity:
+        description: How bad it is.
+        type: str
+        default: warning
+        choices: [critical, warning, info, harmless]
+  controller_time:
+    description: The controller's clock as the task starts, in epoch seconds. The census needs it to judge the node's.
+    type: float
 attributes:
   check_mode:
     description: Changes nothing, so it runs the same in check mode.
@@ -137,6 +169,13 @@ ansible_facts:
           description: The PCI devices that are GPUs, each with C(driver_version) too. Console adapters are left out.
           type: list
           elements: dict
+        gpu_health:
+          description:
+            - What C(nvidia-smi) or C(amd-smi) says, or V(null) without either. C(fault) is how the C(tool) failed.
+            - Each of its C(gpus) has C(uncorrected) errors and C(slowdowns). NVIDIA's also have C(needs_reset),
+              C(beyond_repair), C(remapped_rows), C(fabric_fault), active C(links) and C(power_limit_watts).
+          returned: with the subset V(gpus)
+          type: dict
         fabric:
           description:
             - Each port's C(device), C(port), C(rdma), C(link_layer), C(state), C(physical_state), C(rate_gbps),
@@ -159,10 +198,15 @@ ansible_facts:
               C(warning), C(info) and C(harmless) that occurs in the class.
             - The classes are C(machine_check), C(edac), C(oom_kill), C(xid), C(gpu_lost), C(pcie_aer), C(infiniband),
               C(nfs), C(lustre), C(disk_io), C(hung_task), C(lockup), C(read_only_remount), C(amd_gpu), C(oops),
-              C(driver_start), C(network) and C(thermal).
+              C(driver_start), C(network), C(thermal), C(nvlink), C(nvidia), C(iommu), C(slingshot), C(beegfs), C(ceph)
+              and C(gpfs), and those of O(log_patterns).
           type: dict
         site:
           description: The value of each item of O(compare), by its name.
+          returned: when O(compare) has items
+          type: dict
+        site_checks:
+          description: For each of those that has an expectation, whether it C(passed), and its C(severity).
           returned: when O(compare) has items
           type: dict
         raw:
@@ -181,6 +225,7 @@ import os
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._node.gather import SUBSET_CHOICES, gather
+from ..module_utils._node.kernel_log import fault_in_patterns
 from ..module_utils._node.site import fault_in_items
 
 ARGUMENT_SPEC = {
@@ -192,8 +237,23 @@ ARGUMENT_SPEC = {
         "type": "list",
         "elements": "dict",
         "default": [],
-        "options": {name: {"type": "str"} for name in ("name", "file", "sysctl", "command")},
+        "options": {
+            **{name: {"type": "str"} for name in ("name", "file", "sysctl", "command")},
+            "expect": {"type": "raw"},
+            "severity": {"type": "str", "choices": ["critical", "warning", "info"]},
+        },
     },
+    "log_patterns": {
+        "type": "list",
+        "elements": "dict",
+        "default": [],
+        "options": {
+            "name": {"type": "str", "required": True},
+            "pattern": {"type": "str", "required": True},
+            "severity": {"type": "str", "default": "warning", "choices": ["critical", "warning", "info", "harmless"]},
+        },
+    },
+    "controller_time": {"type": "float"},
 }
 
 
@@ -205,7 +265,7 @@ def main() -> None:
         module.fail_json(msg=f"mount_timeout is {options['mount_timeout']:g}. Give seconds above 0, and at most 3600.")
     if not os.path.isdir(options["sysroot"]):
         module.fail_json(msg=f"sysroot {options['sysroot']} is not a folder. Name the folder that holds proc and sys.")
-    fault = fault_in_items(options["compare"])
+    fault = fault_in_items(options["compare"]) or fault_in_patterns(options["log_patterns"])
     if fault:
         module.fail_json(msg=fault)
     module.exit_json(changed=False, ansible_facts={"hpc_node": gather(**options)})

@@ -95,7 +95,7 @@ FAULTS = [
         "NVRM: Xid (PCI:0000:33:00): 48, pid=1, An uncorrectable double bit error (DBE) has been detected",
         "NVRM: Xid (PCI:0000:33:00): 45, pid=1, Ch 00000010")),
     Case("uncontained ECC error a month ago", "critical", xid(95, "Uncontained: FBHUB. RST: Yes", age=30 * DAY)),
-    Case("row marked for remapping", "warning", xid(63, "Row Remapper: New row marked for remapping")),
+    Case("contained ECC error", "warning", xid(94, "Contained: SM (0x1). RST: No, D-RST: No")),
     Case("GSP timeout", "critical", xid(119, "Timeout waiting for RPC from GSP0!")),
     Case("fatal NVSwitch error", "critical", log("nvidia-nvswitch3: SXid (PCI:0000:c1:00.0): 20034, Fatal, Link 30")),
     Case("GPU does not start", "critical", log("NVRM: GPU 0000:33:00.0: RmInitAdapter failed! (0x26:0x56:1474)")),

@@ -35,6 +35,7 @@ def read_cpu(root: Sysroot) -> Facts:
         numa_nodes=_numa_nodes(root),
         numa=_numa(root),
         throttling=_throttling(root, cores, packages),
+        power_limit=_power_limit(root),
         core_types=_core_types(root, cpuinfo, cores),
         frequency=root.attempt("cpu.frequency", _frequency, root, online),
     )
@@ -189,7 +190,27 @@ def _frequency(root: Sysroot, online: List[int]) -> Facts:
         "hardware_min_mhz": min(megahertz("cpuinfo_min_freq"), default=None),
         "hardware_max_mhz": max(megahertz("cpuinfo_max_freq"), default=None),
         "boost": _boost(root),
+        "fastest_now_mhz": _fastest_now(root, folders),
     }
+
+
+def _fastest_now(root: Sysroot, folders: List[str]) -> Optional[int]:
+    """Ask a few CPUs, since some kernels take 10 ms for each, and the one that runs this and so is not idle."""
+    own = (root.text("/proc/self/stat") or "").rpartition(")")[2].split()[36:37]
+    asked = folders[:: len(folders) // 4 + 1] + [f"{CPUS}/cpu{cpu}/cpufreq" for cpu in own]
+    return max(root.integer(f"{folder}/scaling_cur_freq") or 0 for folder in asked) // 1000 or None
+
+
+def _power_limit(root: Sysroot) -> Optional[Facts]:
+    """Return the lowest long-term limit of any socket, and what that socket is built for, in watts."""
+    limits = []
+    for name in root.names("/sys/class/powercap"):
+        folder = f"/sys/class/powercap/{name}"
+        if name.count(":") == 1 and (root.text(f"{folder}/name") or "").startswith("package"):
+            limit, most = (root.integer(f"{folder}/constraint_0_{key}_uw") for key in ("power_limit", "max_power"))
+            if limit and root.integer(f"{folder}/enabled") != 0:
+                limits.append((limit // 10**6, (most or 0) // 10**6))
+    return dict(zip(("watts", "rated_watts"), min(limits))) if limits else None
 
 
 def _boost(root: Sysroot) -> Optional[bool]:

@@ -22,6 +22,8 @@ _RDMA_ERRORS = (
     "port_rcv_remote_physical_errors",
     "port_xmit_discards",
 )
+_ROCE_ERRORS = ("local_ack_timeout_err", "out_of_sequence", "packet_seq_err", "req_transport_retries_exceeded")
+_MOST_KEYS = 16  # The table has 128 places, and fills from its start.
 _NET_ERRORS = ("rx_errors", "tx_errors", "rx_crc_errors", "rx_dropped", "tx_dropped")
 
 # From the kernel's headers if.h, if_arp.h, sockios.h and ethtool.h.
@@ -84,11 +86,19 @@ def _rdma_port(root: Sysroot, device: str, port: int) -> Facts:
     state = root.text(f"{folder}/state")  # such as "4: ACTIVE"
     physical_state = root.text(f"{folder}/phys_state")  # such as "5: LinkUp"
     rate = root.text(f"{folder}/rate")  # such as "200 Gb/sec (4X HDR)"
+    link_layer = root.text(f"{folder}/link_layer")
+    errors = _counters(root, f"{folder}/counters", _RDMA_ERRORS)
+    keys = []
+    if link_layer == "Ethernet":
+        errors.update(_counters(root, f"{folder}/hw_counters", _ROCE_ERRORS))
+    elif root.exists(f"{folder}/pkeys"):
+        keys = [root.text(f"{folder}/pkeys/{index}") for index in range(_MOST_KEYS)]
     return {
         "device": device,
         "port": port,
         "rdma": True,
-        "link_layer": root.text(f"{folder}/link_layer"),
+        "link_layer": link_layer,
+        "partition_keys": sorted({key for key in keys if key and int(key, 16) & 0x7FFF}),
         "state": state and state.rpartition(" ")[2].lower(),
         "physical_state": physical_state and physical_state.partition(": ")[2],
         "rate_gbps": leading_number(rate),
@@ -96,7 +106,7 @@ def _rdma_port(root: Sysroot, device: str, port: int) -> Facts:
         "mtu": None,
         "firmware": root.text(f"{_RDMA}/{device}/fw_ver"),
         "virtual_function": root.exists(f"{_RDMA}/{device}/device/physfn"),
-        "errors": _counters(root, f"{folder}/counters", _RDMA_ERRORS),
+        "errors": errors,
     }
 
 
@@ -106,7 +116,11 @@ def _lanes(rate: str) -> Optional[int]:
 
 
 def _is_physical_ethernet(root: Sysroot, name: str) -> bool:
-    return "/virtual/" not in root.link(f"{_NET}/{name}") and root.integer(f"{_NET}/{name}/type") == _ARPHRD_ETHER
+    """A port on USB leads to the node's own BMC."""
+    return (
+        not re.search(r"/virtual/|/usb\d", root.link(f"{_NET}/{name}"))
+        and root.integer(f"{_NET}/{name}/type") == _ARPHRD_ETHER
+    )
 
 
 def _ethernet_port(root: Sysroot, name: str) -> Facts:

@@ -1,10 +1,12 @@
 """Gathers the chosen subsets of a node's facts."""
 
+import time
 from functools import partial
-from typing import Any, Callable, Dict, List, Sequence
+from typing import Any, Callable, Dict, List, Optional, Sequence
 
 from .cpu import read_cpu
 from .fabric import read_fabric
+from .gpu_tools import read_gpu_health
 from .kernel import read_kernel
 from .kernel_log import read_kernel_log
 from .memory import read_memory
@@ -36,17 +38,26 @@ def chosen_subsets(words: List[str]) -> List[str]:
 
 
 def gather(
-    gather_subset: List[str], sysroot: str, mount_timeout: float, raw: bool, compare: Sequence[Facts] = ()
+    gather_subset: List[str],
+    sysroot: str,
+    mount_timeout: float,
+    raw: bool,
+    compare: Sequence[Facts] = (),
+    log_patterns: Sequence[Facts] = (),
+    controller_time: Optional[float] = None,
 ) -> Facts:
     """Take the options of node_facts, and return the fact hpc_node."""
     readers = dict(_READERS)
     readers["mounts"] = partial(read_mounts, timeout=mount_timeout)
+    readers["kernel_log"] = partial(read_kernel_log, patterns=log_patterns)
     root = Sysroot(sysroot)
-    facts = {}
+    facts: Facts = {"clock": {"time": time.time(), "asked_at": controller_time}} if controller_time else {}
     for name in chosen_subsets(gather_subset):
         facts[name] = root.attempt(name, readers[name], root)
+    if "gpus" in facts:
+        facts["gpu_health"] = root.attempt("gpus.health", read_gpu_health, root)
     if compare:
-        facts["site"] = root.attempt("site", read_site, root, compare)
+        facts["site"], facts["site_checks"] = root.attempt("site", read_site, root, compare) or (None, None)
     if raw:
         from .raw import read_raw  # It is seldom needed, and the node compiles every import anew on each run.
 

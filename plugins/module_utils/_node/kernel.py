@@ -8,7 +8,17 @@ from .sysroot import Facts, Sysroot, Unreadable, leading_number
 
 _DMI = "/sys/class/dmi/id"
 # Those that jobs need and that stay loaded. mlx_compat comes with NVIDIA's OFED, whose version mlx5_core then has.
-_MODULES = ("lustre", "mlx5_core", "mlx_compat", "ib_uverbs", "nvidia_peermem", "nv_peer_mem", "nvidia_fs", "gdrdrv")
+_MODULES = (
+    "nvidia_uvm",
+    "lustre",
+    "mlx5_core",
+    "mlx_compat",
+    "ib_uverbs",
+    "nvidia_peermem",
+    "nv_peer_mem",
+    "nvidia_fs",
+    "gdrdrv",
+)
 _NVME = "/sys/class/nvme"
 
 
@@ -22,6 +32,7 @@ def read_kernel(root: Sysroot) -> Facts:
         "bios": root.attempt("kernel.bios", _bios, root),
         "product": root.attempt("kernel.product", _product, root),
         "uptime_seconds": uptime_seconds(root),
+        "boot_id": root.text("/proc/sys/kernel/random/boot_id"),
         "load": _load(root),
         "tainted": root.integer("/proc/sys/kernel/tainted"),
         "clocksource": root.text("/sys/devices/system/clocksource/clocksource0/current_clocksource"),
@@ -50,6 +61,8 @@ def _modules(root: Sysroot) -> Optional[Dict[str, Optional[str]]]:
     if not loaded:
         return None
     versions = {name: root.text(f"/sys/module/{name}/version") for name in _MODULES if name in loaded}
+    if root.text("/sys/module/nvidia/initstate") == "live":
+        versions["nvidia"] = root.text("/sys/module/nvidia/version")
     lustre_version = root.text("/sys/fs/lustre/version")
     if lustre_version:
         versions["lustre"] = lustre_version

@@ -30,6 +30,7 @@ class Mount(NamedTuple):
     read_only: bool
     id: str = ""
     parent_id: str = ""
+    is_users: bool = False
 
 
 def read_mounts(root: Sysroot, timeout: float) -> List[Facts]:
@@ -82,6 +83,7 @@ def _describe(mount: Mount, automount_points: Set[str], answer: Any) -> Facts:
         "source": _as_text(mount.source),
         "fstype": mount.fstype,
         "read_only": mount.read_only,
+        "mounted_by_user": mount.is_users,
         "automounted": not automount_points.isdisjoint([mount.point, *_folders_above(mount.point)]),
     }
     if not isinstance(answer, OSError):
@@ -150,13 +152,20 @@ def _from_mountinfo(line: str) -> Mount:
     fstype, _, rest = filesystem_part.partition(" ")
     source, _, filesystem_options = rest.partition(" ")
     read_only = _is_read_only(mount_options) or _is_read_only(filesystem_options.partition(" ")[0])
-    return Mount(_unescaped(point), _unescaped(source), fstype, read_only, mount_id, parent_id)
+    return Mount(
+        _unescaped(point), _unescaped(source), fstype, read_only, mount_id, parent_id, _is_users(filesystem_options)
+    )
 
 
 def _from_mounts(line: str) -> Mount:
     """Such as: gpfs01 /gpfs gpfs rw 0 0"""
     source, point, fstype, options = line.split(" ")[:4]
-    return Mount(_unescaped(point), _unescaped(source), fstype, _is_read_only(options))
+    return Mount(_unescaped(point), _unescaped(source), fstype, _is_read_only(options), is_users=_is_users(options))
+
+
+def _is_users(options: str) -> bool:
+    """FUSE says who mounted it."""
+    return any(option.startswith("user_id=") and option != "user_id=0" for option in options.split(","))
 
 
 def _is_read_only(options: str) -> bool:

@@ -38,6 +38,7 @@ def read_pci(root: Sysroot) -> List[Facts]:
             bridges = _bridges_above(root, device, devices)
             device["link"]["parent"] = bridges[-1]["address"] if bridges else None
             device["link"]["path_width"] = _path_width(device, bridges)
+            device["aer"] = _aer_counts(root, f"{_DEVICES}/{device['address']}")
     return list(devices.values())
 
 
@@ -49,7 +50,27 @@ def read_gpus(root: Sysroot) -> List[Facts]:
         if device["driver"]:
             driver_version = root.text(f"/sys/module/{device['driver']}/version")
         gpus.append(dict(device, driver_version=driver_version))
+        if device["driver"] == "amdgpu":
+            folder = f"{_DEVICES}/{device['address']}"
+            gpus[-1].update(ras=_ras_counts(root, folder), partition=root.text(f"{folder}/current_compute_partition"))
     return gpus
+
+
+def _ras_counts(root: Sysroot, folder: str) -> Dict[str, int]:
+    """Add up an AMD GPU's errors. Each of its blocks has a file such as "ue: 0", "ce: 3"."""
+    names = [name for name in root.names(f"{folder}/ras") if name.endswith("_err_count") or name.startswith("aca_")]
+    text = " ".join(root.text(f"{folder}/ras/{name}") or "" for name in names)
+    kinds = {"uncorrected": "ue", "corrected": "ce"}
+    return {kind: sum(map(int, re.findall(rf"\b{short}: (\d+)", text))) for kind, short in kinds.items()}
+
+
+def _aer_counts(root: Sysroot, folder: str) -> Dict[str, int]:
+    counts = {}
+    for kind in ("correctable", "nonfatal", "fatal"):
+        total = re.search(r"TOTAL_ERR_\w+ ([1-9]\d*)", root.text(f"{folder}/aer_dev_{kind}") or "")
+        if total:
+            counts[kind] = int(total.group(1))
+    return counts
 
 
 def _is_gpu(device: Facts) -> bool:

@@ -2,15 +2,17 @@
 
 import errno
 import hashlib
+import re
 import shlex
 from functools import partial
-from typing import Dict, Optional, Sequence
+from typing import Dict, Optional, Sequence, Tuple
 
 from .commands import TIMEOUT_SECONDS, Call, run_detached, run_program
 from .sysroot import MAX_FILE_BYTES, Facts, Sysroot
 
 MISSING = "missing"
 NO_ANSWER = "no answer"
+FAILED = "status"  # The value of a command that failed starts with this.
 _SHOWN_CHARACTERS = 120
 _SETTING_BYTES = 2**16
 
@@ -31,16 +33,25 @@ def fault_in_items(items: Sequence[Facts]) -> Optional[str]:
             shlex.split(item.get("command") or "")
         except ValueError:
             return f"{where}: a quote in the command is not closed. Close it."
+        try:
+            re.compile(str(item.get("expect")))
+        except re.error as error:
+            return f"{where}: expect is neither an exit code nor a regular expression: {error}."
     return None
 
 
-def read_site(root: Sysroot, items: Sequence[Facts]) -> Dict[str, Optional[str]]:
-    """Return a short text for each item of the option compare. All are read at once, and none can hang the task."""
-    calls = {_name(item): _reader(root, item) for item in items}
+def read_site(root: Sysroot, items: Sequence[Facts]) -> Tuple[Dict[str, Optional[str]], Facts]:
+    """Return a short text for each item of the option compare, and the outcome of those that expect something.
+
+    All are read at once, and none can hang the task.
+    """
+    answers = run_detached({_name(item): _reader(root, item) for item in items}, TIMEOUT_SECONDS)
     values: Dict[str, Optional[str]] = {}
-    for name, answer in run_detached(calls, TIMEOUT_SECONDS).items():
+    checks = {}
+    for item in items:
+        name, answer, passed = _name(item), answers[_name(item)], False
         if not isinstance(answer, OSError):
-            values[name] = answer
+            values[name], passed = answer
         elif answer.errno == errno.ENOENT:
             values[name] = MISSING
         elif answer.errno == errno.ETIMEDOUT:
@@ -48,7 +59,9 @@ def read_site(root: Sysroot, items: Sequence[Facts]) -> Dict[str, Optional[str]]
         else:
             values[name] = None
             root.unreadable[f"site.{name}"] = str(answer.strerror)
-    return values
+        if values[name] is not None and (item.get("expect") is not None or item.get("severity")):
+            checks[name] = {"passed": passed, "severity": item.get("severity") or "warning"}
+    return values, checks
 
 
 def _name(item: Facts) -> str:
@@ -57,32 +70,37 @@ def _name(item: Facts) -> str:
 
 def _reader(root: Sysroot, item: Facts) -> Call:
     if item.get("command"):
-        return partial(_command_value, shlex.split(item["command"]))
+        return partial(_command_value, shlex.split(item["command"]), item.get("expect"))
     path = item.get("file")
     if not path:
         name = item["sysctl"]
         path = "/proc/sys/" + (name if "/" in name else name.replace(".", "/"))
     # Any other file may hold a secret, so it never leaves the node.
     is_setting = path.startswith(("/proc/sys/", "/sys/"))
-    return partial(_file_value, root.prefix + path, is_setting)
+    return partial(_file_value, root.prefix + path, is_setting, item.get("expect"))
 
 
-def _file_value(path: str, is_setting: bool) -> str:
+def _file_value(path: str, is_setting: bool, expected: object) -> Tuple[str, bool]:
     with open(path.encode(), "rb") as file:
         # For a sysctl, the kernel sets aside as much memory as is asked for, and refuses a large read.
         content = file.read(_SETTING_BYTES if is_setting else MAX_FILE_BYTES + 1)
     if len(content) > MAX_FILE_BYTES:
         raise OSError(errno.EFBIG, f"larger than {MAX_FILE_BYTES >> 20} MiB")
-    if is_setting:
-        return _shortened(content.decode(errors="replace"))
-    return _digest(content)
+    text = content.decode(errors="replace")
+    pattern = rf"\A\s*{expected}\s*\Z" if str(expected).isdigit() else str(expected)
+    passed = expected is None or bool(re.search(pattern, text, re.MULTILINE))
+    return _shortened(text) if is_setting else _digest(content), passed
 
 
-def _command_value(words: Sequence[str]) -> str:
+def _command_value(words: Sequence[str], expected: object) -> Tuple[str, bool]:
     outcome = run_program(list(words))
+    if expected is None or str(expected).isdigit():
+        passed = outcome["status"] == int(str(expected or 0))
+    else:
+        passed = bool(re.search(str(expected), outcome["stdout"], re.MULTILINE))
     if outcome["status"]:
-        return f"status {outcome['status']}: {_shortened(outcome['stdout'] or outcome['stderr'])}"
-    return _shortened(outcome["stdout"])
+        return f"{FAILED} {outcome['status']}: {_shortened(outcome['stdout'] or outcome['stderr'])}", passed
+    return _shortened(outcome["stdout"]), passed
 
 
 def _shortened(text: str) -> str:

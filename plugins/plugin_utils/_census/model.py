@@ -63,6 +63,8 @@ class Finding:
     # How bad it is, so that a later census can tell whether it got worse: a count, a shortfall, or the wrong value.
     amount: float | str | None = field(default=None, compare=False)
     acknowledgement: Acknowledgement | None = field(default=None, compare=False)
+    basis: str = field(default="", compare=False)  # "drift" or "expected", if it was found by a comparison
+    mark: str = field(default="", compare=False)  # what tells one event from the next, if `amount` does not
 
     @property
     def rank(self) -> int:
@@ -123,6 +125,10 @@ class Node:
     configured: Configured = field(default_factory=Configured)
     gpu_name: str = ""
     product: str | None = None
+    boot: str | None = None  # It changes when the node restarts.
+    has_partitioned_gpus: bool = False
+    unasked_mounts: tuple[str, ...] = ()
+    site_checks: tuple[str, ...] = ()  # those that it has passed
     # Values to compare. A check that could not be read is absent.
     traits: Traits = field(default_factory=dict)
     # Where to look if a trait proves wrong, by check and subject.

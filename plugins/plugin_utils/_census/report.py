@@ -1,7 +1,7 @@
 """From census folders to the report's files."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -35,6 +35,7 @@ class SiteRules:
     write_expected: str | None = None
     acknowledged: Sequence[dict[str, Any]] = ()
     event_age: float = EVENT_AGE
+    severity_of: Mapping[str, str] | None = None
 
 
 _NO_RULES = SiteRules()
@@ -76,10 +77,10 @@ def census_report(
         left_out = other_hosts.union(inventory) - {node.host for node in nodes}
         changes = find_changes([node for node in earlier if node.host not in left_out], nodes)
 
-    judgement = judge(nodes, everyone, state.expectations)
+    judgement = judge(nodes, everyone, state.expectations, rules.severity_of)
     notes += judgement.notes
     if state.acknowledgements:
-        judgement = replace(judgement, findings=_acknowledged(judgement.findings, state, earlier, dest))
+        judgement = replace(judgement, findings=_acknowledged(judgement.findings, state, earlier, dest, rules))
     if rules.write_expected and draft_folder:
         notes += _write_draft(draft_folder, Path(rules.write_expected).name, nodes, judgement.findings)
 
@@ -102,14 +103,14 @@ def _expected_state(rules: SiteRules) -> ExpectedState:
 
 
 def _acknowledged(
-    findings: list[Finding], state: ExpectedState, earlier: list[Node], dest: OutputFolder | None
+    findings: list[Finding], state: ExpectedState, earlier: list[Node], dest: OutputFolder | None, rules: SiteRules
 ) -> list[Finding]:
     """A folder that has been reported on remembers what was acknowledged. Otherwise the earlier census tells."""
     now = time.time()
     baselines = read_baselines(dest.path) if dest else {}
     earlier_findings = []
     if not dest or not any((dest.path / name).exists() for name in (REPORT_JSON, BASELINES)):
-        earlier_findings = judge(earlier, earlier, state.expectations).findings
+        earlier_findings = judge(earlier, earlier, state.expectations, rules.severity_of).findings
     findings = acknowledge(findings, state.acknowledgements, baselines, earlier_findings, now)
     if dest:
         # The file is no part of the report, and so not among its files.

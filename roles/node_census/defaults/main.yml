@@ -17,6 +17,8 @@ node_census_slices: []
 node_census_max_age: 43200
 node_census_timeout: 60
 node_census_compare: []
+node_census_log_patterns: []
+node_census_severity_of: {}
 node_census_expected: ""
 node_census_write_expected: ""
 node_census_acknowledged: []
@@ -25,4 +27,6 @@ node_census_drain: false
 node_census_drain_host: localhost
 node_census_drain_become: false
 node_census_drain_max_nodes: 5
+node_census_drain_max_share: ""
+node_census_drain_checks: []
 node_census_drain_scontrol: scontrol

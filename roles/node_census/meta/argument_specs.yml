@@ -101,6 +101,15 @@ argument_specs:
         type: list
         elements: dict
         default: []
+      node_census_log_patterns:
+        description: More faults to find in the kernel log. See O(hpc.insight.node_facts#module:log_patterns).
+        type: list
+        elements: dict
+        default: []
+      node_census_severity_of:
+        description: See O(hpc.insight.census_report#module:severity_of).
+        type: dict
+        default: {}
       node_census_expected:
         description: A YAML file, on the controller, of the state that nodes should be in.
         type: path
@@ -135,6 +144,16 @@ argument_specs:
         description: The most nodes to drain in one run.
         type: int
         default: 5
+      node_census_drain_max_share:
+        description: The share of each partition that may be out on the census's word.
+          The default is a tenth, or two nodes.
+        type: raw
+        default: ""
+      node_census_drain_checks:
+        description: The checks that may drain a node. With none, all may.
+        type: list
+        elements: str
+        default: []
       node_census_drain_scontrol:
         description: The path of C(scontrol) on that host, if it is not on the PATH.
         type: str

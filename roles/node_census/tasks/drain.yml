@@ -3,11 +3,17 @@
   hpc.insight.census_drain:
     verdicts: "{{ node_census_result.verdicts }}"
     max_nodes: "{{ node_census_drain_max_nodes }}"
+    max_share: "{{ omit if node_census_drain_max_share in ['', none] else node_census_drain_max_share }}"
+    checks: "{{ node_census_drain_checks }}"
     scontrol: "{{ node_census_drain_scontrol }}"
   delegate_to: "{{ node_census_drain_host | default('localhost', true) }}"
   become: "{{ node_census_drain_become }}"
   timeout: 600
   register: node_census_drained
+
+- name: Keep the list of drains
+  ansible.builtin.include_tasks: keep_memory.yml
+  when: node_census_keep_at is truthy
 
 - name: Fail on the findings
   ansible.builtin.fail:

@@ -6,6 +6,8 @@
     mount_timeout: "{{ node_census_mount_timeout }}"
     raw: "{{ node_census_raw }}"
     compare: "{{ node_census_compare }}"
+    log_patterns: "{{ node_census_log_patterns }}"
+    controller_time: "{{ now().timestamp() }}"
   timeout: "{{ node_census_timeout | int + node_census_mount_timeout | float | round(0, 'ceil') | int }}"
   register: node_census_gathered
   # Such hosts are findings of the census.

@@ -1,7 +1,7 @@
 ---
 _node_census_is_first_batch: "{{ ansible_play_hosts[0] in ansible_play_batch }}"
 _node_census_is_last_batch: "{{ ansible_play_hosts[-1] in ansible_play_batch }}"
-_node_census_kept_files: [nodes, cluster-info, previous, retired, acknowledged.json]
+_node_census_kept_files: [nodes, cluster-info, previous, retired, acknowledged.json, drains.json]
 _node_census_kept_slices: "{{ [node_census_dest ~ '/slices'] if node_census_keep_at else [] }}"
 _node_census_failing:
   never: []
@@ -9,7 +9,7 @@ _node_census_failing:
   warning: [critical, warning]
   info: [critical, warning, info]
 _node_census_last_steps:
-  keep_acknowledged.yml: "{{ node_census_keep_at is truthy
+  keep_memory.yml: "{{ node_census_keep_at is truthy
     and (node_census_expected or node_census_acknowledged) is truthy }}"
   deliver.yml: "{{ node_census_deliver_to is truthy and node_census_result.files is defined }}"
   drain.yml: "{{ node_census_drain | bool and node_census_result.verdicts is defined }}"

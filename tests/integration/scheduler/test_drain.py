@@ -116,6 +116,27 @@ def test_the_role_drains_only_when_asked_and_resumes_after_a_repair(head, tmp_pa
     assert "No node was drained or resumed." in run_playbook(tmp_path, [play], "-i", inventory).stdout
 
 
+@pytest.mark.end_to_end
+def test_a_gpus_fault_through_a_wrapped_log_a_restart_and_a_persons_commands(head, tmp_path):
+    roots = {host: synthetic_node(tmp_path / host) for host in ("n1", "n2")}
+    hosts = {host: {"ansible_connection": "local", "node_census_sysroot": str(root)} for host, root in roots.items()}
+    inventory = write_inventory(tmp_path, head=head.host_vars(), **hosts)
+    variables = {"node_census_hosts": "n1,n2", "node_census_drain": True, "node_census_drain_host": "head"}
+
+    def census(boot, second=None):
+        line = "NVRM: Xid (PCI:0000:3b:00): 79, pid=1" if second else "Linux"
+        write(roots["n1"], {"proc/sys/kernel/random/boot_id": boot, "dev/kmsg": f"3,1,{second or 0}000000,-;{line}"})
+        extra = json.dumps(variables | {"node_census_drain_become": True})
+        return run_playbook(tmp_path, ROOT / "playbooks/node_census.yml", "-i", inventory, "-e", extra).stdout
+
+    assert "Drained n1" in census("first", 5)
+    head.run("scontrol update nodename=n1 state=resume")
+    assert "somebody resumed it" in census("first", 5) and not reasons_of_drains(head)
+    assert "Drained n1" in census("first", 9)
+    assert "holds until it restarts" in census("first")
+    assert "Resumed n1" in census("second") and not reasons_of_drains(head)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",

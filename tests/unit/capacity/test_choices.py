@@ -136,7 +136,7 @@ def test_a_purchase_is_never_made_cheap_by_dropping_or_starving_a_few_jobs(tmp_p
     jobs += [job(day * DAY, 50 * DAY, gpus=1) for day in (0, 0, 0, 50, 50, 50)]
     groups = [group(1, usd=1), group(1, name="gpu", gpus=1, usd=9)]
     nodes = plan(tmp_path, log(tmp_path, jobs), node_groups=groups, max_wait_seconds=DAY)["choices"]["buy"]["nodes"]
-    assert nodes == {"cpu": 3, "gpu": 2}  # The wide job needs five nodes, and the GPU work two.
+    assert nodes == {"cpu": 5, "gpu": 2}  # The wide job is not rare, and the GPU nodes are busy.
 
 
 def test_a_queue_with_no_nodes_is_named_and_rules_out_a_purchase(tmp_path):

@@ -78,7 +78,7 @@ def test_a_move_is_job_costs_and_the_steps_to_a_tighter_limit_and_growth_are_sho
     result = plan(tmp_path, src, node_groups=[NEW], max_wait_seconds=HOUR, **options)
     steps, move = {step["name"]: step["per_year"] for step in result["move_steps"]}, result["choices"]["move"]
     grown = cost(tmp_path / "cost", src, **options)["recommendation"]["per_year"]
-    assert steps["job_cost"] == pytest.approx(grown) and grown < steps["limit"]
+    assert steps["job_cost"] == pytest.approx(grown) and steps["limit"] == pytest.approx(grown, 0.02)
     assert (steps["growth"], move["wait_seconds"]["p95"]) == (move["per_year"], HOUR)
 
 
@@ -147,9 +147,7 @@ def test_more_nodes_are_not_promised_to_end_waits_on_a_cluster_that_was_not_full
 def test_the_verdict_flips_at_each_tipping_point(tmp_path, name):
     def result(usd=1000, usd_per_kwh=0.1, **options):
         site = {"usd_per_kwh": usd_per_kwh, "usd_per_year": 11000}
-        return planned(
-            tmp_path, flat_load(1, cores=160, nodes=40, gib=160), NEW | {"usd": usd, "watts": 100}, site=site, **options
-        )
+        return planned(tmp_path, flat_load(40), NEW | {"usd": usd, "watts": 100}, site=site, **options)
 
     (point,) = (point for point in result()["tipping_points"] if point["name"] == name)
     margin = 0.15 if name == "growth_per_year" else 0.03

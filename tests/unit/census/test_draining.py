@@ -7,8 +7,14 @@ from types import SimpleNamespace
 import pytest
 from ansible_collections.hpc.insight.plugins.action.census_drain import ActionModule
 from ansible_collections.hpc.insight.plugins.module_utils._scheduler.nodes import slurm
-from ansible_collections.hpc.insight.plugins.plugin_utils._census.analysis.draining import Plan, own_reason, plan_drains
-from ansible_collections.hpc.insight.plugins.plugin_utils._census.analysis.judgement import judge, verdicts
+from ansible_collections.hpc.insight.plugins.plugin_utils._census.analysis.draining import (
+    Plan,
+    Policy,
+    own_reason,
+    plan_drains,
+)
+from ansible_collections.hpc.insight.plugins.plugin_utils._census.analysis.judgement import judge
+from ansible_collections.hpc.insight.plugins.plugin_utils._census.analysis.verdicts import verdicts
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.model import (
     Acknowledgement,
     Configured,
@@ -18,9 +24,6 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._census.model import (
     Node,
 )
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
-from hypothesis import settings
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, rule
 
 EVERY_HOST = HostPattern(frozenset(), ("*",))
 KNOWN = Acknowledgement(EVERY_HOST, "raid", None, None, "")
@@ -33,6 +36,7 @@ def sealed(text):
 RAID = sealed("hpc.insight raid: md0 is degraded")
 LOG = sealed("hpc.insight kernel_log: Xid 48")
 LOG_AND_RAID = sealed("hpc.insight kernel_log,raid: md0 is degraded")
+STAYS = {"n1": "it stays drained: md0 is degraded"}
 
 
 def listing(**nodes):
@@ -51,7 +55,7 @@ def found(sick=(), clean=(), unchecked=()):
 
 
 def planned(census, max_nodes=5, **nodes):
-    return plan_drains(census, slurm.parse(listing(**nodes)), max_nodes)
+    return plan_drains(census, slurm.parse(listing(**nodes)), Policy(max_nodes, 1), {})
 
 
 def left(why):
@@ -63,8 +67,9 @@ def left(why):
     [
         ("IDLE", None, Plan(drain={"n1": RAID})),
         ("ALLOCATED", None, Plan(drain={"n1": RAID})),
-        ("IDLE+DRAIN", RAID, Plan()),
-        ("IDLE+DRAIN", LOG, Plan(reword={"n1": LOG_AND_RAID})),
+        ("IDLE+DRAIN", RAID, Plan(left_alone=STAYS)),
+        ("IDLE+DRAIN", LOG, Plan(reword={"n1": LOG_AND_RAID}, left_alone=STAYS)),
+        ("IDLE+REBOOT_REQUESTED", None, left("it is being rebooted")),
         ("DOWN", LOG, Plan(drain={"n1": LOG_AND_RAID})),
         ("DOWN", "waiting for a DIMM", left("it has another's reason: waiting for a DIMM")),
         ("DOWN+NOT_RESPONDING", "Not responding", left("it has another's reason: Not responding")),
@@ -82,6 +87,9 @@ def test_a_sick_node(state, reason, expected):
     [
         ("IDLE+DRAIN", RAID, Plan(resume=["n1"])),
         ("MIXED+DRAIN", RAID, Plan(resume=["n1"])),
+        ("IDLE+DRAIN", f"{RAID} : reboot issued", Plan(resume=["n1"])),
+        ("IDLE+DRAIN+REBOOT_REQUESTED", f"{RAID} : Reboot ASAP", left("it is being rebooted")),
+        ("IDLE+DRAIN", f"{RAID} : keep it out", Plan()),
         ("IDLE", None, Plan()),
         ("DOWN", RAID, Plan()),
         ("IDLE+DRAIN", "benchmarks", Plan()),
@@ -109,7 +117,7 @@ def test_the_cap_counts_new_drains_alone_in_the_order_of_the_names():
         drain={"n3": RAID, "n9": RAID},
         reword={"n1": LOG_AND_RAID},
         over_cap=["n10", "n11"],
-        left_alone={"n2": "Slurm has no node of this name"},
+        left_alone={"n2": "Slurm has no node of this name"} | STAYS,
     )
     assert planned(census, 0, **nodes).over_cap == ["n3", "n9", "n10", "n11"]
 
@@ -119,43 +127,18 @@ def test_a_reason_is_one_short_line_of_plain_characters():
     assert own_reason(["raid"], "x" * 200) == sealed("hpc.insight raid: " + "x" * 120)
 
 
-class NightlyCensuses(RuleBasedStateMachine):
-    """One node, between censuses and an administrator."""
+def test_the_limit_is_on_all_that_is_out_in_each_partition_and_the_worst_goes_first():
+    text = "".join(f"NodeName=a{n} RealMemory=1 State=IDLE Partitions=a\n" for n in range(1, 30))
+    text += f"NodeName=a30 RealMemory=1 State=IDLE+DRAIN Partitions=a Reason={LOG}\n"
+    text += "".join(f"NodeName=b{n} RealMemory=1 State=IDLE Partitions=b\n" for n in range(1, 8))
+    census = found(sick=["a1", "a2", "a9", "b1", "b2", "b3"])
+    census["sick"]["a9"] = census["sick"]["a9"] | {"lasts": True}
 
-    checks = st.sets(st.sampled_from(["raid", "kernel_log", "gpus/drift"]))
+    def drained(**policy):
+        return list(plan_drains(census, slurm.parse(text), Policy(**policy), {}).drain)
 
-    def __init__(self):
-        super().__init__()
-        self.node = ("IDLE", None)
-        self.drained_for = set()
-        self.is_administrators = False
-
-    @rule(faults=checks, unchecked=checks)
-    def census(self, faults, unchecked):
-        census = found(clean=["n1"], unchecked=unchecked)
-        if faults:
-            census = {"sick": {"n1": {"checks": sorted(faults), "message": "m"}}, "clean": []}
-        plan = planned(census, n1=self.node)
-        if self.is_administrators:
-            assert not (plan.drain or plan.reword or plan.resume)
-            return
-        assert bool(plan.drain) == bool(faults and not self.drained_for)
-        assert bool(plan.resume) == bool(self.drained_for and not faults and not self.drained_for & unchecked)
-        self.drained_for |= faults
-        for reason in (plan.drain | plan.reword).values():
-            self.node = ("IDLE+DRAIN", reason)
-        if plan.resume:
-            self.node, self.drained_for = ("IDLE", None), set()
-
-    @rule(state=st.sampled_from(["DOWN", "IDLE+DRAIN", "IDLE"]))
-    def administrator_sets(self, state):
-        self.is_administrators = state != "IDLE"
-        self.node = (state, f"{self.node[1] or ''} ticket 7" if self.is_administrators else None)
-        self.drained_for = set()
-
-
-TestNightlyCensuses = NightlyCensuses.TestCase
-TestNightlyCensuses.settings = settings(max_examples=15, stateful_step_count=12)
+    assert (drained(), drained(max_share=0.07)) == (["a9", "a1", "b1", "b2"], ["a9", "b1"])
+    assert drained(checks=["kernel_log"]) == drained(max_share=0) == []
 
 
 def fault(severity, check="raid", host="n1", message="m", **more):
@@ -177,8 +160,8 @@ def gpu_node(host, gpus=8, **more):
         ("reachable", [], "clean"),
         ("reachable", [fault("info")], "clean"),
         ("reachable", [fault("warning", acknowledgement=KNOWN)], "clean"),
-        ("reachable", [fault("info", "bond"), fault("warning")], "neither"),
-        ("reachable", [fault("critical", acknowledgement=KNOWN)], "neither"),
+        ("reachable", [fault("info", "bond"), fault("warning")], "clean"),
+        ("reachable", [fault("critical", acknowledgement=KNOWN)], "clean"),
         ("reachable", [fault("critical")], "sick"),
         ("unreachable", [], "neither"),
         ("failed", [], "neither"),
@@ -190,22 +173,20 @@ def test_a_node_is_sick_or_clean_or_neither(status, findings, expected):
     assert (bool(verdict["sick"]), bool(verdict["clean"])) == (expected == "sick", expected == "clean")
 
 
-def test_a_verdict_has_every_critical_check_and_the_first_message_and_is_for_the_nodes_asked_about():
+def test_a_verdict_has_every_critical_check_and_is_for_the_nodes_asked_about():
     health = [fault("critical"), fault("warning", "bond"), fault("critical", "nvme")]
     peers = [gpu_node("n2"), gpu_node("n3"), gpu_node("n4"), gpu_node("n5", 7)]
     nodes = [gpu_node("n1", 7, health=health)]
     assert {finding.host for finding in judge(nodes, nodes + peers, []).findings} == {"n1"}
-    assert verdicts_on(*nodes, peers=peers) == {
-        "sick": {"n1": {"checks": ["gpus/drift", "nvme", "raid"], "message": "GPUs: 7 (peers: 8)"}},
-        "clean": [],
-    }
+    sick = verdicts_on(*nodes, peers=peers)["sick"]
+    assert list(sick) == ["n1"] and sick["n1"]["checks"] == ["gpus/drift", "nvme", "raid"] and sick["n1"]["lasts"]
 
 
 def test_an_expected_value_excuses_its_own_finding_and_no_other():
     peers = [gpu_node("n2"), gpu_node("n3")]
     verdict = verdicts_on(gpu_node("n1", 7, health=[fault("critical")]), peers=peers, expected={"gpus": {"": 7}})
     assert verdict["sick"]["n1"]["checks"] == ["raid"]
-    assert verdicts_on(gpu_node("n1", 7), expected={"gpus": {"": 8}})["sick"]["n1"]["checks"] == ["gpus/drift"]
+    assert verdicts_on(gpu_node("n1", 7), expected={"gpus": {"": 8}})["sick"]["n1"]["checks"] == ["gpus/expected"]
 
 
 def test_a_fault_that_was_found_twice_counts_at_its_worst():
@@ -253,14 +234,22 @@ class Drain(ActionModule):
         return 0, self.nodes.replace("\n", "\r\n")
 
     def given(self, census, max_nodes=1):
-        return self.perform({"verdicts": census, "max_nodes": max_nodes, "scontrol": "/opt/my slurm/scontrol"})
+        return self.perform(
+            {
+                "verdicts": census,
+                "max_nodes": max_nodes,
+                "max_share": 1,
+                "checks": None,
+                "scontrol": "/opt/my slurm/scontrol",
+            }
+        )
 
 
 FLEET = listing(
     n1=("IDLE", None), n2=("IDLE", None), n3=("IDLE+DRAIN", LOG), n4=("DOWN", "PSU"), n5=("IDLE+DRAIN", RAID)
 )
 CENSUS = found(sick=["n1", "n2", "n3", "n4"], clean=["n5"])
-UNDONE = {"over_cap": ["n2"], "left_alone": {"n4": "it has another's reason: PSU"}}
+UNDONE = {"over_cap": ["n2"], "left_alone": {"n3": STAYS["n1"], "n4": "it has another's reason: PSU"}}
 
 
 @pytest.mark.parametrize(
@@ -281,9 +270,10 @@ def test_the_plan_is_carried_out_and_told(check_mode, verbs):
         f"{verbs[0]} n1: {RAID}",
         f"{verbs[1]} n3 a new reason: {LOG_AND_RAID}",
         f"{verbs[2]} n5",
+        "Left n3 alone: it stays drained: md0 is degraded",
         "Left n4 alone: it has another's reason: PSU",
     ]
-    assert action.warnings == ["1 sick node not drained, since a run drains at most 1: n2"]
+    assert action.warnings == ["1 sick node not drained, since too many are out in that partition or this run: n2"]
 
 
 @pytest.mark.parametrize(

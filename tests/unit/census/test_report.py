@@ -47,7 +47,7 @@ SMALL_PRICE_LIST = PriceList(
 )
 def test_dead_and_full_mounts(mount, expected, node, findings):
     facts = node()
-    facts["mounts"][1] |= {"size_bytes": 100, "responding": True} | mount
+    facts["mounts"][1] |= {"fstype": "xfs", "size_bytes": 100, "responding": True} | mount
     assert findings({"n1": facts}) == ({("n1", *expected)} if expected else set())
 
 

@@ -7,7 +7,11 @@ import pytest
 from ansible_collections.hpc.insight.plugins.module_utils._node.gather import gather
 from ansible_collections.hpc.insight.plugins.module_utils._node.site import fault_in_items
 from ansible_collections.hpc.insight.plugins.module_utils._scheduler.nodes import slurm
-from ansible_collections.hpc.insight.plugins.plugin_utils._census.analysis.draining import own_reason, plan_drains
+from ansible_collections.hpc.insight.plugins.plugin_utils._census.analysis.draining import (
+    Policy,
+    own_reason,
+    plan_drains,
+)
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.report import census_report
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.store.records import make_record, to_node
 from ansible_collections.hpc.insight.plugins.plugin_utils._census.store.saving import retire_others, save_node
@@ -123,7 +127,7 @@ def test_a_sites_own_files_sysctls_and_commands(node, findings, tmp_path):
     assert list(usual.values()) == ["sha256 b37e50cedcd3", "10", "missing", "a; b $HOME", "status 3: down"]
     fleet = alike("n[1-3]", node() | {"site": usual})
     fleet |= {"n4": node() | {"site": site("other", 10)}, "n5": node() | {"site": site("secret", 60)}}
-    assert findings(fleet) == {("n4", "site", "warning"), ("n5", "site", "warning")}
+    assert findings(fleet) == {("n4", "site", "warning"), ("n5", "site", "warning"), ("n[1-5]", "site", "warning")}
 
 
 def test_a_sysctl_of_this_machine():
@@ -170,15 +174,23 @@ def slurm_node(name, state="IDLE", reason="none"):
 def test_a_node_is_resumed_only_if_what_drained_it_was_checked_again(node, census, prices):
     def resumed(fleet, checks):
         verdicts = census_report([census(fleet)], prices)["verdicts"]
-        return plan_drains(verdicts, [slurm_node("n1", "IDLE+DRAIN", own_reason(checks, "x"))], 5).resume == ["n1"]
+        return plan_drains(
+            verdicts, [slurm_node("n1", "IDLE+DRAIN", own_reason(checks, "x"))], Policy(), {}
+        ).resume == ["n1"]
 
     assert resumed({"n1": node()}, ["kernel_log"])
     assert not resumed({"n1": node({"dev/kmsg": None})}, ["kernel_log"])
-    assert not resumed({"n1": node(log(HUNG))}, ["kernel_log"])
+    assert resumed({"n1": node(log(HUNG))}, ["kernel_log"])
     assert not resumed({"n1": None}, ["kernel_log"])
     assert resumed(alike("n[1-3]", node()), ["memory/drift"])
     assert not resumed({"n1": node(gib=240)}, ["memory/drift"])
     assert not resumed({"n1": node()}, ["below_scheduler"])
+    assert not resumed(alike("n[1-3]", node()), ["memory/expected"])
+    assert not resumed({"n1": node()}, ["site/fabric_manager"])
+    with_root_answering = node()
+    with_root_answering["mounts"][0]["responding"] = True
+    assert resumed({"n1": with_root_answering}, ["dead_mount/root"])
+    assert not resumed({"n1": with_root_answering}, ["dead_mount/scratch"])
 
 
 def test_a_host_that_no_slice_tried_is_not_drained(node, census, prices):
@@ -189,8 +201,8 @@ def test_a_host_that_no_slice_tried_is_not_drained(node, census, prices):
 @given(st.text(), st.sampled_from(["", " do not resume", "x"]))
 def test_a_reason_is_the_censuss_own_until_somebody_edits_it(message, addition):
     drained = slurm_node("n1", "IDLE+DRAIN", own_reason(["gpus/drift"], message) + addition)
-    clean = plan_drains({"sick": {}, "clean": [{"hosts": ["n1"], "unchecked": []}]}, [drained], 5)
-    sick = plan_drains({"sick": {"n1": {"checks": ["raid"], "message": "m"}}, "clean": []}, [drained], 5)
+    clean = plan_drains({"sick": {}, "clean": [{"hosts": ["n1"], "unchecked": []}]}, [drained], Policy(), {})
+    sick = plan_drains({"sick": {"n1": {"checks": ["raid"], "message": "m"}}, "clean": []}, [drained], Policy(), {})
     untouched, own = ([], {}), (["n1"], {"n1": own_reason(["gpus/drift", "raid"], "m")})
     assert (clean.resume, sick.reword) == (untouched if addition else own) and not sick.drain
 

@@ -9,7 +9,7 @@ from ..._common.grouping import grouped
 from ..model import SEVERITIES, Acknowledgement, Finding
 from .counters import COUNTED
 
-_COUNTING_CHECKS = (*COUNTED, "kernel_log", "free_memory", "stray_load")  # Their amounts creep up on any node.
+_COUNTING_CHECKS = (*COUNTED, "kernel_log", "free_memory", "stray_load", "pcie_errors")  # These creep up on any node.
 _COUNT_GROWTH = 2
 _SHORTFALL_GROWTH = 1.1  # MemTotal moves a little from boot to boot.
 

@@ -156,6 +156,10 @@ CHECKS = {
     "port_speed": _rates("{} port speed", "{:g} Gb/s"),
     "port_firmware": Check("{} firmware", is_odd=_any_unusual, show=", ".join, parse=list_of(text)),
     "port_mtu": _count("Largest {} MTU", is_odd=operator.ne),
+    "partition_keys": Check("InfiniBand partition keys"),
+    "nvlinks": _count("Active NVLinks"),
+    "gpu_power_limit": _count("Lowest power limit of a GPU, in watts"),
+    "power_limit": _count("Lowest power limit of a CPU, in watts"),
     "ipoib": _count("IPoIB interfaces that are up"),
     "ipoib_mode": Check("IPoIB mode"),
     "module": Check(
@@ -217,9 +221,8 @@ def difference(
     check = CHECKS[check_name]
     message = f"{check.name(subject)}: {check.show(value)} ({others}: {check.show(other)})"
     location = node.locations.get((check_name, subject), "")
-    return Finding(
-        severity, "drift", check_name, subject, message, node.host, location, _shortfall(check, value, other)
-    )
+    amount, basis = _shortfall(check, value, other), "expected" if others == "expected" else "drift"
+    return Finding(severity, "drift", check_name, subject, message, node.host, location, amount, basis=basis)
 
 
 def _shortfall(check: Check, value: Any, other: Any) -> float | str:

@@ -1,11 +1,10 @@
-"""Puts together what a node's own facts, its peers and its expected state say, and what follows for draining it."""
+"""Puts together what a node's own facts, its peers and its expected state say."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from ..._common.grouping import grouped
-from ..._common.hostnames import in_natural_order
 from ..model import MISSING, REACHABLE, Expectation, Finding, Node
 from .checks import CHECKS
 from .counters import COUNTED
@@ -14,6 +13,10 @@ from .expected import compare_with_expected
 from .health import HEALTH_CHECKS
 
 CHECK_NAMES = sorted({*CHECKS, *HEALTH_CHECKS, *COUNTED})
+# The signs of these can vanish with no repair, as when a log wraps.
+LASTING = ("kernel_log", "tainted", "memory_errors", "gpu_errors", "pcie_errors", "dead_device", "nvme")
+_OF_SERVERS_AND_SWITCHES = ("dead_mount", "mount", "mount_access", "mount_type", "active_ports", "site", "clock")
+_MANY, _VERY_MANY = 3, 16
 
 
 @dataclass(frozen=True)
@@ -24,16 +27,24 @@ class Judgement:
     without_peers: list[str]
     met_checks: dict[str, dict[str, set[str]]]  # by host, the checks in which it is as expected
     notes: list[str]
+    shared: set[tuple[str, str, str]]  # the keys of the findings that drain nobody
 
 
-def judge(nodes: list[Node], everyone: list[Node], expectations: Sequence[Expectation]) -> Judgement:
+def judge(
+    nodes: list[Node],
+    everyone: list[Node],
+    expectations: Sequence[Expectation],
+    severity_of: Mapping[str, str] | None = None,
+) -> Judgement:
     """Judge `nodes`, whose peers are among `everyone`."""
     hosts = {node.host for node in nodes}
     drift, without_peers = find_drift([node for node in everyone if node.status == REACHABLE])
     expected = compare_with_expected([node for node in nodes if node.status == REACHABLE], expectations)
-    candidates = expected.findings + [finding for finding in drift if finding.host in hosts]
-    for node in nodes:
+    others = [node for node in everyone if node.host not in hosts and node.status == REACHABLE]
+    candidates = expected.findings + drift + compare_with_expected(others, expectations).findings
+    for node in [*nodes, *others]:
         candidates += node.health
+    candidates = [_as_the_site_rates(finding, severity_of or {}) for finding in candidates]
 
     findings = []
     for same_fault in grouped(candidates, lambda finding: finding.key).values():
@@ -43,44 +54,42 @@ def judge(nodes: list[Node], everyone: list[Node], expectations: Sequence[Expect
             findings.append(min(same_fault, key=lambda finding: finding.rank))
         else:
             findings += same_fault
-    return Judgement(findings, [host for host in without_peers if host in hosts], expected.met, expected.notes)
+    shared = _shared(findings, everyone)
+    findings = [finding for finding in findings if finding.host in hosts]
+    common = grouped((finding for finding in findings if finding.key in shared), lambda finding: finding.key[1:])
+    notes = [
+        f"Many nodes share this, so look for one cause. It drains none: {each[0].message}" for each in common.values()
+    ]
+    lone = [host for host in without_peers if host in hosts]
+    return Judgement(findings, lone, expected.met, expected.notes + notes, shared)
 
 
-def verdicts(nodes: list[Node], judgement: Judgement) -> dict[str, Any]:
-    """Say which nodes should be drained, and which are clean in all but the checks that could not be made."""
-    findings_by_host = grouped(judgement.findings, lambda finding: finding.host)
-    without_peers = set(judgement.without_peers)
-    sick = {}
-    clean: dict[tuple[str, ...], list[str]] = {}
-    for node in nodes:
-        findings = sorted(findings_by_host.get(node.host, []))
-        critical = [finding for finding in findings if finding.severity == "critical" and not finding.acknowledgement]
-        if critical and node.status != MISSING:  # That a slice did not run says nothing against its nodes.
-            sick[node.host] = {"checks": sorted(set(map(_tag, critical))), "message": critical[0].message}
-        elif node.status == REACHABLE and not any(map(_bars_resuming, findings)):
-            unchecked = _unchecked(node, node.host not in without_peers, judgement)
-            clean.setdefault(unchecked, []).append(node.host)
-    clean_sets = [{"hosts": in_natural_order(hosts), "unchecked": list(tags)} for tags, hosts in sorted(clean.items())]
-    return {"sick": sick, "clean": clean_sets}
+def _as_the_site_rates(finding: Finding, severity_of: Mapping[str, str]) -> Finding:
+    names = (finding.subject if finding.check == "kernel_log" else "", finding.check)
+    severity = next((severity_of[name] for name in names if name in severity_of), finding.severity)
+    if (
+        finding.basis == "expected"
+        and finding.key[1:] == ("active_ports", "Ethernet")
+        and finding.check not in severity_of
+    ):
+        severity = "warning"  # The node has answered, and a draft may have counted a port that no job needs.
+    return replace(finding, severity=severity) if severity != finding.severity else finding
 
 
-def _tag(finding: Finding) -> str:
-    """A node that was drained for how it compares can be resumed only by another comparison."""
-    return f"{finding.check}/drift" if finding.category == "drift" else finding.check
-
-
-def _bars_resuming(finding: Finding) -> bool:
-    """A critical fault is still there when it is acknowledged."""
-    return finding.severity == "critical" or (finding.severity == "warning" and not finding.acknowledgement)
-
-
-def _unchecked(node: Node, has_peers: bool, judgement: Judgement) -> tuple[str, ...]:
-    tags = [name for name, check in HEALTH_CHECKS.items() if node.unreadable.keys() & check.reads]
-    if not any((node.configured.cores, node.configured.memory_bytes, node.configured.gpus)):
-        tags.append("below_scheduler")
-    met = judgement.met_checks.get(node.host, {})
-    for name, check in CHECKS.items():
-        is_compared = name in node.traits and (has_peers or name in met)
-        if check.severity == "critical" and not is_compared:
-            tags.append(f"{name}/drift")
-    return tuple(sorted(set(tags)))
+def _shared(findings: list[Finding], everyone: list[Node]) -> set[tuple[str, str, str]]:
+    """Find the critical faults that so many nodes of a kind have that their cause must lie elsewhere."""
+    kind_of = {node.host: (node.hardware.models, node.hardware.gpu_ids, node.peer_group) for node in everyone}
+    sizes = Counter(kind_of[node.host] for node in everyone if node.status == REACHABLE)
+    critical = [finding for finding in findings if finding.severity == "critical" and finding.check != MISSING]
+    shared: set[tuple[str, str, str]] = set()
+    for (check, _), alike in grouped(critical, lambda finding: (finding.check, finding.subject)).items():
+        hosts = {finding.host for finding in alike}
+        kinds = Counter(kind_of[host] for host in hosts)
+        peers = sum(sizes[kind] for kind in kinds)
+        if check in _OF_SERVERS_AND_SWITCHES:
+            is_many = len(hosts) >= min(max(_MANY, peers / 4), _VERY_MANY) or len(hosts) == peers > 1
+        else:
+            is_many = len(hosts) >= _MANY and len(hosts) > peers / 2
+        if is_many:
+            shared.update(finding.key for finding in alike)
+    return shared

@@ -12,8 +12,9 @@ from ..model import REACHABLE, SEVERITIES, STATUSES, Finding, Hardware, Node
 from ..pricing import SMALLER, NodePricing
 from .changes import Change
 from .groups import kinds
-from .judgement import Judgement, verdicts
+from .judgement import Judgement
 from .slurm_lines import corrected_lines
+from .verdicts import verdicts
 
 FORMAT_VERSION = 1
 Summary = dict[str, Any]

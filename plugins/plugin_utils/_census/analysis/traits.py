@@ -33,6 +33,7 @@ _TEMPORARY_TYPES = (
 )
 _TEMPORARY_SOURCES = ("/dev/loop", "beegfs_ondemand")
 _JOB_FOLDER = re.compile(r"/(job|slurm)?[_.-]?\d{3,}(\.[^/]*)?(/|$)")
+_BMC_PORT = re.compile(r"usb\d+|idrac|bmc\w*|enp\w+u\d\w*")
 _EVEN_SHARE = 0.8  # Firmware and the kernel take more from the first NUMA node than from the others.
 _MODULE_NAMES = {"lustre": "Lustre", "mlx5_core": "OFED (mlx5_core)"}
 GPU = "GPU"
@@ -72,7 +73,7 @@ def add_traits(node: Node, facts: Facts, cards: list[Card]) -> None:
     _add_frequency_traits(node, cpu.get("frequency"))
     _add_memory_traits(node, facts.get("memory") or {})
     _add_kernel_traits(node, facts.get("kernel") or {})
-    _add_gpu_traits(node, gpus)
+    _add_gpu_traits(node, gpus, (facts.get("gpu_health") or {}).get("gpus") or [])
     if facts.get("pci") is not None:
         _add_pci_traits(node, facts["pci"], gpus, cards)
     if facts.get("fabric") is not None:
@@ -80,7 +81,10 @@ def add_traits(node: Node, facts: Facts, cards: list[Card]) -> None:
     if facts.get("mounts") is not None:
         _add_mount_traits(node, facts["mounts"])
     if facts.get("site"):
-        node.traits["site"] = {name: value for name, value in facts["site"].items() if value is not None}
+        checks = facts.get("site_checks") or {}
+        node.traits["site"] = {
+            name: value for name, value in facts["site"].items() if value is not None and name not in checks
+        }
 
 
 def _add(node: Node, check: str, value: object) -> None:
@@ -97,6 +101,7 @@ def _add_cpu_traits(node: Node, cpu: Facts) -> None:
     _add(node, "smt", cpu.get("threads_per_core"))
     _add(node, "numa_nodes", cpu.get("numa_nodes"))
     _add(node, "numa_memory", _numa_balance(cpu.get("numa") or []))
+    _add(node, "power_limit", (cpu.get("power_limit") or {}).get("watts"))
     _add(node, "microcode", cpu.get("microcode"))
     if cpu.get("flags"):
         node.traits["instructions"] = dict.fromkeys(_INSTRUCTION_SETS.intersection(cpu["flags"]), "on")
@@ -174,7 +179,7 @@ def _boot_parameters(command_line: str) -> dict[str, str]:
     return parameters
 
 
-def _add_gpu_traits(node: Node, gpus: list[Facts]) -> None:
+def _add_gpu_traits(node: Node, gpus: list[Facts], answers: list[Facts]) -> None:
     drivers = []
     for gpu in gpus:
         name = gpu["driver"] or NO_DRIVER
@@ -182,11 +187,15 @@ def _add_gpu_traits(node: Node, gpus: list[Facts]) -> None:
         drivers.append(f"{name} {version}".strip())
     _add(node, "gpus", node.hardware.gpus)
     _add(node, "gpu_driver", _joined(drivers))
+    watts = [round(gpu["power_limit_watts"]) for gpu in answers if gpu.get("power_limit_watts")]
+    _add(node, "gpu_power_limit", min(watts, default=None))
+    if answers and all(gpu.get("links") is not None and not gpu["is_partitioned"] for gpu in answers):
+        _add(node, "nvlinks", sum(gpu["links"] for gpu in answers))
 
 
 def _add_mount_traits(node: Node, mounts: list[Facts]) -> None:
     node.traits.update(mount={}, mount_access={}, mount_type={}, mount_source={})
-    for mount in filter(_is_permanent, mounts):
+    for mount in filter(is_permanent, mounts):
         point = mount["mount"]
         node.traits["mount"][point] = AUTOMOUNTED if mount["automounted"] else MOUNTED
         node.traits["mount_access"][point] = "read-only" if mount["read_only"] else "read-write"
@@ -204,13 +213,20 @@ def _common_source(source: str, host: str) -> str:
     return ":".join(sorted(servers.split(":"))) + separator + "/".join(folders)
 
 
-def _is_permanent(mount: Facts) -> bool:
+def is_brought_along(mount: Facts) -> bool:
+    """Say whether a mount is a user's own, or an image."""
+    if mount["mount"] == "/":
+        return False
+    is_temporary = mount["fstype"].startswith(_TEMPORARY_TYPES) or mount["source"].startswith(_TEMPORARY_SOURCES)
+    return bool(is_temporary or mount.get("mounted_by_user"))
+
+
+def is_permanent(mount: Facts) -> bool:
+    """Say whether a mount is the site's, and no login's, job's or container's."""
     point = mount["mount"]
     if point in ("/", "/dev/shm"):
         return True
-    if point.startswith(_TEMPORARY_FOLDERS) or mount["fstype"].startswith(_TEMPORARY_TYPES):
-        return False
-    if mount["source"].startswith(_TEMPORARY_SOURCES):
+    if point.startswith(_TEMPORARY_FOLDERS) or is_brought_along(mount):
         return False
     return mount["fstype"].startswith(NETWORK_FILE_SYSTEMS) or not _JOB_FOLDER.search(point)
 
@@ -258,6 +274,9 @@ def _add_pci_traits(node: Node, devices: list[Facts], gpus: list[Facts], all_car
 def _add_port_traits(node: Node, ports: list[Facts]) -> None:
     """Note the active ports of each type of network, with their speeds, firmware and MTU."""
     node.traits.update(active_ports={}, port_speed={}, port_firmware={}, port_mtu={})
+    active = (port for port in ports if port["state"] in _ACTIVE_STATES)
+    _add(node, "partition_keys", _joined(key for port in active for key in port.get("partition_keys", ())))
+    ports = [port for port in ports if not _BMC_PORT.fullmatch(port["device"])]
     for network, network_ports in grouped(ports, network_type).items():
         physical_ports = [port for port in network_ports if not port["virtual_function"]]
         # On a host, virtual functions come and go. A virtual machine has nothing else.

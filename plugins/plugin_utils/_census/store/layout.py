@@ -10,6 +10,7 @@ REPORT_JSON = "census.json"
 METRICS = "census.prom"
 LIMITED = "limited"  # the report on some of the hosts
 BASELINES = "acknowledged.json"  # how bad each finding was when it was acknowledged
+DRAINS = "drains.json"
 
 # How a text file starts if its command gave no output. An empty dmesg.txt would read as a clean log.
 UNREADABLE_MARK = "# unreadable: "

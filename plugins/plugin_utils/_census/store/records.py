@@ -4,6 +4,7 @@ A record is reduced to a Node as soon as it is read, because the facts of thousa
 """
 
 import re
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from ..analysis.health import diagnose
 from ..analysis.health.evidence import EVENT_AGE, Evidence
 from ..analysis.health.kernel_log import add_log_counts
 from ..analysis.health.silence import NO_ANSWER, OLD_PYTHON
-from ..analysis.traits import add_traits, find_cards
+from ..analysis.traits import add_traits, find_cards, is_permanent
 from ..model import FAILED, MISSING, REACHABLE, UNREACHABLE, Configured, Facts, Hardware, Node
 from .layout import file_name
 from .upgrade import upgrade_from_format_1
@@ -55,6 +56,8 @@ def make_record(host: str, result: Facts, collected_at: float | None, scheduler:
 
 def _why_no_facts(result: Facts) -> str:
     message = str(result.get("msg") or "the task gave no facts").strip()
+    if result.get("unreachable"):
+        message = _without_ssh_noise(message)
     output = f"{result.get('module_stdout') or ''}\n{result.get('module_stderr') or ''}".strip()
     if _SIGNS_OF_OLD_PYTHON.search(f"{message}\n{output}"):
         return OLD_PYTHON
@@ -64,6 +67,16 @@ def _why_no_facts(result: Facts) -> str:
     if output:
         return f"{message.splitlines()[0]} Its last words: {output.splitlines()[-1].strip()}"
     return message
+
+
+def _without_ssh_noise(message: str) -> str:
+    """ssh prints its warnings and the host's banner first, and the cause last."""
+    start, colon, rest = message.partition("via ssh: ")
+    lines = [line.strip() for line in rest.splitlines() if line.strip() and "Permanently added" not in line]
+    causes = [
+        line for line in lines if re.search(r"ssh: |denied|failed|closed|reset|refused|timed out|[Tt]oo many", line)
+    ]
+    return start + colon + " ".join(causes[-2:] or lines[-1:]) if lines else message
 
 
 def is_own_file(path: Path) -> bool:
@@ -130,12 +143,27 @@ def _node(record: Facts, event_age: float) -> Node:
     cards = find_cards(facts.get("pci") or [], facts.get("gpus") or [])
     if node.status == REACHABLE:
         node.unreadable = _unreadable(facts)
+        _add_what_draining_needs(node, facts)
         add_traits(node, facts, cards)
         add_counters(node, facts)
         add_log_counts(node, facts)
         _check_traits(node)
     node.health = diagnose(Evidence(node, facts, cards, event_age))
     return node
+
+
+def _add_what_draining_needs(node: Node, facts: Facts) -> None:
+    kernel = facts.get("kernel") or {}
+    if kernel.get("boot_id"):
+        node.boot = "b" + sha256(_text(kernel["boot_id"]).encode()).hexdigest()[:6]
+    elif kernel.get("uptime_seconds") is not None and node.collected_at:
+        node.boot = f"t{max(round((node.collected_at - kernel['uptime_seconds']) / 60), 0)}"
+    mounts = filter(is_permanent, facts.get("mounts") or [])
+    node.unasked_mounts = tuple(mount["mount"] for mount in mounts if mount["responding"] is None)
+    node.site_checks = tuple(name for name, check in (facts.get("site_checks") or {}).items() if check["passed"])
+    answers = (facts.get("gpu_health") or {}).get("gpus") or []
+    modes = {gpu.get("partition") for gpu in facts.get("gpus") or []}
+    node.has_partitioned_gpus = bool(modes - {None, "SPX"}) or any(gpu.get("is_partitioned") for gpu in answers)
 
 
 def _hardware(facts: Facts) -> Hardware:

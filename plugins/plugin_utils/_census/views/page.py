@@ -223,6 +223,8 @@ def _by_host(host_sets: list[Summary]) -> defaultdict[str, list[Summary]]:
 def _node_cells(node: Node, worst: str | None, finding_count: int) -> list[Cell]:
     hardware = node.hardware
     badge = Badge("Acknowledged", "info") if finding_count else Badge("None found", "ok")
+    if not finding_count and "kernel_log" in node.unreadable:
+        badge = Badge("Log not read", "info")
     return [
         printable(node.host),
         _severity_badge(worst) if worst else badge,

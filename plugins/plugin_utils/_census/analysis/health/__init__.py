@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from ...model import FAILED, MISSING, UNREACHABLE, Finding
-from . import devices, kernel_log, machine, scheduler, silence
+from . import devices, gpus, kernel_log, machine, mounts, scheduler, silence
 from .evidence import Evidence, Symptom
 
 
@@ -24,8 +24,8 @@ HEALTH_CHECKS = {
     MISSING: HealthCheck(silence.missing),
     UNREACHABLE: HealthCheck(silence.unreachable),
     FAILED: HealthCheck(silence.failed),
-    "dead_mount": HealthCheck(machine.dead_mounts, reads=("mounts", "mounts.space")),
-    "full_mount": HealthCheck(machine.full_mounts, reads=("mounts", "mounts.space")),
+    "dead_mount": HealthCheck(mounts.dead_mounts, reads=("mounts",)),
+    "full_mount": HealthCheck(mounts.full_mounts, reads=("mounts",)),
     "kernel_log": HealthCheck(kernel_log.events, reads=("kernel_log",)),
     "tainted": HealthCheck(kernel_log.taints, reads=("kernel",)),
     "memory_errors": HealthCheck(machine.memory_errors, reads=("memory", "memory.edac")),
@@ -41,6 +41,13 @@ HEALTH_CHECKS = {
     "pcie_width": HealthCheck(devices.narrow_links, reads=("pci",)),
     "pcie_speed": HealthCheck(devices.slow_links, reads=("pci",)),
     "gpu_driver": HealthCheck(devices.gpus_without_driver, reads=("gpus",)),
+    "gpu_errors": HealthCheck(gpus.errors, reads=("gpus", "gpus.health")),
+    "gpu_state": HealthCheck(gpus.state, reads=("gpus", "gpus.health")),
+    "module": HealthCheck(gpus.missing_module, reads=("kernel",)),
+    "pcie_errors": HealthCheck(devices.pcie_errors, reads=("pci",)),
+    "clock": HealthCheck(machine.wrong_time),
+    "cpu_speed": HealthCheck(machine.slowed_cpus, reads=("cpu",)),
+    "site": HealthCheck(machine.failed_site_checks, reads=("site",)),
     "active_ports": HealthCheck(devices.fabric_down, reads=("fabric",)),
     "port_speed": HealthCheck(devices.slow_ports, reads=("fabric",)),
     "ipoib": HealthCheck(devices.ipoib_down, reads=("kernel", "fabric")),
@@ -57,6 +64,16 @@ def diagnose(evidence: Evidence) -> list[Finding]:
     for name, check in HEALTH_CHECKS.items():
         for found in check.find(evidence):
             findings.append(
-                Finding(found.severity, "health", name, found.subject, found.message, host, found.detail, found.amount)
+                Finding(
+                    found.severity,
+                    "health",
+                    name,
+                    found.subject,
+                    found.message,
+                    host,
+                    found.detail,
+                    found.amount,
+                    mark=found.mark,
+                )
             )
     return findings

@@ -1,6 +1,7 @@
 """Faults of GPUs, other PCI cards and fabric ports."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -13,6 +14,8 @@ from .evidence import Evidence, Symptom
 _NARROWEST_JUDGED = 4  # A board's own small chips often run below what they claim.
 _COMPUTE_GPU_CLASSES = ("0302", "0380", "1200")
 _FABRIC_CLASSES = ("0207", "0208", "0c06")
+_FOR_GUESTS = {"vfio-pci", "pci-stub"}
+_AER_LIMITS = {"fatal": ("critical", 1), "nonfatal": ("warning", 1), "correctable": ("warning", 1000)}
 _NVME_CLASS = "0108"
 _SDR_GBPS = 10  # InfiniBand falls back to this when a link trains badly.
 # Ethernet cards of these drivers offer RDMA whether or not it is used.
@@ -54,7 +57,11 @@ def slow_links(evidence: Evidence) -> Iterator[Symptom]:
 
 def gpus_without_driver(evidence: Evidence) -> Iterator[Symptom]:
     """Find the GPUs that no job can use."""
-    gpus = [gpu for gpu in evidence.facts.get("gpus") or [] if gpu["driver"] in (None, "nouveau")]
+    drivers = {gpu["driver"] for gpu in evidence.facts.get("gpus") or []}
+    unusable = {None, "nouveau"}
+    if evidence.node.configured.gpus or not drivers <= _FOR_GUESTS:  # A host may give all its GPUs to virtual machines.
+        unusable |= _FOR_GUESTS
+    gpus = [gpu for gpu in evidence.facts.get("gpus") or [] if gpu["driver"] in unusable]
     if not gpus or not _tells_drivers(evidence, of_gpus=True):
         return
     are_for_jobs = evidence.node.configured.gpus or any(gpu["class"][:4] in _COMPUTE_GPU_CLASSES for gpu in gpus)
@@ -92,10 +99,32 @@ def fabric_down(evidence: Evidence) -> Iterator[Symptom]:
     for network, network_ports in grouped(ports, network_type).items():
         stuck = [port for port in network_ports if port["state"] in ("init", "armed")]
         if not has_active_port:
-            severity = "critical" if network == "InfiniBand" else "warning"
+            severity = "critical" if network == "InfiniBand" and _was_in_use(network_ports, evidence) else "warning"
             yield Symptom(severity, f"No {network} port is active", network, port_states(network_ports))
         elif stuck:
             yield Symptom("warning", f"A port of {network} has a link and is not active", network, port_states(stuck))
+    slingshot = [port for port in evidence.facts.get("fabric") or [] if re.fullmatch(r"hsn\d+", port["device"])]
+    down = [port for port in slingshot if port["state"] not in ("up", "unknown", None)]
+    if down:
+        severity = "critical" if len(down) == len(slingshot) else "warning"
+        yield Symptom(severity, "A Slingshot port is down", "Slingshot", port_states(down), len(down))
+
+
+def _was_in_use(ports: list[Facts], evidence: Evidence) -> bool:
+    """A port with no cable in it is disabled, has never lost a link, and carries no IP."""
+    has_ipoib = any(interface["enabled"] for interface in evidence.subset("kernel").get("ipoib") or [])
+    return has_ipoib or any(port["physical_state"] != "Disabled" or port["errors"].get("link_downed") for port in ports)
+
+
+def pcie_errors(evidence: Evidence) -> Iterator[Symptom]:
+    """Find the cards that count PCIe errors, which any user may read although the kernel log is closed."""
+    for kind, (severity, least) in _AER_LIMITS.items():
+        counts = {
+            each["address"]: each.get("aer", {}).get(kind, 0) for card in evidence.cards for each in card.functions
+        }
+        detail = ", ".join(f"{count:,} at {address}" for address, count in counts.items() if count >= least)
+        if detail:
+            yield Symptom(severity, f"A card counts {kind} PCIe errors", kind, detail, sum(counts.values()))
 
 
 def slow_ports(evidence: Evidence) -> Iterator[Symptom]:

@@ -21,6 +21,16 @@ class Evidence:
         """The facts of a subset that is no list. They are empty if it could not be read."""
         return self.facts.get(name) or {}
 
+    @property
+    def loads(self) -> list[float]:
+        """The load over 1, 5 and 15 minutes."""
+        return list(self.subset("kernel").get("load") or [0])
+
+    @property
+    def may_run_a_job(self) -> bool:
+        """Whether there is any sign of one. It may have started since the scheduler was asked, which the load shows."""
+        return self.node.configured.state == "busy" or self.loads[0] >= 1
+
 
 @dataclass(frozen=True)
 class Symptom:
@@ -31,3 +41,4 @@ class Symptom:
     subject: str = ""
     detail: str = ""
     amount: float | str | None = None
+    mark: str = ""  # as in Finding

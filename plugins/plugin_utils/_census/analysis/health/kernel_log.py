@@ -27,9 +27,16 @@ DESCRIPTIONS = {
     "oops": "a kernel oops",
     "driver_start": "a driver that failed to start",
     "thermal": "thermal throttling",
+    "nvlink": "NVLink faults",
+    "nvidia": "faults of NVIDIA's driver",
+    "iommu": "IOMMU faults",
+    "slingshot": "Slingshot faults",
+    "beegfs": "BeeGFS faults",
+    "ceph": "Ceph faults",
+    "gpfs": "GPFS faults",
 }
 # Time does not fix a critical event of these classes. It takes a restart, which also empties the log.
-_LASTING = ("machine_check", "edac", "xid", "amd_gpu", "gpu_lost", "read_only_remount", "oops")
+_LASTING = ("machine_check", "edac", "xid", "amd_gpu", "gpu_lost", "nvlink", "nvidia", "read_only_remount", "oops")
 _MILDER = {CRITICAL: WARNING, WARNING: INFO, INFO: INFO}
 # Bits of /proc/sys/kernel/tainted, which any user may read, and the class of log line that tells the same.
 _TAINTS = ((7, "oops", "a kernel oops"), (5, "oops", "a bad page"), (4, "machine_check", "a machine check exception"))
@@ -90,4 +97,6 @@ def _symptom(name: str, event: _Event, event_age: float) -> Symptom:
         if 0 < event_age < event.age_seconds and not is_lasting:
             severity = _MILDER[severity]
     detail = f"{counted(event.count, 'line')}, the latest{when}: {event.sample}"
-    return Symptom(severity, f"The kernel log has {DESCRIPTIONS.get(name, name)}", name, detail, event.count)
+    return Symptom(
+        severity, f"The kernel log has {DESCRIPTIONS.get(name, name)}", name, detail, event.count, event.sample
+    )

@@ -1,17 +1,18 @@
-"""Faults of a node's memory, CPUs, clock, disks and mounts."""
+"""Faults of a node's memory, CPUs, clock and disks, and those that a site looks for itself."""
 
 from collections.abc import Iterator
 
-from ...._common.formatting import counted, size
-from ...model import Facts
+from .....module_utils._node.site import FAILED, NO_ANSWER
+from ...._common.formatting import counted, duration, size
 from ..checks import is_slow_clock
 from .evidence import Evidence, Symptom
 
 _FREE_SHARE_WHEN_IDLE = 0.5
 _FREE_SHARE_OTHERWISE = 0.1
 _LEAST_STRAY_LOAD = 4
-_NEARLY_FULL = 0.95
-_FULL = 0.995
+_SKEW_SECONDS = 5
+_REFUSED_SKEW_SECONDS = 300  # MUNGE and Kerberos refuse a clock that is further off.
+_LOW_POWER_SHARE = 0.6
 
 
 def memory_errors(evidence: Evidence) -> Iterator[Symptom]:
@@ -31,8 +32,7 @@ def little_free_memory(evidence: Evidence) -> Iterator[Symptom]:
     memory = evidence.subset("memory")
     state = evidence.node.configured.state
     available = memory.get("available_bytes")
-    # A job may have started since the scheduler was asked. The load shows that.
-    if available is None or state == "busy" or _loads(evidence)[0] >= 1:
+    if available is None or evidence.may_run_a_job:
         return
     usable = memory["total_bytes"]
     for pool in memory.get("huge_pages") or []:
@@ -45,7 +45,7 @@ def little_free_memory(evidence: Evidence) -> Iterator[Symptom]:
 
 def stray_load(evidence: Evidence) -> Iterator[Symptom]:
     """Find processes that have kept an idle node busy for a quarter of an hour, or are stuck."""
-    load = min(_loads(evidence))
+    load = min(evidence.loads)
     if evidence.node.configured.state == "idle" and load >= max(
         _LEAST_STRAY_LOAD, (evidence.node.hardware.logical or 0) / 4
     ):
@@ -89,47 +89,38 @@ def dead_nvme(evidence: Evidence) -> Iterator[Symptom]:
             yield Symptom("critical", f"NVMe controller {name} is dead", name)
 
 
-def _loads(evidence: Evidence) -> list[float]:
-    return list(evidence.subset("kernel").get("load") or [0])
-
-
-def dead_mounts(evidence: Evidence) -> Iterator[Symptom]:
-    """Find the mounts that did not answer."""
-    for mount in evidence.facts.get("mounts") or []:
-        if mount["responding"] is False:
-            point = mount["mount"]
-            yield Symptom("critical", f"Mount {point} is dead", point, f"{mount['source']}: {mount['error']}")
-
-
-def full_mounts(evidence: Evidence) -> Iterator[Symptom]:
-    """Find the writable mounts that lack space or inodes."""
-    for mount in evidence.facts.get("mounts") or []:
-        if not mount["read_only"]:
-            yield from _lack_of_space(mount)
-            yield from _lack_of_inodes(mount)
-
-
-def _lack_of_space(mount: Facts) -> Iterator[Symptom]:
-    if not mount["size_bytes"]:
+def wrong_time(evidence: Evidence) -> Iterator[Symptom]:
+    """Find a clock whose time lies before the controller asked, or after it had the answer."""
+    clock, saved_at = evidence.subset("clock"), evidence.node.collected_at
+    if not (clock and saved_at):
         return
-    available = mount["available_bytes"]
-    # As df counts it: what is kept for root is neither used nor available.
-    usable = mount["used_bytes"] + available
-    if usable:
-        detail = f"{size(available)} left of {size(mount['size_bytes'])}"
-        yield from _fullness(mount["mount"], "space", 1 - available / usable, detail)
+    for side, seconds in (("behind", clock["asked_at"] - clock["time"]), ("ahead of", clock["time"] - saved_at)):
+        if seconds > _SKEW_SECONDS:
+            severity = "critical" if seconds > _REFUSED_SKEW_SECONDS else "warning"
+            yield Symptom(severity, f"The clock is {side} the controller's", detail=f"by at least {duration(seconds)}")
 
 
-def _lack_of_inodes(mount: Facts) -> Iterator[Symptom]:
-    total = mount["inodes"]
-    if total:
-        available = mount["inodes_available"]
-        yield from _fullness(mount["mount"], "inodes", 1 - available / total, f"{available:,} left of {total:,}")
+def slowed_cpus(evidence: Evidence) -> Iterator[Symptom]:
+    """Find CPUs that stay at their lowest frequency although they should not, or that get far too little power."""
+    frequency, power = (evidence.subset("cpu").get(key) or {} for key in ("frequency", "power_limit"))
+    lowest = 1.05 * (frequency.get("hardware_min_mhz") or 0)
+    is_wanted = (
+        "performance" in frequency.get("governors", ()) or evidence.loads[0] >= (evidence.node.hardware.cores or 1) / 2
+    )
+    speeds = [frequency.get("max_mhz"), frequency.get("fastest_now_mhz") if is_wanted else None]
+    if (frequency.get("hardware_max_mhz") or 0) > 1.2 * lowest and any(speed and speed <= lowest for speed in speeds):
+        yield Symptom(
+            "warning", "The CPUs stay at their lowest frequency", "frequency", f"{frequency['hardware_min_mhz']} MHz"
+        )
+    if power and power["watts"] < _LOW_POWER_SHARE * power["rated_watts"]:
+        yield Symptom("warning", "A CPU's power is capped", "power", f"{power['watts']} of {power['rated_watts']} W")
 
 
-def _fullness(point: str, resource: str, used_share: float, detail: str) -> Iterator[Symptom]:
-    if used_share >= _FULL:
-        yield Symptom("critical", f"Mount {point} is full: it is out of {resource}", point, detail)
-    elif used_share >= _NEARLY_FULL:
-        message = f"Mount {point} is nearly full: over {_NEARLY_FULL:.0%} of its {resource}"
-        yield Symptom("warning", message, point, detail)
+def failed_site_checks(evidence: Evidence) -> Iterator[Symptom]:
+    """Find the site's own checks that miss their expectation, and those without one that plainly fail."""
+    checks = evidence.subset("site_checks")
+    for name, value in evidence.subset("site").items():
+        if name in checks and not checks[name]["passed"]:
+            yield Symptom(checks[name]["severity"], f"{name}: not as expected", name, value)
+        elif name not in checks and (value == NO_ANSWER or (value or "").startswith(f"{FAILED} ")):
+            yield Symptom("warning", f"{name}: {value}", name)

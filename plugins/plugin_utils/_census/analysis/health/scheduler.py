@@ -15,7 +15,9 @@ from .evidence import Evidence, Symptom
 _KEPT_SHARE = 0.15
 _KEPT_BYTES = 8 * 2**30
 _UNITS_IN_A_GPU = 7  # MIG divides a GPU into at most this many.
+_UNITS_IN_AN_AMD_GPU = 8  # in the mode CPX
 _MOST_WHOLE_GPUS = 8
+_NAME_OF_A_SLICE = re.compile(r"mig|slice|tiny|small|medium|half|quarter|[cdq]px")
 # By model, the PCI device ids of NVIDIA's GPUs for servers. Many nodes have no list of PCI names.
 _DEVICE_IDS = {
     "p100": "15f7 15f8 15f9",
@@ -49,7 +51,7 @@ def less_than_configured(evidence: Evidence) -> Iterator[Symptom]:
 
     gpus = _gpus_needed(node) or 0
     if hardware.gpus is not None and hardware.gpus < gpus:
-        wanted = f"MIG slices that take {gpus}" if has_mig_slices(node) else gpus
+        wanted = f"slices that take {gpus}" if has_mig_slices(node) else gpus
         message = f"GPUs: {hardware.gpus}, but the scheduler is configured for {wanted}"
         yield Symptom("critical", message, "gpus", amount=gpus - hardware.gpus)
 
@@ -147,6 +149,10 @@ def has_mig_slices(node: Node) -> bool:
     configured, present = node.configured.gpus or 0, node.hardware.gpus or 0
     if not present or gpu_model(node) in _MODELS_WITHOUT_MIG:
         return False
+    types = {entry.type.lower() for entry in entries}
+    has_own_names = any(map(_NAME_OF_A_SLICE.search, types)) or (len(types) > 1 and len(node.hardware.gpu_ids) == 1)
+    if configured > present and (node.has_partitioned_gpus or has_own_names):
+        return True
     return configured == _UNITS_IN_A_GPU * present or configured > max(_MOST_WHOLE_GPUS, 2 * present)
 
 
@@ -157,6 +163,7 @@ def _gpus_needed(node: Node) -> int | None:
     entries = gpu_entries(node.configured.gres or "")
     units = sum(entry.number * entry.mig_units for entry in entries)
     if not units:
-        return math.ceil((node.configured.gpus or 0) / _UNITS_IN_A_GPU)
+        is_amd = any(gpu_id.startswith("1002:") for gpu_id in node.hardware.gpu_ids)
+        return math.ceil((node.configured.gpus or 0) / (_UNITS_IN_AN_AMD_GPU if is_amd else _UNITS_IN_A_GPU))
     whole = sum(entry.number for entry in entries if not entry.mig_units)
     return whole + math.ceil(units / _UNITS_IN_A_GPU)
