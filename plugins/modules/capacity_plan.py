@@ -104,6 +104,10 @@ choices:
     - C(commitment) has what it commits to, and C(cash_flows) each of its costs by year.
   returned: success
   type: dict
+moving_now:
+  description: The move of all jobs at once, as in RV(choices). The move there may keep the owned nodes first.
+  returned: success
+  type: dict
 replacing_now:
   description: The purchase if the owned nodes were retired at once, as in RV(choices). It is null if there are none.
   returned: success

@@ -32,7 +32,7 @@ from .tipping import TippingPoint, tipping_points
 from .waits import Replayed, Waits, logged_waits, summarise, waits_of
 
 MOSTLY = 0.5
-_NEGLIGIBLE_SHARE = 0.01  # A choice is ruled out if the jobs that it cannot run hold more of the core time.
+NEGLIGIBLE_SHARE = 0.01  # A choice is ruled out if the jobs that it cannot run hold more of the core time.
 
 
 class Exceptions(NamedTuple):
@@ -129,7 +129,7 @@ def analyse(totals: Totals, settings: PlanSettings, cloud: Cloud, show: Callable
     fit = fit_to_log(on_logged_cluster)
     fitted_schedule = fit.applied_to(schedule)
     fitted = summarise(fitted_schedule)
-    logged = logged_waits(demand)
+    logged, fitted_as_logged = logged_waits(demand), summarise(fit.applied_to(on_logged_cluster)).waits
     full_share = _full_share(totals) if fit.extras else None
     stages = Stages(replayer, fit, cloud, nodes_end_waits=full_share is None or full_share >= MOSTLY)
     stage = stages.on(working, settings.burst_after, fitted)
@@ -151,8 +151,8 @@ def analyse(totals: Totals, settings: PlanSettings, cloud: Cloud, show: Callable
         fitted=fitted,
         fit=fit,
         schedule_as_logged=on_logged_cluster,
-        fitted_as_logged=summarise(fit.applied_to(on_logged_cluster)).waits,
-        limits=limits_for(logged, demand, settings.max_wait),
+        fitted_as_logged=fitted_as_logged,
+        limits=limits_for(logged, fitted_as_logged if cluster.owned else logged, demand, settings.max_wait),
         full_share=full_share,
         window=cloud.window if uses_cloud else None,
         as_given=Choice(way, cluster, [stage] * settings.owning.horizon.years, settings.owning, cluster.counts),
@@ -177,14 +177,14 @@ def _full_share(totals: Totals) -> float | None:
 def _with_decision(analysis: Analysis, stages: Stages, show: Callable[[str], None]) -> Analysis:
     settings, exceptions, cloud = analysis.settings, analysis.exceptions, stages.cloud
     move = None
-    is_movable = analysis.share_of_work(exceptions.fits_no_instance) <= _NEGLIGIBLE_SHARE
+    is_movable = analysis.share_of_work(exceptions.fits_no_instance) <= NEGLIGIBLE_SHARE
     if is_movable and not exceptions.stays_home[analysis.demand.is_selected].any():
         move = stages.move(len(analysis.cluster.groups), analysis.limits)
     runs_nowhere = exceptions.fits_no_node & (exceptions.stays_home | exceptions.fits_no_instance)
     thresholds = None
-    if cloud.move and analysis.share_of_work(runs_nowhere) <= _NEGLIGIBLE_SHARE:
+    if cloud.move and analysis.share_of_work(runs_nowhere) <= NEGLIGIBLE_SHARE:
         thresholds = [*THRESHOLDS, settings.burst_after or 0]
-    may_buy = analysis.share_of_work(exceptions.fits_no_node) <= _NEGLIGIBLE_SHARE
+    may_buy = analysis.share_of_work(exceptions.fits_no_node) <= NEGLIGIBLE_SHARE
 
     search = Search(stages, analysis.cluster, settings.owning, analysis.limits, show)
     decision = Planner(search, settings.owning, move, thresholds).decide(may_buy, not analysis.is_too_short)
@@ -193,7 +193,7 @@ def _with_decision(analysis: Analysis, stages: Stages, show: Callable[[str], Non
 
 
 def _move_steps(decision: Decision, cloud: Cloud) -> list[tuple[str, float]]:
-    move = decision.choices["move"]
+    move = decision.moving_now
     if not (move and move.bill and cloud.move and cloud.home.buyer):
         return []
     steps = [("job_cost", cloud.home.buyer.per_year)]

@@ -46,9 +46,19 @@ class Choice:
             elif self.given:
                 without_spares = replace(self.owning, spare_share=0)
                 by_group.append([without_spares.with_spares(self.given, year)[number] for year in range(len(counts))])
+            elif group.is_owned:
+                kept = [
+                    (group.most_in(year) or 0) if count and self._has_all(number, year) else count
+                    for year, count in enumerate(counts)
+                ]
+                by_group.append([max(kept[year:]) for year in range(len(kept))])
             else:
-                by_group.append([max(counts[year:]) if group.is_owned else count for year, count in enumerate(counts)])
+                by_group.append(list(counts))
         return list(zip(*by_group, strict=True))
+
+    def _has_all(self, group: int, year: int) -> bool:
+        """Say whether only rounding would leave any of a group's nodes unused."""
+        return self.stages[year].working[group] == self.owning.most_working(self.node_groups, year)[group]
 
     @cached_property
     def bought(self) -> list[Counts]:

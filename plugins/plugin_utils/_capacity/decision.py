@@ -32,6 +32,7 @@ class Decision:
     meeting: list[Choice]  # those of them that meet the limits
     frontier: list[Choice]  # The shortest wait is first.
     sizes: list[Choice]  # the clusters without bursting that were tried, the smallest first
+    moving_now: Choice | None  # The best move may keep the old nodes first.
     replacing_now: Choice | None  # the purchase if the old nodes were retired at once
     keeping_rare_jobs: Choice | None  # the purchase that runs every job, if the cheapest does not
     burst_is_a_purchase: bool
@@ -74,25 +75,29 @@ class Planner:
     def decide(self, may_buy: bool, gives_verdict: bool) -> Decision:
         """Search for each way, and compare them."""
         search = self._search
-        move = self._throughout(self._move, "move") if self._move else None
-        purchases = [self._buying(self._mosts)] if may_buy else []
-        replacing_now = None
-        if may_buy and self._groups.owned:
-            replacing_now = self._buying([self._without_old(most) for most in self._mosts])
-        buy = _cheapest([*purchases, replacing_now])
+        moving_now = self._choice([self._move] * len(self._mosts)) if self._move else None
+        replacing_now = self._buying(self._only(owned=False)) if may_buy and self._groups.owned else None
+        plans = [moving_now, self._buying(self._mosts) if may_buy else None, replacing_now]
+        plans.append(self._mixed(self._mosts, may_buy, may_burst=True))
+        if self._groups.owned:  # The old nodes may serve until they end, with none bought after them.
+            plans += [self._mixed(self._only(owned=True), may_buy, may_burst) for may_burst in (False, True)]
+        buy = _cheapest(plans, "buy")
         keeping = self._buying(self._mosts, keeps_all=True) if buy and any(s.rare_jobs for s in buy.stages) else None
-        bursts = [] if self._thresholds is None else self._bursts(may_buy)
 
         lasting = [trial for trial in search.trials.values() if trial.keeps_up and self._lasts(trial)]
         others = [self._throughout(self._stage(trial)) for trial in self._worth_pricing(lasting)]
         # Priced in full, one of these may be cheaper than the finalists.
-        bursts += [choice for choice in others if choice.way == "burst" and self._meets(choice)]
-        burst = _cheapest(bursts)
-        is_purchase = bool(burst and _is_a_purchase(burst, buy))
-        choices: dict[Way, Choice | None] = {"move": move, "burst": None if is_purchase else burst, "buy": buy}
+        burst = _cheapest([*plans, *filter(self._meets, others)], "burst")
+        is_purchase = bool(burst and _is_a_purchase(burst, plans))
+        choices: dict[Way, Choice | None] = {
+            "move": _cheapest(plans, "move"),
+            "burst": None if is_purchase else burst,
+            "buy": buy,
+        }
         found = [choice for choice in choices.values() if choice]
-        others = [choice for choice in (replacing_now, *others) if choice and not _is_a_purchase(choice, buy)]
-        candidates = _distinct([*found, *others])
+        candidates = _distinct(
+            [*found, *(each for each in (*plans, *others) if each and not _is_a_purchase(each, plans))]
+        )
         priced = [choice for choice in candidates if choice.is_priced]
         is_decided = found and gives_verdict and all(choice.is_priced for choice in found)
         sizes = [self._throughout(self._stage(trial)) for trial in lasting if trial.burst_after is None]
@@ -103,6 +108,7 @@ class Planner:
             meeting=list(filter(self._meets, candidates)),
             frontier=[priced[number] for number in _pareto_optimal((c.waits.p95 or 0, c.known_npv) for c in priced)],
             sizes=sorted(sizes, key=lambda choice: choice.cluster.cores),
+            moving_now=moving_now,
             replacing_now=replacing_now,
             keeping_rare_jobs=keeping,
             burst_is_a_purchase=is_purchase,
@@ -116,12 +122,19 @@ class Planner:
     def _lasts(self, trial: Trial) -> bool:
         return all(is_within(trial.counts, most) for most in self._mosts)
 
-    def _without_old(self, most: Counts) -> Counts:
-        return tuple(0 if group.is_owned else count for group, count in zip(self._groups.groups, most, strict=True))
+    def _only(self, owned: bool) -> list[Counts]:
+        """Return the most nodes of each year, with only the old or only the new ones."""
+        is_kept = [group.is_owned == owned for group in self._groups.groups]
+        return [tuple(count * keep for count, keep in zip(most, is_kept, strict=True)) for most in self._mosts]
 
-    def _throughout(self, stage: Stage, way: Way | None = None) -> Choice:
-        way = way or ("buy" if stage.burst_after is None else "burst")
-        return Choice(way, self._groups, [stage] * len(self._mosts), self._owning)
+    def _choice(self, stages: list[Stage]) -> Choice:
+        way: Way = "move" if self._move in stages else "buy"
+        if any(stage.burst_after is not None and stage is not self._move for stage in stages):
+            way = "burst"
+        return Choice(way, self._groups, stages, self._owning)
+
+    def _throughout(self, stage: Stage) -> Choice:
+        return self._choice([stage] * len(self._mosts))
 
     def _buying(self, mosts: list[Counts], keeps_all: bool = False) -> Choice | None:
         trials = [self._purchase(most, keeps_all) for most in mosts]
@@ -129,20 +142,22 @@ class Planner:
             return None
         return Choice("buy", self._groups, [self._stage(trial) for trial in trials if trial], self._owning)
 
-    def _bursts(self, may_buy: bool) -> list[Choice]:
-        """Price the plans that burst. Once old nodes have ended, a stage may also buy or move."""
-        options: dict[Counts, list[Stage]] = {}
-        for most in dict.fromkeys(self._mosts):
+    def _mixed(self, mosts: list[Counts], may_buy: bool, may_burst: bool) -> Choice | None:
+        """Take the cheapest way for each stage. A plan of one stage bursts if it may, and none starts with a move."""
+        best: dict[Counts, Stage] = {}
+        for most in dict.fromkeys(mosts):
             purchase = self._purchase(most, False) if may_buy else None
-            options[most] = [self._stage(trial) for trial in self._bursts_to_price(most, purchase)]
-            if len(set(self._mosts)) > 1 and purchase and self._groups.has_all_prices:
-                options[most].append(self._stage(purchase))
-            if self._move and most != self._mosts[0] and (self._groups.has_all_prices or not options[most]):
-                options[most].append(self._move)
-        if not all(options.values()):
-            return []
-        best = {most: min(stages, key=lambda s: self._throughout(s).known_npv) for most, stages in options.items()}
-        return [Choice("burst", self._groups, [best[most] for most in self._mosts], self._owning)]
+            bursts = self._bursts_to_price(most, purchase) if may_burst and self._thresholds is not None else []
+            options = list(map(self._stage, bursts))
+            are_priced = self._groups.has_all_prices or mosts == self._only(owned=True)
+            if purchase and (not may_burst or (len(set(mosts)) > 1 and are_priced)):
+                options.append(self._stage(purchase))
+            if self._move and best and (are_priced or not options):
+                options = [self._move] if self._move in best.values() else [*options, self._move]
+            if not options:
+                return None
+            best[most] = min(options, key=lambda stage: self._throughout(stage).known_npv)
+        return self._choice([best[most] for most in mosts])
 
     def _bursts_to_price(self, most: Counts, purchase: Trial | None) -> list[Trial]:
         search = self._search
@@ -171,19 +186,23 @@ class Planner:
         return picked
 
 
-def _cheapest(choices: Iterable[Choice | None]) -> Choice | None:
+def _cheapest(choices: Iterable[Choice | None], way: Way) -> Choice | None:
     """Where nodes have no price, the first is taken."""
-    found = list(filter(None, choices))
+    found = [choice for choice in choices if choice and choice.way == way]
     if not all(choice.is_priced for choice in found):
         return found[0]
     return min(found, key=lambda choice: choice.known_npv, default=None)
 
 
-def _is_a_purchase(choice: Choice, buy: Choice | None) -> bool:
-    """Say whether a burst is one only in name: it sends next to nothing away, or owns as much as the purchase."""
-    if choice.way != "burst" or not buy:
+def _is_a_purchase(choice: Choice, plans: Iterable[Choice | None]) -> bool:
+    """Say whether a burst is one only in name: it sends next to nothing away, or owns as much as a plan without it."""
+    others = [plan for plan in plans if plan and plan.way != "burst" and any(plan.in_use[0])]
+    if choice.way != "burst" or not others:
         return False
-    return choice.burst_share < _LEAST_BURST or all(map(is_within, buy.in_use, choice.in_use))
+    share = max(stage.bill.share if stage.bill and any(stage.working) else 0 for stage in choice.stages)
+    return share < _LEAST_BURST or any(
+        all(map(is_within, plan.in_use, choice.in_use)) and plan.known_npv <= choice.known_npv for plan in others
+    )
 
 
 def _distinct(choices: list[Choice]) -> list[Choice]:

@@ -55,7 +55,7 @@ class Stages:
         if self.cloud.home.settings.scenario.starts == "submitted":
             wait, longest = np.zeros(len(demand)), 0
         if bill and not limits.are_met_by(counted_waits(demand, wait, demand.run_seconds)):
-            longest = np.floor(limits.tightest)
+            longest = float(np.floor(limits.tightest))
             wait = np.minimum(wait, longest)
             bill = self.cloud.sooner(demand, wait)
         found = wait_range(demand, wait)

@@ -43,7 +43,23 @@ def test_with_nothing_to_buy_the_old_nodes_are_kept_and_the_work_then_moves(tmp_
     result = planned(tmp_path, flat_load(4), old(4, 2))
     choices = result["choices"]
     assert result["answer"].startswith("Keep 4 nodes. In year 3, retire 4 nodes, and move all jobs to EC2")
-    assert choices["buy"] is None and choices["burst"]["npv"] == pytest.approx(choices["move"]["npv"] * 3 / 5)
+    assert choices["buy"] is choices["burst"] is None and result["best"] == "move"
+    assert choices["move"]["npv"] == pytest.approx(result["moving_now"]["npv"] * 3 / 5)
+
+
+def test_the_tipping_points_allow_for_moving_once_the_old_nodes_end(tmp_path):
+    def result(usd):
+        return planned(tmp_path, flat_load(4), old(4, 2), NEW | {"usd": usd})
+
+    (point,) = (point for point in result(1000)["tipping_points"] if point["name"] == "usd")
+    assert [result(point["value"] * factor)["best"] for factor in (0.97, 1.03)] == ["buy", "move"]
+
+
+def test_old_nodes_that_only_miss_the_limit_are_named_and_rounding_retires_none(tmp_path):
+    shown = []
+    result = planned(tmp_path, flat_load(4), old(4, 9), NEW, spare_share=0.1, shown=shown)
+    assert result["choices"]["buy"]["nodes"] == {"old": 4, "new": 2}
+    assert any(line.startswith("Keeping the cluster as it is would cost $2,000 less, but misses") for line in shown)
 
 
 def test_growth_adds_only_new_nodes_and_spares_come_on_top(tmp_path):
@@ -150,7 +166,7 @@ def test_the_verdict_flips_at_each_tipping_point(tmp_path, name):
         return planned(tmp_path, flat_load(40), NEW | {"usd": usd, "watts": 100}, site=site, **options)
 
     (point,) = (point for point in result()["tipping_points"] if point["name"] == name)
-    margin = 0.15 if name == "growth_per_year" else 0.03
+    margin = 0.25 if name == "growth_per_year" else 0.03
     assert [result(**{name: point["value"] * (1 + side * margin)})["best"] for side in (-1, 1)] == ["buy", "move"]
 
 

@@ -62,14 +62,13 @@ def _frontier(analysis: Analysis, decision: Decision, starts_sheet: bool) -> Ite
     yield Heading("Cost against wait", starts_sheet=starts_sheet)
     if analysis.cluster.has_all_prices:
         yield Paragraph(
-            "The best trade-offs are the choices that no other beats on both cost and wait. Some may "
-            "be within the limit for all jobs, and yet too slow for one queue.",
+            "The best trade-offs are the choices that no other beats on both cost and wait.",
             "note",
         )
         yield _frontier_chart(analysis, decision)
-        yield wording.frontier_table(decision.frontier, "The best trade-offs")
+        yield wording.frontier_table(analysis, decision.frontier, "The best trade-offs")
     elif decision.sizes:
-        yield wording.frontier_table(decision.sizes, "Clusters that were replayed with no bursting")
+        yield wording.frontier_table(analysis, decision.sizes, "Clusters that were replayed with no bursting")
 
 
 def _cash_flows(analysis: Analysis) -> Iterator[Block]:

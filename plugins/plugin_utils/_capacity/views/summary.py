@@ -36,6 +36,7 @@ def summarise(analysis: Analysis) -> dict[str, Any]:
         "as_given": _choice(analysis.as_given, analysis),
         "choices": None,
         "keeping_rare_jobs": None,
+        "moving_now": None,
         "replacing_now": None,
         "best": None,
         "answer": verdict.answer(analysis),
@@ -50,6 +51,7 @@ def summarise(analysis: Analysis) -> dict[str, Any]:
     if decision:
         result["choices"] = {way: choice and _choice(choice, analysis) for way, choice in decision.choices.items()}
         result["keeping_rare_jobs"] = decision.keeping_rare_jobs and _choice(decision.keeping_rare_jobs, analysis)
+        result["moving_now"] = decision.moving_now and _choice(decision.moving_now, analysis)
         result["replacing_now"] = decision.replacing_now and _choice(decision.replacing_now, analysis)
         result["best"] = decision.best and decision.best.way
         result["frontier"] = [_choice(choice, analysis) for choice in decision.frontier]

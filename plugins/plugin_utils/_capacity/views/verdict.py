@@ -76,7 +76,8 @@ def _without_prices(analysis: Analysis, decision: Decision) -> str:
         return "No choice runs these jobs within the wait. See the warnings, or raise max_wait_seconds."
     if not move:
         return f"{action(analysis, owned)}. Then {_wait(owned)}. Set usd in node_groups to learn the cost."
-    moving = f"Moving to {prices_of(analysis).place} costs about {about_money(move.per_year)} a year."
+    later = " once the old nodes end" * (move is not decision.moving_now)
+    moving = f"Moving to {prices_of(analysis).place}{later} costs about {about_money(move.per_year)} a year."
     break_even = owned.break_even_usd(move) or 0
     owning = f"Owning {nodes_text(owned.cluster)}{'' if owned.way == 'buy' else ' and bursting'}"
     if owned.node_groups.owned:
@@ -163,16 +164,35 @@ def reasons(analysis: Analysis, decision: Decision) -> list[str]:
             is_priced = keeping.is_priced and buy.is_priced
             text += f", which costs {about_money(keeping.known_npv - buy.known_npv)} more." if is_priced else "."
         found.append(text)
+    found += _near_miss(analysis, decision)
     if analysis.move_steps:
         (_, first), *steps = analysis.move_steps
         later = [_STEPS[name].format(about_money(cost)) for name, cost in steps]
         found.append(
-            " ".join([f"In job_cost, a year in the cloud costs {about_money(first)}{'' if steps else ' too'}.", *later])
+            " ".join(
+                [
+                    f"A year in the cloud costs {about_money(first)} in the report on job "
+                    f"cost{'' if steps else ' too'}.",
+                    *later,
+                ]
+            )
         )
     found += [tipping_text(analysis, point) for point in analysis.tipping_points]
     if decision.best and not analysis.tipping_points:
         found.append("No likely price of nodes or power, discount or change in use was found to change the verdict.")
     return found
+
+
+def _near_miss(analysis: Analysis, decision: Decision) -> Iterator[str]:
+    """Name what today's cluster would save, if only the limits rule it out."""
+    given, best, limits = analysis.as_given, decision.best, analysis.limits
+    lasts = given.in_use[0] == given.in_use[-1] and not any(map(any, given.bought))
+    if best and lasts and given.known_npv < best.known_npv and not limits.are_met_by(given.waits):
+        queues = first_few(sorted(map(analysis.queue_label, limits.broken_by(given.waits))))
+        yield (
+            f"Keeping the cluster as it is would cost {about_money(best.known_npv - given.known_npv)} less, but misses "
+            f"the limit{f' in {queues}' if queues else ''}. At today's use, {_wait(given)}."
+        )
 
 
 def tipping_text(analysis: Analysis, point: TippingPoint) -> str:

@@ -8,7 +8,7 @@ from ..._cost.views.wording import commitment_rate
 from ..._prices.model import PriceList
 from ..._report.table import Cell, Figure, Table, figure
 from ..._site.cluster import Cluster
-from ..analysis import Analysis
+from ..analysis import NEGLIGIBLE_SHARE, Analysis
 from ..choice import Choice, Stage, Way
 from ..decision import Decision
 from ..economics.owning import Counts
@@ -37,7 +37,7 @@ _SOURCES = {
     "log": "inferred from the log's busiest times",
 }
 _POLICIES = {"easy": "EASY backfill", "fcfs": "first come, first served", "fairshare": "fair share with backfill"}
-_MOST_STEPS = 3  # Later steps of a plan are only in its table.
+_MOST_STEPS = 6  # Later steps of a plan are only in its table.
 
 
 def prices_of(analysis: Analysis) -> PriceList:
@@ -67,7 +67,7 @@ def action(analysis: Analysis, choice: Choice) -> str:
     steps = [(year, text) for year in range(len(choice.stages)) if (text := step(analysis, choice, year))]
     sentences = [f"In year {year + 1}, {text}" if year else text[0].upper() + text[1:] for year, text in steps]
     if len(sentences) > _MOST_STEPS:
-        sentences[_MOST_STEPS - 1 :] = ["More follows in later years"]
+        sentences[_MOST_STEPS - 1 :] = ["The later steps are under Cash flows"]
     return ". ".join(sentences) or "Buy nothing"
 
 
@@ -130,12 +130,14 @@ def why_not(analysis: Analysis, way: Way) -> str:
         return "No real choice: the cheapest burst is a purchase"
     if way == "move" and exceptions.stays_home[selected].any():
         return "Not possible: workloads keeps some queues on premises"
-    if way != "buy" and exceptions.fits_no_instance.any():
+    if way != "buy" and analysis.share_of_work(exceptions.fits_no_instance) > NEGLIGIBLE_SHARE:
         return "Not possible: no instance holds some of the jobs"
-    if way != "move" and exceptions.fits_no_node[selected].any():
+    if way != "move" and analysis.share_of_work(exceptions.fits_no_node) > NEGLIGIBLE_SHARE:
         return "Not possible: no node holds some of the jobs"
     if way == "buy" and all(group.is_owned for group in analysis.cluster.groups):
         return "Not possible: the old nodes do not suffice, and node_groups has none to buy"
+    if way == "buy" and any(group.max_nodes for group in analysis.cluster.groups):
+        return "Cannot meet the wait within max_nodes"
     return "Cannot meet the wait"
 
 
@@ -157,16 +159,27 @@ def choice_table(analysis: Analysis, decision: Decision) -> Table:
 _HEADER = ["Choice", "What", "In the cloud", "A year", "95% start within", "Net present cost"]
 
 
-def frontier_table(choices: list[Choice], caption: str) -> Table:
+def frontier_table(analysis: Analysis, choices: list[Choice], caption: str) -> Table:
     """Make a table of any choices, in the columns of the main table."""
-    rows = [[choice.way.capitalize(), in_brief(choice), *_figures(choice)] for choice in choices]
+    rows = [
+        [
+            choice.way.capitalize(),
+            in_brief(choice) + " (over a limit)" * (not analysis.limits.are_met_by(choice.waits)),
+            *_figures(choice),
+        ]
+        for choice in choices
+    ]
     return Table(_HEADER, rows, text_columns=2, caption=caption, main_columns=(4, 5))
 
 
 def in_brief(choice: Choice) -> str:
     """Describe the first and the last year in a few words."""
     first, last = (_stage_in_brief(choice, year) for year in (0, -1))
-    return first if choice.stages[0] is choice.stages[-1] else f"{first}; later {last[0].lower()}{last[1:]}"
+    return (
+        first
+        if choice.stages[0] is choice.stages[-1]
+        else f"{first}; by year {len(choice.stages)}, {last[0].lower()}{last[1:]}"
+    )
 
 
 def _stage_in_brief(choice: Choice, year: int) -> str:
