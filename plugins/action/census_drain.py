@@ -56,6 +56,7 @@ class ActionModule(HostAction):
         finally:  # A drain that never happened must not look as if somebody had undone it.
             not_done = plan.drain.keys() - result["drained"]
             remembered = {host: each for host, each in plan.memory.items() if host not in not_done}
+            remembered |= {host: memory[host] for host in not_done if host in memory}
             if folder and remembered != memory:
                 write_drains(folder, remembered)
         self.show(_closing_lines(plan))

@@ -1,11 +1,12 @@
 """What nvidia-smi and amd-smi say of the GPUs' health. Any user may ask them, but they hang on a sick GPU."""
 
 import json
+import os
 import re
 from functools import partial
 from typing import Any, Dict, List, Optional
 
-from .commands import TIMEOUT_SECONDS, run_detached, run_program
+from .commands import TIMEOUT_SECONDS, Call, run_detached, run_program
 from .sysroot import Facts, Sysroot, Unreadable, leading_number
 
 _COMMANDS = {
@@ -22,7 +23,8 @@ _BEYOND_REPAIR = ("remapped_row_failure", "sram_threshold_exceeded", "unrepairab
 
 def read_gpu_health(root: Sysroot) -> Optional[Facts]:
     """Return the `tool`, its `fault` if it failed as on a sick GPU, and its `gpus`. With no tool, return None."""
-    answers = run_detached({name: partial(run_program, words) for name, words in _COMMANDS.items()}, TIMEOUT_SECONDS)
+    calls: Dict[str, Call] = {name: partial(run_program, words) for name, words in _COMMANDS.items()}
+    answers = run_detached(dict(calls, access=partial(_may_open_every_gpu, root)), TIMEOUT_SECONDS)
     vendors = {root.text(f"/sys/bus/pci/devices/{name}/vendor") for name in root.names("/sys/bus/pci/drivers/amdgpu")}
     tools = [name for name in ("nvidia-smi", "amd-smi") if not isinstance(answers[name], FileNotFoundError)]
     if not tools:
@@ -35,12 +37,28 @@ def read_gpu_health(root: Sysroot) -> Optional[Facts]:
         return {"tool": tool, "fault": answer.strerror, "gpus": []}
     said = f"{answer['stdout']}\n{answer['stderr']}"
     sick = re.search(rf"(?m)^[^<\n]*({_SICK})[^<\n]*$", said)
-    if answer["status"] and not (sick or "<gpu " in said):  # A login may be kept from the GPUs.
+    sees_all = tool == "nvidia-smi" and answers["access"] is True  # A login may be kept from the GPUs.
+    if answer["status"] and not (sick or "<gpu " in said):
+        if sees_all or answer["status"] < 0:
+            return {"tool": tool, "fault": " ".join(said.split())[:200] or f"status {answer['status']}", "gpus": []}
         raise Unreadable(f"{tool}: {' '.join(said.split())[:200]}")
     if tool == "amd-smi":
         return {"tool": tool, "fault": None, "gpus": amd_gpus(answer["stdout"])}
     links = "" if isinstance(answers["nvlink"], OSError) else answers["nvlink"]["stdout"]
-    return {"tool": tool, "fault": sick and sick.group()[:200], "gpus": nvidia_gpus(answer["stdout"], links)}
+    gpus = nvidia_gpus(answer["stdout"], links)
+    return {"tool": tool, "fault": sick and sick.group()[:200], "gpus": gpus, "sees_all": sees_all}
+
+
+def _may_open_every_gpu(root: Sysroot) -> bool:
+    devices = [name for name in root.names("/dev") if re.fullmatch(r"nvidia\d+", name)]
+    for name in devices:
+        try:
+            os.close(os.open(f"{root.prefix}/dev/{name}", os.O_RDONLY))
+        except PermissionError:
+            return False
+        except OSError:  # The GPU is sick, and the tool will tell.
+            continue
+    return bool(devices)
 
 
 def nvidia_gpus(text: str, links: str) -> List[Facts]:

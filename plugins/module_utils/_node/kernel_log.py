@@ -35,7 +35,8 @@ _Severities = Dict[int, str]  # by the number of the line
 def read_kernel_log(root: Sysroot, patterns: Sequence[Facts] = ()) -> Facts:
     """Read the subset kernel_log."""
     source, text = _source_and_text(root)
-    return {"source": source, **classify(text, uptime_seconds(root), patterns, _spare_disks(root))}
+    own = {"patterns": [item["name"] for item in patterns]} if patterns else {}
+    return {"source": source, **own, **classify(text, uptime_seconds(root), patterns, _spare_disks(root))}
 
 
 def fault_in_patterns(patterns: Sequence[Facts]) -> Optional[str]:

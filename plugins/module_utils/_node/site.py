@@ -26,6 +26,8 @@ def fault_in_items(items: Sequence[Facts]) -> Optional[str]:
             return f"{where}: give exactly one of file, sysctl and command."
         if item.get("file") and not item["file"].startswith("/"):
             return f"{where}: {item['file']} is not an absolute path. Start it with /."
+        if item.get("severity") and item.get("expect") is None and not item.get("command"):
+            return f"{where}: severity needs expect. To drain for a difference from peers, set severity_of for site."
         if _name(item) in names:
             return f"{where}: {_name(item)} is there twice. Give each its own name."
         names.add(_name(item))

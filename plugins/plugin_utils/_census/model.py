@@ -127,8 +127,8 @@ class Node:
     product: str | None = None
     boot: str | None = None  # It changes when the node restarts.
     has_partitioned_gpus: bool = False
-    unasked_mounts: tuple[str, ...] = ()
-    site_checks: tuple[str, ...] = ()  # those that it has passed
+    unasked: tuple[tuple[str, str], ...] = ()  # checks and subjects that a readable subset leaves open
+    site_checks: tuple[tuple[str, str], ...] = ()  # the site's own checks and log patterns that were tried and held
     # Values to compare. A check that could not be read is absent.
     traits: Traits = field(default_factory=dict)
     # Where to look if a trait proves wrong, by check and subject.

@@ -32,6 +32,7 @@ class Host:
         self.has_corrected_errors = False
         self.state, self.reason = "IDLE", None
         self.is_persons = self.is_overruled = False
+        self.waits = False  # for a place among those that may be out
         self.was_seen_broken = False  # or the latest line that the census has seen since it restarted
 
     @property
@@ -71,6 +72,7 @@ class Cluster(RuleBasedStateMachine):
     def it_restarts(self, name, by_slurm):
         host = self.hosts[name]
         host.boots, host.log, host.was_seen_broken = host.boots + 1, [], False
+        host.waits = False
         host.state = host.state.removesuffix("+REBOOT_REQUESTED")
         if by_slurm and host.reason and not host.reason.endswith("issued"):
             host.reason += " : reboot issued"
@@ -111,7 +113,8 @@ class Cluster(RuleBasedStateMachine):
                 host.state, host.reason = "IDLE", None
             if host.state == "IDLE+DRAIN" and host.is_out:
                 assert name in plan.drain or name in plan.left_alone
-                host.was_seen_broken = host.log[-1] if host.log else host.was_seen_broken
+                host.was_seen_broken = host.log[-1] if host.log else host.was_seen_broken or host.waits
+            host.waits = name in plan.over_cap or (host.waits and host.is_persons and bool(host.log))
         assert sum(host.is_out for host in self.hosts.values()) <= 2
         assert not plan.over_cap or sum(host.is_out for host in self.hosts.values()) == 2
 
@@ -122,7 +125,7 @@ class Cluster(RuleBasedStateMachine):
             # A fault that came and went unseen after a restart cannot be known.
             assert (name in plan.resume) == (not host.log and not host.was_seen_broken)
         else:
-            assert (name in (*plan.drain, *plan.over_cap)) == bool(host.log and not host.is_overruled)
+            assert (name in (*plan.drain, *plan.over_cap)) == bool(host.waits or (host.log and not host.is_overruled))
 
 
 TestCluster = Cluster.TestCase

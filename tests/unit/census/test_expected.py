@@ -158,7 +158,10 @@ def test_an_acknowledged_finding_is_listed_and_neither_counted_nor_drained(node,
         ("n1", True),
     ]
     assert summary["severities"] == {"critical": 1, "warning": 0, "info": 0}
-    assert (list(summary["verdicts"]["sick"]), summary["verdicts"]["clean"][0]["still"]) == (["n2"], ["memory_errors"])
+    assert (list(summary["verdicts"]["sick"]), summary["verdicts"]["clean"][0]["still"]) == (
+        ["n2"],
+        ["memory_errors/uncorrected"],
+    )
     lines = [line.strip() for line in terminal_lines(summary)]
     assert "Acknowledged until 2999-01-31 23:59 UTC: DIMM on order" in lines and lines[-1] == "Start with n2."
 

@@ -32,10 +32,10 @@ XML = f"<?xml version='1.0' ?>\n<nvidia_smi_log>{HEALTHY_GPU.format(0)}{HEALTHY_
 def with_tool(tmp_path, monkeypatch, node):
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
 
-    def facts(script, name="nvidia-smi"):
+    def facts(script, name="nvidia-smi", files=None):
         (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
         (tmp_path / name).chmod(0o755)
-        return node({"etc/motd": "read again"})
+        return node(files or {"etc/motd": "read again"})
 
     return facts
 
@@ -75,6 +75,11 @@ def test_a_tool_that_hangs_or_has_lost_a_gpu_is_a_fault_and_one_that_is_kept_fro
     for facts in (lost, with_tool("sleep 30")):
         assert findings({"n1": facts}) == {("n1", "gpu_state", "critical")}
     assert findings({"n1": confined}) == set() and "No devices" in confined["unreadable"]["gpus.health"]
+
+
+@pytest.mark.parametrize("script", ["echo No devices were found; exit 6", "kill -SEGV $$", nvidia_smi()])
+def test_a_tool_that_may_open_all_eight_gpus_must_list_them(with_tool, findings, script):
+    assert findings({"n1": with_tool(script, files={"dev/nvidia0": ""})}) == {("n1", "gpu_state", "critical")}
 
 
 @pytest.mark.parametrize("is_wrapped", [False, True])
@@ -133,7 +138,7 @@ def test_a_sites_own_checks_patterns_and_severities(tmp_path, census, prices):
         "pump": "critical",
         "value": "warning",
     }
-    assert summary["verdicts"]["sick"]["n1"]["checks"] == ["kernel_log", "site/text"]
+    assert summary["verdicts"]["sick"]["n1"]["checks"] == ["kernel_log/pump", "site/text"]
     assert census_report([folder], prices, rules=SiteRules(severity_of={"site": "info"}))["severities"]["info"] == 2
 
 

@@ -140,6 +140,7 @@ def test_a_sysctl_of_this_machine():
         ({"name": "a"}, "exactly one of"),
         ({"file": "etc/motd"}, "not an absolute path"),
         ({"name": "/etc/motd", "sysctl": "a.b"}, "there twice"),
+        ({"file": "/etc/issue", "severity": "critical"}, "severity needs expect"),
         ({"command": "echo 'a"}, "not closed"),
     ],
 )

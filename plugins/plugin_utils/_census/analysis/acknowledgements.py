@@ -31,6 +31,7 @@ class Level:
 
     severity: str
     amount: float | str | None
+    mark: str = ""
 
 
 Baselines = dict[Occasion, dict[str, Level]]  # The inner key is the finding's subject.
@@ -66,7 +67,7 @@ def _levels(findings: list[Finding], acknowledgement: Acknowledgement) -> dict[s
     levels = {}
     for finding in sorted(findings, key=lambda finding: finding.rank, reverse=True):
         if acknowledgement.subject in (None, finding.subject):
-            levels[finding.subject] = Level(finding.severity, finding.amount)
+            levels[finding.subject] = Level(finding.severity, finding.amount, finding.mark)
     return levels
 
 
@@ -91,6 +92,8 @@ def _is_worse(finding: Finding, baseline: Level) -> bool:
     old_rank = SEVERITIES.index(baseline.severity)
     if finding.rank != old_rank:
         return finding.rank < old_rank
+    if finding.severity == "critical" and baseline.mark:  # A count starts anew when a log wraps or a node restarts.
+        return finding.mark != baseline.mark
     if finding.amount is None or baseline.amount is None:
         return False
     if isinstance(finding.amount, str) or isinstance(baseline.amount, str):

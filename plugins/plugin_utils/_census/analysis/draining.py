@@ -1,7 +1,7 @@
 """Decides which nodes to drain and which to resume, from a census's verdicts and Slurm's own list.
 
-Why a node is out stands in its reason, so that it holds wherever the next census runs. Only that a person has
-overruled the census needs a memory of its own.
+Why a node is out stands in its reason, so that it holds wherever the next census runs. A memory is needed only
+for a node that a person has resumed, and for one with a fault of its hardware that waits for a place.
 """
 
 import math
@@ -14,8 +14,9 @@ from typing import Any, NamedTuple
 
 from ....module_utils._scheduler.nodes.node import Node as SlurmNode
 from ..._common.hostnames import natural_order
+from .health.kernel_log import DESCRIPTIONS
 
-Memory = dict[str, dict[str, Any]]  # By host, the `boot` and the `marks` of the faults for which it was drained.
+Memory = dict[str, dict[str, Any]]  # by host, its `boot`, its `fault` as in the verdicts, and whether it `waits`
 _MESSAGE_CHARACTERS = 120
 _USUAL_SHARE, _USUAL_NODES = 0.1, 2
 _BOOT_TIME_SLACK = 10  # minutes
@@ -69,7 +70,9 @@ def plan_drains(verdicts: dict[str, Any], slurm_nodes: Iterable[SlurmNode], poli
     sick, boots = verdicts["sick"], verdicts.get("boots", {})
     for host, message in verdicts.get("shared", {}).items():
         plan.left_alone[host] = f"many nodes share its fault: {message}"
-    _plan_resumes(plan, verdicts, nodes)
+    clean = {host: hosts for hosts in verdicts["clean"] for host in hosts["hosts"]}
+    sick = _still_waiting(plan, nodes, clean, boots) | sick
+    _plan_resumes(plan, [node for node in nodes.values() if node.name not in sick], clean, boots)
 
     sizes = Counter(partition for node in nodes.values() for partition in _partitions(node))
     are_out = [node for node in nodes.values() if _own_drain(node) and _has_drain_flag(node)]
@@ -94,30 +97,46 @@ def plan_drains(verdicts: dict[str, Any], slurm_nodes: Iterable[SlurmNode], poli
             out.update(_partitions(node))
         else:
             plan.over_cap.append(host)
-            continue
-        plan.memory[host] = {"boot": boot, "marks": _marks(fault)}
+            if not fault.get("lasts"):
+                continue
+        plan.memory[host] = {"boot": boot, "fault": fault, "waits": host in plan.over_cap}
     return plan
 
 
-def _plan_resumes(plan: Plan, verdicts: dict[str, Any], nodes: dict[str, SlurmNode]) -> None:
-    sick, boots = verdicts["sick"], verdicts.get("boots", {})
-    clean = {host: hosts for hosts in verdicts["clean"] for host in hosts["hosts"]}
-    for node in nodes.values():
-        own = _own_drain(node)
-        if own and _has_drain_flag(node) and node.name not in sick:
-            if why := _why_it_stays_out(node, own, clean.get(node.name), boots.get(node.name)):
+def _still_waiting(
+    plan: Plan, nodes: dict[str, SlurmNode], clean: dict[str, Any], boots: dict[str, str]
+) -> dict[str, dict[str, Any]]:
+    """Recall the faults that found no place, until their node restarts or a person sees to it."""
+    faults = {}
+    for host, known in list(plan.memory.items()):
+        if known["waits"] and host in clean and host in nodes:
+            is_seen_to = _has_drain_flag(nodes[host]) or _still_found(known["fault"]["checks"], clean[host])
+            if is_seen_to or not known["boot"] or _is_another_boot(known["boot"], boots.get(host)):
+                del plan.memory[host]
+            else:
+                faults[host] = known["fault"]
+    return faults
+
+
+def _plan_resumes(plan: Plan, well: list[SlurmNode], clean: dict[str, Any], boots: dict[str, str]) -> None:
+    for node in well:
+        own, facts = _own_drain(node), clean.get(node.name)
+        if own and _has_drain_flag(node):
+            if why := _why_it_stays_out(node, own, facts, boots.get(node.name)):
                 plan.left_alone[node.name] = why
             else:
                 plan.resume.append(node.name)
                 plan.left_alone.pop(node.name, None)
                 plan.memory.pop(node.name, None)
-        elif node.name in clean and not (own or clean[node.name].get("still")):
-            plan.memory.pop(node.name, None)
+        elif facts and not own and node.name in plan.memory:
+            tags = plan.memory[node.name]["fault"]["checks"]
+            if not _still_found(tags, facts) and all(_was_checked(tag, facts) for tag in tags):
+                del plan.memory[node.name]
 
 
 def own_reason(tags: Iterable[str], message: str, boot: str | None = None) -> str:
     """Make a reason that ends in a digest of itself, so that one which a person has added to is theirs."""
-    plain_message = " ".join(re.sub(r"[^\w ().,:;/+-]", " ", message, flags=re.ASCII)[:_MESSAGE_CHARACTERS].split())
+    plain_message = " ".join(re.sub(r"[^\w '().,:;/+-]", " ", message, flags=re.ASCII)[:_MESSAGE_CHARACTERS].split())
     text = f"hpc.insight {','.join(sorted(tags))}: {plain_message}{f' @{boot}' if boot else ''}"
     return f"{text} #{_seal(text)}"
 
@@ -178,7 +197,9 @@ def _why_not_drain(
         return None
     if policy.checks is not None and not any(tag.partition("/")[0] in policy.checks for tag in fault["checks"]):
         return f"{', '.join(fault['checks'])} is not among the checks that may drain"
-    if remembered and set(_marks(fault)) <= set(remembered["marks"]) and not _is_another_boot(remembered["boot"], boot):
+    if not remembered or remembered["waits"] or _is_another_boot(remembered["boot"], boot):
+        return None
+    if set(_marks(fault)) <= set(_marks(remembered["fault"])):
         return f"somebody resumed it, and nothing new has happened since: {fault['message']}"
     return None
 
@@ -188,7 +209,7 @@ def _why_it_stays_out(node: SlurmNode, own: _OwnDrain, clean: dict[str, Any] | N
         return "it is being rebooted"
     if clean is None:
         return "this census has no facts of it"
-    if still := own.tags.intersection(clean.get("still", ())):
+    if still := _still_found(own.tags, clean):
         return f"it was drained for {', '.join(sorted(still))}, which is still found"
     if unchecked := sorted(tag for tag in own.tags if not _was_checked(tag, clean)):
         return f"it was drained for {', '.join(unchecked)}, which was not checked now"
@@ -199,8 +220,19 @@ def _why_it_stays_out(node: SlurmNode, own: _OwnDrain, clean: dict[str, Any] | N
     return None
 
 
+def _still_found(tags: Iterable[str], clean: dict[str, Any]) -> list[str]:
+    """A fault is the same however it is found. A tag with no subject stands for all."""
+    found = [_without_basis(tag) for tag in clean.get("still", ())]
+    return [tag for tag in tags if any(f"{each}/".startswith(f"{_without_basis(tag)}/") for each in found)]
+
+
+def _without_basis(tag: str) -> str:
+    return re.sub(r"^(\w+)/(drift|expected)\b", r"\1", tag)
+
+
 def _was_checked(tag: str, clean: dict[str, Any]) -> bool:
     parts = tag.split("/")
-    if parts[1:2] == ["expected"] or (parts[0] == "site" and parts[1:2] != ["drift"]):
+    is_own_pattern = parts[0] == "kernel_log" and len(parts) > 1 and parts[1] not in DESCRIPTIONS
+    if is_own_pattern or parts[1:2] == ["expected"] or (parts[0] == "site" and parts[1:2] != ["drift"]):
         return tag in clean.get("passed", ())
     return not any("/".join(parts[:count]) in clean["unchecked"] for count in range(1, len(parts) + 1))

@@ -1,5 +1,6 @@
 """Puts together what a node's own facts, its peers and its expected state say."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,10 +14,9 @@ from .expected import compare_with_expected
 from .health import HEALTH_CHECKS
 
 CHECK_NAMES = sorted({*CHECKS, *HEALTH_CHECKS, *COUNTED})
-# The signs of these can vanish with no repair, as when a log wraps.
-LASTING = ("kernel_log", "tainted", "memory_errors", "gpu_errors", "pcie_errors", "dead_device", "nvme")
 _OF_SERVERS_AND_SWITCHES = ("dead_mount", "mount", "mount_access", "mount_type", "active_ports", "site", "clock")
 _MANY, _VERY_MANY = 3, 16
+_SAME_OCCASION = 3600  # seconds between two nodes' facts
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def judge(
             findings.append(min(same_fault, key=lambda finding: finding.rank))
         else:
             findings += same_fault
-    shared = _shared(findings, everyone)
+    shared = _shared(findings, everyone, hosts)
     findings = [finding for finding in findings if finding.host in hosts]
     common = grouped((finding for finding in findings if finding.key in shared), lambda finding: finding.key[1:])
     notes = [
@@ -76,20 +76,33 @@ def _as_the_site_rates(finding: Finding, severity_of: Mapping[str, str]) -> Find
     return replace(finding, severity=severity) if severity != finding.severity else finding
 
 
-def _shared(findings: list[Finding], everyone: list[Node]) -> set[tuple[str, str, str]]:
+def _shared(findings: list[Finding], everyone: list[Node], hosts: set[str]) -> set[tuple[str, str, str]]:
     """Find the critical faults that so many nodes of a kind have that their cause must lie elsewhere."""
     kind_of = {node.host: (node.hardware.models, node.hardware.gpu_ids, node.peer_group) for node in everyone}
     sizes = Counter(kind_of[node.host] for node in everyone if node.status == REACHABLE)
-    critical = [finding for finding in findings if finding.severity == "critical" and finding.check != MISSING]
+    since = min((node.collected_at or 0 for node in everyone if node.host in hosts), default=0) - _SAME_OCCASION
+    witnesses = {node.host for node in everyone if (node.collected_at or 0) >= since and not _is_in_repair(node)}
+    critical = [
+        each for each in findings if each.severity == "critical" and each.check != MISSING and each.host in witnesses
+    ]
     shared: set[tuple[str, str, str]] = set()
-    for (check, _), alike in grouped(critical, lambda finding: (finding.check, finding.subject)).items():
-        hosts = {finding.host for finding in alike}
-        kinds = Counter(kind_of[host] for host in hosts)
+    for (check, *_), alike in grouped(critical, _cause).items():
+        sick = {finding.host for finding in alike}
+        kinds = Counter(kind_of[host] for host in sick)
         peers = sum(sizes[kind] for kind in kinds)
         if check in _OF_SERVERS_AND_SWITCHES:
-            is_many = len(hosts) >= min(max(_MANY, peers / 4), _VERY_MANY) or len(hosts) == peers > 1
+            is_many = len(sick) >= min(max(_MANY, peers / 4), _VERY_MANY) or len(sick) == peers > 1
         else:
-            is_many = len(hosts) >= _MANY and len(hosts) > peers / 2
+            is_many = len(sick) >= _MANY and len(sick) > peers / 2
         if is_many:
             shared.update(finding.key for finding in alike)
     return shared
+
+
+def _is_in_repair(node: Node) -> bool:
+    reason = node.configured.reason or ""
+    return node.configured.state == "drained" and not reason.startswith("hpc.insight ")
+
+
+def _cause(finding: Finding) -> tuple[str, ...]:
+    return finding.check, finding.subject, *re.findall(r"Xid \S+ (\d+)", finding.mark)

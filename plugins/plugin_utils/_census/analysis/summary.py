@@ -157,5 +157,7 @@ def _not_checked(nodes: list[Node]) -> list[Summary]:
     gaps = []
     for subset in sorted({subset for node in nodes for subset in node.unreadable}):
         reasons = {node.host: node.unreadable[subset] for node in nodes if subset in node.unreadable}
-        gaps.append({"subset": subset, "reason": next(iter(reasons.values())), **_host_set(reasons)})
+        (reason, *others) = dict.fromkeys(reasons.values())
+        reason += f" (on {next(iter(reasons))}; others give other reasons)" * bool(others)
+        gaps.append({"subset": subset, "reason": reason, **_host_set(reasons)})
     return gaps

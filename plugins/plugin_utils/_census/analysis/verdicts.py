@@ -12,10 +12,11 @@ from ..._common.grouping import grouped
 from ..._common.hostnames import in_natural_order
 from ..model import MISSING, REACHABLE, Finding, Node
 from .checks import CHECKS
-from .health import HEALTH_CHECKS
-from .judgement import LASTING, Judgement
+from .health import HEALTH_CHECKS, LASTING
+from .health.mounts import NEARLY_FULL
+from .judgement import Judgement
 
-_BY_SUBJECT = ("dead_mount", "full_mount", "mount", "mount_access", "mount_type", "site")
+_SET_BY_THE_SITE = ("mount", "mount_access", "mount_type", "site")
 
 
 def verdicts(nodes: list[Node], judgement: Judgement) -> dict[str, Any]:
@@ -44,9 +45,7 @@ def verdicts(nodes: list[Node], judgement: Judgement) -> dict[str, Any]:
         if drainable:
             shared[node.host] = drainable[0].message
         if node.status == REACHABLE:
-            # Hardware that differs is the same fault, also once too many peers lack it for it to be critical.
-            differing = [each for each in findings if each.category == "drift" and each.check not in _BY_SUBJECT]
-            still = _sorted(map(_tag, critical + [each for each in differing if each.severity == "warning"]))
+            still = _sorted(map(_tag, filter(_keeps_out, findings)))
             unchecked = _unchecked(node, node.host not in without_peers, judgement)
             clean.setdefault((unchecked, still, _passed(node, judgement)), []).append(node.host)
     clean_sets = [
@@ -55,6 +54,15 @@ def verdicts(nodes: list[Node], judgement: Judgement) -> dict[str, Any]:
     ]
     boots = {node.host: node.boot for node in nodes if node.boot}
     return {"sick": sick, "clean": clean_sets, "shared": shared, "boots": boots}
+
+
+def _keeps_out(finding: Finding) -> bool:
+    """Say whether a node that was drained for this check and subject still has its fault, however mild it looks now."""
+    if finding.severity == "critical":
+        return True
+    if finding.category == "drift":  # Too many peers may lack the same hardware for it to be critical.
+        return finding.severity == "warning" and finding.check not in _SET_BY_THE_SITE
+    return finding.check not in LASTING and NEARLY_FULL not in finding.message
 
 
 def _sorted(tags: Iterable[str]) -> tuple[str, ...]:
@@ -68,7 +76,7 @@ def _tag(finding: Finding) -> str:
 
 def _tag_of(check: str, subject: str, basis: str = "") -> str:
     name = re.sub(r"\W+", "_", subject, flags=re.ASCII).strip("_")[-24:] or "root"
-    return "/".join(filter(None, [check, basis, name * (check in _BY_SUBJECT)]))
+    return "/".join(filter(None, [check, basis, subject and name]))
 
 
 def _mark(finding: Finding) -> str:
@@ -80,12 +88,12 @@ def _passed(node: Node, judgement: Judgement) -> tuple[str, ...]:
     """List the checks that are made only if a run is given them, and that the node has passed."""
     met = judgement.met_checks.get(node.host, {})
     expected = (_tag_of(check, subject, "expected") for check, subjects in met.items() for subject in subjects)
-    return _sorted([*expected, *(_tag_of("site", name) for name in node.site_checks)])
+    return _sorted([*expected, *(_tag_of(*each) for each in node.site_checks)])
 
 
 def _unchecked(node: Node, has_peers: bool, judgement: Judgement) -> tuple[str, ...]:
     tags = [name for name, check in HEALTH_CHECKS.items() if node.unreadable.keys() & check.reads]
-    tags += [_tag_of(check, point) for point in node.unasked_mounts for check in ("dead_mount", "full_mount")]
+    tags += [_tag_of(*each) for each in node.unasked]
     if not any((node.configured.cores, node.configured.memory_bytes, node.configured.gpus)):
         tags.append("below_scheduler")
     met = judgement.met_checks.get(node.host, {})

@@ -7,6 +7,7 @@ from ..analysis.draining import Memory
 from .layout import DRAINS
 
 _FORMAT_VERSION = 1
+_KEYS = ("boot", "fault", "waits")
 
 
 def read_drains(folder: OutputFolder) -> Memory:
@@ -17,9 +18,7 @@ def read_drains(folder: OutputFolder) -> Memory:
     document = read_json(path)
     try:
         if document["format_version"] == _FORMAT_VERSION:
-            return {
-                host: {"boot": each["boot"], "marks": list(each["marks"])} for host, each in document["nodes"].items()
-            }
+            return {host: {key: each[key] for key in _KEYS} for host, each in document["nodes"].items()}
     except (AttributeError, KeyError, TypeError):
         pass
     raise InsightError(f"{path}: this release cannot read it as the census's list of drains. Upgrade, or move it away.")

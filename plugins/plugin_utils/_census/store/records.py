@@ -159,8 +159,15 @@ def _add_what_draining_needs(node: Node, facts: Facts) -> None:
     elif kernel.get("uptime_seconds") is not None and node.collected_at:
         node.boot = f"t{max(round((node.collected_at - kernel['uptime_seconds']) / 60), 0)}"
     mounts = filter(is_permanent, facts.get("mounts") or [])
-    node.unasked_mounts = tuple(mount["mount"] for mount in mounts if mount["responding"] is None)
-    node.site_checks = tuple(name for name, check in (facts.get("site_checks") or {}).items() if check["passed"])
+    points = [mount["mount"] for mount in mounts if mount["responding"] is None]
+    node.unasked = tuple((check, point) for point in points for check in ("dead_mount", "full_mount"))
+    if not facts.get("gpu_health"):
+        has_counters = all(gpu.get("ras") for gpu in facts.get("gpus") or [])
+        node.unasked += (("gpu_state", ""), *[("gpu_errors", "")] * (not has_counters))
+    node.site_checks = (
+        *(("site", name) for name, check in (facts.get("site_checks") or {}).items() if check["passed"]),
+        *(("kernel_log", name) for name in (facts.get("kernel_log") or {}).get("patterns", ())),
+    )
     answers = (facts.get("gpu_health") or {}).get("gpus") or []
     modes = {gpu.get("partition") for gpu in facts.get("gpus") or []}
     node.has_partitioned_gpus = bool(modes - {None, "SPX"}) or any(gpu.get("is_partitioned") for gpu in answers)

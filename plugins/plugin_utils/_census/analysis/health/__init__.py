@@ -11,6 +11,9 @@ from ...model import FAILED, MISSING, UNREACHABLE, Finding
 from . import devices, gpus, kernel_log, machine, mounts, scheduler, silence
 from .evidence import Evidence, Symptom
 
+# The signs of these can vanish with no repair, as when a log wraps.
+LASTING = ("kernel_log", "tainted", "memory_errors", "gpu_errors", "pcie_errors", "dead_device", "nvme")
+
 
 @dataclass(frozen=True)
 class HealthCheck:
@@ -59,21 +62,11 @@ HEALTH_CHECKS = {
 
 def diagnose(evidence: Evidence) -> list[Finding]:
     """Run every health check on one node."""
-    host = evidence.node.host
+    host, boot_id = evidence.node.host, evidence.subset("kernel").get("boot_id")
     findings = []
     for name, check in HEALTH_CHECKS.items():
         for found in check.find(evidence):
-            findings.append(
-                Finding(
-                    found.severity,
-                    "health",
-                    name,
-                    found.subject,
-                    found.message,
-                    host,
-                    found.detail,
-                    found.amount,
-                    mark=found.mark,
-                )
-            )
+            mark = f"{boot_id} {found.mark or found.amount}" if name in LASTING else ""
+            said = (found.subject, found.message, host, found.detail, found.amount)
+            findings.append(Finding(found.severity, "health", name, *said, mark=mark))
     return findings

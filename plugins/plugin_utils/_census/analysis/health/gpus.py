@@ -41,6 +41,13 @@ def state(evidence: Evidence) -> Iterator[Symptom]:
     if health.get("fault") and has_such_gpus:
         may_be_busy = health["fault"].startswith("no answer") and evidence.may_run_a_job
         yield Symptom("warning" if may_be_busy else "critical", f"{health['tool']} fails", "tool", health["fault"])
+    driven = [
+        gpu
+        for gpu in evidence.facts.get("gpus") or []
+        if gpu["vendor_id"] == "10de" and "vfio" not in str(gpu.get("driver"))
+    ]
+    if health.get("sees_all") and not health["fault"] and len(gpus) < len(driven):
+        yield Symptom("critical", f"nvidia-smi lists {len(gpus)} of {len(driven)} GPUs", "tool")
     is_starting = (evidence.subset("kernel").get("uptime_seconds") or _STARTING_SECONDS) < _STARTING_SECONDS
     yield from _found(
         gpus, "fabric_fault", "info" if is_starting else "critical", "A GPU has not joined its NVLink fabric"

@@ -9,9 +9,11 @@ from ..checks import NETWORK_FILE_SYSTEMS
 from ..traits import is_brought_along, is_permanent
 from .evidence import Evidence, Symptom
 
+NEARLY_FULL = "is nearly full"
 _NEARLY_FULL = 0.95
 _FULL = 0.995
 _SYSTEM_MOUNTS = ("/", "/var", "/var/log", "/var/spool")
+_WAYS_TO_TMP = (("/tmp",), ("/var/tmp", "/var"))  # the mounts that may hold what any user can write
 
 
 def dead_mounts(evidence: Evidence) -> Iterator[Symptom]:
@@ -40,7 +42,8 @@ def _is_the_nodes_fault(mount: Facts, evidence: Evidence) -> bool:
     point = mount["mount"]
     if mount["fstype"].startswith(NETWORK_FILE_SYSTEMS) and point != "/":
         return False
-    holds_tmp = point == "/" and not any(each["mount"] == "/tmp" for each in evidence.facts["mounts"])
+    points = {each["mount"] for each in evidence.facts["mounts"]}
+    holds_tmp = any(point == next(filter(points.__contains__, chain), "/") for chain in _WAYS_TO_TMP)
     if point in _SYSTEM_MOUNTS and not holds_tmp:
         return True
     return not evidence.may_run_a_job and (point == "/" or mount["fstype"] != "tmpfs")
@@ -68,5 +71,5 @@ def _fullness(point: str, resource: str, used_share: float, detail: str) -> Iter
     if used_share >= _FULL:
         yield Symptom("critical", f"Mount {point} is full: it is out of {resource}", point, detail)
     elif used_share >= _NEARLY_FULL:
-        message = f"Mount {point} is nearly full: over {_NEARLY_FULL:.0%} of its {resource}"
+        message = f"Mount {point} {NEARLY_FULL}: over {_NEARLY_FULL:.0%} of its {resource}"
         yield Symptom("warning", message, point, detail)
