@@ -91,7 +91,14 @@ class ActionModule(HostAction, RoleAction):
             if screen and options["redraw"] and options["count"] != 1 and not self._task.no_log:
                 # Ctrl-C leaves this screen as the last word, so it names the report too.
                 ending = textwrap.wrap("".join(self._report_lines(folder)), layout.width)
-                lines = terminal.screen_lines(all_reports, layout, max(1, screen.lines - 1 - len(ending))) + ending
+                lines = (
+                    terminal.screen_lines(_as_of_now(all_reports), layout, max(1, screen.lines - 1 - len(ending)))
+                    + ending
+                )
                 self.show_on_screen(terminal.CLEAR_SCREEN + "\n".join(map(printable, lines)))
             else:
-                self.show(terminal.log_lines(own_reports, layout))
+                self.show(terminal.log_lines(_as_of_now(own_reports), layout))
+
+
+def _as_of_now(reports: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [report | {"worst": None} for report in reports]

@@ -7,9 +7,14 @@ from ..modules.profile_compare import DOCUMENTATION
 from ..plugin_utils._ansible.action import InsightAction
 from ..plugin_utils._common.errors import InsightError
 from ..plugin_utils._common.units import MIB
-from ..plugin_utils._profile.analysis.compare import QUANTITIES, compare
+from ..plugin_utils._profile.analysis.compare import QUANTITIES, compare, runs_to_go_by
+from ..plugin_utils._profile.model import Profile
 from ..plugin_utils._profile.record.profile_file import read_profile
+from ..plugin_utils._profile.record.runs import finished_runs
 from ..plugin_utils._profile.views.comparison import answer_lines, comparison_lines, comparison_result
+
+_MOST_RUNS = 12
+_RUNS_THAT_SHOW_NOISE = 5
 
 
 class ActionModule(InsightAction):
@@ -20,14 +25,15 @@ class ActionModule(InsightAction):
     def perform(self, options: dict[str, Any]) -> dict[str, Any]:
         """Print the differences, and fail if they are past a threshold."""
         _check_numbers(options)
-        baseline = read_profile(Path(options["baseline"]))
         current = read_profile(Path(options["current"]))
-        noise = {
-            "time": options["noise_seconds"],
-            "cpu": options["noise_seconds"],
-            "memory": options["noise_mib"] * MIB,
-        }
-        comparison = compare(baseline, current, noise)
+        baseline, *earlier = runs_to_go_by(_newest_runs(Path(options["baseline"])), current)
+        seconds = options["noise_seconds"]
+        if seconds is None:
+            seconds = 0.1 if len(earlier) + 1 >= _RUNS_THAT_SHOW_NOISE else 0.5
+        noise = {"time": seconds, "cpu": seconds, "memory": options["noise_mib"] * MIB}
+        comparison = compare(baseline, current, noise, earlier)
+        if earlier:
+            comparison.notes.append(f"The baseline is the median of {len(earlier) + 1} runs.")
         self.show(comparison_lines(comparison, options["output_limit"]))
         thresholds = _thresholds(options)
         self.show(answer_lines(comparison, thresholds))
@@ -35,6 +41,16 @@ class ActionModule(InsightAction):
         if page:
             self.show([f"Report of the current run: {page}"])
         return comparison_result(comparison, thresholds)
+
+
+def _newest_runs(path: Path) -> list[Profile]:
+    """Read one profile, or the runs in an output_dir, in its runs/ or in any folder of profiles."""
+    paths = [path]
+    if (path / "runs").is_dir():
+        paths = finished_runs(path / "runs")[-_MOST_RUNS:] or paths
+    elif path.is_dir() and not (path / "profile.json").exists():
+        paths = sorted([*path.glob("*/profile.json"), *path.glob("*.json")])[-_MOST_RUNS:] or paths
+    return sorted(map(read_profile, paths), key=lambda run: run.start, reverse=True)
 
 
 def _page_of(profile_path: Path) -> Path | None:

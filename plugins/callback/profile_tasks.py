@@ -7,8 +7,8 @@ short_description: Where a playbook's time goes, and what would make it faster
 version_added: 1.0.0
 author: hpc.insight contributors
 description:
-  - Shows why a playbook is slow, and what to change. Its recap has the slowest tasks, totals by source line, module,
-    role, play and host, and the parts that the run's time adds up from.
+  - Shows why a playbook is slow, and what to change. Its recap has the slowest tasks and roles, the parts that the
+    run's time adds up from, and the advice.
   - Its advice comes from replaying the recorded run under each change, such as pipelining or more forks,
     and is ranked by the seconds saved.
   - Ansible starts a process, called a worker, for each task on each host. This callback measures those workers,
@@ -52,6 +52,15 @@ options:
     ini:
       - {section: callback_profile_roles, key: summary_only}
       - {section: callback_profile_tasks, key: summary_only}
+  details:
+    description: Also print each task's CPU, memory and slowest host, and totals by source line, module, play and host.
+    type: bool
+    default: false
+    version_added: 2.0.0
+    env:
+      - name: PROFILE_TASKS_DETAILS
+    ini:
+      - {section: callback_profile_tasks, key: details}
   datetime_format:
     description: The time of day in each task's line, as a C(strftime) format or V(iso8601).
     type: str
@@ -63,13 +72,22 @@ options:
   output_dir:
     description:
       - A folder for C(profile.json), C(trace.json) and C(profile.html). By default no file is written.
-      - Those are the newest run's. Every run also keeps its own below C(runs/).
+      - Those are the newest run's. Every run also keeps its own below C(runs/), and C(history.html) shows them all.
       - A file of one of those names that this callback did not write is left alone, with a warning.
     type: path
     env:
       - name: PROFILE_TASKS_OUTPUT_DIR
     ini:
       - {section: callback_profile_tasks, key: output_dir}
+  keep_runs:
+    description: How many of the newest runs are kept below C(runs/). V(0) keeps all.
+    type: int
+    default: 0
+    version_added: 2.0.0
+    env:
+      - name: PROFILE_TASKS_KEEP_RUNS
+    ini:
+      - {section: callback_profile_tasks, key: keep_runs}
   meter:
     env:
       - name: PROFILE_TASKS_METER
@@ -145,6 +163,7 @@ class CallbackModule(RecordingCallback):
         settings.ask_for_meter(self.option("meter"))
         settings.remote = self.option("remote")
         settings.output_dir = self.option("output_dir")
+        settings.keep_runs = self.option("keep_runs")
         settings.mode = self.file_mode()
         self._summary_only = self.option("summary_only") or self.is_quiet
         self._hidden_statuses = compat.hidden_statuses()
@@ -152,10 +171,13 @@ class CallbackModule(RecordingCallback):
         self._stopwatch = Stopwatch(self.option("datetime_format"), clock.now())
         if settings.output_dir:
             # Most runs write no files, and every worker would be forked with these modules.
+            from ..plugin_utils._profile.analysis.history import summary_record
+            from ..plugin_utils._profile.views.history import history_page
             from ..plugin_utils._profile.views.page import write_page
             from ..plugin_utils._profile.views.trace import write_trace
 
             settings.view_writers = {"trace.json": write_trace, "profile.html": write_page}
+            settings.summarise, settings.history_page = summary_record, history_page
 
     def recording_began(self, recorder: Recorder) -> None:
         """Start the thread that names the hosts that a long task waits for."""
@@ -189,6 +211,7 @@ class CallbackModule(RecordingCallback):
             sort_order=self.option("sort_order"),
             columns=self._display.columns or DEFAULT_COLUMNS,
             with_paths=self._display.verbosity >= 2,
+            with_details=self.option("details"),
         )
         sections = recap_sections(recording.profile, layout, recording.meter_description)
         sections["TASKS RECAP"].insert(0, self._stopwatch.lap(recording.profile.end))

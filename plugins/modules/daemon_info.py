@@ -129,6 +129,7 @@ queues:
   returned: success
   type: dict
   sample: {agent: 0, database: 0, pending_jobs: 11, running_jobs: 1}
+earlier_queues: {description: The same in the earlier sample., returned: success, type: dict}
 attrs: {description: The later value of each of O(attrs)., returned: success, type: dict}
 notes: {description: The texts of the warnings., returned: success, type: list, elements: str}
 probes:

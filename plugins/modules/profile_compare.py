@@ -16,11 +16,16 @@ notes:
   - Time and CPU leave out the packaging of modules. The first task to use a module does that for all, so a task would
     seem to get slower when one before it is removed. Ansible's start-up is left out too.
   - A threshold applies to the whole run and to each task, and to remote figures if both profiles have them.
-  - A threshold that cannot be judged fails the task. That is so if a run was cut short or the runs share no task,
+  - A threshold that cannot be judged fails the task. That is so if a run was cut short, if a host failed in one
+    run and not at the same task in the other, or if the runs share no task,
     and for memory if only one of them was measured with a cgroup.
 options:
   baseline:
-    description: The earlier C(profile.json), the folder that holds it, or the C(profile.jsonl) of a killed run.
+    description:
+      - The earlier C(profile.json), the folder that holds it, or the C(profile.jsonl) of a killed run.
+      - Or a folder of runs, such as an C(output_dir). Of its last twelve, those count that ended well and have the same
+        tasks, hosts and forks as the newest. Each figure is held against their median, and a difference of up to four
+        of their standard deviations does not count.
     type: path
     required: true
   current:
@@ -37,9 +42,10 @@ options:
     description: Fail if peak memory grew by more than this.
     type: float
   noise_seconds:
-    description: A difference in wall or CPU time of up to this does not count.
+    description:
+      - A difference in wall or CPU time of up to this does not count.
+      - It is 0.5 if not set, or 0.1 if the baseline has five runs or more.
     type: float
-    default: 0.5
   noise_mib:
     description: A difference in memory of up to this many MiB does not count.
     type: float

@@ -56,6 +56,7 @@ def both_callbacks(folder, **variables):
     return {
         "ANSIBLE_CALLBACKS_ENABLED": f"{PERF_RECAP},{PROFILE_TASKS}",
         "PROFILE_TASKS_OUTPUT_DIR": str(folder / "out"),
+        "PROFILE_TASKS_DETAILS": "1",
         **variables,
     }
 

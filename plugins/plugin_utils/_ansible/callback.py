@@ -63,12 +63,13 @@ class RecordingCallback(CallbackBase, RunListener):
         with self._run.guard:
             self._run.active_recorder()
             self._run.names.read_playbook(playbook._file_name)
+            self._run.sources.add_playbook(playbook)
 
     def v2_playbook_on_play_start(self, play: Any) -> None:
         """Record the start of a play, or of its next `serial` batch."""
         with self._run.guard:
             self._run.names.note_inventory(play)
-            description = describe_play(play, self._run.names)
+            description = describe_play(play, self._run.names, self._run.sources)
             self._lockstep = description.in_lockstep
             self._run.active_recorder().begin_play(description, compat.uuid_of(play))
 
@@ -87,8 +88,8 @@ class RecordingCallback(CallbackBase, RunListener):
         """Prepare for the worker that Ansible forks next."""
         with self._run.guard:
             key = compat.worker_key(host, task)
-            names = self._run.names
-            self._run.active_recorder().begin_worker(key, names.host(host), lambda: describe_task(task, names))
+            names, sources = self._run.names, self._run.sources
+            self._run.active_recorder().begin_worker(key, names.host(host), lambda: describe_task(task, names, sources))
 
     def v2_runner_on_ok(self, result: Any) -> None:
         """Record a task that succeeded on a host."""

@@ -7,20 +7,24 @@ from pathlib import Path
 from typing import Any
 
 from ansible import constants, context
+from ansible.playbook.handler import Handler
 
 from .._profile.model import Keywords, Play, Task, WrittenText, name_with_role
 from . import written
 from .compat import uuid_of
+from .sources import Sources, mentions
 from .written import WrittenNames
 
 _ACTIONS_FOR_ALL_HOSTS = ("pause", "add_host")  # Ansible runs these once, whatever the task says.
 _PROMPT_OPTIONS = ("ask_pass", "become_ask_pass", "ask_vault_pass")
+_KEYWORDS_OF_AN_ITEM = ("when", "vars", "environment", "become_user", "notify", "changed_when", "failed_when")
+_KNOWN_PARTS = ("command", "name", "pkg", "state", "path", "dest", "when", "vars")
 _PLUGIN_FILE_BYTES = 1 << 16
 _VALIDATION = "Validating arguments against arg spec"
 _KNOWN_STRATEGY = re.compile(r"[\w.]*(linear|debug|free|host_pinned)")
 
 
-def describe_play(play: Any, names: WrittenNames) -> Play:
+def describe_play(play: Any, names: WrittenNames, sources: Sources) -> Play:
     """Describe a play. The recorder adds its number."""
     mapping = written.open_mapping_of(play)
     strategy = str(play.strategy)
@@ -32,6 +36,8 @@ def describe_play(play: Any, names: WrittenNames) -> Play:
         strategy=strategy,
         stops_all_hosts=bool(play.any_errors_fatal) or play.max_fail_percentage is not None,
         serial_steps=len(play.serial or ()),
+        needs_lockstep=sources.of_play(play).needs_lockstep,
+        has_unread_includes=sources.of_play(play).has_unread_includes,
     )
 
 
@@ -41,7 +47,7 @@ def _written_hosts(play: dict[str, Any]) -> str:
     return ",".join(filter(None, map(written.text_of, patterns)))
 
 
-def describe_task(task: Any, names: WrittenNames) -> Task:
+def describe_task(task: Any, names: WrittenNames, sources: Sources) -> Task:
     """Describe a task. The recorder adds its number."""
     action = written.action_of(task)
     name = _written_name(task, names)
@@ -52,7 +58,7 @@ def describe_task(task: Any, names: WrittenNames) -> Task:
         action=action,
         roles=names.roles(task),
         uuid=uuid_of(task),
-        keywords=_keywords(task, names),
+        keywords=_keywords(task, names, sources),
     )
     described.label = name_with_role(described.role, described.name)
     if described.short_action == "include_role" and not name:
@@ -85,12 +91,17 @@ def _written_text(task: Any) -> WrittenText:
     return text
 
 
-def _keywords(task: Any, names: WrittenNames) -> Keywords:
+def _keywords(task: Any, names: WrittenNames, sources: Sources) -> Keywords:
     keywords = Keywords(
         run_once=bool(task.run_once) or str(task.action).rpartition(".")[2] in _ACTIONS_FOR_ALL_HOSTS,
         any_errors_fatal=bool(task.any_errors_fatal),
         delegates=bool(task.delegate_to),
+        is_handler=isinstance(task, Handler),
     )
+    if task.register:
+        keywords.read, keywords.items_are_read = _readers_of_result(task, sources)
+    if task.loop or task.loop_with:
+        keywords.by_item = _what_the_item_sets(task)
     if task.throttle:
         keywords.throttle_path = names.path(_where_written("throttle", task))
     if task.action == "gather_facts" and not written.mapping_of(task):
@@ -98,6 +109,28 @@ def _keywords(task: Any, names: WrittenNames) -> Keywords:
         facts = f"{subset} {task.args.get('fact_path')} {bool(task.become)}"
         keywords.gathers = names.stand_ins.name("", "facts", facts)
     return keywords
+
+
+def _readers_of_result(task: Any, sources: Sources) -> tuple[str | None, bool]:
+    """Say where a registered result is read, and whether any reader looks at more than its state as a whole."""
+    name = re.escape(str(task.register))
+    own_file = Path(str(task.get_path()).rpartition(":")[0]).resolve()
+    use = rf"(?<![\w.])(?<!register: )(?<!register\": \"){name}\b"
+    texts = {path: text for path, text in sources.texts_with(str(task.register)).items() if re.search(use, text)}
+    as_a_whole = r"\.(changed|failed|skipped|rc|stdout|stderr)| +is +(not +)?(changed|failed|skipped|succe|defined)"
+    items_are_read = any(re.search(rf"{use}(?!{as_a_whole})", text) for text in texts.values())
+    if not texts:
+        return None, False
+    return "in its file" if {path.resolve() for path in texts} == {own_file} else "elsewhere", items_are_read
+
+
+def _what_the_item_sets(task: Any) -> tuple[str, ...]:
+    """List the parts of a task that differ from item to item. Arguments that no advice knows are "other"."""
+    variable = str((task.loop_control and task.loop_control.loop_var) or "item")
+    keywords = {key: value for key, value in written.mapping_of(task).items() if key in _KEYWORDS_OF_AN_ITEM}
+    arguments = {"command" if key in ("_raw_params", "cmd", "argv") else key: value for key, value in task.args.items()}
+    varying = {key for key, value in (keywords | arguments).items() if mentions(value, variable)}
+    return tuple(sorted({key if key in _KNOWN_PARTS else "other" for key in varying}))
 
 
 def _where_written(keyword: str, task: Any) -> Any:

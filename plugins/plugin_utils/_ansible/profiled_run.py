@@ -19,6 +19,7 @@ from .._report.terminal import in_pieces
 from . import compat
 from .controller_hooks import ControllerHooks
 from .descriptions import dynamic_inventory
+from .sources import Sources
 from .written import WrittenNames
 
 
@@ -74,6 +75,7 @@ class ProfiledRun:
         self.listeners: dict[str, RunListener] = {}  # By the callback's name.
         self.guard = FaultGuard(_warn_of_fault)
         self.names = WrittenNames()
+        self.sources = Sources()
         self.started = False
         self._recorder: Recorder | None = None
         self._in_playbook = False

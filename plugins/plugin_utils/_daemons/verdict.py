@@ -5,11 +5,19 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .._common.formatting import counted, duration, number, percent
+from .merging import merged
 
 SATURATED_SHARE = 0.95
 BUSY_SHARE = 0.7
 SLURM_THREAD_LIMIT = 256  # MAX_SERVER_THREADS
 SLURM_DATABASE_BACKLOG = 5000  # half of the lowest default MaxDBDMsgs
+# These pairs are where a round becomes busy, and where saturated.
+_RPC_LOADS = (BUSY_SHARE, 20)  # It is also the mean number of callers that are waiting.
+_CALL_SECONDS = (1, 5)  # A client gives up after MessageTimeout, which is 10 s.
+_QUEUE_LENGTHS = (1000, 10_000)  # of a queue that is not shrinking
+_QUEUES = {"agent": "messages to nodes", "database": "messages to slurmdbd"}
+_SLOW_BY_NATURE = ("REQUEST_RECONFIGURE", "REQUEST_SHUTDOWN", "REQUEST_TAKEOVER", "REQUEST_CONTROL")
+_NEARLY_ALL, _MANY_CALLS_A_SECOND = 0.9, 2
 
 MEASURED_LEVELS = ("saturated", "busy", "ok")  # The worst comes first.
 # HTCondor runs one of these handlers at a time. Its other probes time a part of a handler's work.
@@ -63,10 +71,13 @@ class Rounds:
     probes: Costs = field(default_factory=Costs)
     users: Costs = field(default_factory=Costs)
     cycles: Costs = field(default_factory=Costs)
+    long_queues: dict[str, tuple[int, int]] = field(default_factory=dict)  # the first length and the last, by name
+    together: dict[str, Any] | None = None  # one result for them all
 
     def add(self, result: dict[str, Any]) -> None:
         """Add a result of daemon_info."""
         self.count += 1
+        self.together = merged(self.together, result)
         self.seconds += result["interval_seconds"]
         self.probes.add(result["probes"])
         self.users.add(result["users"])
@@ -75,6 +86,10 @@ class Rounds:
             self.work_seconds += (result["rpc_load"] or 0) * result["interval_seconds"]
             self.threads = max(self.threads, result["threads"] or 0)
             self.database_queue = max(self.database_queue, result["queues"]["database"] or 0)
+            for name in _QUEUES:
+                before, now = (result.get("earlier_queues") or {}).get(name), result["queues"].get(name) or 0
+                if before is not None and now >= max(before, _QUEUE_LENGTHS[0]):
+                    self.long_queues[name] = (self.long_queues.get(name, (before,))[0], now)
         elif result["duty_cycle"] is not None:
             self.duty_seconds += result["duty_cycle"] * result["interval_seconds"]
             self.work_seconds += result["work_seconds"]
@@ -88,6 +103,20 @@ class Rounds:
         if name is None or not self.work_seconds:
             return None
         return min(1, self.probes.seconds[name] / self.work_seconds)
+
+    @property
+    def slowest_call(self) -> tuple[float, str]:
+        """The mean seconds and the name of the RPC that kept its callers waiting longest."""
+        calls = {name: count for name, count in self.probes.calls.items() if count and name not in _SLOW_BY_NATURE}
+        return max(((self.probes.seconds[name] / count, name) for name, count in calls.items()), default=(0.0, ""))
+
+    @property
+    def dominant_user(self) -> str | None:
+        """The user who makes many calls, and causes nearly all of the load."""
+        user = self.users.top_name
+        if user is None or not self.seconds or self.users.calls[user] < _MANY_CALLS_A_SECOND * self.seconds:
+            return None
+        return user if self.users.seconds[user] >= _NEARLY_ALL * self.work_seconds else None
 
     @property
     def unexplained_share(self) -> float | None:
@@ -170,13 +199,19 @@ def _level_of(result: dict[str, Any]) -> str:
 def _level_of_slurm(result: dict[str, Any]) -> str:
     round_ = Rounds()
     round_.add(result)
+    longest_queue = max((now for _, now in round_.long_queues.values()), default=0)
+    figures = {
+        _RPC_LOADS: result["rpc_load"] or 0,
+        _CALL_SECONDS: round_.slowest_call[0],
+        _QUEUE_LENGTHS: longest_queue,
+    }
     if round_.uses_all_threads or round_.has_database_backlog:
         return "saturated"
-    if result["rpc_load"] is None:
-        return "unknown"
-    if round_.busy_schedulers or result["rpc_load"] >= BUSY_SHARE:
+    if any(value >= saturated for (_, saturated), value in figures.items()):
+        return "saturated"
+    if round_.busy_schedulers or any(value >= busy for (busy, _), value in figures.items()):
         return "busy"
-    return "ok"
+    return "unknown" if result["rpc_load"] is None else "ok"
 
 
 def _explained_seconds(probes: list[dict[str, Any]]) -> float:
@@ -253,6 +288,12 @@ def _htcondor_facts(rounds: Rounds) -> str:
 
 def _slurm_facts(rounds: Rounds) -> str:
     facts = []
+    call_seconds, call = rounds.slowest_call
+    if call_seconds >= _CALL_SECONDS[0]:
+        facts.append(f"each {call} took {_short_duration(call_seconds)} on average")
+    for name, (first, last) in rounds.long_queues.items():
+        change = f"grew from {first:,} to" if last > first else "stayed at"
+        facts.append(f"its {name} queue, of {_QUEUES[name]}, {change} {last:,}")
     if rounds.uses_all_threads:
         facts.append(f"{rounds.threads} of its {SLURM_THREAD_LIMIT} threads were in use")
     if rounds.has_database_backlog:
@@ -269,6 +310,9 @@ def _slurm_facts(rounds: Rounds) -> str:
             user_share = min(1, rounds.users.seconds[user] / rounds.work_seconds)
             words += f", and {percent(user_share)} to user {_top_with_cost(rounds.users)}"
         words += "."
+    if user := rounds.dominant_user:
+        rate = number(rounds.users.calls[user] / rounds.seconds)
+        words += f" One user, {user}, causes nearly all of the load, with {rate} calls a second."
     return words
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from ...module_utils._scheduler.errors import SchedulerError
 from ...module_utils._scheduler.stats.compare import compare
+from .merging import without_own_calls
 from .verdict import History, busiest, judge, never_start_jobs
 
 MAX_ROUNDS_KEPT = 1000
@@ -12,6 +13,7 @@ _TREND_FIGURES = ("sampled_at", "interval_seconds", "duty_cycle", "rpc_load", "o
 _BUSIEST_KEPT = 5
 
 # {host, label, level, verdict, error, latest: a result of daemon_info or None, rounds: [figures for the trend],
+# worst: one such result for the rounds at the worst level, if some of several were busy or saturated,
 # pending: the latest answer to why Slurm's jobs are pending, or None}
 Report = dict[str, Any]
 
@@ -48,6 +50,7 @@ class Watch:
         """Take a result of daemon_info as a round."""
         self._identify(result)
         self.latest = result
+        result = without_own_calls(result)
         figures = {key: result[key] for key in _TREND_FIGURES}
         figures["level"] = self.history.add(result)
         for table in ("probes", "users"):
@@ -74,6 +77,7 @@ class Watch:
         """All that the views and daemon_top.json show of the daemon."""
         label = self.label or self._make_label()
         level, verdict = judge(label, self.history, self.error)
+        had_overload = self.history.worst_level in ("busy", "saturated") and len(self.rounds) > 1
         return {
             "host": self.host,
             "daemon": self.daemon,
@@ -83,6 +87,7 @@ class Watch:
             "verdict": verdict,
             "error": self.error,
             "latest": self.latest,
+            "worst": self.history.worst_rounds.together if had_overload else None,
             "rounds": self.rounds,
             "rounds_by_level": self.history.rounds_by_level,
             "pending": self.pending,
@@ -108,6 +113,7 @@ class Watch:
             "rounds_by_level": report["rounds_by_level"],
             "top_probe": worst_rounds.probes.top_name,
             "top_user": worst_rounds.users.top_name,
+            "dominant_user": worst_rounds.dominant_user,
             "top_probe_share": worst_rounds.top_probe_share,
             "unexplained_share": worst_rounds.unexplained_share,
             "never_start_jobs": never_start_jobs(self.pending) if self.pending else None,

@@ -38,6 +38,8 @@ class Play:
     strategy: str = "linear"
     stops_all_hosts: bool = False  # When some fail, by any_errors_fatal or max_fail_percentage.
     serial_steps: int = 0  # How many batch sizes `serial` lists.
+    needs_lockstep: bool = False  # By any task or handler that it has, whether or not that ran.
+    has_unread_includes: bool = False
 
     @property
     def in_lockstep(self) -> bool:
@@ -57,6 +59,10 @@ class Keywords:
     run_once: bool = False
     any_errors_fatal: bool = False
     delegates: bool = False
+    is_handler: bool = False
+    read: str | None = None  # Where the result that it registers is read: "in its file" or "elsewhere".
+    items_are_read: bool = False
+    by_item: tuple[str, ...] = ()  # The arguments and keywords that use a loop's item.
     throttle_path: str | None = None  # The task, block or play that sets its throttle.
     gathers: str | None = None  # For a play's own gathering of facts: equal texts mean the same facts.
 

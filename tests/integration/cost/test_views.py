@@ -37,7 +37,8 @@ def test_the_page_opens_with_the_answer_and_draws_its_charts_offline(out, open_p
     assert lead == summary["recommendation"]["text"] and about_money(summary["recommendation"]["per_year"]) in lead
     headings = page.locator("h2").all_inner_texts()
     assert (
-        headings[:3] == ["What to buy", "What is not known", "Ways to spend less"] and "Account of records" in headings
+        headings[:3] == ["What to buy", "What is not known", "Other regions and clouds"]
+        and "Account of records" in headings
     )
     page.wait_for_function("document.querySelectorAll('.js-plotly-plot .main-svg').length >= 4")
     assert "spot (estimated)" in page.inner_html(".js-plotly-plot .legend")

@@ -47,6 +47,19 @@ def test_pending_jobs_and_drained_nodes_and_that_the_cures_work(own_slurm, tmp_p
     own_slurm.wait_for(f"[ $(squeue -h -t running -j {array} | wc -l) = 3 ]")
 
 
+def test_a_slow_job_submit_script_is_felt(own_slurm):
+    script = 'function slurm_job_submit() os.execute("sleep 1.2") return 0 end function slurm_job_modify() return 0 end'
+    own_slurm.run("cat >/etc/slurm/job_submit.lua", stdin=script)
+    own_slurm.run("echo JobSubmitPlugins=lua >>/etc/slurm/slurm.conf; scontrol reconfigure")
+    watch = Watch("head", None, None)
+    watch.add_sample(from_text(own_slurm.run("sdiag")))
+    own_slurm.run("sbatch --hold --wrap true; sleep 2", "bob")
+    watch.add_sample(from_text(own_slurm.run("sdiag")))
+    summary = watch.summary
+    assert (summary["level"], summary["top_user"]) == ("busy", "bob") and summary["rpc_load"] < 0.7
+    assert "each REQUEST_SUBMIT_BATCH_JOB took 1." in summary["verdict"]
+
+
 @pytest.mark.slow
 def test_a_flood_of_squeue_is_named_after_it_has_ended(own_slurm):
     own_slurm.run("seq 1500 | xargs -P 4 -I @ sbatch --hold --wrap true >/dev/null; touch /tmp/flood", "bob")

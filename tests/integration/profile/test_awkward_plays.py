@@ -187,7 +187,7 @@ def test_an_async_job_is_its_modules_time_and_only_its_polls_could_be_pipelined(
 
 def test_nothing_under_no_log_and_no_mapping_reaches_any_output(run):
     texts = [path.read_text() for path in (run.folder / "out").rglob("*") if path.is_file()]
-    assert len(texts) == 3 + 3 + 3
+    assert len(texts) == 3 + 4 + 4
     for text in (*texts, *run.recaps):
         assert SECRET not in text
         assert "in-a-mapping" not in text

@@ -7,7 +7,7 @@ from tests.support.playbook import run_tasks
 
 
 @pytest.mark.parametrize(
-    ("plugin", "file"), [(cgroup_perf_recap, "perf/*/cpu.csv"), (profile_tasks, "profiles/*.html")]
+    ("plugin", "file"), [(cgroup_perf_recap, "perf/*/cpu.csv"), (profile_tasks, "profiles/profile.html")]
 )
 def test_the_example_works_as_ansible_cfg(tmp_path, plugin, file):
     (tmp_path / "ansible.cfg").write_text(re.sub(r"(?m)^# ?(ansible.cfg)?", "", plugin.EXAMPLES))

@@ -122,7 +122,7 @@ def run(tmp_path_factory):
 
 def test_the_secret_is_in_no_file_and_not_in_the_terminal(run):
     files = [path for path in (run.folder / "out").rglob("*") if path.is_file()]
-    assert len(files) == 3 + 3 + 3
+    assert len(files) == 3 + 4 + 4
     assert [path.name for path in files if MARKER in path.read_text()] == []
     assert MARKER not in run.output
     assert 'Still waiting for a: "use {{ keys.stdout }}"' in run.output

@@ -112,7 +112,7 @@ def test_the_page_opens_with_the_peak_and_not_only_a_calm_last_round(tmp_path):
     report = watch(SLURM | {"rpc_load": 2.5}, SLURM).report
     (tmp_path / "page.html").write_text(page_html([report], "interval_runtime", "default"))
     tiles = PageText(tmp_path / "page.html").tiles
-    assert (tiles["peak RPC load"], tiles["RPC load"]) == ("2.500", "0.002")
+    assert (tiles["peak RPC load"], tiles["RPC load"]) == ("2.500", "2.500")
 
 
 def test_a_threshold_counts_in_any_round_and_never_passes_unmeasured():

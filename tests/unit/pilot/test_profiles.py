@@ -223,3 +223,12 @@ def test_job_cost_prices_the_tasks(copy, tmp_path, saved, options):
 def test_a_row_with_no_event_or_no_plain_time_is_counted(copy, tmp_path, row):
     (copy / "more.prof").write_text(row + "\n")
     assert any("Skipped 1 unreadable line" in note for note in cost(tmp_path, copy)["notices"])
+
+
+@pytest.mark.parametrize(
+    ("seconds", "cure"),
+    [([10] * 7 + [500], "the straggler task.000007 ran for 8.3 min"), ([10, 500], "start the longest tasks first")],
+)
+def test_tasks_that_were_all_submitted_at_once_get_another_cure(tmp_path, seconds, cure):
+    tasks = [(core, 1, 11, length, "DONE") for core, length in enumerate(seconds)]
+    assert cure in profile(write_session(tmp_path / "session", tasks, cores=8))["largest_loss"]

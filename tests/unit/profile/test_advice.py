@@ -35,10 +35,10 @@ def test_the_recap_ranks_the_advice_and_words_its_saving():
         "Starting workers and filling in templates: 10.00s (25%)",
         "Total: 40.00s (100%)",
     ]
-    assert lines[4].startswith("Advice: Save about 30 s (75%). Raise forks from 1 to 4:")
-    assert lines[5].startswith("Advice: Save about 8 s (20%). Turn on pipelining")
-    assert "do not add up" in lines[6]
-    assert "kept 1.2 of the controller's cores busy" in lines[7]
+    assert "do not add up" in lines[5] and "kept 1.2 of the controller's cores busy" in lines[6]
+    assert lines[-2].startswith("Advice: Save about 30 s (75%). Raise forks from 1 to 4:")
+    assert lines[-1].startswith("Advice: Save about 8 s (20%). Turn on pipelining") and "Risk: Tasks" in lines[-1]
+    assert list(recap_sections(profile, Layout(20, "none", 79, False), "")) == ["TASKS RECAP", "PLAYBOOK RECAP"]
 
 
 @pytest.mark.parametrize(
@@ -167,7 +167,10 @@ def test_facts_are_gathered_once_unless_a_play_needs_others():
         ("command", "changed changed changed changed", 0.5, 4.5),
         ("ansible.builtin.dnf", "ok ok ok ok", None, 6),
         ("dnf", "changed changed changed changed", None, 1.5),
-        ("file", "ok ok ok ok", None, None),
+        ("file", "ok ok ok ok", None, 6),
+        ("user", "ok ok changed changed", None, 2),
+        ("template", "changed changed changed changed", None, None),
+        ("uri", "ok ok ok ok", None, None),
         ("raw", "changed changed changed changed", None, None),
     ],
 )

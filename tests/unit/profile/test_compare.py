@@ -1,5 +1,9 @@
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._profile.analysis.compare import TaskName, compare
+from ansible_collections.hpc.insight.plugins.plugin_utils._profile.analysis.compare import (
+    TaskName,
+    compare,
+    runs_to_go_by,
+)
 from ansible_collections.hpc.insight.plugins.plugin_utils._profile.model import RemoteUsage
 from ansible_collections.hpc.insight.plugins.plugin_utils._profile.views.comparison import answer_lines
 
@@ -93,3 +97,31 @@ def test_roles_that_a_template_names_are_paired_in_order_and_others_are_not():
     found = compare(baseline, current, NOISE)
     assert [(change.name.role, change.baseline) for change in found.regressions] == [("app-{{ x }} (role 1)", 2)]
     assert ([name.role for name in found.added], [name.role for name in found.removed]) == (["queue"], ["cache"])
+
+
+def run_of(seconds, start=0, **figures):
+    profile = made_profile(("build", "a", start, start + seconds, figures))
+    profile.start = start
+    return profile
+
+
+def test_a_run_in_which_a_host_failed_is_not_faster():
+    failed, rescued = run_of(1, status="failed"), run_of(1, status="failed", rescued=True)
+    assert compare(run_of(9), failed, NOISE).why_not_comparable["time"] == "the current run failed on a"
+    assert compare(failed, run_of(9), NOISE).why_not_comparable["time"] == "the baseline run failed on a"
+    assert (
+        compare(failed, failed, NOISE).why_not_comparable == compare(run_of(9), rescued, NOISE).why_not_comparable == {}
+    )
+
+
+@pytest.mark.parametrize(("times", "is_past"), [((10, 10.1, 9.9), True), ((10, 12, 8), False)])
+def test_the_spread_of_several_runs_does_not_count(times, is_past):
+    newest, *earlier = map(run_of, times)
+    exceeded = listed(compare(newest, run_of(13), NOISE, earlier).exceeding({"time": 20}))
+    assert exceeded == [(None, "seconds", 30), ("build", "seconds", 30)] * is_past
+
+
+def test_only_sound_runs_like_the_newest_are_a_baseline():
+    current, failed, good, older = run_of(1, 50), run_of(1, 40, status="failed"), run_of(1, 30), run_of(1, 10)
+    other_hosts = made_profile(("build", "a", 20, 21), ("build", "b", 20, 21))
+    assert runs_to_go_by([current, failed, good, other_hosts, older], current) == [good, older]

@@ -30,7 +30,7 @@ def test_all_reports_in_yen(tmp_path):
 
     def sums(result):
         likely = result["job_cost"]["recommendation"]
-        choices = [choice["npv"] for choice in result["capacity_plan"]["choices"].values()]
+        choices = [choice["npv"] for choice in result["capacity_plan"]["choices"].values() if choice]
         totals = [result["job_usage"]["charges"]["total"], result["job_cost"]["cost"]["total"]]
         return [*totals, likely["per_year"], *likely["parts"].values(), *choices]
 

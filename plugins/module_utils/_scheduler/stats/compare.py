@@ -71,6 +71,7 @@ def compare(old: Sample, new: Sample) -> "Dict[str, Any]":
         "unchanged": interval.unchanged,
         **dict.fromkeys(_GAUGES),
         **new["gauges"],
+        "earlier_queues": old["gauges"].get("queues"),
         **totals,
         **tables,
         "notes": new["notes"] + _notes(new, tables, interval),

@@ -65,29 +65,28 @@ def _row(name: str, old: Counter, new: Counter, seconds: "Optional[float]", upti
         # Some probes have no count. One whose count fell was reset, and its runtime says nothing.
         if interval_count is not None or new["count"] is None:
             interval_runtime = _interval_runtime(old, new, interval_count)
-    average = ratio(new["runtime"], new["count"])
-    interval_average = ratio(interval_runtime, interval_count)
-    rate = ratio(new["count"], uptime)
-    interval_rate = ratio(interval_count, seconds)
-    sigmas = None
-    if interval_average is not None and average is not None:
-        sigmas = ratio(interval_average - average, new["deviation"])
-    row = {
-        "name": name,
-        **new,
-        "average": average,
-        "rate": rate,
-        "interval_count": interval_count,
-        "interval_runtime": interval_runtime,
-        "interval_average": interval_average,
-        "interval_rate": interval_rate,
-        "average_ratio": ratio(interval_average, average),
-        "range_position": _range_position(interval_average, new["minimum"], new["maximum"]),
-        "sigmas": sigmas,
-        "rate_ratio": ratio(interval_rate, rate),
-    }
+    row = {"name": name, **new, "average": ratio(new["runtime"], new["count"]), "rate": ratio(new["count"], uptime)}
     row.pop("uncertainty", None)
-    return row
+    return with_interval(row, interval_count, interval_runtime, seconds)
+
+
+def with_interval(row: Row, count: "Optional[float]", runtime: "Optional[float]", seconds: "Optional[float]") -> Row:
+    """Return a row with the figures of an interval in which it had so many calls, which took so long."""
+    average, rate = ratio(runtime, count), ratio(count, seconds)
+    sigmas = None
+    if average is not None and row["average"] is not None:
+        sigmas = ratio(average - row["average"], row["deviation"])
+    return {
+        **row,
+        "interval_count": count,
+        "interval_runtime": runtime,
+        "interval_average": average,
+        "interval_rate": rate,
+        "average_ratio": ratio(average, row["average"]),
+        "range_position": _range_position(average, row["minimum"], row["maximum"]),
+        "sigmas": sigmas,
+        "rate_ratio": ratio(rate, row["rate"]),
+    }
 
 
 def _range_position(

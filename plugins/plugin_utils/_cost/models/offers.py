@@ -178,7 +178,8 @@ class _Matcher:
         """Give a job that takes only some of an instance's GPUs its part of it, with its part of what stands idle."""
         requests, shared = self._requests, instances.copy()
         for size in np.unique(self._gpus[self._gpus > 1]):
-            smaller = np.flatnonzero((requests.gpus[rows] > 0) & (requests.gpus[rows] < size))
+            gpus = requests.gpus[rows]
+            smaller = np.flatnonzero((gpus > 0) & (gpus < size) & (requests.gpu_share[rows] == 1))
             if len(smaller):
                 cells = np.ix_(smaller, np.flatnonzero(self._gpus == size))
                 taken = np.maximum(requests.gpus[rows[smaller], None] / size, self._by_memory(rows)[cells])

@@ -80,7 +80,7 @@ class Requests:
         needs = [gpu_named(work.gpu_model or "") for work in self.works]
         pools = 2 * np.array(list(map(needs.index, needs)))[self.work] + self.is_short
         timing = self.timing
-        runs = np.flatnonzero(self.gpus[timing.request] > 0)
+        runs = np.flatnonzero(((self.gpus > 0) & (self.gpu_share == 1))[timing.request])
         request, since, seconds = timing.request[runs], timing.since[runs], timing.seconds[runs]
         order = np.lexsort([request, -seconds, since])
         request, since, seconds = request[order], since[order], seconds[order]

@@ -1,4 +1,4 @@
-"""The HTML page: verdicts, the trend over the rounds, and the latest tables."""
+"""The HTML page: verdicts, the trend over the rounds, and the tables."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -18,6 +18,7 @@ from .tables import (
     count_by_level,
     headline,
     pending_tables,
+    shown_result,
     sorted_rows,
     worst_first,
 )
@@ -43,13 +44,13 @@ def page_html(reports: list[Report], sort: str, columns: str) -> str:
     blocks += _trends(reports)
     linked_names: set[tuple[str, str]] = set()
     for position, report in enumerate(reports):
-        if report["latest"]:
+        if shown_result(report):
             has_charts = position < _DAEMONS_CHARTED
             blocks += _overview(report, is_alone=len(reports) == 1)
             for table in TABLES:
                 if has_charts:
                     blocks += _busiest_over_time(report, table)
-                if report["latest"][table]:
+                if shown_result(report)[table]:
                     blocks.append(_table(report, table, sort, columns, linked_names))
             blocks += _pending(report)
     return render_page("What the scheduler is busy with", _subtitle(reports), blocks)
@@ -59,15 +60,20 @@ def _answer(reports: list[Report]) -> Answer:
     sentence = answer_sentence(reports)
     if len(reports) > 1:
         counts = [(number(count), level) for level, count in count_by_level(reports).items()]
-        return Answer(sentence, counts, "The verdicts cover every round. The tables are of each daemon's last one.")
-    result = reports[0]["latest"]
+        return Answer(
+            sentence,
+            counts,
+            "The verdicts cover every round. The tables are of each daemon's worst rounds, or else of its last.",
+        )
+    result = shown_result(reports[0])
     if not result:
         return Answer(sentence, [], "")
     length = duration(result["interval_seconds"])
     figures = headline(result)[:_MAIN_FIGURES]
     if len(reports[0]["rounds"]) == 1:
         return Answer(sentence, figures, f"The verdict and the tables are of one round, which took {length}.")
-    left_out = f"The verdict and the peak cover every round. The rest is of the last one, which took {length}."
+    which = "the worst rounds together" if reports[0].get("worst") else "the last one"
+    left_out = f"The verdict and the peak cover every round. The rest is of {which}, which took {length}."
     return Answer(sentence, _peak(reports[0]) + figures, left_out)
 
 
@@ -84,7 +90,7 @@ def _peak(report: Report) -> list[tuple[str, str]]:
 def _daemon_table(reports: list[Report]) -> Table:
     rows = []
     for report in reports:
-        latest = report["latest"] or {}
+        latest = shown_result(report) or {}
         duty_cycle = latest.get("duty_cycle")
         rpc_load = latest.get("rpc_load")
         operations = latest.get("ops_per_second")
@@ -127,14 +133,14 @@ def _trends(reports: list[Report]) -> Iterator[Block]:
 
 def _overview(report: Report, is_alone: bool) -> Iterator[Block]:
     """A daemon that is alone has its verdict and main figures at the top of the page already."""
-    figures = headline(report["latest"])
+    figures = headline(shown_result(report))
     yield Heading(report["label"])
     if is_alone:
         figures = figures[_MAIN_FIGURES:]
     else:
         yield Paragraph(report["verdict"])
     yield Tiles(figures)
-    for note in report["latest"]["notes"]:
+    for note in shown_result(report)["notes"]:
         yield Notice(note)
 
 
@@ -152,7 +158,7 @@ def _pending(report: Report) -> Iterator[Block]:
 
 def _table(report: Report, table: str, sort: str, column_set: str, linked_names: set[tuple[str, str]]) -> Table:
     """List every row, those that have never run last. A name links to the first daemon that has it."""
-    all_rows = report["latest"][table]
+    all_rows = shown_result(report)[table]
     used_rows = sorted_rows(all_rows, sort)
     used_names = {row["name"] for row in used_rows}
     unused_rows = [row for row in all_rows if row["name"] not in used_names]

@@ -7,6 +7,7 @@ from typing import Any
 from ..._common.errors import InsightError
 from ..._common.formatting import UNKNOWN, duration, hours_text, number, percent, size
 from ..._report.table import Badge, Figure, Row, Table, figure
+from ..merging import without_own_calls
 from ..verdict import pending_sentences
 from ..watch import Report
 
@@ -90,6 +91,11 @@ def sorted_rows(rows: list[dict[str, Any]], sort: str) -> list[dict[str, Any]]:
     if sort == "name":
         return sorted(used, key=lambda row: row["name"].lower())
     return sorted(used, key=lambda row: (row[sort] is None, -(row[sort] or 0)))
+
+
+def shown_result(report: Report) -> Any:
+    """Return the result for a daemon's tables, which after an overload is that of the bad rounds, or None."""
+    return report.get("worst") or (report["latest"] and without_own_calls(report["latest"]))
 
 
 def headline(result: dict[str, Any]) -> list[tuple[str, str]]:

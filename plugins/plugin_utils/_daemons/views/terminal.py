@@ -10,7 +10,7 @@ from ..._common.formatting import printable
 from ..._report.terminal import table
 from ..verdict import pending_sentences
 from ..watch import Report
-from .tables import TABLES, answer_sentence, columns_of, headline, pending_tables, sort_key, sorted_rows
+from .tables import TABLES, answer_sentence, columns_of, headline, pending_tables, shown_result, sort_key, sorted_rows
 
 CLEAR_SCREEN = "\x1b[H\x1b[2J"
 LOG_WIDTH = 120
@@ -89,17 +89,20 @@ def log_lines(reports: list[Report], layout: Layout) -> list[str]:
 
 
 def answer_lines(reports: list[Report], layout: Layout) -> list[str]:
-    """Say what the output ends with."""
-    return ["", *_wrapped(answer_sentence(reports), layout)]
+    """Say what the output ends with: the tables of an overload, if there was one, and the verdict."""
+    without_pending: Report = {"pending": None, "notes_on_pending": []}
+    overloaded = [report | without_pending for report in reports if report.get("worst")]
+    return [*log_lines(overloaded, layout), "", *_wrapped(answer_sentence(reports), layout)]
 
 
 def report_lines(report: Report, layout: Layout) -> list[str]:
     """Show one daemon's verdict, figures and tables."""
-    result = report["latest"]
+    result = shown_result(report)
     if not result:
         return ["", *_wrapped(report["verdict"], layout)]
     sampled_at = datetime.fromtimestamp(result["sampled_at"], UTC)
-    title = f"== {report['label']}, {result['interval_seconds']:.0f} s to {sampled_at:%Y-%m-%d %H:%M:%S} UTC"
+    which = "its worst rounds together, " if report.get("worst") else ""
+    title = f"== {report['label']}, {which}{result['interval_seconds']:.0f} s to {sampled_at:%Y-%m-%d %H:%M:%S} UTC"
     lines = [""]
     for text in (title, report["verdict"], *result["notes"]):
         lines += _wrapped(text, layout)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._common.formatting import number, percent
+from ..._common.formatting import duration, number, percent
 from ..._common.grouping import grouped
 from ..model import FINAL_STATES, Pilot, Session, Task
 from .activity import Activity, state_times
@@ -22,6 +22,7 @@ _CAUSES_AND_CURES = {
     "overhead": "overhead: cores kept for launching, clean-up and the agent; give each task more work",
     "tasks_waiting": "cores left idle while tasks waited; see in which state they waited, and if they fit a node",
     "no_tasks_waiting": "cores left idle with no task waiting; submit more tasks at once, or ask for fewer cores",
+    "tail": "cores left idle while the last tasks ran; start the longest tasks first, or ask for fewer cores",
     "after_last_task": "cores left idle after the last task; close the pilot when its work is done",
     "canceled": "tasks that were canceled before their end; give the pilot time to finish them",
     "failed": "tasks that failed; fix their cause before the next run",
@@ -69,7 +70,9 @@ def summarise(session: Session, activity: Activity) -> Summary:
         "left_out": {reason: session.skipped[reason] for reason in ("cut_off", "malformed", "unreadable_files")},
         "notes": session.notes + _notes_on_excess(total),
     }
-    summary["largest_loss"] = largest_loss(summary)
+    summary["largest_loss"] = _largest_loss(
+        summary, total.core_seconds.get("tail", 0), _holding_up(session, stragglers)
+    )
     return summary
 
 
@@ -106,7 +109,13 @@ def _notes_on_excess(total: Split) -> list[str]:
     ]
 
 
-def largest_loss(summary: Mapping[str, Any]) -> str:
+def _holding_up(session: Session, stragglers: list[Outlier]) -> Outlier | None:
+    """Return the task that ended last, if it is a straggler."""
+    last = max((task for task in session.tasks.values() if task.started), key=session.end_of, default=None)
+    return next((straggler for straggler in stragglers if last and straggler["id"] == last.id), None)
+
+
+def _largest_loss(summary: Mapping[str, Any], tail: float, straggler: Outlier | None) -> str:
     """Say in a sentence where most of the lost core time went."""
     utilization = summary["utilization"]
     if utilization["running"] is None:
@@ -127,9 +136,17 @@ def largest_loss(summary: Mapping[str, Any]) -> str:
     if not core_seconds:
         return "No core time was lost."
     share = percent(core_seconds / utilization["allocated"], 1)
-    return (
-        f"The largest loss, {share} of the allocation ({_core_time(core_seconds)}), was {_CAUSES_AND_CURES[largest]}."
-    )
+    cause = _CAUSES_AND_CURES[largest]
+    if largest == "no_tasks_waiting" and 2 * tail > core_seconds:
+        cause = _CAUSES_AND_CURES["tail"]
+        if straggler:
+            cause = (
+                f"cores left idle while the straggler {straggler['id']} ran for {duration(straggler['seconds'])}, "
+                f"where similar tasks took {duration(straggler['median_seconds'])}; find out why it was slow, or limit "
+                "its "
+                "time"
+            )
+    return f"The largest loss, {share} of the allocation ({_core_time(core_seconds)}), was {cause}."
 
 
 def _core_time(core_seconds: float) -> str:

@@ -149,6 +149,7 @@ def _core_levels(
     last_task_end = task_ends.max(initial=allocation.start)
     tasks_waiting = idle * (waits.levels(grid) > 0)
     after_last_task = (idle - tasks_waiting) * (time >= last_task_end)
+    no_tasks_waiting = idle - tasks_waiting - after_last_task
     return {
         "bootstrap": bootstrap,
         "running": running,
@@ -158,7 +159,8 @@ def _core_levels(
         "canceled": np.minimum(intervals.canceled.levels(grid), overhead),
         "tasks_waiting": tasks_waiting,
         "after_last_task": after_last_task,
-        "no_tasks_waiting": idle - tasks_waiting - after_last_task,
+        "no_tasks_waiting": no_tasks_waiting,
+        "tail": no_tasks_waiting * (time >= waits.ends.max(initial=-np.inf)),  # No task was still to come.
     }
 
 

@@ -1,11 +1,12 @@
 """What got slower or bigger between two profiles."""
 
-from collections.abc import Mapping
+import statistics
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from ..._common.formatting import counted
+from ..._common.formatting import counted, first_few
 from ..._common.grouping import grouped
-from ..model import FATAL_OUTCOMES, PROCESS_METER, Profile, Result
+from ..model import FATAL_OUTCOMES, PROCESS_METER, Profile, Result, name_with_role
 from ..templates import could_make
 from .summaries import Usage, busy_seconds, has_remote_figures, usage_of
 
@@ -18,6 +19,7 @@ _QUANTITY_OF_FIGURE = {
     "remote_cpu_seconds": "cpu",
     "remote_peak_memory_bytes": "memory",
 }
+_DEVIATIONS = 4
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,11 @@ class TaskName:
     role: str | None
     task: str
 
+    @property
+    def label(self) -> str:
+        """The task's name, after its role's."""
+        return name_with_role(self.role, self.task)
+
 
 @dataclass(frozen=True)
 class Change:
@@ -37,6 +44,7 @@ class Change:
     figure: str
     baseline: float
     current: float
+    spread: float = 0  # How far above their median the baseline's runs may lie by chance.
 
     @property
     def quantity(self) -> str:
@@ -79,8 +87,13 @@ class Comparison:
         return exceeded
 
 
-def compare(baseline: Profile, current: Profile, noise: Mapping[str, float]) -> Comparison:
-    """Compare two runs. `noise` is, by quantity, the largest difference that does not count."""
+def compare(
+    baseline: Profile, current: Profile, noise: Mapping[str, float], earlier: Sequence[Profile] = ()
+) -> Comparison:
+    """Compare two runs. `noise` is, by quantity, the largest difference that does not count.
+
+    With `earlier` runs like the baseline, each figure is held against their median, and their spread does not count.
+    """
     figures = list(_QUANTITY_OF_FIGURE)
     memory_mismatch = _memory_mismatch(baseline, current)
     if memory_mismatch:
@@ -88,10 +101,12 @@ def compare(baseline: Profile, current: Profile, noise: Mapping[str, float]) -> 
     if (baseline.unmeasured | current.unmeasured) & {"workers", "packaging"}:  # Its times include the packaging.
         figures.remove("seconds")
 
-    after = _usage_by_task(current)
-    before = _renamed_as_in(after, _usage_by_task(baseline))
+    after = usage_by_task(current)
+    baselines = [baseline, *earlier]
+    befores = [_renamed_as_in(after, usage_by_task(each)) for each in baselines]
+    before = befores[0]
     comparison = Comparison(
-        whole_run=_changes(None, _usage_of_run(baseline), _usage_of_run(current), figures),
+        whole_run=_changes(None, list(map(_usage_of_run, baselines)), _usage_of_run(current), figures),
         added=[name for name in after if name not in before],
         removed=[name for name in before if name not in after],
         notes=_notes(baseline, current),
@@ -99,14 +114,14 @@ def compare(baseline: Profile, current: Profile, noise: Mapping[str, float]) -> 
     changes = list(comparison.whole_run)
     for name in after:
         if name in before:
-            changes += _changes(name, before[name], after[name], figures)
+            changes += _changes(name, [each[name] for each in befores if name in each], after[name], figures)
 
     # They are listed figure by figure, with the largest difference first.
     changes.sort(key=lambda change: (figures.index(change.figure), -abs(change.difference)))
     for change in changes:
-        if change.difference > noise[change.quantity]:
+        if change.difference > max(noise[change.quantity], change.spread):
             comparison.regressions.append(change)
-        elif change.difference < -noise[change.quantity]:
+        elif change.difference < -max(noise[change.quantity], change.spread):
             comparison.improvements.append(change)
 
     shares_a_task = not before.keys().isdisjoint(after)
@@ -120,7 +135,8 @@ def _usage_of_run(profile: Profile) -> Usage:
     return usage
 
 
-def _usage_by_task(profile: Profile) -> dict[TaskName, Usage]:
+def usage_by_task(profile: Profile) -> dict[TaskName, Usage]:
+    """Add up the results of each task, without the packaging of modules."""
     results = map(_without_packaging, profile.results)
     groups = grouped(results, lambda result: TaskName(result.task.play, result.task.role, result.task.name))
     return {name: usage_of(results) for name, results in groups.items()}
@@ -150,16 +166,17 @@ def _without_packaging(result: Result) -> Result:
     return replace(result, start=result.end - result.own_seconds, packaging_seconds=None, packaging_cpu_seconds=None)
 
 
-def _changes(name: TaskName | None, before: Usage, after: Usage, figures: list[str]) -> list[Change]:
+def _changes(name: TaskName | None, before: list[Usage], after: Usage, figures: list[str]) -> list[Change]:
     """List those of `figures` that both runs have."""
-    old_values = _values_by_figure(before)
+    old_values = list(map(_values_by_figure, before))
     new_values = _values_by_figure(after)
     changes = []
     for figure in figures:
-        old = old_values.get(figure)
+        olds = [old for values in old_values if (old := values.get(figure)) is not None]
         new = new_values.get(figure)
-        if old is not None and new is not None:
-            changes.append(Change(name, figure, round(old, 6), round(new, 6)))
+        if olds and new is not None:
+            spread = _DEVIATIONS * statistics.stdev(olds) if len(olds) > 1 else 0
+            changes.append(Change(name, figure, round(statistics.median(olds), 6), round(new, 6), spread))
     return changes
 
 
@@ -184,6 +201,9 @@ def _why_not_comparable(
         return dict.fromkeys(QUANTITIES, "the current run was cut short")
     if not baseline.complete:
         return dict.fromkeys(QUANTITIES, "the baseline run was cut short")
+    for run, other, which in ((current, baseline, "current"), (baseline, current, "baseline")):
+        if hosts := {host for host, _ in _stops(run) - _stops(other)}:
+            return dict.fromkeys(QUANTITIES, f"the {which} run failed on {first_few(sorted(hosts))}")
     if not shares_a_task:
         return dict.fromkeys(QUANTITIES, "the profiles have no task in common")
     reasons = dict.fromkeys(QUANTITIES, "one profile has no such figures")
@@ -193,6 +213,25 @@ def _why_not_comparable(
     if memory_mismatch:
         reasons["memory"] = memory_mismatch
     return reasons
+
+
+def _stops(profile: Profile) -> set[tuple[str, str]]:
+    """Return the hosts that failed, each with its task."""
+    return {(result.host, result.task.name) for result in profile.results if result.outcome in FATAL_OUTCOMES}
+
+
+def runs_to_go_by(runs: list[Profile], current: Profile) -> list[Profile]:
+    """Choose those of a folder's runs, which come newest first, that are like the newest sound one."""
+    others = [run for run in runs if run.start != current.start] or runs
+    plays = {result.task.play for result in current.results}
+    related = [run for run in others if any(result.task.play in plays for result in run.results)] or others
+    sound = [run for run in related if run.complete and _stops(run) <= _stops(current)] or related[:1]
+
+    def kind(run: Profile) -> object:
+        return run.meter, _circumstances(run), set(usage_by_task(run))
+
+    newest = kind(sound[0])
+    return [run for run in sound if kind(run) == newest]
 
 
 def _notes(baseline: Profile, current: Profile) -> list[str]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..model import Profile
-from .advice import hosts, scheduling, tasks
+from .advice import hosts, loops, scheduling, tasks
 from .advice.model import Advice
 from .replay import Replay
 from .time_parts import PARTS, Parts, time_parts
@@ -18,7 +18,7 @@ _ADVISERS = (
     scheduling.on_throttle,
     hosts.on_slow_hosts,
     tasks.on_facts,
-    tasks.on_loops,
+    loops.on_loops,
     tasks.on_skips,
     tasks.on_retries,
     tasks.on_inventory,

@@ -18,9 +18,9 @@ from ..._common.formatting import spreadsheet_text
 from ..measure.sampler import Sample, SampledTask
 from ..model import Profile, Result
 from .profile_file import header_record, read_profile, result_record, write_profile
+from .runs import RUN_FOLDER, prune, read_summaries, write_summary
 from .settings import ProfileWriter, SampleFiles, Settings
 
-_RUN_FOLDER = re.compile(r"\d{8}T\d{6}Z(-\d+)?")
 _DEFAULT_NAME_FORMAT = "%(feature)s.%(ext)s"
 _DEFAULT_NAME_FORMAT_PER_TASK = "%(counter)s-%(task_uuid)s-%(feature)s.%(ext)s"
 _HEAD_BYTES = 1 << 14
@@ -28,7 +28,7 @@ _HEAD_BYTES = 1 << 14
 PROFILE_FILES = re.compile(
     rb'\{"format_version": \d+, "meter": '
     rb'|\{"displayTimeUnit": "ms", "otherData": .*\n.*"process_name".*\{"name": "Ansible"\}'
-    rb"|(?s:\s*<!DOCTYPE html>.*Content-Security-Policy.*<title>Playbook profile</title>)"
+    rb"|(?s:\s*<!DOCTYPE html>.*Content-Security-Policy.*<title>Playbook (profile|history)</title>)"
 )
 SAMPLE_FILES = re.compile(
     rb'\x1e\{"timestamp": [\d.]+, "task_name": |[\d.]+,("[^"]*")*[^,\n]*,[0-9a-f-]{36},[\d.e+-]+\r\n'
@@ -44,6 +44,9 @@ class RunFolder:
     def __init__(self, output_dir: str, profile: Profile, settings: Settings) -> None:
         self._findings = settings.findings
         self._mode = settings.mode
+        self._keep_runs = settings.keep_runs
+        self._summarise = settings.summarise
+        self._history_page = settings.history_page
         self._writers = {"profile.json": self._write_profile, **settings.view_writers}
         self._output_dir = Path(output_dir).absolute()
         start_time = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime(profile.start))
@@ -63,6 +66,7 @@ class RunFolder:
         """Write the files, and return the paths at which to open them."""
         self._journal.close()
         paths = []
+        write_summary(self._folder, self._summarise(profile), self._mode)
         for name, write in self._writers.items():
             own_path = self._folder / name
             top_path = self._output_dir / name
@@ -76,7 +80,19 @@ class RunFolder:
         self._journal_path.unlink(missing_ok=True)
         if self._mode is None:
             _make_runs_private(self._folder.parent)
-        return paths
+        prune(self._folder.parent, self._keep_runs, self._writers)
+        return self._write_history(warn) + paths
+
+    def _write_history(self, warn: Callable[[str], None]) -> list[str]:
+        path = self._output_dir / "history.html"
+        if not _may_replace(path, PROFILE_FILES):
+            warn(f"{path} is not the profiler's file, so it is left alone. Move it, or change output_dir.")
+            return []
+        page = self._history_page(read_summaries(self._folder.parent, self._summarise), self._folder.name).encode(
+            errors="replace"
+        )
+        replace_file(path, partial(Path.write_bytes, data=page), mode=self._mode)
+        return [str(path)]
 
     def finish_from_journal(self) -> None:
         """Write the files of a run that was killed."""
@@ -115,7 +131,7 @@ def _make_new_folder(parent: Path, name: str, mode: int | None) -> Path:
 def _make_runs_private(parent: Path) -> None:
     """Close the folders of earlier runs, which older releases left open with templates filled in."""
     for folder in parent.iterdir():
-        if _RUN_FOLDER.fullmatch(folder.name) and not folder.is_symlink():
+        if RUN_FOLDER.fullmatch(folder.name) and not folder.is_symlink():
             set_mode(folder)
 
 

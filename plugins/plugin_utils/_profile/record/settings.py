@@ -39,6 +39,9 @@ class Settings:
     output_dir: str | None = None
     mode: int | None = None  # Of the files in output_dir. None keeps them private.
     view_writers: dict[str, ProfileWriter] = field(default_factory=dict)  # By the name of a file in output_dir.
+    keep_runs: int = 0
+    summarise: Callable[[Profile], dict[str, Any]] = lambda profile: {}
+    history_page: Callable[[Any, str], str] = lambda runs, own_name: ""
     findings: Callable[[Profile], dict[str, Any]] = lambda profile: {}  # More keys for profile.json.
     poll_seconds: dict[str, float] = field(default_factory=dict)  # By feature: memory, cpu, pids.
     sample_files: SampleFiles | None = None

@@ -7,7 +7,6 @@ from typing import Any
 from ..._common.formatting import counted, first_few, printable, size
 from ..._report.terminal import table
 from ..analysis.compare import Change, Comparison, TaskName
-from ..model import name_with_role
 from .findings import seconds
 
 _COLUMNS_AFTER_THE_TASK = ["Figure", "Baseline", "Current", "Change"]
@@ -93,7 +92,7 @@ def _cells(change: Change) -> list[str]:
 def _title(name: TaskName | None) -> str:
     if name is None:
         return "(whole run)"
-    return name_with_role(name.role, name.task)
+    return name.label
 
 
 def _change_records(changes: list[Change]) -> list[dict[str, Any]]:
@@ -112,7 +111,8 @@ def _failure_message(comparison: Comparison, max_percent: Mapping[str, float]) -
         if quantity in comparison.why_not_comparable:
             return (
                 f"max_{quantity}_increase_percent cannot be judged, because {comparison.why_not_comparable[quantity]}. "
-                "Compare two complete runs of one playbook with the same meter, or leave the option out."
+                "Compare complete runs of one playbook, in which no host newly failed, with the same meter, or leave "
+                "the option out."
             )
     descriptions = []
     for change in comparison.exceeding(max_percent):

@@ -38,8 +38,15 @@ def findings_record(profile: Profile) -> dict[str, Any]:
     findings = findings_of(profile)
     advice = []
     for piece in findings.advice:
-        record = {"change": piece.change, "value": piece.value, "hosts": list(piece.hosts), "path": piece.path}
-        advice.append(record | {"saving_seconds": round(piece.saving_seconds, 3), "text": piece.text})
+        record: dict[str, Any] = {
+            "change": piece.change,
+            "value": piece.value,
+            "hosts": list(piece.hosts),
+            "path": piece.path,
+        }
+        advice.append(
+            record | {"saving_seconds": round(piece.saving_seconds, 3), "text": piece.text, "risk": piece.risk}
+        )
     results = profile.all_results
     totals = {"line": by_line(results), "module": by_module(results), "play": by_play(results)}
     return {
@@ -60,12 +67,15 @@ def largest_parts(parts: Parts) -> list[tuple[str, float]]:
     return sorted(shown, key=lambda row: row[1], reverse=True)
 
 
-def part_rows(profile: Profile, parts: Parts) -> list[list[Cell]]:
+def part_rows(profile: Profile, parts: Parts, least_share: float = 0) -> list[list[Cell]]:
     """List each part's label, time and share of the run, and then their total."""
     whole = profile.seconds_with_startup
     rows: list[list[Cell]] = []
     rest = [("Could not be split into parts", whole - sum(parts.values()))] if len(parts) < len(PARTS) else []
-    for label, part_seconds in [*largest_parts(parts), *rest, ("Total", whole)]:
+    large = [row for row in largest_parts(parts) if row[1] >= least_share * whole]
+    if len(large) < len(largest_parts(parts)):
+        large.append(("Smaller parts", sum(parts.values()) - sum(part for _, part in large)))
+    for label, part_seconds in [*large, *rest, ("Total", whole)]:
         rows.append([label, figure(part_seconds, seconds), figure(share_of_run(part_seconds, profile), percent)])
     return rows
 
@@ -81,7 +91,8 @@ def advice_sentences(profile: Profile, findings: Findings) -> Iterator[str]:
     """Yield each piece of advice, with what it would save."""
     for advice in findings.advice:
         share = percent(share_of_run(advice.saving_seconds, profile))
-        yield f"Save about {rough_duration(advice.saving_seconds)} ({share}). {advice.text}"
+        risk = f" Risk: {advice.risk}" if advice.risk else ""
+        yield f"Save about {rough_duration(advice.saving_seconds)} ({share}). {advice.text}{risk}"
 
 
 def notes_on_advice(profile: Profile, findings: Findings) -> Iterator[str]:

@@ -69,7 +69,7 @@ def task_table(results: list[Result]) -> Table:
         cells: list[Cell] = [
             label,
             _worst_outcome(summary.results),
-            Link(summary.slowest_host, "host"),
+            Link(_host_to_look_at(summary), "host"),
             figure(summary.usage.seconds, seconds),
             figure(summary.host_count, number),
             figure(summary.median_host_seconds, seconds),
@@ -79,8 +79,22 @@ def task_table(results: list[Result]) -> Table:
         times_named[label] += 1  # Tasks may share a name, but not a link.
         name = label if times_named[label] == 1 else f"{label} ({times_named[label]})"
         rows.append(Row(cells, list(_task_details(summary)), name))
-    header = ["Task", "Outcome", "Slowest host", "Time", "Hosts", "Median", "Slowest", *_usage_headings(with_remote)]
+    header = [
+        "Task",
+        "Outcome",
+        "Failed or slowest host",
+        "Time",
+        "Hosts",
+        "Median",
+        "Slowest",
+        *_usage_headings(with_remote),
+    ]
     return Table(header, rows, text_columns=3, main_columns=(1, 3), link="task")
+
+
+def _host_to_look_at(summary: TaskSummary) -> str:
+    outcome = _worst_outcome(summary.results).text
+    return next((each.host for each in summary.results if each.outcome == outcome in _LEVELS), summary.slowest_host)
 
 
 def _task_details(summary: TaskSummary) -> Iterator[tuple[str, str]]:

@@ -27,6 +27,8 @@ from .tables import host_figures, host_headings
 
 DEFAULT_COLUMNS = 79
 _TIME_COLUMNS = 9
+_LEAST_SHARE_SHOWN = 0.02
+_MOST_ADVICE = 3
 _ISO_8601 = "%Y-%m-%dT%H:%M:%S.%f"
 
 
@@ -38,6 +40,7 @@ class Layout:
     sort_order: str
     columns: int
     with_paths: bool
+    with_details: bool = False
 
 
 class Stopwatch:
@@ -71,12 +74,11 @@ def recap_sections(profile: Profile, layout: Layout, meter_description: str) -> 
     sections = {"TASKS RECAP": list(_task_lines(tasks, layout))}
     if any(summary.task.roles for summary in tasks):
         sections["ROLES RECAP"] = list(_role_lines(profile, layout))
-    total_lines = list(_total_lines(profile, layout))
-    if total_lines:
+    if layout.with_details and (total_lines := list(_total_lines(profile, layout))):
         sections["TOTALS RECAP"] = total_lines[1:]
-    if profile.results:
+    if layout.with_details and profile.results:
         sections["HOSTS RECAP"] = list(_host_lines(profile, layout))
-    sections["PLAYBOOK RECAP"] = [*_playbook_lines(profile), meter_description]
+    sections["PLAYBOOK RECAP"] = list(_playbook_lines(profile, layout, meter_description))
     return sections
 
 
@@ -88,7 +90,7 @@ def _task_lines(tasks: list[TaskSummary], layout: Layout) -> Iterator[str]:
         yield _time_row(summary.task.label, summary.usage.seconds, layout)
         if layout.with_paths and summary.task.path:
             yield f"{summary.task.path} ".ljust(layout.columns, "-")
-        for line in _task_details(summary):
+        for line in _task_details(summary) if layout.with_details else ():
             yield f"    {line}"
     yield from _count_of_hidden_rows(len(tasks), "other task", layout)
 
@@ -120,7 +122,8 @@ def _role_lines(profile: Profile, layout: Layout) -> Iterator[str]:
         details = _cpu_and_memory(usage.cpu_seconds, usage.peak_memory_bytes)
         if summary.seconds_with_nested_roles > usage.seconds:
             details += f", {seconds(summary.seconds_with_nested_roles)} with the roles in it"
-        yield f"    {details}"
+        if layout.with_details:
+            yield f"    {details}"
     yield "~" * DEFAULT_COLUMNS + " "
     yield _time_row("total", busy_seconds(profile.results), layout)
 
@@ -147,19 +150,25 @@ def _host_lines(profile: Profile, layout: Layout) -> Iterator[str]:
     yield from _count_of_hidden_rows(len(hosts), "faster host", layout)
 
 
-def _playbook_lines(profile: Profile) -> Iterator[str]:
+def _playbook_lines(profile: Profile, layout: Layout, meter_description: str) -> Iterator[str]:
     minutes, whole_seconds = divmod(int(profile.seconds), 60)
     hours, minutes = divmod(minutes, 60)
     days, hours = divmod(hours, 24)
     yield f"Playbook run took {days} days, {hours} hours, {minutes} minutes, {whole_seconds} seconds"
     findings = findings_of(profile)
-    for label, time, share in part_rows(profile, findings.parts):
+    least_share = 0 if layout.with_details else _LEAST_SHARE_SHOWN
+    for label, time, share in part_rows(profile, findings.parts, least_share):
         yield f"{text_of(label)}: {text_of(time)} ({text_of(share)})"
-    for sentence in advice_sentences(profile, findings):
-        yield f"Advice: {sentence}"
-    yield from notes_on_advice(profile, findings)
+    yield meter_description
     if not profile.complete:
         yield interruption_note(profile)
+    yield from notes_on_advice(profile, findings)
+    sentences = list(advice_sentences(profile, findings))
+    shown = sentences if layout.with_details else sentences[:_MOST_ADVICE]
+    if len(shown) < len(sentences):
+        yield f"These are the best {len(shown)} of {len(sentences)} changes. The option details shows all."
+    for sentence in shown:
+        yield f"Advice: {sentence}"
 
 
 def _time_row(name: str, elapsed: float, layout: Layout) -> str:

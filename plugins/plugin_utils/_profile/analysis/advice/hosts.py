@@ -35,11 +35,9 @@ def on_pipelining(profile: Profile, replay: Replay) -> Iterator[Advice]:
         instructions.append("set pipelining = true in ansible.cfg, under [connection] or where it is now false")
     for setting in sorted(filter(None, settings)):
         instructions.append(f"set {setting} to true where it is now false")
-    text = (
-        f"Turn on pipelining, so that modules are not uploaded as files: {', and '.join(instructions)}. "
-        "With become, sudoers must not have requiretty."
-    )
-    yield Advice("pipelining", replay.saving_with_jobs(shorter), text, value=True, hosts=_hosts_of(shorter))
+    text = f"Turn on pipelining, so that modules are not uploaded as files: {', and '.join(instructions)}."
+    risk = "Tasks with become fail on a host whose sudoers has requiretty."
+    yield Advice("pipelining", replay.saving_with_jobs(shorter), text, True, _hosts_of(shorter), risk=risk)
 
 
 def on_control_persist(profile: Profile, replay: Replay) -> Iterator[Advice]:
@@ -71,7 +69,8 @@ def on_control_persist(profile: Profile, replay: Replay) -> Iterator[Advice]:
         f"Keep ssh connections open, which spares {counted(logins, 'login')}: put {value} in ssh_args, in place of any "
         "Control options. It is set under [ssh_connection] in ansible.cfg, by ANSIBLE_SSH_ARGS or by ansible_ssh_args."
     )
-    yield Advice("control_persist", replay.saving_with_jobs(shorter), text, value, _hosts_of(shorter))
+    risk = "A change to the login user's groups or limits shows only after meta: reset_connection."
+    yield Advice("control_persist", replay.saving_with_jobs(shorter), text, value, _hosts_of(shorter), risk=risk)
 
 
 def _hosts_of(jobs: dict[Job, Job]) -> list[str]:
@@ -106,7 +105,8 @@ def on_slow_hosts(profile: Profile, replay: Replay) -> Iterator[Advice]:
         f"In {quoted_with_path(task.label, task.path)}, {hosts[0]} took {duration(seconds)} "
         f"and the median host {duration(seconds - excess[worst])}."
     )
-    yield Advice("hosts", saving_of(host_count), text, hosts=hosts, path=task.path)
+    risk = "A host that is left out gets none of the playbook's changes."
+    yield Advice("hosts", saving_of(host_count), text, hosts=hosts, path=task.path, risk=risk)
 
 
 def _slow_hosts(jobs: list[Job], excess: dict[Job, float]) -> list[str]:

@@ -1,8 +1,13 @@
 """A piece of advice, and how its value is chosen."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from ...._common.grouping import grouped
+from ...model import Task
+from ..workload import Job
+
+MOST_LINES = 10  # So many source lines of one kind are replayed, those with the most time first.
 GOOD_ENOUGH_SHARE = 0.9  # Of the largest saving. A more drastic change is not worth the rest.
 
 
@@ -16,6 +21,7 @@ class Advice:
     value: bool | int | str | None = None  # The setting to use.
     hosts: Sequence[str] = ()
     path: str | None = None
+    risk: str | None = None  # What could change in the playbook's behaviour.
 
 
 def quoted_with_path(name: str, path: str | None) -> str:
@@ -43,3 +49,12 @@ def smallest_good_value(values: Sequence[int], saving_of: Callable[[int], float]
             if seconds >= GOOD_ENOUGH_SHARE * most_seconds:
                 return value, seconds
     return values[-1], most_seconds
+
+
+def jobs_by_line(savings: dict[Job, float]) -> Iterator[tuple[Task, list[Job]]]:
+    """Yield a task for each source line at which time can be saved, with the line's jobs."""
+    saving_jobs = [job for job in savings if savings[job] > 0]
+    lines = list(grouped(saving_jobs, lambda job: job.result.task.path or job.result.task).values())
+    lines.sort(key=lambda jobs: sum(savings[job] for job in jobs), reverse=True)
+    for jobs in lines[:MOST_LINES]:
+        yield jobs[0].result.task, jobs

@@ -49,13 +49,21 @@ def on_free(profile: Profile, replay: Replay) -> Iterator[Advice]:
         value = play.strategy.removesuffix("linear") + "free"
         text = (
             f"Set strategy: {value} in the play {quoted_with_path(play.name, play.path)}, so that no host waits for "
-            "the others after each task. Do so only if no task needs what another host has done."
+            "the others after each task."
         )
-        yield Advice("free", replay.saving(stages, merged), text, value, path=play.path)
+        risk = "A task may run before another host has done what it needs, such as starting a server."
+        if play.has_unread_includes:
+            risk += " Some of the play's includes could not be read, and a run_once in them would run on every host."
+        yield Advice("free", replay.saving(stages, merged), text, value, path=play.path, risk=risk)
 
 
 def _could_run_free(play: Play, stages: list[Stage]) -> bool:
-    if not play.strategy.endswith("linear") or play.stops_all_hosts or len(_hosts_of(stages)) < 2:
+    if (
+        not play.strategy.endswith("linear")
+        or play.stops_all_hosts
+        or play.needs_lockstep
+        or len(_hosts_of(stages)) < 2
+    ):
         return False
     all_keywords = (stage.jobs[0].result.task.keywords for stage in stages)
     return not any(keywords.run_once or keywords.any_errors_fatal for keywords in all_keywords)
@@ -76,11 +84,11 @@ def on_serial(profile: Profile, replay: Replay) -> Iterator[Advice]:
         setting = "serial"
         if play.serial_steps > 1:
             setting = "the last size in serial"
-        text = (
-            f"Raise {setting} from {current} to {value} in the play {quoted_with_path(play.name, play.path)}, "
-            "if that many hosts may be changed at once."
+        text = f"Raise {setting} from {current} to {value} in the play {quoted_with_path(play.name, play.path)}."
+        risk = (
+            f"{value} hosts are changed at once, and what runs once for each batch, as run_once does, runs less often."
         )
-        yield Advice("serial", seconds, text, value, path=play.path)
+        yield Advice("serial", seconds, text, value, path=play.path, risk=risk)
 
 
 def _saving_with_serial(replay: Replay, stages: list[Stage], serial: int) -> float:
@@ -116,8 +124,9 @@ def on_throttle(profile: Profile, replay: Replay) -> Iterator[Advice]:
             continue
         value, seconds = smallest_good_value(doublings(current, highest), partial(_saving_with_throttle, replay, jobs))
         task = quoted_with_path(jobs[0].result.task.label, path)
-        text = f"Raise throttle from {current} to {value} for {task}, if what it protects can serve that many hosts."
-        yield Advice("throttle", seconds, text, value, path=path)
+        text = f"Raise throttle from {current} to {value} for {task}."
+        risk = f"What the throttle protects must serve {value} hosts at once."
+        yield Advice("throttle", seconds, text, value, path=path, risk=risk)
 
 
 def _saving_with_throttle(replay: Replay, jobs: list[Job], throttle: int) -> float:

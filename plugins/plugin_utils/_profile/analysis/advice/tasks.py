@@ -1,22 +1,18 @@
-"""Advice on work that need not be done: repeated facts and variables, loops, skips, delays and a dynamic inventory."""
+"""Advice on work that need not be done: repeated facts and variables, skips, delays and a dynamic inventory."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby
-from statistics import mean
 
 from ...._common.formatting import counted
 from ...._common.grouping import grouped
 from ...model import Profile, Result, Task
 from ..replay import Replay
 from ..workload import Job
-from .model import Advice, quoted_with_path
+from .model import MOST_LINES, Advice, jobs_by_line, quoted_with_path
 
-_COMMAND_MODULES = ("command", "shell")
-# The option `name` of these takes a list.
-_PACKAGE_MODULES = ("package", "apt", "dnf", "dnf5", "yum", "zypper", "apk", "pacman", "pip", "homebrew", "snap")
-_MOST_LINES = 10  # So many source lines of one kind are replayed, those with the most time first.
 _SHORT_DELAY_SECONDS = 1
 
 
@@ -33,56 +29,25 @@ def on_facts(profile: Profile, replay: Replay) -> Iterator[Advice]:
             repeats[job] = None
         gathered[job.result.host].add(facts)
 
-    caveat = "unless an earlier play changes facts that a later one reads."
+    risk = "A later play no longer sees the facts that an earlier one has changed."
     if profile.gathering != "explicit" and all(len(facts) == 1 for facts in gathered.values()):
-        text = f"Gather facts once: set gathering = smart under [defaults] in ansible.cfg, {caveat}"
-        yield Advice("facts", replay.saving_with_jobs(repeats), text, value="smart")
+        text = "Gather facts once: set gathering = smart under [defaults] in ansible.cfg."
+        yield Advice("facts", replay.saving_with_jobs(repeats), text, value="smart", risk=risk)
         return
     # With `smart`, a play that asks for other facts than the first would not get them. And in place of
     # `explicit`, it would make more plays gather.
     for task, jobs in grouped(gatherings, lambda job: job.result.task).items():
         if all(job in repeats for job in jobs):
             play = quoted_with_path(task.play, task.path)
-            text = f"Set gather_facts: false in the play {play}, which has those facts already, {caveat}"
-            yield Advice("facts", replay.saving_with_jobs(dict.fromkeys(jobs)), text, value=False, path=task.path)
-
-
-def on_loops(profile: Profile, replay: Replay) -> Iterator[Advice]:
-    """Make a loop one call, where its module allows that. The items' own work stays."""
-    savings = {job: _seconds_spared_by_one_call(job.result) for job in replay.jobs if job.result.items}
-    for task, jobs in _jobs_by_line(savings):
-        shorter = {job: job.shortened_by(savings[job]) for job in jobs}
-        item_count = max(len(job.result.items or ()) for job in jobs)
-        cure = "give the whole list to its option name"
-        if task.short_action in _COMMAND_MODULES:
-            cure = "run the commands in one shell task"
-        location = quoted_with_path(task.label, task.path)
-        text = f"Turn the {item_count:,} calls of {location} into one: drop the loop, and {cure}."
-        yield Advice("loop", replay.saving_with_jobs(shorter), text, path=task.path)
-
-
-def _seconds_spared_by_one_call(result: Result) -> float:
-    items = [item for item in result.items or () if item.status != "skipped"]
-    if len(items) < 2 or result.steps is None or result.retries or result.task.keywords.delegates:
-        return 0.0
-    item_seconds = sum(item.end - item.start for item in items) - (result.packaging_seconds or 0.0)
-    action = result.task.short_action
-    call_seconds = 0.0
-    if action in _COMMAND_MODULES and all(item.command_seconds is not None for item in items):
-        call_seconds = (item_seconds - sum(item.command_seconds or 0.0 for item in items)) / len(items)
-    elif action in _PACKAGE_MODULES:
-        # An item that changed nothing shows what a call costs. Without one, only Ansible's own part is certain.
-        unchanged = [item.end - item.start for item in items if item.status == "ok"]
-        call_seconds = (item_seconds - result.steps.module_seconds) / len(items)
-        if unchanged:
-            call_seconds = min(item_seconds / len(items), mean(unchanged))
-    return max(0.0, call_seconds) * (len(items) - 1)
+            text = f"Set gather_facts: false in the play {play}, which has those facts already."
+            saving = replay.saving_with_jobs(dict.fromkeys(jobs))
+            yield Advice("facts", saving, text, value=False, path=task.path, risk=f"{risk} Run alone, it has none.")
 
 
 def on_retries(profile: Profile, replay: Replay) -> Iterator[Advice]:
     """Shorten the delay of `until`. Only the last delay is lost time, since the tries before it failed."""
     savings = {job: _seconds_spared_by_short_delay(job.result) for job in replay.jobs if job.result.retries}
-    for task, jobs in _jobs_by_line(savings):
+    for task, jobs in jobs_by_line(savings):
         shorter = {job: job.with_less_waiting(savings[job]) for job in jobs}
         delay = min(job.result.steps.retry_delay_seconds for job in shorter if job.result.steps)
         text = (
@@ -104,15 +69,6 @@ def _seconds_spared_by_short_delay(result: Result) -> float:
     return seconds
 
 
-def _jobs_by_line(savings: dict[Job, float]) -> Iterator[tuple[Task, list[Job]]]:
-    """Yield a task for each source line at which time can be saved, with the line's jobs."""
-    saving_jobs = [job for job in savings if savings[job] > 0]
-    lines = list(grouped(saving_jobs, lambda job: job.result.task.path or job.result.task).values())
-    lines.sort(key=lambda jobs: sum(savings[job] for job in jobs), reverse=True)
-    for jobs in lines[:_MOST_LINES]:
-        yield jobs[0].result.task, jobs
-
-
 @dataclass
 class _SkippedRuns:
     """Tasks in a row that hosts skipped for one condition, all starting at the same source line."""
@@ -132,22 +88,41 @@ def on_skips(profile: Profile, replay: Replay) -> Iterator[Advice]:
             location.longest = max(location.longest, len(run))
             location.jobs_after_first += run[1:]
     largest_first = sorted(locations.values(), key=lambda location: len(location.jobs_after_first), reverse=True)
-    for location in largest_first[:_MOST_LINES]:
+    for location in largest_first[:MOST_LINES]:
         path = location.first_task.path
         text = (
             f"Hosts skip {counted(location.longest, 'task')} in a row for the same condition, starting with "
-            f"{quoted_with_path(location.first_task.label, path)}. Move them to a file, and bring that in with "
-            "include_tasks and the condition, or use include_role. A block or an import is skipped task by task."
+            f"{quoted_with_path(location.first_task.label, path)}. Bring them in with include_tasks, and give that the "
+            "condition and tags: always. Put the tags and other keywords of their block or import under its apply, "
+            "or --tags will pass them by."
         )
-        yield Advice("skips", replay.saving_with_jobs(dict.fromkeys(location.jobs_after_first)), text, path=path)
+        risk = "The condition is tested once, and not before each task, and --start-at-task no longer finds them."
+        saving = replay.saving_with_jobs(dict.fromkeys(location.jobs_after_first))
+        yield Advice("skips", saving, text, path=path, risk=risk)
 
 
 def _runs_of_skips(jobs_of_host: list[Job]) -> Iterator[list[Job]]:
+    tasks_in_file = Counter(_file_of(job) for job in jobs_of_host)
     for condition, jobs in groupby(jobs_of_host, lambda job: job.result.skip_condition):
         run = list(jobs)
         # One line that an include in a loop brings in many times cannot be skipped once.
-        if condition is not None and len({job.result.task.path for job in run}) == len(run) > 1:
-            yield run
+        if condition is None or len({job.result.task.path for job in run}) < len(run):
+            continue
+        whole_files = {file for file, count in Counter(map(_file_of, run)).items() if count == tasks_in_file[file]}
+        for may_move, part in groupby(run, partial(_may_move, whole_files)):
+            if may_move and len(movable := list(part)) > 1:
+                yield movable
+
+
+def _may_move(whole_files: set[str], job: Job) -> bool:
+    """A skipped task still registers its variable, and a handler in an include cannot be notified."""
+    keywords = job.result.task.keywords
+    is_read_outside = keywords.read == "elsewhere" or (keywords.read and _file_of(job) not in whole_files)
+    return not (keywords.is_handler or is_read_outside)
+
+
+def _file_of(job: Job) -> str:
+    return (job.result.task.path or "").rpartition(":")[0]
 
 
 def on_inventory(profile: Profile, replay: Replay) -> Iterator[Advice]:
@@ -158,7 +133,8 @@ def on_inventory(profile: Profile, replay: Replay) -> Iterator[Advice]:
             f"Ansible waited for the dynamic inventory {startup.inventory_path}. Turn on its cache, or save its hosts "
             "with ansible-inventory --list --yaml --output hosts.yml, and use that file until they change."
         )
-        yield Advice("inventory", startup.inventory_seconds, text, path=startup.inventory_path)
+        risk = "Hosts that come or go are missed until the copy is renewed."
+        yield Advice("inventory", startup.inventory_seconds, text, path=startup.inventory_path, risk=risk)
 
 
 def on_variables(profile: Profile, replay: Replay) -> Iterator[Advice]:
@@ -182,4 +158,4 @@ def on_variables(profile: Profile, replay: Replay) -> Iterator[Advice]:
         f"Make the vars plugin {path} keep its answers, by path and entities, in a dictionary outside its class. "
         "Ansible asks it the same again for every task on every host."
     )
-    yield Advice("variables", saving, text, path=path)
+    yield Advice("variables", saving, text, path=path, risk="A value that changes during the run is no longer seen.")
