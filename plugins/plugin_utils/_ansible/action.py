@@ -66,7 +66,7 @@ class InsightAction(ActionBase):
         self.task_vars = task_vars or {}
         try:
             return result | self.perform(self._checked_options())
-        except (InsightError, OSError) as error:
+        except (InsightError, MemoryError, OSError) as error:
             return result | {"failed": True, "msg": printable(message_of(error))}
 
     def _checked_options(self) -> dict[str, Any]:

@@ -5,7 +5,7 @@ Costs and waits are noisy in the counts, so the search takes large steps first a
 
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, permutations
@@ -18,9 +18,10 @@ from .._site.cluster import MAX_NODES, Cluster
 from .choice import Stage
 from .economics.owning import Counts, Owning, is_within
 from .limits import Limits
-from .replay import Schedule, pieces_per_node
+from .replay import GaveUp, Patience, Schedule, pieces_per_node
+from .replay.ahead import WorkAhead
 from .stages import Stages
-from .waits import Replayed, summarise
+from .waits import Replayed, Waits, summarise
 
 THRESHOLDS = (0, 900, 3600, 4 * 3600, 12 * 3600, 86400, 3 * 86400)
 RARE_SHARE = (
@@ -35,6 +36,9 @@ _MOST_REPLAYS = 2000
 _MOST_JOBS_REPLAYED = 250_000_000
 _PROGRESS_SECONDS = 5
 _BACKLOG_SHARE = 0.1  # Of the log's length.
+_HOPELESS = 10  # times the wait limit. A replay stops once its 95th percentile is sure to be above that, and a day.
+_GIVEN_UP = Replayed(Waits(p95=math.inf), None, 0, 0, math.inf)
+_Setting = tuple[Counts, float | None]  # with the burst threshold
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +80,12 @@ class Search:
         self._longest_backlog = longest_extra + max(
             limits.overall, logged_backlog, _BACKLOG_SHARE * self._length, 86400
         )
-        self.trials: dict[tuple[Counts, float | None], Trial] = {}
+        least_factor = min((extra.factor for extra in stages.fit.extras), default=1)
+        hopeless = max(_HOPELESS * limits.overall, 86400) / least_factor
+        self._patience = Patience(hopeless, math.ceil(0.05 * demand.is_counted.sum()), demand.is_counted)
+        self._ahead = WorkAhead(self._replay, len(demand), self._show_progress)
+        self._doing = ""
+        self.trials: dict[_Setting, Trial] = {}
         self.is_cut_short = False
 
     def stage(self, trial: Trial) -> Stage:
@@ -131,21 +140,20 @@ class Search:
             return tuple(old if group.is_owned else min(new, limit) for group, old, new, limit in groups)
 
         too_small, large_enough = 0.0, 1.0
-        while not is_enough(self.trial(sized(large_enough), None)):
+        while not is_enough(self.trial(sized(large_enough), None, [sized(2 * large_enough)] * (not too_small))):
             too_small, large_enough = large_enough, 2 * large_enough
             if sum(sized(large_enough)) > MAX_NODES or sized(large_enough) == sized(too_small):
                 return None
         while (large_enough - too_small) * max(start) > 1 and large_enough - too_small > large_enough / 32:
             middle = (too_small + large_enough) / 2
-            if is_enough(self.trial(sized(middle), None)):
+            if is_enough(self.trial(sized(middle), None, [sized((too_small + middle) / 2)])):
                 large_enough = middle
             else:
                 too_small = middle
         best = self.trial(sized(large_enough), None)
         first_step = 1 / 2 if len(start) > 1 else 1 / 64  # One group may be far too large for the others.
         best = self._local_search(best, best.counts, most, (first_step, 0), is_enough)
-        for size in _SIZES_TO_COMPARE:
-            self.trial(sized(size, best.counts), None)
+        self._trials_of([sized(size, best.counts) for size in _SIZES_TO_COMPARE], None)
         return min((t for t in self.trials.values() if t.burst_after is None and is_enough(t)), key=self.cost)
 
     def cheapest_to_burst(self, most: Counts, full_size: Counts, thresholds: Iterable[float]) -> list[Trial]:
@@ -158,10 +166,12 @@ class Search:
             return self._local_search(trial, full_size, most, steps, self.meets_limits, only_fewer)
 
         # The longest wait that is allowed is the likeliest threshold, and the others start from what it finds.
-        best = cheapest(self.trial(scale_counts(full_size, size), self.longest_threshold) for size in _FIRST_SIZES)
+        best = cheapest(
+            self._trials_of([scale_counts(full_size, size) for size in _FIRST_SIZES], self.longest_threshold)
+        )
         best = best and improved(best, (1 / 4 if len(full_size) > 1 else 1 / 8, 1 / 32))
         for burst_after in sorted({*thresholds, math.floor(self.limits.overall)}):
-            found = cheapest(self.trial(size, burst_after) for size in (full_size, best.counts if best else full_size))
+            found = cheapest(self._trials_of([full_size, best.counts if best else full_size], burst_after))
             if found and burst_after > self.longest_threshold:
                 found = improved(found, (1 / 8, 1 / 32), only_fewer=True)
             best = cheapest([best, found])
@@ -197,28 +207,44 @@ class Search:
         self, best: Trial, neighbours: Iterable[Counts], is_enough: Callable[[Trial], bool]
     ) -> Trial | None:
         least = self.cost(best)
-        for counts in neighbours:
-            if min(counts) < 0 or not 0 < sum(counts) <= MAX_NODES or self.owning_cost(counts) >= least:
-                continue
+        possible = [each for each in neighbours if min(each) >= 0 and 0 < sum(each) <= MAX_NODES]
+        hopeful = [each for each in possible if self.owning_cost(each) < least]
+        for number, counts in enumerate(hopeful, 1):
             if len(self.trials) >= self._most_replays:
                 self.is_cut_short = True
                 return None
-            trial = self.trial(counts, best.burst_after)
+            trial = self.trial(counts, best.burst_after, hopeful[number:])
             if is_enough(trial) and self.cost(trial) < least:
                 return trial
         return None
 
-    def trial(self, counts: Counts, burst_after: float | None) -> Trial:
+    def trial(self, counts: Counts, burst_after: float | None, likely_next: Sequence[Counts] = ()) -> Trial:
         """Replay the jobs on so many nodes, unless that has been done before."""
         if (counts, burst_after) not in self.trials:
-            schedule = self._stages.schedule(self.node_groups.with_counts(counts), burst_after)
-            replayed = summarise(schedule)
-            left_out, are_rare = self._left_out(schedule)
-            keeps_up = are_rare and replayed.backlog_seconds <= self._longest_backlog
-            estimate = 0.0 if burst_after is None else self._stages.cloud.estimate(schedule, replayed.burst_share)
-            self.trials[counts, burst_after] = Trial(counts, burst_after, replayed, estimate, left_out, bool(keeps_up))
-            self._show_progress(counts, burst_after)
+            self._doing = f"{'buying' if burst_after is None else 'bursting'}, at {counted(sum(counts), 'node')}"
+            others = ((each, burst_after) for each in likely_next if each != counts and 0 < sum(each) <= MAX_NODES)
+            schedule = self._ahead.outcome((counts, burst_after), (each for each in others if each not in self.trials))
+            self.trials[counts, burst_after] = self._judged(counts, burst_after, schedule)
         return self.trials[counts, burst_after]
+
+    def _trials_of(self, sizes: list[Counts], burst_after: float | None) -> list[Trial]:
+        return [self.trial(counts, burst_after, sizes[number:]) for number, counts in enumerate(sizes, 1)]
+
+    def _replay(self, setting: _Setting) -> Schedule | None:
+        try:
+            return self._stages.replayer.replay(self.node_groups.with_counts(setting[0]), setting[1], self._patience)
+        except GaveUp:
+            return None
+
+    def _judged(self, counts: Counts, burst_after: float | None, unfitted: Schedule | None) -> Trial:
+        if unfitted is None:
+            return Trial(counts, burst_after, _GIVEN_UP, 0, 0, keeps_up=False)
+        schedule = self._stages.fit.applied_to(unfitted)
+        replayed = summarise(schedule)
+        left_out, are_rare = self._left_out(schedule)
+        keeps_up = are_rare and replayed.backlog_seconds <= self._longest_backlog
+        estimate = 0.0 if burst_after is None else self._stages.cloud.estimate(schedule, replayed.burst_share)
+        return Trial(counts, burst_after, replayed, estimate, left_out, bool(keeps_up))
 
     @cached_property
     def _could_run(self) -> Column:
@@ -234,13 +260,11 @@ class Search:
         is_few = count <= max(RARE_SHARE * len(demand), 1) and demand.work[jobs].sum() <= RARE_SHARE * demand.work.sum()
         return count, bool(is_few and all(jobs[members].mean() <= 0.05 for members in demand.main_queues.values()))
 
-    def _show_progress(self, counts: Counts, burst_after: float | None) -> None:
+    def _show_progress(self) -> None:
         if time.monotonic() - self._last_shown >= _PROGRESS_SECONDS:
             self._last_shown = time.monotonic()
-            choice = "buying" if burst_after is None else "bursting"
-            self._show(
-                f"Replayed {counted(len(self.trials), 'cluster')}; now {choice}, at {counted(sum(counts), 'node')}"
-            )
+            done, left = counted(len(self.trials), "cluster"), max(self._most_replays - len(self.trials), 0)
+            self._show(f"Replayed {done}, with about {left:,} more at most; now {self._doing}")
 
 
 def scale_counts(counts: Counts, size: float) -> Counts:

@@ -19,6 +19,11 @@ class InsightError(Exception):
 
 def message_of(error: Exception) -> str:
     """Word an error for the user."""
+    if isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryException":  # The latter is DuckDB's.
+        return (
+            "The controller ran out of memory. Allow the job 2 GiB and some free space in TMPDIR, or choose a shorter "
+            "period with start and end."
+        )
     if not isinstance(error, OSError):
         return str(error) or type(error).__name__
     where = f"{error.filename}: " if error.filename else ""

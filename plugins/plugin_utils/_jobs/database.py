@@ -6,6 +6,7 @@ import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -122,6 +123,21 @@ class Database:
             pairs = ", ".join(f"{key}: {quoted(text)}" for key, text in metadata.items())
             options += f", kv_metadata {{{pairs}}}"
         self.run(f"copy ({sql}) to {quoted(path)} ({options})")
+
+
+@dataclass(frozen=True)
+class Query:
+    """Rows that are fetched whenever they are gone through, since there may be too many to keep."""
+
+    db: Database
+    sql: str
+
+    def __len__(self) -> int:
+        return int(self.db.value(f"select count(*) from ({self.sql})"))
+
+    def __iter__(self) -> Iterator[Row]:
+        names = [name for name, *_ in self.db.rows(f"describe {self.sql}")]
+        return (dict(zip(names, row, strict=True)) for row in self.db.stream(self.sql))
 
 
 def quoted(value: object) -> str:

@@ -1,16 +1,19 @@
 """Workbooks. XlsxWriter can store a formula's value beside it, for viewers that do not recalculate."""
 
+import io
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import xlsxwriter
-from xlsxwriter.exceptions import FileCreateError
 
 from .._common.money import currency
+from .long_table import LongTable
 
 COUNT = "#,##0"
 DECIMAL = "#,##0.00"
@@ -26,6 +29,7 @@ _HOUR_WIDTH = 17
 _MAX_WIDTH = 70
 _SUMMARY_WIDTHS = (54, 14, 62)
 _LINE_HEIGHT = 15
+_ROWS_FOR_WIDTHS = 1000
 
 
 class Formula(NamedTuple):
@@ -61,6 +65,7 @@ class Workbook:
     """An XlsxWriter workbook, `book`, with the project's tables and styles."""
 
     def __init__(self, book: Any) -> None:
+        self.long_tables: dict[str, LongTable] = {}  # by the sheet's file
         self.book = book
         self._styles: dict[object, Any] = {}
 
@@ -156,17 +161,37 @@ class Workbook:
         return sheet
 
     def add_figures(self, name: str, columns: Sequence[SheetColumn]) -> None:
-        """Add a sheet with one long table of figures. A formula for each cell would take twice as long to write."""
-        titles = [column.title for column in columns]
-        sheet = self.add_table(name, titles, [], [column.format for column in columns])
-        for index, (_, number_format, values, formula) in enumerate(columns):
-            style = self.style(num_format=number_format)
-            first = 0
-            if formula and values:
-                sheet.write_array_formula(1, index, len(values), index, formula, style, values[0])
-                first = 1
-            for row in range(first, len(values)):
-                sheet.write_number(row + 1, index, values[row], style)
+        """Add a sheet with one long table of figures."""
+        rows = zip(*(column.values for column in columns), strict=True)
+        titles, formats = [column.title for column in columns], [column.format for column in columns]
+        self.add_long_table(
+            name, titles, rows, len(columns[0].values), formats, [each.array_formula for each in columns]
+        )
+
+    def add_long_table(
+        self,
+        name: str,
+        header: Sequence[str],
+        rows: Iterable[Sequence[Cell]],
+        row_count: int,
+        formats: Sequence[str],
+        array_formulas: Sequence[str] = (),
+    ) -> Any:
+        """Add a table of texts and numbers. Its rows are taken as the file is saved, and never all held in memory."""
+        rows = iter(rows)
+        first_rows = list(islice(rows, _ROWS_FOR_WIDTHS))
+        sheet = self.add_table(name, header, [], formats)
+        styles = []
+        for column, number_format in enumerate([*formats, *[""] * (len(header) - len(formats))]):
+            lengths = [len(cell) + 2 for row in first_rows if isinstance(cell := row[column], str)]
+            width = max(
+                _HOUR_WIDTH if number_format == HOUR else _FIGURE_WIDTH, min(max(lengths, default=0), _MAX_WIDTH)
+            )
+            styles.append(self.style(num_format=number_format or "General"))
+            sheet.set_column(column, column, width, styles[-1])
+        table = LongTable(chain(first_rows, rows), row_count, styles, array_formulas)
+        self.long_tables[f"xl/worksheets/sheet{sheet.index + 1}.xml"] = table
+        return sheet
 
 
 def _in_currency(number_format: str) -> str:
@@ -196,11 +221,18 @@ def write_cell(sheet: Any, row: int, column: int, cell: Cell, style: Any = None)
 @contextmanager
 def open_workbook(file: Path | BinaryIO) -> Iterator[Workbook]:
     """Open a workbook that is saved at the end of the block."""
-    book = xlsxwriter.Workbook(file, {"in_memory": True})
+    draft = io.BytesIO()
+    book = xlsxwriter.Workbook(draft, {"in_memory": True})
     # With a fixed date, the same figures give the same bytes, and `changed` stays truthful.
     book.set_properties({"author": "hpc.insight", "created": datetime(2000, 1, 1)})
-    yield Workbook(book)
-    try:
-        book.close()
-    except FileCreateError as error:
-        raise error.args[0] from None
+    workbook = Workbook(book)
+    yield workbook
+    book.close()
+    with ZipFile(draft) as parts, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as whole:
+        for part in parts.infolist():
+            content = parts.read(part)
+            if part.filename not in workbook.long_tables:
+                whole.writestr(part, content)
+                continue
+            with whole.open(part.filename, "w") as sheet:
+                sheet.writelines(workbook.long_tables[part.filename].in_sheet(content.decode()))

@@ -8,7 +8,7 @@ from typing import Any
 
 from .._common.money import currency
 from .._common.units import DAY
-from .._jobs.database import Row
+from .._jobs.database import Query, Row
 from .._jobs.history import RecordCounts
 from .._jobs.pseudonyms import disguise_of, names_in_runs
 from .._jobs.selection import Runs
@@ -62,7 +62,7 @@ class Analysis:
     overall: Row
     by: dict[str, list[Row]]  # each of the LEVELS, queue and month
     parts: dict[tuple[str, str], list[Row]]  # by each level and each of its PARTS
-    lines: list[Row]
+    lines: Query | list[Row]
     adjustments: list[Adjustment]
     allocations: list[Allocation]
     wastes: list[Waste]
@@ -109,7 +109,7 @@ def analyse(totals: Totals, settings: UsageSettings, books: Books) -> Analysis:
     (overall,) = lines.figures_by()
     by = {column: lines.figures_by(column) for column in ("department", "user", "queue", "month")}
     by["project"] = [row | {"department": departments.of(row["project"])} for row in lines.figures_by("project")]
-    parts = {(level, part): lines.charges_by(level, part) for level in LEVELS for part in PARTS[level]}
+    parts = {(level, part): list(iter(lines.charges_by(level, part))) for level in LEVELS for part in PARTS[level]}
 
     _, lists = nearby_node_lists(runs)
     suspects = find_suspects(runs, lists)
@@ -271,7 +271,9 @@ def disguised(analysis: Analysis, runs: Runs) -> Analysis:
         failures=[],
         by=analysis.by | {"queue": renamed(analysis.by["queue"])},
         parts={pair: renamed(rows) if "queue" in pair else rows for pair, rows in analysis.parts.items()},
-        lines=sorted(renamed(analysis.lines), key=lambda line: [line[column] or "" for column in ("month", *LEVELS)]),
+        lines=sorted(
+            renamed(list(analysis.lines)), key=lambda line: [line[column] or "" for column in ("month", *LEVELS)]
+        ),
         schedule=analysis.schedule and _unnamed(analysis.schedule),
         waits=replace(waits, by=waits.by | {"queue": disguise.queue_rows(waits.by["queue"], "wait_seconds")}),
         suspects=_numbered(analysis.suspects),

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,21 @@ from .scheduler import BURST, NONE, TOO_LARGE, NodePool, Queue, RunningJobs, new
 Policy = Literal["easy", "fcfs", "fairshare"]
 MAX_ALLOCATIONS = 50_000_000
 _MOST_PARTS = 240  # Of a shared core. With more, a large job's parts would not fit in 32 bits.
+
+
+class Patience(NamedTuple):
+    """When a replay is not worth finishing: once more than `jobs` of the `watched` have waited over `seconds`."""
+
+    seconds: float = math.inf
+    jobs: int = 0
+    watched: Column | bool = False
+
+
+class GaveUp(Exception):
+    """A replay ran out of patience."""
+
+
+_ENDLESS = Patience()
 
 
 @dataclass(frozen=True)
@@ -64,24 +79,29 @@ class Replayer:
         room = sum(group.nodes * pieces_per_node(self._shapes, group) for group in cluster.groups)
         return np.asarray(room >= self._shapes.pieces)[self._shape]
 
-    def replay(self, cluster: Cluster, burst_after: float | None = None) -> Schedule:
+    def replay(self, cluster: Cluster, burst_after: float | None = None, patience: Patience = _ENDLESS) -> Schedule:
         """Simulate the scheduler. Jobs that wait `burst_after` seconds go to the cloud."""
-        jobs, _ = self.simulate(cluster, burst_after)
+        jobs, _ = self.simulate(cluster, burst_after, patience)
         deadline = np.where(jobs["may_burst"], self.demand.arrival + (burst_after or 0), np.inf)
         run_seconds = jobs["end"] - jobs["start"]
         return Schedule(
             self.demand, cluster.cores, jobs["start"].copy(), run_seconds, jobs["status"] == BURST, deadline
         )
 
-    def simulate(self, cluster: Cluster, burst_after: float | None) -> tuple[Column, NodePool]:
+    def simulate(
+        self, cluster: Cluster, burst_after: float | None, patience: Patience = _ENDLESS
+    ) -> tuple[Column, NodePool]:
         """Run the scheduler, and return its records of the jobs and of the nodes that each ran on."""
         jobs = self._job_records(cluster, burst_after is not None)
+        jobs["is_watched"] = patience.watched
         pool = _node_pool(cluster, self.demand, self._partitions)
         queue = _queue(jobs, pool)
         running = RunningJobs(new_heap(len(jobs)), new_heap(len(jobs)), new_heap(len(jobs)))
         longest_wait = np.inf if burst_after is None else float(burst_after)
         try:
-            scheduler.simulate(jobs, pool, queue, running, self._policy != "fcfs", longest_wait)
+            limit = float(patience.seconds), patience.jobs
+            if not scheduler.simulate(jobs, pool, queue, running, self._policy != "fcfs", longest_wait, limit):
+                raise GaveUp
         except OverflowError:
             raise InsightError(
                 f"The nodes that jobs fill only in part add up to more than {MAX_ALLOCATIONS:,}, which is too many to "

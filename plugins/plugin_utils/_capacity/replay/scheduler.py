@@ -17,11 +17,13 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Record = Any  # One element of an array of records, with its fields as attributes.
 Triple = tuple[int, int, int]
+Values = tuple[int, int, int, int]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 NONE = -1
 _ABSENT = -(2**31)  # The values of a tree's position that holds nothing.
 _UNLIMITED = 2**62
+_NO_MORE = (-_UNLIMITED, -_UNLIMITED)  # for a search of a tree that asks nothing more
 _HALF_LIFE_SECONDS = 7 * 86400  # Of a user's usage, as in Slurm.
 # Like a real scheduler, this one limits its searches.
 _BACKFILL_STEPS = 6000  # Enough for about 500 different jobs.
@@ -48,6 +50,7 @@ JOB = np.dtype(
         ("status", "i1"),
         ("is_behind_identical", "?"),  # An identical job is still waiting, so this one need not be tried.
         ("may_burst", "?"),
+        ("is_watched", "?"),  # If it is late, that counts towards giving up.
         ("ends_before_reservation", "?"),
     ],
     align=True,
@@ -124,14 +127,14 @@ def _inlined(function: _Function, **options: Any) -> _Function:
 def _cached(function: _Function) -> _Function:
     """Compile a function, and keep its machine code on disk if there is a folder to write to."""
     with contextlib.suppress(RuntimeError):
-        return cast(_Function, numba.njit(function, cache=True, error_model="numpy"))
-    return cast(_Function, numba.njit(function, error_model="numpy"))
+        return cast(_Function, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
+    return cast(_Function, numba.njit(function, nogil=True, error_model="numpy"))
 
 
 @partial(_inlined, locals={"address": numba.types.voidptr})
 def _borrow(array: Array) -> Array:
     """Return a view that does not own its memory, so that Numba counts no references to it."""
-    address = array.ctypes
+    address = array.ctypes.data
     view: Array = numba.carray(address, array.shape, array.dtype)  # type: ignore[attr-defined, call-overload]
     return view
 
@@ -141,11 +144,18 @@ def _borrow(array: Array) -> Array:
 
 @_cached
 def simulate(
-    jobs: Array, pool: NodePool, queue: Queue, running: RunningJobs, backfills: bool, burst_after: float
-) -> None:
+    jobs: Array,
+    pool: NodePool,
+    queue: Queue,
+    running: RunningJobs,
+    backfills: bool,
+    burst_after: float,
+    patience: tuple[float, int],
+) -> bool:
     """Give each job its `start`, `end` and `status`. Jobs that wait `burst_after` seconds go to the cloud.
 
     The jobs are in the order of arrival. At each instant jobs end, then arrive, then start, and then burst.
+    `patience` is a wait, and how many watched jobs may wait longer. With one more, this stops and returns False.
     """
     # Counting references would take three quarters of the time, and the caller keeps the arrays alive.
     jobs = _borrow(jobs)
@@ -156,12 +166,17 @@ def simulate(
 
     arrived = 0
     oldest = 0  # The oldest job that may yet burst.
+    longest_wait, may_be_late = patience
+    overdue = arrived + 0
     while arrived < len(jobs) or queue.counters[0].waiting_users:
         now = _earliest(running.by_end)
         if arrived < len(jobs):
             now = min(now, jobs[arrived].arrival)
         if oldest < arrived:
             now = min(now, jobs[oldest].arrival + burst_after)
+        overdue, may_be_late = _count_late(jobs, overdue, now - longest_wait, may_be_late)
+        if may_be_late < 0:
+            return False
         _end_jobs(jobs, pool, running, now)
         while arrived < len(jobs) and jobs[arrived].arrival <= now:
             if jobs[arrived].status == NOT_SUBMITTED:
@@ -176,6 +191,16 @@ def simulate(
             jobs[oldest].status = BURST
             jobs[oldest].start = now
             _dequeue(queue, jobs, jobs[oldest], now, 0.0)
+    return True
+
+
+@_inlined
+def _count_late(jobs: Array, first: int, arrived_before: float, may_be_late: int) -> tuple[int, int]:
+    """Go through the jobs whose time is up. Return the next one, and how many more may be late."""
+    while first < len(jobs) and jobs[first].arrival < arrived_before:
+        may_be_late -= jobs[first].is_watched and jobs[first].status == WAITING
+        first += 1
+    return first, may_be_late
 
 
 @_inlined
@@ -219,14 +244,15 @@ def _backfill(jobs: Array, pool: NodePool, queue: Queue, running: RunningJobs, n
     steps = _BACKFILL_STEPS
     index = 0
     slot = NONE
+    cores_beside = _UNLIMITED  # It is worked out once a job has failed for the reservation.
     cores, memory_mib, gpus = _most_free(pool)
     while counters.free_cores and steps > 0 and index < counters.waiting_users:
         user_number = queue.ranking[index]
         user = queue.users[user_number]
         start = max(slot + 1, user.first_slot)
-        slot, steps = _find_first(
-            queue.requests, (-cores, -memory_mib, -counters.free_cores), start, user.end_slot, steps
-        )
+        fits_now = -cores, -memory_mib, -counters.free_cores
+        ends_in_time_or_fits_beside = -int(reserved_at - now) - 1, -cores_beside
+        slot, steps = _find_first(queue.requests, fits_now, ends_in_time_or_fits_beside, start, user.end_slot, steps)
         if slot == NONE:
             index += 1
             continue
@@ -234,14 +260,17 @@ def _backfill(jobs: Array, pool: NodePool, queue: Queue, running: RunningJobs, n
         job = jobs[number]
         outlasts = now + job.limit > reserved_at
         spare_cores = counters.future_cores - reserved.pieces * reserved.cores
-        if number == counters.reserved_job or job.gpus > gpus or (outlasts and job.pieces * job.cores > spare_cores):
+        if number == counters.reserved_job or job.gpus > gpus:
             continue
-        if not _plan(pool, job, reserved, outlasts):
-            _start_job(jobs, number, pool, queue, running, now, not outlasts)
-            cores, memory_mib, gpus = _most_free(pool)
-            steps = _BACKFILL_STEPS
-            if queue.ranking[index] != user_number:
-                slot = NONE
+        if (outlasts and job.pieces * job.cores > spare_cores) or _plan(pool, job, reserved, outlasts):
+            if outlasts and cores_beside == _UNLIMITED:
+                cores_beside = min(_most_beside(pool, reserved, cores), spare_cores)
+            continue
+        _start_job(jobs, number, pool, queue, running, now, not outlasts)
+        cores, memory_mib, gpus = _most_free(pool)
+        steps, cores_beside = _BACKFILL_STEPS, _UNLIMITED
+        if queue.ranking[index] != user_number:
+            slot = NONE
 
 
 @_inlined
@@ -294,7 +323,7 @@ def _enqueue(queue: Queue, jobs: Array, job: Record) -> None:
 @_inlined
 def _dequeue(queue: Queue, jobs: Array, job: Record, now: float, core_seconds: float) -> None:
     """Remove a job that starts or bursts, and charge its user."""
-    _set_values(queue.requests, job.slot + 0, (_ABSENT, _ABSENT, _ABSENT))
+    _set_values(queue.requests, job.slot + 0, (_ABSENT, _ABSENT, _ABSENT, _ABSENT))
     if job.next_identical != NONE:
         follower = jobs[job.next_identical]
         follower.is_behind_identical = False
@@ -310,7 +339,8 @@ def _dequeue(queue: Queue, jobs: Array, job: Record, now: float, core_seconds: f
 
 @_inlined
 def _make_candidate(queue: Queue, job: Record) -> None:
-    _set_values(queue.requests, job.slot + 0, (-job.cores + 0, -job.memory_mib + 0, -job.cores * job.pieces))
+    limit = int(min(job.limit, -_ABSENT - 1))
+    _set_values(queue.requests, job.slot + 0, (-job.cores + 0, -job.memory_mib + 0, -job.cores * job.pieces, -limit))
 
 
 @_inlined
@@ -338,7 +368,9 @@ def _first_in_queue(queue: Queue) -> int:
         return NONE
     user = queue.users[queue.ranking[0]]
     anything = _ABSENT + 1
-    slot, _ = _find_first(queue.requests, (anything, anything, anything), user.first_slot, user.end_slot, _UNLIMITED)
+    slot, _ = _find_first(
+        queue.requests, (anything, anything, anything), _NO_MORE, user.first_slot, user.end_slot, _UNLIMITED
+    )
     user.first_slot = max(user.first_slot, slot)  # Those before it have all left.
     return int(queue.job_in_slot[slot])
 
@@ -447,6 +479,32 @@ def _most_free(pool: NodePool) -> Triple:
 
 
 @_inlined
+def _most_beside(pool: NodePool, reserved: Record, most_free: int) -> int:
+    """Return a bound on the cores that any node has for a piece that outlasts the reservation."""
+    spare_pieces = pool.counters[0].future_pieces - reserved.pieces
+    most = looked_at = 0
+    for number in range(len(pool.groups)):
+        group = pool.groups[number]
+        node = group.first_node - 1
+        if group.empty:
+            kept = max(_pieces_in(reserved, group.cores, group.memory_mib, group.gpus) - spare_pieces, 0)
+            most = max(most, group.cores - kept * reserved.cores * pool.serves[reserved.partition, number])
+        while True:
+            node, _ = _find_first(pool.shared_nodes, (most + 1, 0, 0), _NO_MORE, node + 1, group.end_node, _UNLIMITED)
+            if node == NONE:
+                break
+            looked_at += 1
+            if looked_at > _MOST_RESERVED_NODES:
+                return most_free
+            kept = max(_pieces_on(reserved, pool.future_free, node) - spare_pieces, 0)
+            beside = pool.future_free[node, 0] - kept * reserved.cores
+            most = max(
+                most, min(pool.free[node, 0], beside) if pool.serves[reserved.partition, number] else pool.free[node, 0]
+            )
+    return most
+
+
+@_inlined
 def _plan(pool: NodePool, job: Record, reserved: Record, outlasts_reservation: bool) -> int:
     """Plan the job's allocations without taking them, and return how many of its pieces do not fit."""
     counters = pool.counters[0]
@@ -468,7 +526,7 @@ def _plan_on_shared_nodes(pool: NodePool, job: Record, number: int, reserved: Re
     start = group.first_node
     refusals = 0
     while pool.counters[0].unplaced and refusals < _MOST_RESERVED_NODES:
-        node, _ = _find_first(pool.shared_nodes, piece, start, group.end_node, _UNLIMITED)
+        node, _ = _find_first(pool.shared_nodes, piece, _NO_MORE, start, group.end_node, _UNLIMITED)
         if node == NONE:
             return
         if not _plan_on_node(pool, job, number, node, reserved, must_spare):
@@ -556,13 +614,13 @@ def _change_free(pool: NodePool, job: Record, sign: int) -> None:
             group.empty -= 1
             group.shared += 1
         _add_pieces(pool.free, node, job, sign * allocation.count)
-        values = pool.free[node, 0], pool.free[node, 1], pool.free[node, 2]
+        values = pool.free[node, 0], pool.free[node, 1], pool.free[node, 2], _ABSENT
         if values[0] == group.cores:
             group.empty += 1
             group.shared -= 1
             pool.numbers[group.first_node + group.shared] = node
         if values[0] == group.cores or values[0] == 0:
-            values = _ABSENT, _ABSENT, _ABSENT
+            values = _ABSENT, _ABSENT, _ABSENT, _ABSENT
         _set_values(pool.shared_nodes, node, values)
 
 
@@ -574,38 +632,45 @@ def _add_pieces(amounts: Array, node: int, job: Record, count: int) -> None:
     amounts[node, 2] += count * job.gpus
 
 
-# A segment tree finds the first of many positions whose three values are all large enough.
+# A segment tree finds the first of many positions whose values are all large enough.
 # Row 1 is the root, the children of row n are 2n and 2n + 1, and a row holds the largest values beneath it.
 
 
 def new_tree(positions: int) -> Array:
     """Return a tree in which every position is absent."""
-    return np.full((2 << positions.bit_length(), 3), _ABSENT, dtype=np.int32)
+    return np.full((2 << positions.bit_length(), 4), _ABSENT, dtype=np.int32)
 
 
 @_inlined
-def _set_values(tree: Array, position: int, values: Triple) -> None:
+def _set_values(tree: Array, position: int, values: Values) -> None:
     """Set the values of a position."""
     row = len(tree) // 2 + position
-    first, second, third = values
-    while row and not (tree[row, 0] == first and tree[row, 1] == second and tree[row, 2] == third):
-        tree[row, 0], tree[row, 1], tree[row, 2] = first, second, third
+    first, second, third, fourth = values
+    while row and (tree[row, 0], tree[row, 1], tree[row, 2], tree[row, 3]) != (first, second, third, fourth):
+        tree[row, 0], tree[row, 1], tree[row, 2], tree[row, 3] = first, second, third, fourth
         sibling = row ^ 1
         first = max(first, tree[sibling, 0])
         second = max(second, tree[sibling, 1])
         third = max(third, tree[sibling, 2])
+        fourth = max(fourth, tree[sibling, 3])
         row //= 2
 
 
 @_inlined
-def _find_first(tree: Array, least: Triple, start: int, stop: int, steps: int) -> tuple[int, int]:
-    """Return the first position from `start` to before `stop` that has `least`, or NONE, and the steps left."""
+def _find_first(
+    tree: Array, least: Triple, either: tuple[int, int], start: int, stop: int, steps: int
+) -> tuple[int, int]:
+    """Return the first position from `start` to before `stop` that has `least`, or NONE, and the steps left.
+
+    It must also reach one of `either`, with its fourth value or its first.
+    """
     leaves = len(tree) // 2
     row = leaves + start
     width = 1
     while steps > 0 and row * width - leaves < stop:
         steps -= 1
-        if tree[row, 0] >= least[0] and tree[row, 1] >= least[1] and tree[row, 2] >= least[2]:
+        has_least = tree[row, 0] >= least[0] and tree[row, 1] >= least[1] and tree[row, 2] >= least[2]
+        if has_least and (tree[row, 3] >= either[0] or tree[row, 0] >= either[1]):
             if width == 1:
                 return row - leaves, steps
             row *= 2

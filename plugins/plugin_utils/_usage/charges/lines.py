@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..._common.errors import InsightError
 from ..._common.money import currency
-from ..._jobs.database import Database, Row, quoted
+from ..._jobs.database import Database, Query, Row, quoted
 from ..._totals.model import Totals
 from ..._totals.period import split_at_months
 from ..._totals.usage import (
@@ -113,7 +113,7 @@ class Lines:
     def figures_by(self, *columns: str) -> list[Row]:
         """Add up every figure of the lines that share these columns. No columns give one row for all lines."""
         counts = ", ".join(f"coalesce(sum({name}), 0)::bigint as {name}" for name in (*COUNTS, *LIMIT_BANDS))
-        return self._grouped(
+        query = self._grouped(
             columns,
             f"""{counts},
             coalesce(total(lost_core_seconds), 0) as lost_core_seconds,
@@ -128,13 +128,14 @@ class Lines:
             coalesce(total(measured_kwh), 0) / nullif(total(kwh), 0) as measured_energy_share,
             total(core_seconds_with_energy) / nullif(total(core_seconds), 0) as share_with_energy""",
         )
+        return self.db.records(query)
 
-    def charges_by(self, *columns: str) -> list[Row]:
+    def charges_by(self, *columns: str) -> Query:
         """Add up only what was held and what is charged, which is quicker where there are many rows."""
         charged = [f"total(charged_{resource}_seconds) as charged_{resource}_seconds" for resource in CHARGEABLE]
-        return self._grouped(columns, ", ".join(["coalesce(sum(jobs), 0)::bigint as jobs", *charged]))
+        return Query(self.db, self._grouped(columns, ", ".join(["coalesce(sum(jobs), 0)::bigint as jobs", *charged])))
 
-    def _grouped(self, columns: Sequence[str], figures: str) -> list[Row]:
+    def _grouped(self, columns: Sequence[str], figures: str) -> str:
         sums = [f"coalesce(total({resource}_seconds), 0) as {resource}_seconds" for resource in ("core", "gpu")]
         sums += [f"total({resource}_seconds) as {resource}_seconds" for resource in ("gib", "billing")]
         cents = {"usd": "sum(cents) filter (month is not null)", "adjustments_usd": "sum(cents) filter (month is null)"}
@@ -143,7 +144,7 @@ class Lines:
         order = ", ".join(columns if "month" in columns else ["usd desc", "core_seconds desc", *columns])
         only_use = "where month is not null" if {"month", "queue", "tariff"}.intersection(columns) else ""
         selected = ", ".join([*columns, *sums, figures])
-        return self.db.records(f"from (select {selected} from {self.table} {only_use} group by all) order by {order}")
+        return f"from (select {selected} from {self.table} {only_use} group by all) order by {order}"
 
 
 def lines_of(

@@ -54,7 +54,7 @@ def _tiles(analysis: Analysis) -> list[tuple[str, str]]:
         tiles.append((_short_money(overall["usd"]), "charged"))
     if analysis.adjustments:
         tiles.append((_short_money(overall["billed"]), "billed, with adjustments"))
-    tiles.append((number(len({line["user"] for line in analysis.lines})), "users"))
+    tiles.append((number(sum(bool(row["jobs"] or row["core_seconds"]) for row in analysis.by["user"])), "users"))
     tiles.append((wording.hours(overall["core_seconds"]), "core-hours"))
     if analysis.size.is_known and analysis.waits.overall["utilization"] is not None:
         tiles.append((percent(analysis.waits.overall["utilization"]), "of the cluster's cores were held"))

@@ -1,6 +1,7 @@
 """charges.xlsx: a sheet for each level, and the lines that they all add up from."""
 
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from ..._jobs.database import Row
@@ -111,11 +112,12 @@ def _add_lines(analysis: Analysis, book: Workbook) -> None:
 
     header = ["Month", *map(str.capitalize, LEVELS), "Charge"]
     header += [*(f"Charged {wording.HOUR_NAMES[resource]}s" for resource in resources), "Queue", "Tariff"]
-    for first in range(0, len(analysis.lines), _ROWS_IN_A_SHEET):
-        lines = analysis.lines[first : first + _ROWS_IN_A_SHEET]
-        name = f"Lines from {first + 1}" if first else "Lines"
-        sheet = book.add_table(name, header, map(cells, lines), ["", "", "", "", MONEY, *[DECIMAL] * len(resources)])
-        sheet.autofilter(0, 0, len(lines), len(header) - 1)
+    count = len(analysis.lines)
+    for first in range(0, count, _ROWS_IN_A_SHEET):
+        name, length = f"Lines from {first + 1}" if first else "Lines", min(count - first, _ROWS_IN_A_SHEET)
+        rows = map(cells, islice(analysis.lines, first, first + length))
+        sheet = book.add_long_table(name, header, rows, length, ["", "", "", "", MONEY, *[DECIMAL] * len(resources)])
+        sheet.autofilter(0, 0, length, len(header) - 1)
 
 
 def _add_adjustments(analysis: Analysis, book: Workbook) -> None:
