@@ -25,7 +25,7 @@ options:
       - The earlier C(profile.json), the folder that holds it, or the C(profile.jsonl) of a killed run.
       - Or a folder of runs, such as an C(output_dir). Of its last twelve, those count that ended well and have the same
         tasks, hosts and forks as the newest. Each figure is held against their median, and a difference of up to four
-        of their standard deviations does not count.
+        of their standard deviations, without outliers, does not count.
     type: path
     required: true
   current:

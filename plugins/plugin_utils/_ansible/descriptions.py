@@ -3,13 +3,14 @@
 import os
 import re
 from collections.abc import Iterator
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 from ansible import constants, context
 from ansible.playbook.handler import Handler
 
-from .._profile.model import Keywords, Play, Task, WrittenText, name_with_role
+from .._profile.model import WHOLE_SCOPE, Keywords, Play, Task, WrittenText, name_with_role
 from . import written
 from .compat import uuid_of
 from .sources import Sources, mentions
@@ -18,7 +19,7 @@ from .written import WrittenNames
 _ACTIONS_FOR_ALL_HOSTS = ("pause", "add_host")  # Ansible runs these once, whatever the task says.
 _PROMPT_OPTIONS = ("ask_pass", "become_ask_pass", "ask_vault_pass")
 _KEYWORDS_OF_AN_ITEM = ("when", "vars", "environment", "become_user", "notify", "changed_when", "failed_when")
-_KNOWN_PARTS = ("command", "name", "pkg", "state", "path", "dest", "when", "vars")
+_KNOWN_PARTS = ("command", "name", "pkg", "state", "path", "dest", "when", "vars", "pace")
 _PLUGIN_FILE_BYTES = 1 << 16
 _VALIDATION = "Validating arguments against arg spec"
 _KNOWN_STRATEGY = re.compile(r"[\w.]*(linear|debug|free|host_pinned)")
@@ -98,6 +99,8 @@ def _keywords(task: Any, names: WrittenNames, sources: Sources) -> Keywords:
         delegates=bool(task.delegate_to),
         is_handler=isinstance(task, Handler),
     )
+    if task.tags:
+        keywords.tags = names.stand_ins.name("", "tags", str(sorted(map(str, task.tags))))
     if task.register:
         keywords.read, keywords.items_are_read = _readers_of_result(task, sources)
     if task.loop or task.loop_with:
@@ -115,7 +118,7 @@ def _readers_of_result(task: Any, sources: Sources) -> tuple[str | None, bool]:
     """Say where a registered result is read, and whether any reader looks at more than its state as a whole."""
     name = re.escape(str(task.register))
     own_file = Path(str(task.get_path()).rpartition(":")[0]).resolve()
-    use = rf"(?<![\w.])(?<!register: )(?<!register\": \"){name}\b"
+    use = rf"\b(?<!register: )(?<!register\": \"){name}\b"
     texts = {path: text for path, text in sources.texts_with(str(task.register)).items() if re.search(use, text)}
     as_a_whole = r"\.(changed|failed|skipped|rc|stdout|stderr)| +is +(not +)?(changed|failed|skipped|succe|defined)"
     items_are_read = any(re.search(rf"{use}(?!{as_a_whole})", text) for text in texts.values())
@@ -130,6 +133,10 @@ def _what_the_item_sets(task: Any) -> tuple[str, ...]:
     keywords = {key: value for key, value in written.mapping_of(task).items() if key in _KEYWORDS_OF_AN_ITEM}
     arguments = {"command" if key in ("_raw_params", "cmd", "argv") else key: value for key, value in task.args.items()}
     varying = {key for key, value in (keywords | arguments).items() if mentions(value, variable)}
+    control = task.loop_control
+    is_paced = control and (control.pause or getattr(control, "break_when", None))
+    if is_paced or task.until or task.args.keys() & {"creates", "removes"}:
+        varying.add("pace")
     return tuple(sorted({key if key in _KNOWN_PARTS else "other" for key in varying}))
 
 
@@ -143,6 +150,13 @@ def _where_written(keyword: str, task: Any) -> Any:
     if keyword not in written.mapping_of(node):  # A role's entry has it.
         return task
     return node
+
+
+def scope_of_command() -> str:
+    """Return a digest of the options that choose what is run."""
+    tags = [sorted(set(context.CLIARGS.get(option) or ()) - {"all"}) for option in ("tags", "skip_tags")]
+    choices = [bool(context.CLIARGS.get("check")), *tags]
+    return sha256(str(choices).encode()).hexdigest()[:8] if any(choices) else WHOLE_SCOPE
 
 
 def dynamic_inventory() -> str | None:

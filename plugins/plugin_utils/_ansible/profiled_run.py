@@ -18,7 +18,7 @@ from .._profile.views.findings import findings_record
 from .._report.terminal import in_pieces
 from . import compat
 from .controller_hooks import ControllerHooks
-from .descriptions import dynamic_inventory
+from .descriptions import dynamic_inventory, scope_of_command
 from .sources import Sources
 from .written import WrittenNames
 
@@ -112,7 +112,7 @@ class ProfiledRun:
         return {}
 
     def _describe_command(self) -> Command:
-        command = Command(compat.forks(), compat.gathering())
+        command = Command(compat.forks(), compat.gathering(), scope_of_command())
         # A program that embeds Ansible has done other things since it started.
         if self._is_first_in_process and compat.is_command_line():
             with self.guard:

@@ -1,14 +1,16 @@
 """Reads all that a playbook could run, also what this run passes by, so that advice is safe on other days too."""
 
 import contextlib
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import yaml
+from ansible import context
 from ansible.errors import AnsibleError
 from ansible.playbook.role.include import RoleInclude
 
@@ -18,7 +20,7 @@ from .compat import uuid_of
 
 _LARGEST_FILE = 1 << 20
 _FOLDERS_OF_A_ROLE = ("tasks", "handlers", "templates", "vars", "defaults", "meta")
-_BESIDE_A_PLAYBOOK = ("templates", "group_vars", "host_vars", "vars")
+_BESIDE_A_PLAYBOOK = ("*.j2", "templates/**/*", "vars/**/*")
 # What does something else, or fails, when hosts do not wait for each other.
 _LOCKSTEP = re.compile(
     r"""\b(run_once|any_errors_fatal)["']?: +(?!["']?(false|no)\b)|\b(pause|add_host|group_by)["']?:"""
@@ -36,7 +38,7 @@ class PlaySources:
     has_unread_includes: bool = False  # A template names them, they are missing, or they are vaults.
     _roles: set[Path] = field(default_factory=set)
 
-    @property
+    @cached_property
     def needs_lockstep(self) -> bool:
         """Whether some task or handler counts on the other hosts' having come as far."""
         return any(map(_LOCKSTEP.search, self.texts.values()))
@@ -48,6 +50,12 @@ class PlaySources:
         for role in play.get_roles():
             self._add_role(play, Path(role._role_path))
         self._follow(play, written.mapping_of(play), [path.parent, path.parent / "tasks"])
+        inventories = map(Path, context.CLIARGS.get("inventory") or ())
+        for folder in {
+            path.parent,
+            *(each if os.path.isdir(each) else each.parent for each in inventories if os.path.exists(each)),
+        }:
+            self.texts.update(_variable_files(folder))
 
     def _add_role(self, play: Any, role: Path) -> None:
         if role not in self._roles:
@@ -62,7 +70,7 @@ class PlaySources:
         text = self.texts[path] = _text_of(path)
         if text.startswith("$ANSIBLE_VAULT"):
             self.has_unread_includes |= path.parent.name not in ("vars", "defaults", "templates")
-        elif path.suffix in (".yml", ".yaml") and _INCLUDE.search(text):
+        elif path.suffix in (".yml", ".yaml") and (role is None or _INCLUDE.search(text)):
             with contextlib.suppress(yaml.YAMLError):  # Ansible reports it, if the file is ever used.
                 document = yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
                 self._follow(play, document, [path.parent, Path(play.get_loader().get_basedir())], role)
@@ -70,17 +78,23 @@ class PlaySources:
     def _follow(self, play: Any, document: Any, folders: list[Path], role: Path | None = None) -> None:
         for key, value in _entries(document):
             if key.endswith(("include_tasks", "import_tasks")):
-                name = _argument(value, "file")
-                found = next(filter(Path.is_file, (folder / name for folder in folders)), None)
-                if found and not is_template(name):
-                    self._add_file(play, found.resolve(), role)
-                else:  # A role's own files have all been read.
-                    self.has_unread_includes |= role is None
+                self._follow_file(play, _argument(value, "file"), folders, role)
+            elif key.endswith(("vars_files", "include_vars")):
+                for entry in value if isinstance(value, list) else [value]:
+                    self._follow_file(play, _argument(entry, "file"), [*folders, folders[0] / "vars"], role)
+            elif key.rpartition(".")[2] == "template":
+                self._follow_file(play, _argument(value, "src"), [*folders, *(f / "templates" for f in folders)], role)
             elif key.endswith(("include_role", "import_role")):
                 self._follow_role(play, _argument(value, "name", "role"), role)
             elif key == "dependencies" and role and isinstance(value, list):
                 for entry in value:
                     self._follow_role(play, _argument(entry, "role", "name"), role)
+
+    def _follow_file(self, play: Any, name: str, folders: list[Path], role: Path | None) -> None:
+        if found := next(filter(os.path.isfile, (folder / name for folder in folders)), None):
+            self._add_file(play, found.resolve(), role)
+        else:  # A role's own files have all been read.
+            self.has_unread_includes |= role is None
 
     def _follow_role(self, play: Any, name: str, beside: Path | None) -> None:
         with contextlib.suppress(AnsibleError):
@@ -126,14 +140,20 @@ class Sources:
     @cached_property
     def _files_by_word(self) -> dict[str, list[tuple[Path, str]]]:
         texts = {path: text for sources in self._by_play.values() for path, text in sources.texts.items()}
-        beside = [playbook.parent / folder for playbook in self._playbooks for folder in _BESIDE_A_PLAYBOOK]
-        for path in {*self._playbooks, *(path for folder in beside for path in folder.rglob("*") if path.is_file())}:
+        beside = (path for each in self._playbooks for glob in _BESIDE_A_PLAYBOOK for path in each.parent.glob(glob))
+        for path in {*self._playbooks, *filter(Path.is_file, beside)}:
             texts[path] = _text_of(path)
         index: dict[str, list[tuple[Path, str]]] = {}
         for path, text in texts.items():
             for word in set(re.findall(r"\w+", text)):
                 index.setdefault(word, []).append((path, text))
         return index
+
+
+@cache
+def _variable_files(folder: Path) -> dict[Path, str]:
+    paths = (path for name in ("group_vars", "host_vars") for path in (folder / name).rglob("*"))
+    return {path: _text_of(path) for path in paths if path.is_file()}
 
 
 def _text_of(path: Path) -> str:

@@ -14,7 +14,8 @@ SLURM_DATABASE_BACKLOG = 5000  # half of the lowest default MaxDBDMsgs
 # These pairs are where a round becomes busy, and where saturated.
 _RPC_LOADS = (BUSY_SHARE, 20)  # It is also the mean number of callers that are waiting.
 _CALL_SECONDS = (1, 5)  # A client gives up after MessageTimeout, which is 10 s.
-_QUEUE_LENGTHS = (1000, 10_000)  # of a queue that is not shrinking
+_QUEUE_LENGTHS = (1000, 10_000)  # of a queue that will not be empty soon
+_SOON_SECONDS = 600
 _QUEUES = {"agent": "messages to nodes", "database": "messages to slurmdbd"}
 _SLOW_BY_NATURE = ("REQUEST_RECONFIGURE", "REQUEST_SHUTDOWN", "REQUEST_TAKEOVER", "REQUEST_CONTROL")
 _NEARLY_ALL, _MANY_CALLS_A_SECOND = 0.9, 2
@@ -72,12 +73,10 @@ class Rounds:
     users: Costs = field(default_factory=Costs)
     cycles: Costs = field(default_factory=Costs)
     long_queues: dict[str, tuple[int, int]] = field(default_factory=dict)  # the first length and the last, by name
-    together: dict[str, Any] | None = None  # one result for them all
 
     def add(self, result: dict[str, Any]) -> None:
         """Add a result of daemon_info."""
         self.count += 1
-        self.together = merged(self.together, result)
         self.seconds += result["interval_seconds"]
         self.probes.add(result["probes"])
         self.users.add(result["users"])
@@ -88,7 +87,8 @@ class Rounds:
             self.database_queue = max(self.database_queue, result["queues"]["database"] or 0)
             for name in _QUEUES:
                 before, now = (result.get("earlier_queues") or {}).get(name), result["queues"].get(name) or 0
-                if before is not None and now >= max(before, _QUEUE_LENGTHS[0]):
+                shrinks_by = ((before or 0) - now) * _SOON_SECONDS / (result["interval_seconds"] or 1)
+                if before is not None and now >= max(shrinks_by, _QUEUE_LENGTHS[0]):
                     self.long_queues[name] = (self.long_queues.get(name, (before,))[0], now)
         elif result["duty_cycle"] is not None:
             self.duty_seconds += result["duty_cycle"] * result["interval_seconds"]
@@ -115,6 +115,8 @@ class Rounds:
         """The user who makes many calls, and causes nearly all of the load."""
         user = self.users.top_name
         if user is None or not self.seconds or self.users.calls[user] < _MANY_CALLS_A_SECOND * self.seconds:
+            return None
+        if str(self.probes.top_name).startswith("MESSAGE_"):  # The nodes send these, as root.
             return None
         return user if self.users.seconds[user] >= _NEARLY_ALL * self.work_seconds else None
 
@@ -152,12 +154,15 @@ class History:
     rounds_of_level: dict[str, Rounds] = field(default_factory=dict)
     latest: dict[str, Any] = field(default_factory=dict)  # The last result that there was.
     last_level: str | None = None
+    overload: dict[str, Any] | None = None  # one result for all rounds that were busy or saturated
 
     def add(self, result: dict[str, Any]) -> str:
         """Add a result of daemon_info, and return its level."""
         self.latest = result
         self.last_level = _level_of(result)
         self.rounds_of_level.setdefault(self.last_level, Rounds()).add(result)
+        if self.last_level in ("busy", "saturated"):
+            self.overload = merged(self.overload, result)
         return self.last_level
 
     def add_failure(self) -> None:
@@ -200,9 +205,12 @@ def _level_of_slurm(result: dict[str, Any]) -> str:
     round_ = Rounds()
     round_.add(result)
     longest_queue = max((now for _, now in round_.long_queues.values()), default=0)
+    call_seconds, call = round_.slowest_call
+    if round_.probes.calls[call] < 2:  # One slow call is no more than a sign.
+        call_seconds = min(call_seconds, _CALL_SECONDS[0])
     figures = {
         _RPC_LOADS: result["rpc_load"] or 0,
-        _CALL_SECONDS: round_.slowest_call[0],
+        _CALL_SECONDS: call_seconds,
         _QUEUE_LENGTHS: longest_queue,
     }
     if round_.uses_all_threads or round_.has_database_backlog:

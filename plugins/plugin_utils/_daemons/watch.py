@@ -13,7 +13,7 @@ _TREND_FIGURES = ("sampled_at", "interval_seconds", "duty_cycle", "rpc_load", "o
 _BUSIEST_KEPT = 5
 
 # {host, label, level, verdict, error, latest: a result of daemon_info or None, rounds: [figures for the trend],
-# worst: one such result for the rounds at the worst level, if some of several were busy or saturated,
+# worst: one such result for those of several rounds that were busy or saturated,
 # pending: the latest answer to why Slurm's jobs are pending, or None}
 Report = dict[str, Any]
 
@@ -77,7 +77,6 @@ class Watch:
         """All that the views and daemon_top.json show of the daemon."""
         label = self.label or self._make_label()
         level, verdict = judge(label, self.history, self.error)
-        had_overload = self.history.worst_level in ("busy", "saturated") and len(self.rounds) > 1
         return {
             "host": self.host,
             "daemon": self.daemon,
@@ -87,7 +86,7 @@ class Watch:
             "verdict": verdict,
             "error": self.error,
             "latest": self.latest,
-            "worst": self.history.worst_rounds.together if had_overload else None,
+            "worst": self.history.overload if len(self.rounds) > 1 else None,
             "rounds": self.rounds,
             "rounds_by_level": self.history.rounds_by_level,
             "pending": self.pending,

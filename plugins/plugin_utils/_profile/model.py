@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 FATAL_OUTCOMES = ("failed", "killed", "unreachable")
+WHOLE_SCOPE = "whole"
 PROCESS_METER = "process"  # The other meters are cgroup-v1 and cgroup-v2.
 RESOURCE_FIELDS = (
     *("cpu_seconds", "packaging_cpu_seconds", "peak_memory_bytes", "peak_pids"),
@@ -60,6 +61,7 @@ class Keywords:
     any_errors_fatal: bool = False
     delegates: bool = False
     is_handler: bool = False
+    tags: str | None = None  # Equal texts mean the same tags.
     read: str | None = None  # Where the result that it registers is read: "in its file" or "elsewhere".
     items_are_read: bool = False
     by_item: tuple[str, ...] = ()  # The arguments and keywords that use a loop's item.
@@ -260,6 +262,7 @@ class Profile:
     closing_variables: VariablesTime | None = None  # After the last worker started.
     repeated_seconds_by_vars_plugin: dict[str, float] = field(default_factory=dict)  # By the plugin's file.
     gathering: str | None = None  # Ansible's setting of that name.
+    scope: str | None = None  # It is the same for runs with the same --check, --tags and --skip-tags.
 
     @property
     def seconds(self) -> float:

@@ -16,6 +16,7 @@ FILES = {
     "roles/controller/tasks/main.yml": [],
     "roles/controller/handlers/main.yml": [RESTART | {"run_once": True}],
     "roles/outer/meta/main.yml": {"dependencies": [{"role": "controller"}]},
+    "templates/peers.j2": "{{ hostvars.a.port }}",
     "once.yml": [{"include_role": {"name": "outer"}}],
 }
 
@@ -53,7 +54,8 @@ def test_free_is_withheld_for_what_did_not_run_today(advice, tmp_path):
             play(*TURNS, name="role", roles=["controller"]),
             play(*TURNS, {"include_tasks": "once.yml", "when": False}, name="include"),
             play(*TURNS, {"debug": {"msg": "{{ hostvars.a.port }}"}, "when": False}, name="hostvars"),
-            play(*TURNS, {"include_tasks": "{{ file }}", "when": False}, name="template"),
+            play(*TURNS, {"template": {"src": "peers.j2", "dest": "x"}, "when": False}, name="hostvars in a template"),
+            play(*TURNS, {"include_tasks": "{{ " + "x" * 300 + " }}", "when": False}, name="template"),
         ],
     )
     assert {name: "could not be read" in each.risk for name, each in advised.items()} == {
@@ -73,9 +75,10 @@ def test_a_loop_is_advised_only_in_a_form_that_does_the_same(advice, tmp_path):
         {"name": "states", "zypper": named | {"state": "{{ item.state }}"}, **items},
         {"name": "repositories", "zypper": named | {"extra_args": "{{ item.state }}"}, **items},
         {"name": "read", "command": "echo {{ item }}", "register": "found", "loop": [1, 2]},
+        {"name": "until", "command": "true", "until": "true", "loop": [1, 2]},
         {"name": "creates", "command": {"cmd": "true", "creates": "/none/{{ item }}"}, "loop": [1, 2]},
     ]
-    later = play({"debug": {"msg": "{{ found.results | length }}"}, "when": "whole is changed"})
+    later = play({"debug": {"msg": "{{ hostvars.a.found.results | length }}"}, "when": "whole is changed"})
     advised = advice("loop", [play(*tasks), later], hosts="a,")
     assert set(advised) == {"list", "states"} and "loop over the states" in advised["states"].text
 
@@ -98,8 +101,8 @@ def test_following_the_advice_on_skips_runs_and_changes_the_same(advice, tmp_pat
 
     before = site({"import_tasks": "audit.yml", "tags": "audit"})
     ((first, piece),) = advice("skips", before).items()
-    assert first == "audit 0" and "tags: always" in piece.text and "under its apply" in piece.text
-    followed = site({"include_tasks": {"file": "audit.yml", "apply": {"tags": "audit"}}, "tags": "always"})
+    assert first == "audit 0" and "their tags too, both on itself and under its apply" in piece.text
+    followed = site({"include_tasks": {"file": "audit.yml", "apply": {"tags": "audit"}}, "tags": "audit"})
     for options, count in ((["--tags", "audit"], 5), (["--skip-tags", "audit"], 3)):
         expected = outcomes(before, *options)
         assert outcomes(followed, *options) == expected and len(expected) == count

@@ -34,7 +34,9 @@ def watch_of(*rounds, agent=None):
 @pytest.mark.parametrize(
     ("round_", "agent", "level", "words"),
     [
-        ([(SUBMIT, "ann", 1, 6)], None, "saturated", f"each {SUBMIT} took 6.0 s on average"),
+        ([(SUBMIT, "ann", 1, 6)], None, "busy", "took 6.0 s"),
+        ([], (45_000, 44_990), "saturated", "stayed at 44,990"),
+        ([(SUBMIT, "ann", 2, 12)], None, "saturated", f"each {SUBMIT} took 6.0 s on average"),
         ([(SUBMIT, "ann", 2, 3)], None, "busy", f"each {SUBMIT} took 1.5 s on average"),
         ([("REQUEST_RECONFIGURE", "ann", 1, 6)], None, "ok", "time to spare"),
         ([(SQUEUE, "ann", 4000, 2000)], None, "saturated", "RPCs took 200.0 s in each second"),
@@ -58,6 +60,7 @@ def test_its_own_sdiag_is_no_load_but_a_flood_of_them_is():
     idle = watch_of([])
     assert (idle.summary["top_probe"], idle.summary["top_user"]) == (None, None)
     assert SDIAG not in "".join(terminal.log_lines([idle.report], terminal.Layout()))
+    assert watch_of([("MESSAGE_EPILOG_COMPLETE", "root", 900, 0.1)]).summary["dominant_user"] is None
     assert watch_of([(SDIAG, "eve", 900, 2)]).summary["dominant_user"] == "eve"
     assert watch_of([(SQUEUE, "bob", 500, 1), (SQUEUE, "ann", 400, 1)]).summary["dominant_user"] is None
 

@@ -114,7 +114,9 @@ def test_a_run_in_which_a_host_failed_is_not_faster():
     )
 
 
-@pytest.mark.parametrize(("times", "is_past"), [((10, 10.1, 9.9), True), ((10, 12, 8), False)])
+@pytest.mark.parametrize(
+    ("times", "is_past"), [((10, 10.1, 9.9), True), ((10, 12, 8), False), ((10, 10.1, 9.9, 10, 40), True)]
+)
 def test_the_spread_of_several_runs_does_not_count(times, is_past):
     newest, *earlier = map(run_of, times)
     exceeded = listed(compare(newest, run_of(13), NOISE, earlier).exceeding({"time": 20}))
@@ -125,3 +127,10 @@ def test_only_sound_runs_like_the_newest_are_a_baseline():
     current, failed, good, older = run_of(1, 50), run_of(1, 40, status="failed"), run_of(1, 30), run_of(1, 10)
     other_hosts = made_profile(("build", "a", 20, 21), ("build", "b", 20, 21))
     assert runs_to_go_by([current, failed, good, other_hosts, older], current) == [good, older]
+
+
+def test_a_run_with_tags_or_in_check_mode_is_neither_baseline_nor_judged_by_whole_ones():
+    current, partial, whole = run_of(9, 30), run_of(1, 20), run_of(9, 10)
+    current.scope, partial.scope, whole.scope = "whole", "check", "whole"
+    assert runs_to_go_by([partial, whole], current) == [whole]
+    assert "--check" in compare(whole, partial, NOISE).why_not_comparable["time"]

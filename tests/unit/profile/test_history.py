@@ -52,6 +52,13 @@ def test_noise_failures_and_other_hosts_are_no_step():
     assert steps(*usual, run_of(4, 30, status="failed")) == steps(*usual, run_of(4, 30, host="b")) == []
 
 
+def test_a_run_in_check_mode_or_on_other_hosts_does_not_hide_a_step():
+    trial = run_of(7, 1)
+    trial.scope = "check"
+    runs = [run_of(day, seconds) for day, seconds in enumerate([5, 5, 5, 9, 9])]
+    assert steps(*runs, run_of(6, 1, host="b"), trial) == [("build", "3", 5, 9)]
+
+
 def record(folder, profile, keep=0):
     settings = Settings(keep_runs=keep, summarise=summary_record, history_page=history_page)
     RunFolder(str(folder), profile, settings).finish(profile, pytest.fail)

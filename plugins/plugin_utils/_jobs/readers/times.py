@@ -141,10 +141,11 @@ class _Respeller:
         for index in self.fields.instants:
             if index >= len(values) or _PLAIN_INSTANT.fullmatch(values[index]):
                 continue
-            if _is_rounded_epoch(values[index]):
-                return False
-            if self.date_order is None and date_orders(values[index]):
-                self.date_order = self._order_in_file()
+            if not _CTIME.fullmatch(values[index]):
+                if _is_rounded_epoch(values[index]):
+                    return False
+                if self.date_order is None and date_orders(values[index]):
+                    self.date_order = self._order_in_file()
             values[index] = plain_instant(values[index], self.date_order)
         for index in self.fields.durations:
             if index < len(values) and not _PLAIN_DURATION.fullmatch(values[index]):

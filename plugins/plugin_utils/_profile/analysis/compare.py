@@ -175,9 +175,15 @@ def _changes(name: TaskName | None, before: list[Usage], after: Usage, figures: 
         olds = [old for values in old_values if (old := values.get(figure)) is not None]
         new = new_values.get(figure)
         if olds and new is not None:
-            spread = _DEVIATIONS * statistics.stdev(olds) if len(olds) > 1 else 0
-            changes.append(Change(name, figure, round(statistics.median(olds), 6), round(new, 6), spread))
+            changes.append(Change(name, figure, round(statistics.median(olds), 6), round(new, 6), _spread(olds)))
     return changes
+
+
+def _spread(values: list[float]) -> float:
+    """The quarter that lies furthest out is left aside, so that one bad run does not excuse everything."""
+    usual = statistics.median(values)
+    nearest = sorted(values, key=lambda value: abs(value - usual))[: len(values) - len(values) // 4]
+    return _DEVIATIONS * statistics.stdev(nearest) if len(nearest) > 1 else 0
 
 
 def _values_by_figure(usage: Usage) -> dict[str, float | None]:
@@ -204,6 +210,8 @@ def _why_not_comparable(
     for run, other, which in ((current, baseline, "current"), (baseline, current, "baseline")):
         if hosts := {host for host, _ in _stops(run) - _stops(other)}:
             return dict.fromkeys(QUANTITIES, f"the {which} run failed on {first_few(sorted(hosts))}")
+    if None not in (baseline.scope, current.scope) and baseline.scope != current.scope:
+        return dict.fromkeys(QUANTITIES, "the runs differ in --check, --tags or --skip-tags")
     if not shares_a_task:
         return dict.fromkeys(QUANTITIES, "the profiles have no task in common")
     reasons = dict.fromkeys(QUANTITIES, "one profile has no such figures")
@@ -225,6 +233,8 @@ def runs_to_go_by(runs: list[Profile], current: Profile) -> list[Profile]:
     others = [run for run in runs if run.start != current.start] or runs
     plays = {result.task.play for result in current.results}
     related = [run for run in others if any(result.task.play in plays for result in run.results)] or others
+    related = [run for run in related if run.scope in (None, current.scope)] or related
+    related = [run for run in related if _circumstances(run)[0] == _circumstances(current)[0]] or related
     sound = [run for run in related if run.complete and _stops(run) <= _stops(current)] or related[:1]
 
     def kind(run: Profile) -> object:

@@ -6,8 +6,7 @@ from dataclasses import asdict, dataclass
 from hashlib import sha256
 from typing import Any
 
-from ..._common.grouping import grouped
-from ..model import FATAL_OUTCOMES, Profile
+from ..model import FATAL_OUTCOMES, WHOLE_SCOPE, Profile
 from .compare import usage_by_task
 from .summaries import by_role
 
@@ -23,7 +22,7 @@ class RunSummary:
     seconds: float
     playbook: str  # The names of its plays.
     host_count: int
-    hosts: str  # A digest of their names.
+    kind: str  # A digest of their names, and of --check and the tags.
     outcome: str  # ok, failed or cut short
     times: dict[str, dict[str, float]]
     has_written_names: bool = True  # Releases up to 1.1.0 filled in templates, so their names are never shown.
@@ -54,7 +53,7 @@ def summary_record(profile: Profile) -> dict[str, Any]:
         seconds=round(profile.seconds, 3),
         playbook=", ".join(dict.fromkeys(result.task.play for result in profile.results)),
         host_count=len(hosts),
-        hosts=sha256(str(hosts).encode()).hexdigest()[:12],
+        kind=sha256(str([hosts, profile.scope or WHOLE_SCOPE]).encode()).hexdigest()[:12],
         outcome="cut short" if not profile.complete else "failed" if has_failed else "ok",
         times={"Task": tasks, "Role": roles},
     )
@@ -63,10 +62,11 @@ def summary_record(profile: Profile) -> dict[str, Any]:
 
 def series_of(runs: dict[str, RunSummary]) -> dict[tuple[str, str], dict[str, float]]:
     """Return the seconds by run, for the whole and for each role and task that the newest good run has."""
+    usual = _usual_kind(runs)
     named = [run for run in runs.values() if run.has_written_names]
     series = {("Run", "The whole run"): {name: run.seconds for name, run in runs.items()}}
     for kind in ("Role", "Task") if named else ():
-        newest = max(named, key=lambda run: (run.outcome == "ok", run.start))
+        newest = max(named, key=lambda run: (run.outcome == "ok", run.kind == usual, run.start))
         for label in sorted(newest.times[kind], key=newest.times[kind].__getitem__, reverse=True):
             series[kind, label] = {
                 name: run.times[kind][label] for name, run in runs.items() if label in run.times[kind]
@@ -75,15 +75,21 @@ def series_of(runs: dict[str, RunSummary]) -> dict[tuple[str, str], dict[str, fl
 
 
 def steps_in(runs: dict[str, RunSummary]) -> Iterator[Step]:
-    """Find what became slower. Only runs that went well, on the same hosts as the newest such one, are compared."""
-    good = [name for name, run in runs.items() if run.outcome == "ok"]
-    alike = set(grouped(good, lambda name: runs[name].hosts)[runs[good[-1]].hosts]) if good else set()
+    """Find what became slower. Only runs that went well, and are of the usual kind, are compared."""
+    usual = _usual_kind(runs)
+    alike = {name for name, run in runs.items() if run.outcome == "ok" and run.kind == usual}
     for (kind, label), series in series_of(runs).items():
         names = [name for name in series if name in alike]
         values = [series[name] for name in names]
         if (index := _step_at(values)) is not None:
             before = statistics.median(values[max(0, index - _RUNS_BEFORE) : index])
             yield Step(kind, label, names[index], before, statistics.median(values[index:]), len(values) - index)
+
+
+def _usual_kind(runs: dict[str, RunSummary]) -> str | None:
+    """Return the commonest kind among the latest good runs, or of equals the newest."""
+    kinds = [run.kind for run in runs.values() if run.outcome == "ok"][-_RUNS_BEFORE:]
+    return statistics.mode(reversed(kinds)) if kinds else None
 
 
 def _step_at(values: Sequence[float]) -> int | None:

@@ -31,6 +31,7 @@ def header_record(profile: Profile) -> dict[str, Any]:
         "startup": _record(profile.startup),
         "plays": list(map(_record, profile.plays)),
         "gathering": profile.gathering,
+        "scope": profile.scope,
         "closing_variables": _record(profile.closing_variables),
         "repeated_seconds_by_vars_plugin": profile.repeated_seconds_by_vars_plugin,
     }

@@ -59,6 +59,7 @@ class Recorder:
         try:
             self._profile = Profile(self._meter.name, clock.now(), clock.now(), controller=controller)
             self._profile.gathering = command.gathering
+            self._profile.scope = command.scope
             self._profile.startup = command.startup
             self._run_folder: RunFolder | None = None
             if settings.output_dir:

@@ -26,6 +26,7 @@ class Command:
 
     forks: int | None = None
     gathering: str | None = None
+    scope: str | None = None
     startup: Startup | None = None
 
 

@@ -47,7 +47,11 @@ def _answer(runs: Runs, steps: list[Step]) -> Answer:
         sentence += " No later run has confirmed that yet." * (step.run_count == 1)
     times = [run.seconds for run in runs.values()]
     figures = [(duration(times[-1]), "the newest run"), (duration(statistics.median(times)), "the median run")]
-    return Answer(sentence, figures, "Runs that failed, were cut short or had other hosts are shown, but not compared.")
+    return Answer(
+        sentence,
+        figures,
+        "Runs that did not end well, or had other hosts, tags or check mode than most, are shown, but not compared.",
+    )
 
 
 def _sections(runs: Runs, steps: list[Step]) -> Iterator[Block]:

@@ -13,7 +13,6 @@ _RECORD = re.compile(
     r"\s*JobId=(?P<JobId>\d+) UserId=(?P<User>[^(=]*)\S* (?:GroupId=(?P<Group>[^(]*)\S* )?Name=(?P<Name>.*) "
     r"JobState=(?P<JobState>\S+) Partition=(?P<Partition>\S*) (?P<rest>TimeLimit=\S* StartTime=.*)"
 )
-_PAIR = re.compile(r"(?:^|\s)(\w+)=(\S*)")
 # An editor or a spreadsheet may have put blanks around the commas of Tres, or another separator in their place.
 _TRES_SEPARATOR = re.compile(r"\s*[,;\t]\s*(?=[a-z][\w/:.-]*=)")
 _COLUMN_OF_KEY = {
@@ -79,8 +78,10 @@ def _values(line: str) -> dict[str, str]:
         return {}
     # Of the later values only WorkDir is free text. The keys that follow it override any that it seems to hold.
     before, _, after = record["rest"].partition(" WorkDir=")
-    after = _TRES_SEPARATOR.sub(",", after)
-    return dict(_PAIR.findall(after)) | dict(_PAIR.findall(before)) | record.groupdict("")
+    if ", " in after or " ," in after or ";" in after or "\t" in after:
+        after = _TRES_SEPARATOR.sub(",", after)
+    pairs = [word.split("=", 1) for word in f"{after} {before}".split() if "=" in word]
+    return dict(pairs) | record.groupdict("")
 
 
 def _warn_of_missing_keys(source: Source, values: dict[str, str]) -> None:

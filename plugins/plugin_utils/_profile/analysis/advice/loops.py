@@ -35,8 +35,9 @@ _LIST_FOR_EACH_STATE = _Form(
     calls=2,
 )
 _ONE_FIND = _Form(
-    "ask find once for all paths, which returns the same figures for each file",
-    "find leaves out what does not exist, so the tasks that read the results must read its files in their place.",
+    "ask find once for all paths, with file_type: any and hidden: true",
+    "The tasks that read the results must read find's files in their place. Those come in another order, without the "
+    "paths that do not exist, and without some figures, such as a link's target.",
 )
 
 
@@ -84,7 +85,7 @@ def on_loops(profile: Profile, replay: Replay) -> Iterator[Advice]:
 def _form_for(task: Task) -> _Form | None:
     action, keywords = task.short_action, task.keywords
     by_item = set(keywords.by_item) - {"when"}
-    if keywords.delegates:
+    if keywords.delegates or "pace" in by_item:
         return None
     if action == "stat":
         return _ONE_FIND if by_item <= {"path", "dest", "name"} else None

@@ -53,7 +53,7 @@ def on_free(profile: Profile, replay: Replay) -> Iterator[Advice]:
         )
         risk = "A task may run before another host has done what it needs, such as starting a server."
         if play.has_unread_includes:
-            risk += " Some of the play's includes could not be read, and a run_once in them would run on every host."
+            risk += " Some of the play's files could not be read, and a run_once or hostvars in them would go wrong."
         yield Advice("free", replay.saving(stages, merged), text, value, path=play.path, risk=risk)
 
 

@@ -93,17 +93,22 @@ def on_skips(profile: Profile, replay: Replay) -> Iterator[Advice]:
         text = (
             f"Hosts skip {counted(location.longest, 'task')} in a row for the same condition, starting with "
             f"{quoted_with_path(location.first_task.label, path)}. Bring them in with include_tasks, and give that the "
-            "condition and tags: always. Put the tags and other keywords of their block or import under its apply, "
-            "or --tags will pass them by."
+            "condition."
         )
         risk = "The condition is tested once, and not before each task, and --start-at-task no longer finds them."
+        if location.first_task.keywords.tags:
+            text += " Give it their tags too, both on itself and under its apply, or --tags will pass them by."
+        text += " The other keywords of their block or import go under apply."
+        if location.first_task.role:
+            text += " For a whole role, use include_role with public: true."
+            risk += " Earlier tasks no longer see an included role's defaults."
         saving = replay.saving_with_jobs(dict.fromkeys(location.jobs_after_first))
         yield Advice("skips", saving, text, path=path, risk=risk)
 
 
 def _runs_of_skips(jobs_of_host: list[Job]) -> Iterator[list[Job]]:
     tasks_in_file = Counter(_file_of(job) for job in jobs_of_host)
-    for condition, jobs in groupby(jobs_of_host, lambda job: job.result.skip_condition):
+    for (condition, _), jobs in groupby(jobs_of_host, _condition_and_tags):
         run = list(jobs)
         # One line that an include in a loop brings in many times cannot be skipped once.
         if condition is None or len({job.result.task.path for job in run}) < len(run):
@@ -112,6 +117,10 @@ def _runs_of_skips(jobs_of_host: list[Job]) -> Iterator[list[Job]]:
         for may_move, part in groupby(run, partial(_may_move, whole_files)):
             if may_move and len(movable := list(part)) > 1:
                 yield movable
+
+
+def _condition_and_tags(job: Job) -> tuple[int | None, str | None]:
+    return job.result.skip_condition, job.result.task.keywords.tags
 
 
 def _may_move(whole_files: set[str], job: Job) -> bool:
