@@ -82,7 +82,7 @@ def test_the_cap_check_mode_and_other_peoples_reasons(head, tmp_path):
     assert "Would drain n2" in log and "1 sick node not drained" in log
     assert (again["changed"], mended["resumed"]) == (False, ["n2"])
     reasons = reasons_of_drains(head)
-    assert re.fullmatch(r"hpc.insight gpus/drift: GPUs: 7 \(id\) #\w{6}, RMA open", reasons.pop("n3"))
+    assert re.fullmatch(r"hpc.insight gpus/drift: GPUs: 7 ' \(id\) #\w{6}, RMA open", reasons.pop("n3"))
     assert reasons == {"n1": "new rails"} and nodes_of(head)["n2"].reason is None
     head.run("scontrol update nodename=n1,n3 state=undrain")
 

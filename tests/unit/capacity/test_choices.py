@@ -193,7 +193,7 @@ def test_following_the_advice_gives_its_wait_and_its_cost_and_long_searches_show
     monkeypatch.setattr(search, "_PROGRESS_SECONDS", 0)
     src, shown = log(tmp_path, random_jobs(3)), []
     result = plan(tmp_path, src, node_groups=[group(5, usd=2500)], max_wait_seconds=HOUR, shown=shown)
-    assert "Replayed 1 cluster; now buying, at 4 nodes" in shown
+    assert "Replayed 0 clusters, with about 2,000 more at most; now buying, at 4 nodes" in shown
     for way in ("burst", "buy"):
         advice = result["choices"][way]
         nodes = [group(advice["nodes"]["cpu"], usd=2500)]

@@ -1,6 +1,6 @@
 """What keeps a search quick and small."""
 
-import sys
+import weakref
 
 import numpy as np
 import pytest
@@ -27,5 +27,7 @@ def test_a_replay_stops_exactly_when_too_many_jobs_are_late(replayer):
 
 def test_the_compiled_code_keeps_no_hold_on_its_arrays(replayer):
     replayer.simulate(ONE_CORE, None)  # Compiling leaves cycles that hold the first arguments.
-    (jobs, pool), plain = replayer.simulate(ONE_CORE, None), np.zeros(1)
-    assert sys.getrefcount(jobs) == sys.getrefcount(plain) and sys.getrefcount(pool.free) == 2
+    jobs, pool = replayer.simulate(ONE_CORE, None)
+    arrays = [weakref.ref(jobs), weakref.ref(pool.free)]
+    del jobs, pool
+    assert [array() is None for array in arrays] == [True, True]
