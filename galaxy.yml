@@ -1,7 +1,7 @@
 ---
 namespace: hpc
 name: insight
-version: 1.1.0
+version: 2.0.0
 readme: README.md
 authors:
   - hpc.insight contributors

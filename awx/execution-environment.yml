@@ -1,6 +1,5 @@
 ---
-# ansible-builder build --file awx/execution-environment.yml --tag registry.example.org/hpc-insight:1.1.0
-# The collection itself comes with the AWX project, so the image holds only what it needs.
+# ansible-builder build --file awx/execution-environment.yml --tag registry.example.org/hpc-insight:2.0.0
 # Its ansible-core needs Python 3.8 or later on the nodes. For older ones, see execution-environment-rhel8.yml.
 version: 3
 images:
@@ -19,6 +18,22 @@ dependencies:
     - openssh-clients
     - sshpass
     - tzdata
+# A playbook of the project uses the project's copy of the collection. This one is for inventory sources, and for the
+# callbacks in other projects. A clone has galaxy.yml, and an installed collection has MANIFEST.json.
+additional_build_files:
+  - {src: ../galaxy.ym*, dest: insight}
+  - {src: ../MANIFEST.jso*, dest: insight}
+  - {src: ../meta, dest: insight/meta}
+  - {src: ../plugins, dest: insight/plugins}
+  - {src: ../roles, dest: insight/roles}
+  - {src: ../playbooks/*_*.yml, dest: insight/playbooks}
+  - {src: compile-replay.sh, dest: steps}
 additional_build_steps:
   append_final:
     - RUN $PYCMD -m pip install --no-cache-dir pymongo
+    - COPY _build/insight /usr/share/ansible/collections/ansible_collections/hpc/insight
+    - COPY _build/steps /opt/steps
+    # Or every job would open with a warning that ansible-core trips in the library cryptography.
+    - ENV PYTHONWARNINGS=ignore:::ansible._internal._ssh._ssh_agent
+    - ENV NUMBA_CACHE_DIR=/var/cache/numba NUMBA_CPU_NAME=generic
+    - RUN sh /opt/steps/compile-replay.sh

@@ -85,7 +85,9 @@ def mutants_of(source):
 def enter_copy(folder):
     """Copy the checkout, and make this process import from the copy."""
     copy = folder / "checkout"
-    shutil.copytree(ROOT, copy, symlinks=True, ignore=shutil.ignore_patterns(".*", "__pycache__", "hpc-insight-output"))
+    shutil.copytree(
+        ROOT, copy, symlinks=True, ignore=shutil.ignore_patterns(".[!c]*", "__pycache__", "hpc-insight-output")
+    )
     os.chdir(copy)
     collections = "playbooks/collections"
     sys.path[:0] = [str(copy), str(copy / collections)]

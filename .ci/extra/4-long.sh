@@ -1,4 +1,5 @@
 # AWX's jobs, delivery and the walkthrough from end to end, and the profiler on copies of ansible-core in which each of
 # its hooks in turn no longer fits.
-./run pytest --fail-on-skip -m 'end_to_end and not slow'
+.ci/image.sh "$CI_TMP/image"
+HPC_INSIGHT_AWX_IMAGE=$CI_TMP/image ./run pytest --fail-on-skip -m 'end_to_end and not slow'
 ./run pytest --fail-on-skip -m slow --dist=load tests/integration/profile/test_changed_ansible.py

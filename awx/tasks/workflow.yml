@@ -2,16 +2,26 @@
 - name: Add the workflow
   awx.awx.workflow_job_template:
     name: "{{ awx_workflow.name }}"
+    description: "{{ awx_workflow.description }}"
     organization: "{{ awx_organization }}"
+    ask_variables_on_launch: false
+    notification_templates_error: "{{ (notifications + had) | map(attribute='id') | map('string') | unique | list }}"
+  vars:
+    api: awx.awx.controller_api
+    filters: {name: "{{ awx_workflow.name }}", organization: "{{ _awx_organization.id }}"}
+    existing: "{{ query(api, 'workflow_job_templates', query_params=filters) }}"
+    had: "{{ query(api, 'workflow_job_templates/%d/notification_templates_error' % existing[0].id) if existing else [] }}"
+    notifications: "{{ awx_notifications | map('extract', _awx_found.notification_templates | default({})) | list }}"
 
 - name: Add its steps, each before those that lead to it
   awx.awx.workflow_job_template_node:
-    identifier: "{{ item.name }}"
+    identifier: "{{ awx_prefix }} {{ item.name }}"
     workflow_job_template: "{{ awx_workflow.name }}"
     organization: "{{ awx_organization }}"
-    unified_job_template: "{{ item.name }}"
+    unified_job_template: "{{ awx_prefix }} {{ item.name }}"
     lookup_organization: "{{ awx_organization }}"
-    always_nodes: "{{ item.then | default([]) }}"
+    always_nodes: "{{ [awx_prefix] | product(item.always | default([])) | map('join', ' ') | list }}"
+    success_nodes: "{{ [awx_prefix] | product(item.on_success | default([])) | map('join', ' ') | list }}"
   loop: "{{ awx_workflow.steps | reverse | list }}"
   loop_control:
     label: "{{ item.name }}"

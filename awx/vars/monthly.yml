@@ -1,30 +1,23 @@
 ---
-# The steps of the monthly workflow. Both read the job store that the nightly one fills.
+# The steps of the monthly workflow. Both read the job store that the nightly one fills. Neither follows the other, so
+# each runs whatever becomes of the other, and a failure of either fails the workflow.
 awx_monthly:
-  - name: hpc.insight monthly charges
+  - name: monthly charges
+    description: The charges of the last month, which are issued and mailed if the site has set that
     playbook: playbooks/job_usage.yml
+    folder: monthly/charges
     extra_vars:
       job_usage_stores_at: "{{ awx_place }}/jobs"
       job_usage_month: last
-      job_usage_timezone: "{{ awx_timezone }}"
-      job_usage_scheduler: "{{ awx_scheduler }}"
-      job_usage_departments: "{{ awx_departments }}"
       job_usage_rates: "{{ awx_rates }}"
       job_usage_recover_usd: "{{ awx_recover_usd }}"
-      job_usage_tariffs: "{{ awx_tariffs }}"
-      job_usage_currency: "{{ awx_currency }}"
-      job_usage_allocations: "{{ awx_allocations }}"
       job_usage_issue: "{{ awx_issue }}"
       job_usage_mail: "{{ awx_mail }}"
-      job_usage_deliver_to: "{{ awx_place }}/reports/monthly/charges"
       job_usage_deliver_by_period: true
-    then: [hpc.insight monthly trends]
 
-  - name: hpc.insight monthly trends
+  - name: monthly trends
+    description: How the cluster's use has changed over all months of the job store
     playbook: playbooks/job_usage.yml
+    folder: monthly/trends
     extra_vars:
       job_usage_stores_at: "{{ awx_place }}/jobs"
-      job_usage_timezone: "{{ awx_timezone }}"
-      job_usage_scheduler: "{{ awx_scheduler }}"
-      job_usage_departments: "{{ awx_departments }}"
-      job_usage_deliver_to: "{{ awx_place }}/reports/monthly/trends"

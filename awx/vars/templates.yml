@@ -1,100 +1,239 @@
 ---
-# `survey` holds the questions, which are all optional.
+awx_common_variables:
+  delivery_index_at: "{{ awx_place }}/reports"
+  delivery_endpoint_url: "{{ awx_s3_endpoint_url }}"
+  delivery_region: "{{ awx_s3_region }}"
+  hpc_insight_timezone: "{{ awx_timezone }}"
+  hpc_insight_scheduler: "{{ awx_scheduler }}"
+  hpc_insight_departments: "{{ awx_departments }}"
+
+# `folder` is where a template's reports go, within the folder `reports`. `survey` holds the questions, which are all
+# optional. Few have a default, since AWX would let that win over the site's own variables.
 awx_job_templates:
-  - name: hpc.insight job cost
-    playbook: playbooks/job_cost.yml
+  - name: site report
+    description: Who used the cluster, what that would cost in a cloud, and whether to move, burst or buy
+    playbook: playbooks/site_report.yml
+    folder: site_report
     extra_vars:
-      job_cost_deliver_to: "{{ awx_place }}/reports/job_cost"
+      site_report_default_head_nodes: "{{ awx_head_nodes }}"
+    survey:
+      - &head_nodes
+        variable: site_report_head_nodes
+        type: text
+        question_name: Head nodes
+        question_description: "The hosts to export jobs from. If you name neither these nor a store, {{ awx_head_nodes }} is asked."
+      - &stores
+        variable: site_report_stores_at
+        type: textarea
+        question_name: Job stores
+        question_description: "One on each line. The nightly workflow keeps its own at {{ awx_place }}/jobs."
+      - &start
+        variable: site_report_start
+        type: text
+        question_name: Start
+        question_description: The first day, such as 2026-01-01. If it is blank, the report starts with the first job.
+      - &end
+        variable: site_report_end
+        type: text
+        question_name: End
+        question_description: The day after the last. If it is blank, the report ends with the last job.
+
+  - name: job cost
+    description: What the cluster's jobs would cost in a cloud
+    playbook: playbooks/job_cost.yml
+    folder: job_cost
+    extra_vars:
+      job_cost_default_head_nodes: "{{ awx_head_nodes }}"
     survey: &job_cost_survey
-      - {variable: job_cost_head_nodes, type: text, question_name: Head nodes to export from, default: "{{ awx_head_nodes }}"}
-      - {variable: job_cost_stores_at, type: textarea, question_name: "Job stores to read, one on each line"}
-      - {variable: job_cost_start, type: text, question_name: "Start, such as 2026-03-01"}
-      - {variable: job_cost_end, type: text, question_name: "End, which is left out"}
-      - {variable: job_cost_region, type: text, question_name: Cloud region (blank for the cheapest)}
-      - {variable: job_cost_model, type: multiplechoice, question_name: Model, choices: [per_job, packed], default: per_job}
-      - {variable: job_cost_discount, type: float, question_name: "Negotiated discount, such as 0.15", min: 0, max: 1, default: 0}
+      - {<<: *head_nodes, variable: job_cost_head_nodes}
+      - {<<: *stores, variable: job_cost_stores_at}
+      - {<<: *start, variable: job_cost_start}
+      - {<<: *end, variable: job_cost_end}
+      - &region
+        variable: job_cost_region
+        type: text
+        question_name: Cloud region
+        question_description: Such as eu-north-1. If it is blank, the cheapest that the site may use is taken.
+      - variable: job_cost_model
+        type: multiplechoice
+        question_name: Model
+        question_description: With per_job, each job rents its own instances. With packed, small jobs share them.
+        choices: [per_job, packed]
+      - variable: job_cost_discount
+        type: float
+        question_name: Discount
+        question_description: The share that you have negotiated off the list prices, such as 0.15.
+        min: 0
+        max: 1
 
   # Its report can be passed on, and so may not lie beside one with real names.
-  - name: hpc.insight job cost with pseudonyms
+  - name: job cost with pseudonyms
+    description: The cost report with no real names, to pass on
     playbook: playbooks/job_cost.yml
+    folder: job_cost_pseudonymized
     extra_vars:
+      job_cost_default_head_nodes: "{{ awx_head_nodes }}"
       job_cost_pseudonymize: true
-      job_cost_deliver_to: "{{ awx_place }}/reports/job_cost_pseudonymized"
     survey: *job_cost_survey
 
-  - name: hpc.insight job usage
+  - name: job usage
+    description: Who used the cluster, and what they would owe. It issues and mails nothing
     playbook: playbooks/job_usage.yml
+    folder: job_usage
     extra_vars:
-      job_usage_timezone: "{{ awx_timezone }}"
-      job_usage_scheduler: "{{ awx_scheduler }}"
-      job_usage_departments: "{{ awx_departments }}"
-      job_usage_deliver_to: "{{ awx_place }}/reports/job_usage"
+      job_usage_default_head_nodes: "{{ awx_head_nodes }}"
     survey:
-      - {variable: job_usage_head_nodes, type: text, question_name: Head nodes to export from, default: "{{ awx_head_nodes }}"}
-      - {variable: job_usage_stores_at, type: textarea, question_name: "Job stores to read, one on each line"}
-      - {variable: job_usage_month, type: text, question_name: "Month, such as 2026-03 or last"}
-      - {variable: job_usage_start, type: text, question_name: "Or a start, such as 2026-01-01"}
-      - {variable: job_usage_end, type: text, question_name: "And an end, which is left out"}
-      - {variable: job_usage_rates, type: text, question_name: "Rates in USD, such as core_hour=0.02 gpu_hour=1"}
-      - {variable: job_usage_recover_usd, type: float, question_name: The cost to recover in USD, min: 0, max: 1000000000}
+      - {<<: *head_nodes, variable: job_usage_head_nodes}
+      - {<<: *stores, variable: job_usage_stores_at}
+      - variable: job_usage_month
+        type: text
+        question_name: Month
+        question_description: Such as 2026-03, or last. Give this, or a start and an end.
+      - {<<: *start, variable: job_usage_start}
+      - {<<: *end, variable: job_usage_end}
+      - variable: job_usage_rates
+        type: text
+        question_name: Rates
+        question_description: Such as core_hour=0.02 gpu_hour=1, in the site's currency.
+      - variable: job_usage_recover_usd
+        type: float
+        question_name: Cost to recover
+        question_description: The sum to share out over the period's jobs, in the site's currency.
+        min: 0
+        max: 1000000000
 
-  # The nodes' prices are a list, which a survey cannot ask for: give capacity_plan_node_groups as an extra variable.
-  - name: hpc.insight capacity plan
+  # The nodes' prices are a list, which a survey cannot ask for: put hpc_insight_node_groups in awx_variables.
+  - name: capacity plan
+    description: Whether to keep the nodes, move to a cloud, burst or buy
     playbook: playbooks/capacity_plan.yml
+    folder: capacity_plan
     extra_vars:
-      capacity_plan_deliver_to: "{{ awx_place }}/reports/capacity_plan"
+      capacity_plan_default_head_nodes: "{{ awx_head_nodes }}"
     survey:
-      - {variable: capacity_plan_head_nodes, type: text, question_name: Head nodes to export from, default: "{{ awx_head_nodes }}"}
-      - {variable: capacity_plan_stores_at, type: textarea, question_name: "Job stores to read, one on each line"}
-      - {variable: capacity_plan_start, type: text, question_name: "Start, such as 2026-01-01"}
-      - {variable: capacity_plan_end, type: text, question_name: "End, which is left out"}
-      - {variable: capacity_plan_region, type: text, question_name: Cloud region (blank for the cheapest)}
-      - {variable: capacity_plan_policy, type: multiplechoice, question_name: Policy, choices: [easy, fcfs, fairshare], default: easy}
-      - {variable: capacity_plan_max_wait_seconds, type: integer, question_name: Seconds within which 95% of jobs must start, min: 0, max: 31536000}
-      - {variable: capacity_plan_years, type: integer, question_name: Years to compare, min: 1, max: 30, default: 5}
+      - {<<: *head_nodes, variable: capacity_plan_head_nodes}
+      - {<<: *stores, variable: capacity_plan_stores_at}
+      - {<<: *start, variable: capacity_plan_start}
+      - {<<: *end, variable: capacity_plan_end}
+      - {<<: *region, variable: capacity_plan_region}
+      - variable: capacity_plan_policy
+        type: multiplechoice
+        question_name: Policy
+        question_description: How the replay schedules. With easy, small jobs fill the gaps before large ones.
+        choices: [easy, fcfs, fairshare]
+      - variable: capacity_plan_max_wait_seconds
+        type: integer
+        question_name: Wait limit
+        question_description: The seconds within which 95% of the jobs must start. If it is blank, today's waits set it.
+        min: 0
+        max: 31536000
+      - variable: capacity_plan_years
+        type: integer
+        question_name: Years
+        question_description: For how many years the choices are compared.
+        min: 1
+        max: 30
 
-  - name: hpc.insight node census
+  - name: node census
+    description: What the nodes are, and which differ or are sick. It drains nothing
     playbook: playbooks/node_census.yml
+    folder: node_census
     extra_vars:
-      node_census_deliver_to: "{{ awx_place }}/reports/node_census"
       node_census_keep_at: "{{ awx_place }}/census"
     survey:
-      - {variable: node_census_hosts, type: text, question_name: Hosts, default: all}
+      - &hosts
+        variable: node_census_hosts
+        type: text
+        question_name: Hosts
+        question_description: A group or a pattern of the inventory.
+        default: all
       - variable: node_census_fail_on
         type: multiplechoice
-        question_name: Fail on a finding of this severity
+        question_name: Fail on
+        question_description: The hosts with a finding of this severity, or a worse one, are marked as failed.
         choices: [never, critical, warning, info]
-        default: never
-      - {variable: node_census_expected, type: text, question_name: "A file of expected state, in the project"}
-      - variable: node_census_drain
-        type: multiplechoice
-        question_name: Drain sick nodes in Slurm, and resume those that are well again
-        choices: ["no", "yes"]
-        default: "no"
-      - variable: node_census_drain_host
+        default: "{{ awx_variables.node_census_fail_on | default('never') }}"
+      - variable: node_census_expected
         type: text
-        question_name: The host that has scontrol
-        default: "{{ awx_head_nodes.split(',') | first }}"
-      - {variable: node_census_drain_max_nodes, type: integer, question_name: Drain at most, min: 0, max: 1000, default: 5}
-      - {variable: node_census_region, type: text, question_name: AWS region, default: us-east-1}
+        question_name: Expected state
+        question_description: A file in the project that says what the nodes should be.
+        default: "{{ awx_variables.node_census_expected | default('') }}"
+      - variable: node_census_region
+        type: text
+        question_name: Cloud region
+        question_description: The region whose prices the nodes are compared with.
+        default: "{{ awx_variables.node_census_region | default('us-east-1') }}"
 
-  - name: hpc.insight daemon top
+  - name: drain nodes
+    description: Takes a census, drains the sick nodes in Slurm, and resumes those that are well again
+    playbook: playbooks/node_census.yml
+    folder: drains
+    extra_vars:
+      node_census_keep_at: "{{ awx_place }}/census"
+      node_census_drain: true
+      node_census_drain_host: "{{ awx_head_nodes.split(',') | first | trim }}"
+    survey:
+      - *hosts
+      - variable: node_census_drain_max_nodes
+        type: integer
+        question_name: Most nodes out
+        question_description: How many nodes may be out on the census's word at one time.
+        min: 0
+        max: 1000
+
+  - name: daemon top
+    description: What the scheduler's daemons are busy with
     playbook: playbooks/daemon_top.yml
-    extra_vars:
-      daemon_top_deliver_to: "{{ awx_place }}/reports/daemon_top"
+    folder: daemon_top
+    extra_vars: {}
     survey:
-      - {variable: daemon_top_hosts, type: text, question_name: Hosts, default: "{{ awx_head_nodes }}"}
-      - {variable: daemon_top_daemons, type: text, question_name: "Daemons, such as schedd,collector"}
-      - {variable: daemon_top_interval, type: integer, question_name: Seconds in a round, min: 1, max: 3600, default: 30}
-      - {variable: daemon_top_count, type: integer, question_name: Rounds, min: 1, max: 1000, default: 4}
+      - {<<: *hosts, variable: daemon_top_hosts, default: "{{ awx_head_nodes }}"}
+      - variable: daemon_top_daemons
+        type: text
+        question_name: Daemons
+        question_description: Such as schedd,collector. If it is blank, the scheduler's main daemon is watched.
+      - variable: daemon_top_interval
+        type: integer
+        question_name: Seconds in a round
+        question_description: How long each measurement takes.
+        min: 1
+        max: 3600
+        default: 30
+      - variable: daemon_top_count
+        type: integer
+        question_name: Rounds
+        question_description: How many measurements are taken.
+        min: 1
+        max: 1000
+        default: 4
 
-  - name: hpc.insight pilot profile
+  - name: pilot profile
+    description: Where the core-hours of a pilot job went
     playbook: playbooks/pilot_profile.yml
-    extra_vars:
-      pilot_profile_deliver_to: "{{ awx_place }}/reports/pilot_profile"
+    folder: pilot_profile
+    extra_vars: {}
     survey:
-      - {variable: pilot_profile_host, type: text, question_name: The host that has the session}
-      - {variable: pilot_profile_src, type: text, question_name: The session's folder or JSON dump}
-      - {variable: pilot_profile_sandbox, type: text, question_name: "Its sandbox, if it was killed or is still going"}
-      - {variable: pilot_profile_database_url, type: password, question_name: Or a MongoDB URL}
-      - {variable: pilot_profile_session_id, type: text, question_name: The session's id}
+      - variable: pilot_profile_host
+        type: text
+        question_name: Host
+        question_description: The host of the inventory that has the session's files.
+      - variable: pilot_profile_src
+        type: text
+        question_name: Session
+        question_description: The session's folder or JSON dump on that host.
+      - variable: pilot_profile_sandbox
+        type: text
+        question_name: Sandbox
+        question_description: The session's sandbox, which is needed if the pilot was killed or is still going.
+      - variable: pilot_profile_database_url
+        type: password
+        question_name: MongoDB URL
+        question_description: Give this in place of files, for a session that lies in a database.
+      - variable: pilot_profile_session_id
+        type: text
+        question_name: Session id
+        question_description: Which of the database's sessions to read.
+
+# The templates of 1.x have these, which an upgrade takes out. The questions let anybody drain through the census, and
+# the variables would win over the site's.
+awx_retired_questions: [node_census_drain, node_census_drain_host, node_census_drain_max_nodes]
+awx_retired_variables: [job_usage_timezone, job_usage_scheduler, job_usage_departments, job_cost_export_days]

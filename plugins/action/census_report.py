@@ -8,18 +8,19 @@ from ..modules.census_report import DOCUMENTATION
 from ..plugin_utils._ansible.action import InsightAction
 from ..plugin_utils._census.analysis.health.kernel_log import DESCRIPTIONS
 from ..plugin_utils._census.analysis.judgement import CHECK_NAMES
-from ..plugin_utils._census.analysis.summary import Summary
+from ..plugin_utils._census.analysis.summary import Summary, open_findings
 from ..plugin_utils._census.model import SEVERITIES
 from ..plugin_utils._census.report import SiteRules, census_report
 from ..plugin_utils._census.views.terminal import terminal_lines
-from ..plugin_utils._census.views.wording import verdict
+from ..plugin_utils._census.views.wording import answer, verdict
 from ..plugin_utils._common.errors import InsightError, require
 from ..plugin_utils._common.files import OutputFolder, mode_of
+from ..plugin_utils._common.formatting import printable
 from ..plugin_utils._cost.node_prices import node_pricing
 from ..plugin_utils._prices.catalog import load_catalog, prices_in
 
 # Ansible prints a failed task's whole result, which would bury the report.
-_KEYS_ON_FAILURE = ("changed", "files", "totals", "severities", "price", "limited")
+_KEYS_ON_FAILURE = ("changed", "files", "totals", "severities", "price", "limited", "answer")
 
 
 class ActionModule(InsightAction):
@@ -54,19 +55,22 @@ class ActionModule(InsightAction):
             self._warn_if_no_workbook()
         self.show(terminal_lines(summary))
 
-        result = summary | {"changed": False, "files": []}
+        result = summary | {"changed": False, "files": [], "answer": printable(" ".join(answer(summary)))}
         if draft_folder:
             result["changed"] = draft_folder.changed
             self.show([f"{'Would write' if self.check_mode else 'Expected state:'} {draft_folder.files[0]}"])
         if dest:
             result.update(changed=result["changed"] or dest.changed, files=dest.files)
             result["verdicts"] = summary["verdicts"] | {"folder": str(dest.path), "mode": options["mode"]}
-            self.show_report_path(Path(dest.files[0]).parent)
-        failure = _failure(summary, options["fail_on"])
-        if failure:
-            result = {key: result[key] for key in _KEYS_ON_FAILURE}
-            result.update(failed=True, msg=failure)
-        return result
+            self.show(self.report_lines(Path(dest.files[0]).parent / "report.html"))
+        if not summary["totals"]["nodes"]:
+            return _failed(result, "No node gave its facts, so nothing was checked. The report says why for each.")
+        failing = _failing_hosts(summary, options["fail_on"])
+        if not failing:
+            return result | {"failing": {}}
+        message = f"{verdict(summary)} The census is set to fail on {options['fail_on']}."
+        # The role has yet to drain and to deliver. Its last task then fails each of these hosts.
+        return result | {"failing": failing, "msg": message} if self.is_called_by_role else _failed(result, message)
 
     def _warn_if_no_workbook(self) -> None:
         try:
@@ -100,12 +104,12 @@ def _site_rules(options: dict[str, Any]) -> SiteRules:
     return SiteRules(options["expected"], options["write_expected"], acknowledged, options["event_age"], severity_of)
 
 
-def _failure(summary: Summary, fail_on: str) -> str | None:
-    if not summary["totals"]["nodes"]:
-        return "No node gave its facts, so nothing was checked. The report says why for each."
-    if fail_on == "never":
-        return None
-    this_or_worse = SEVERITIES[: SEVERITIES.index(fail_on) + 1]
-    if any(summary["severities"][severity] for severity in this_or_worse):
-        return f"{verdict(summary)} The census is set to fail on {fail_on}."
-    return None
+def _failing_hosts(summary: Summary, fail_on: str) -> dict[str, str]:
+    """Give each host that has a finding of this severity, or a worse one, the message of its worst."""
+    this_or_worse = () if fail_on == "never" else SEVERITIES[: SEVERITIES.index(fail_on) + 1]
+    findings = [finding for finding in reversed(open_findings(summary)) if finding["severity"] in this_or_worse]
+    return {host: printable(finding["message"]) for finding in findings for host in finding["hosts"]}
+
+
+def _failed(result: dict[str, Any], message: str) -> dict[str, Any]:
+    return {key: result[key] for key in _KEYS_ON_FAILURE} | {"failed": True, "msg": message}

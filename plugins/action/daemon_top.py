@@ -16,6 +16,7 @@ from ..plugin_utils._common.formatting import printable
 from ..plugin_utils._daemons.rounds import breaches, check_options, post_reports, sample_in_rounds, unchecked
 from ..plugin_utils._daemons.views import terminal
 from ..plugin_utils._daemons.views.files import write_files
+from ..plugin_utils._daemons.views.tables import answer_sentence
 from ..plugin_utils._daemons.watch import Watch, watches_of
 
 
@@ -48,6 +49,7 @@ class ActionModule(HostAction, RoleAction):
         result: dict[str, Any] = {
             "changed": False,
             "files": [],
+            "answer": printable(answer_sentence(reports)),
             "daemons": reports,
             "summary": [watch.summary for watch in watches],
         }
@@ -63,7 +65,7 @@ class ActionModule(HostAction, RoleAction):
         if folder is None:
             return []
         page = "daemon_top.json" if missing_libraries("plotly") else "daemon_top.html"
-        return [f"{'Would write' if self.check_mode else 'Report:'} {folder.path / page}"]
+        return self.report_lines(folder.path / page)
 
     def _watch(self, options: dict[str, Any], watches: list[Watch], folder: OutputFolder | None) -> None:
         daemon_info = partial(self.run_module, "daemon_info")

@@ -10,7 +10,7 @@ from ..plugin_utils._ansible.options import checked, spec_of
 from ..plugin_utils._common.errors import InsightError
 from ..plugin_utils._job_reports.role_plan import REPORTS, RolePlan
 
-_SETTINGS = [name for name in spec_of("job_history") if name not in ("role", "step", "made")]
+_SETTINGS = [name for name in spec_of("job_history") if name not in ("role", "step", "period")]
 _OF_A_HEAD_NODE = [name for name in _SETTINGS if name.startswith(("scheduler", "export_")) and name != "export_days"]
 
 
@@ -32,7 +32,7 @@ class ActionModule(JobAction):
         spec = spec_of(role)
         plan = RolePlan(options, checked(self.role_variables(role, list(spec)), spec))
         if options["step"] == "hand_over":
-            return {"copies": plan.hand_over(options["made"].get("files") or [], options["made"].get("period"))}
+            return {"copies": plan.sends_of_store(), "delivery": plan.delivery(options["period"])}
         if options["step"] == "export":
             return {"exports": [self._export(plan, host, options) for host in plan.head_nodes]}
         for host in plan.head_nodes:

@@ -27,10 +27,12 @@ class ActionModule(HostAction, RoleAction):
         require("pilot_profile", *libraries)
         from ..plugin_utils._pilot.views.report import report
         from ..plugin_utils._pilot.views.terminal import terminal_lines
+        from ..plugin_utils._pilot.views.wording import answer
 
         result = report(requested_session(options, self), dest)
         self.show(terminal_lines(result))
+        result = result | {"answer": answer(result)}
         if not dest:
             return result | {"changed": False, "files": []}
-        self.show_report_path(dest.path)
+        self.show(self.report_lines(dest.path / "report.html"))
         return result | {"changed": dest.changed, "files": dest.files}

@@ -5,6 +5,7 @@ import hashlib
 import os
 import shutil
 import tarfile
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import IO, Collection, Dict, Iterable, List, Optional
@@ -91,9 +92,13 @@ def write(path: str, content: IO[bytes], mode: Optional[int] = None) -> None:
 
 
 def remove(folder: str, names: Collection[str], mode: Optional[int] = None) -> None:
-    """Delete the named files of a folder."""
+    """Delete the named files of a folder, and the folders that this empties."""
     for name in names:
-        os.remove(os.path.join(folder, name))
+        with suppress(FileNotFoundError):  # Another run may be removing it too.
+            os.remove(os.path.join(folder, name))
+    for subfolder in [*reversed(_subfolders(names)), ""] if names else []:
+        with suppress(OSError):
+            os.rmdir(os.path.join(folder, subfolder))
     set_subfolder_modes(folder, names, mode)
 
 

@@ -125,6 +125,10 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+answer:
+  description: What was found, in a few sentences.
+  returned: success
+  type: str
 format_version:
   description: The version of this result, which is also the content of C(census.json).
   returned: success
@@ -195,6 +199,10 @@ verdicts:
     - What M(hpc.insight.census_drain) acts on. C(sick) gives each host that has a critical finding of its own its
       C(checks) and one C(message). C(shared) has the hosts whose fault many others have too.
     - C(clean) lists sets of the other C(hosts), with the checks left C(unchecked) on them and what is C(still) found.
+  returned: success
+  type: dict
+failing:
+  description: The hosts on which the role is to fail for O(fail_on), each with its worst finding.
   returned: success
   type: dict
 notes:

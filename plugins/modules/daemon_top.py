@@ -127,6 +127,10 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+answer:
+  description: What was found, in a few sentences.
+  returned: success
+  type: str
 summary:
   description: The headline figures of each of this host's daemons. What was not measured is null.
   returned: when sampling began

@@ -8,7 +8,7 @@ author: hpc.insight contributors
 description:
   - The roles P(hpc.insight.site_report#role), P(hpc.insight.job_usage#role), P(hpc.insight.job_cost#role) and
     P(hpc.insight.capacity_plan#role) call this to learn what to export and what to copy. You need not call it yourself.
-  - Each option but O(role), O(step) and O(made) is a variable of those roles. Set it for all of them with
+  - Each option but O(role), O(step) and O(period) is a variable of those roles. Set it for all of them with
     C(hpc_insight_) before its name, or for one with that role's name, as in C(job_cost_head_nodes).
   - A head node's own host variables win for C(scheduler) and for all that start with C(export_), except O(export_days).
 attributes:
@@ -29,12 +29,16 @@ options:
     type: str
     required: true
     choices: [fetch, export, hand_over]
-  made:
-    description: The C(files) and the C(period) of the report to hand over.
-    type: dict
-    default: {}
+  period:
+    description: The name of the period of the report to hand over.
+    type: str
   head_nodes:
     description: The hosts of the inventory on which the scheduler runs. The role exports the job log from each.
+    type: list
+    elements: str
+    default: []
+  default_head_nodes:
+    description: The O(head_nodes) of a run that names none, and no C(src) or O(stores_at) either, as a form may.
     type: list
     elements: str
     default: []
@@ -81,6 +85,11 @@ options:
       - Where to copy the report, written as in O(keep_at).
       - C(hpc_insight_deliver_to) is the folder above each report's own, as C(hpc_insight_dest) is.
     type: str
+  report_url:
+    description:
+      - The address at which people open O(deliver_to), such as that of a web server. The run ends with the report's.
+      - C(hpc_insight_report_url) is the address of C(hpc_insight_deliver_to).
+    type: str
   deliver_by_period:
     description: Deliver charges to a folder such as V(2026-03) within O(deliver_to), so that earlier ones stay.
     type: bool
@@ -108,6 +117,10 @@ copies:
   returned: success
   type: list
   elements: dict
+delivery:
+  description: Where the report is to go.
+  returned: for O(step=hand_over)
+  type: dict
 exports:
   description: What the role is to export from each head node.
   returned: for O(step=export)

@@ -82,6 +82,10 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+answer:
+  description: What was found, in a few sentences.
+  returned: success
+  type: str
 format_version:
   description:
     - The version of this result. C(profile.json) has the same keys, with all tasks.

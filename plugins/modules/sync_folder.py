@@ -44,14 +44,6 @@ options:
       - If the source has no matching file at all, nothing is removed.
     type: bool
     default: false
-  report:
-    description:
-      - The name of the role whose report is sent, such as V(job_usage). The roles set this when they deliver.
-      - Only files that the same report delivered earlier, and that nobody has edited since, are then replaced or
-        pruned. Any other file in the way fails the task. A hidden file in O(place) lists what was delivered.
-      - A report with no jobs does not replace one with jobs, and one with pseudonyms needs a folder of its own.
-    type: str
-    choices: [capacity_plan, daemon_top, job_cost, job_usage, node_census, pilot_profile, site_report]
   required:
     description: Fail if the source has no file that matches O(include).
     type: bool

@@ -1,5 +1,8 @@
 """The job templates in awx/, as one site would have them."""
 
+import re
+from pathlib import Path
+
 import jinja2
 import yaml
 from ansible_collections.hpc.insight.plugins.plugin_utils._ansible.options import spec_of
@@ -10,14 +13,32 @@ JOB_ROLES = ("site_report", "job_usage", "job_cost", "capacity_plan")
 
 
 def templates(**site):
-    """By name, without the common prefix."""
+    """By name, with the extra variables that apply.yml gives them. test_awx_data.py holds the two to each other."""
     site = yaml.safe_load((ROOT / "awx/vars/site.yml").read_text()) | {"awx_place": "s3://site/hpc", **site}
-    jobs = {}
+    data = {}
     for name in ("templates", "nightly", "monthly"):
-        template = jinja2.Template((ROOT / f"awx/vars/{name}.yml").read_text(), undefined=jinja2.StrictUndefined)
-        [listed] = yaml.safe_load(template.render(site)).values()
-        jobs |= {job["name"].removeprefix("hpc.insight "): job for job in listed}
+        data |= _rendered(yaml.safe_load((ROOT / f"awx/vars/{name}.yml").read_text()), site)
+    jobs = {job["name"]: job for job in data["awx_job_templates"] + data["awx_nightly"] + data["awx_monthly"]}
+    for job in jobs.values():
+        role, delivery = Path(job["playbook"]).stem, {}
+        if "folder" in job:
+            delivery[f"{role}_deliver_to"] = f"{site['awx_place']}/reports/{job['folder']}"
+            delivery[f"{role}_report_url"] = site["awx_report_url"] and site["awx_report_url"] + job["folder"]
+        layers = [data["awx_common_variables"], site["awx_variables"], delivery, job["extra_vars"]]
+        job["extra_vars"] = {name: value for layer in layers for name, value in layer.items() if value != ""}
     return jobs
+
+
+def _rendered(value, site):
+    if isinstance(value, dict):
+        return {key: _rendered(part, site) for key, part in value.items()}
+    if isinstance(value, list):
+        return [_rendered(part, site) for part in value]
+    if not isinstance(value, str):
+        return value
+    if whole := re.fullmatch(r"{{ (\w+) }}", value):
+        return site[whole[1]]
+    return jinja2.Template(value, undefined=jinja2.StrictUndefined).render(site)
 
 
 def launch_of(template, **answers):
@@ -48,7 +69,7 @@ def blank_answers(role):
     blanks = {}
     if role in JOB_ROLES:
         names = (spec_of(role) | spec_of("job_history")).keys() - {"instance_prefixes"}
-        blanks = dict.fromkeys([f"{role}_{name}" for name in names - {"role", "step", "made", "fetched"}], "")
+        blanks = dict.fromkeys([f"{role}_{name}" for name in names - {"role", "step", "period", "fetched"}], "")
     for name, variable in variables_of(role).items():
         if variable["type"] in ("str", "path", "raw") and "choices" not in variable and not variable.get("default"):
             blanks[name] = ""

@@ -71,9 +71,14 @@ class InsightAction(ActionBase):
 
     def _checked_options(self) -> dict[str, Any]:
         spec = argument_spec(documented_options(self.documentation))
-        if self.role and self.task_vars.get("ansible_role_name") == f"hpc.insight.{self.role}":
+        if self.role and self.is_called_by_role:
             self.refuse_near_misses(f"{self.role}_", _variables_of(self.role))
         return checked(self.given_options(spec), spec)
+
+    @property
+    def is_called_by_role(self) -> bool:
+        """Whether the task is one of `role`, and not a user's own."""
+        return self.task_vars.get("ansible_role_name") == f"hpc.insight.{self.role}"
 
     def refuse_near_misses(self, prefix: str, names: Collection[str]) -> list[str]:
         """Fail on a variable that is nearly the prefix and one of these names. Returns the prefix's other strangers."""
@@ -117,9 +122,16 @@ class InsightAction(ActionBase):
         with _display() as display:
             display.display(text, screen_only=True)
 
-    def show_report_path(self, folder: Path) -> None:
-        """Say where the report is."""
-        self.show([f"{'Would write' if self.check_mode else 'Report:'} {folder / 'report.html'}"])
+    @property
+    def is_in_awx(self) -> bool:
+        """Whether the play is a job of AWX."""
+        return "awx_job_id" in self.task_vars
+
+    def report_lines(self, page: Path) -> list[str]:
+        """Say where the report is, unless that is in the project's folder of an AWX job, which nobody can open."""
+        if self.is_in_awx and page.absolute().is_relative_to(Path.cwd()):
+            return []
+        return [f"{'Would write' if self.check_mode else 'Report:'} {page}"]
 
     def warn(self, message: str) -> None:
         """Print a warning at once, unless the task is under no_log."""

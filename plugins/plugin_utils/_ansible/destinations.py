@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from .._common.errors import require
+from .._common.errors import InsightError, require
 from .._delivery.destination import Destination, HostDestination
 from .action import HostAction
 
@@ -24,3 +24,12 @@ def destination_of(action: HostAction, place: str, mode: int | None, aws: Mappin
         host_folder = partial(action.run_module, "host_folder")
         transfers = action.put_file, action.fetch_file, action.run_script
         yield HostDestination(place, f"{scratch}/files.tar", mode, host_folder, *transfers)
+
+
+def refuse_container(action: HostAction, place: str) -> None:
+    """Fail if AWX would throw away what is sent to this place."""
+    if action.is_in_awx and action.host_is_controller and not place.startswith("s3://"):
+        raise InsightError(
+            f"{place}: {action.host} is the job's own container, which AWX throws away with all that is in it. Give "
+            "s3://bucket/prefix, or a folder on a host that Ansible reaches over SSH."
+        )

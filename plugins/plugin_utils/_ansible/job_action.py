@@ -1,12 +1,13 @@
 """What the actions of the job reports and of their roles share."""
 
 from typing import Any
+from urllib.parse import quote
 
 from .._common.errors import require
 from .._common.files import mode_of
 from .._cost.simulator_config import with_config
 from .action import HostAction, RoleAction
-from .destinations import destination_of
+from .destinations import destination_of, refuse_container
 
 SITE_PREFIX = "hpc_insight_"
 _LIBRARIES = ("charset_normalizer", "dateutil", "duckdb", "numpy", "plotly", "xlsxwriter", "xopen")
@@ -22,10 +23,17 @@ class JobAction(RoleAction, HostAction):
     def role_variables(self, role: str, names: list[str], host: str | None = None) -> dict[str, Any]:
         """Return the role's own variables, and the site's for the rest."""
         of_site = self.variables(SITE_PREFIX, names, host)
-        for name in of_site.keys() & {"dest", "deliver_to"}:
+        for name in of_site.keys() & {"dest", "deliver_to", "report_url"}:
             if role != "site_report":
                 of_site[name] = f"{str(of_site[name]).rstrip('/')}/{role}"
         own = self.variables(f"{role}_", names, host)
+        if "deliver_to" in own and "report_url" in of_site:  # The site's address is that of the site's destination.
+            top = str(self.variables(SITE_PREFIX, ["deliver_to"], host).get("deliver_to", own["deliver_to"])).rstrip(
+                "/"
+            )
+            url = str(self.variables(SITE_PREFIX, ["report_url"], host)["report_url"]).rstrip("/")
+            lies_within = f"{own['deliver_to']}/".startswith(f"{top}/")
+            of_site["report_url"] = url + quote(str(own["deliver_to"]).removeprefix(top)) if lies_within else None
         if own.keys() & {"start", "end"}:  # A role's period wins, in whichever way each is given.
             of_site.pop("month", None)
         if "month" in own:
@@ -45,6 +53,7 @@ class JobAction(RoleAction, HostAction):
         place = (options["fetched"] or {}).get("ledger_at")
         if not place:
             return self._make_reports(options)
+        refuse_container(self, place)
         aws = self.variables("delivery_", ["profile", "region", "endpoint_url"])
         with destination_of(self, place, mode_of(options), aws) as copy:
             return self._make_reports(options | {"ledger_copy": copy})
@@ -54,7 +63,7 @@ class JobAction(RoleAction, HostAction):
         require(self.report, *sorted({*_LIBRARIES, *(name for each in reports for name in _MORE_LIBRARIES[each])}))
         from .._job_reports.driver import Terminal, make_report, make_site_report
 
-        terminal = Terminal(self.show, self.warn)
+        terminal = Terminal(self.show, self.warn, self.report_lines)
         if self.report != "site_report":
             return make_report(self.report, options, self.check_mode, terminal)
         chosen = {name: options[name] for name in self._given}

@@ -1,5 +1,7 @@
 """Figures and users' text as people read them, in messages and in reports. None is shown as a dash."""
 
+import os
+import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
@@ -11,6 +13,17 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(letter if letter.isprintable() else letter.encode("unicode_escape").decode() for letter in text)
+
+
+def without_folders(text: str) -> str:
+    """Cut the paths in a message down to their files' names, for a page that is read away from this machine."""
+
+    def from_its_file(found: re.Match[str]) -> str:
+        rest = found[0]
+        ends = [slash.end() for slash in re.finditer("/", rest) if slash.start() and os.path.isdir(rest[: slash.end()])]
+        return without_folders(rest[ends[-1] :]) if ends else "/" + without_folders(rest[1:])
+
+    return re.sub(r"(?<![^\s(])/\S.*", from_its_file, text)
 
 
 def spreadsheet_text(text: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from .._common.documents import read_yaml
 from .._common.errors import InsightError
-from .._jobs.selection import matching_from_the_start
+from .._jobs.filters import matching_from_the_start
 from .._prices.model import PAYMENTS
 
 

@@ -3,6 +3,7 @@
 import shlex
 import tempfile
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
@@ -35,6 +36,9 @@ class Destination(Protocol):
 
     def append(self, folder: str, name: str, text: str) -> None:
         """Add to a file that has been sent the text that it has just gained on the controller."""
+
+
+OpenPlace = Callable[[str], AbstractContextManager[Destination]]
 
 
 @dataclass(frozen=True)

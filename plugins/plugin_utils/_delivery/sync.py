@@ -15,12 +15,12 @@ from .._common.unrecorded import authorship_by_content, patterns_of
 from .destination import Destination, Listing
 
 
-def sync(destination: Destination, options: dict[str, Any], check_mode: bool) -> dict[str, Any]:
-    """Turn the options of sync_folder into its result, and unless in check mode, copy and remove the files."""
+def sync(destination: Destination, options: dict[str, Any], check_mode: bool, report: str = "") -> dict[str, Any]:
+    """Turn the options of sync_folder into its result. A `report` replaces only the files that it sent before."""
     patterns = options["include"]
     folder, mode = options["folder"], mode_of(options)
     sends = options["direction"] == "send"
-    delivery = ReportDelivery(destination, options) if options["report"] and sends else None
+    delivery = ReportDelivery(destination, options, report) if report else None
     digests_here = _folders.digests(folder, patterns)
     here = Listing(digests_here, _folders.with_other_mode(folder, digests_here, mode))
     there = delivery.listing if delivery else destination.listing(patterns)
@@ -51,14 +51,26 @@ def sync(destination: Destination, options: dict[str, Any], check_mode: bool) ->
     }
 
 
+def withdraw(destination: Destination, report: str, address: str) -> None:
+    """Remove the files that a report delivered and nobody has edited since, and then its record of them."""
+    record_name = Authorship(report).file_name
+    present = destination.listing(["*", record_name]).digests
+    if record_name not in present:
+        return
+    with tempfile.TemporaryDirectory(prefix="hpc-insight-") as scratch:
+        destination.fetch(scratch, [record_name])
+        record = read_authorship(Path(scratch), report, address) or Authorship(report)
+    destination.remove(sorted(record.own(present)))
+    destination.remove([record_name])
+
+
 class ReportDelivery:
     """One delivery of a report. As in its own folder, it replaces only what it delivered before."""
 
-    def __init__(self, destination: Destination, options: dict[str, Any]) -> None:
+    def __init__(self, destination: Destination, options: dict[str, Any], name: str) -> None:
         self._destination = destination
         self._address = options["place"].rstrip("/")
         self._include = options["include"]
-        name = options["report"]
         self._report = read_authorship(Path(options["folder"]), name) or Authorship(name)
         patterns = ["*"] if self._report.pseudonymized else [*self._include, *patterns_of(name)]
         self.listing = destination.listing([*patterns, f"{RECORD_PREFIX}*"])

@@ -34,6 +34,7 @@ class Terminal:
 
     show: Callable[[Iterable[str]], None]
     _warn: Callable[[str], None]
+    report_lines: Callable[[Path], list[str]] = lambda page: [f"Report: {page}"]
     notices: list[str] = field(default_factory=list)
 
     def warn(self, notices: Iterable[str]) -> None:
@@ -63,9 +64,9 @@ def make_report(name: str, options: Mapping[str, Any], check_mode: bool, termina
         report = _prepared(name, options, inputs, output)
         totals = _read(db, inputs, report, terminal)
         result, lines = _made(report, totals, terminal)
-    if result.get("failed"):
-        raise InsightError(result["msg"])
-    terminal.show([*lines, _ending(output, "report.html")])
+    terminal.show([*lines, *_ending(output, "report.html", terminal)])
+    if result.get("failed"):  # The report stands, and is delivered. Ansible prints a failed task's whole result.
+        return {key: result[key] for key in ("failed", "msg", "changed", "files", "answer", "period")}
     return result
 
 
@@ -162,7 +163,7 @@ def _with_index(
         output.draft.report = replace(output.draft.report, has_no_jobs=totals.has_no_jobs)
         output.write_text("index.html", index.render(results, totals, suggestions, output.path))
     has_new_file = not totals.site.pseudonymize and site_file.write(chosen, suggestions, output)
-    terminal.show([*index.lines(results, suggestions), _ending(output, "index.html")])
+    terminal.show([*index.lines(results, suggestions), *_ending(output, "index.html", terminal)])
     summary = {
         "answers": {name: result["answer"] for name, result in made.items()},
         "suggestions": [{"name": suggestion.name, "text": suggestion.text} for suggestion in suggestions],
@@ -189,5 +190,5 @@ def _failures(results: Mapping[str, Result]) -> str:
     return " ".join(f"{name} failed: {result['msg']}" for name, result in results.items() if result.get("failed"))
 
 
-def _ending(output: OutputFolder, page: str) -> str:
-    return "Check mode: no files were written." if output.check_mode else f"Report: {output.path / page}"
+def _ending(output: OutputFolder, page: str, terminal: Terminal) -> list[str]:
+    return ["Check mode: no files were written."] if output.check_mode else terminal.report_lines(output.path / page)

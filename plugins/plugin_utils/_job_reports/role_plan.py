@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,10 @@ class RolePlan:
     def __init__(self, options: Mapping[str, Any], report: Mapping[str, Any]) -> None:
         """Combine the options of job_history with those of the role's report."""
         self.role = role = options["role"]
-        self.head_nodes = list(dict.fromkeys(" ".join(options["head_nodes"]).replace(",", " ").split()))
+        head_nodes = options["head_nodes"]
+        if not (head_nodes or report["src"] or options["stores_at"]):
+            head_nodes = options["default_head_nodes"]
+        self.head_nodes = list(dict.fromkeys(" ".join(head_nodes).replace(",", " ").split()))
         self._options = options
         self._report = report
         self._keep_at = options["keep_at"]
@@ -120,27 +123,26 @@ class RolePlan:
             first = min(first, last_end - DAY) if last_end else first
         return str(first)
 
-    def hand_over(self, files: Sequence[str], period: str | None) -> list[Copy]:
-        """List what must outlast the controller."""
+    def sends_of_store(self) -> list[Copy]:
+        """List the copies that make the job store outlast the controller."""
         copies = []
         if self._keep_at and self.store and os.path.isdir(self.store):
             replaced = _described(self.store)["replaced_parts"]
             copies.append(self._copy("send", self.store, self._keep_at, _STORE_FILES))
             if replaced:  # No other part is pruned: it may be one that another run has just added.
                 copies.append(self._copy("send", self.store, self._keep_at, ["store.json", *replaced], prune=True))
-        if not self._deliver_to:
-            return copies
-        top = f"{self._deliver_to}/{period}" if self._options["deliver_by_period"] and period else self._deliver_to
-        for report in (self.role, *REPORTS) if self.role == "site_report" else (self.role,):
-            folder = Path(_folder_of(report, self.role, self._dest))
-            names = [Path(file).name for file in files if Path(file).parent == folder]
-            if names:
-                destination = _folder_of(report, self.role, top)
-                copies.append(self._copy("send", str(folder), destination, names, prune=True, report=report))
         return copies
 
+    def delivery(self, period: str | None) -> dict[str, Any]:
+        """Say where the report goes, if anywhere."""
+        if not self._deliver_to:
+            return {}
+        subfolder = period if self._options["deliver_by_period"] else None
+        where = {"place": self._deliver_to, "subfolder": subfolder or "", "url": self._options["report_url"] or ""}
+        return where | {"folder": self._dest, "mode": self._mode}
+
     def _copy(self, direction: str, folder: str | None, destination: str, include: list[str], **more: object) -> Copy:
-        usual = {"prune": False, "required": False, "report": "", "mode": self._mode}
+        usual = {"prune": False, "required": False, "mode": self._mode}
         return {"direction": direction, "folder": folder, "place": destination, "include": include} | usual | more
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import jinja2
 
 from .._common.errors import require
+from .._common.formatting import without_folders
 from .table import Level, Table
 
 # Okabe and Ito's colours stay apart for colour-blind readers; paler ones follow.
@@ -117,6 +118,11 @@ class Widget:
 
 
 Block = Answer | Notice | Heading | Paragraph | Bullets | Code | PageLink | Tiles | Table | Chart | Widget
+
+
+def warnings_of(texts: Iterable[str]) -> list[Block]:
+    """Make notices of a run's warnings. The terminal has the full paths of the files that they name."""
+    return [Notice(without_folders(text)) for text in texts]
 
 
 def table_section(title: str, table: Table) -> list[Block]:

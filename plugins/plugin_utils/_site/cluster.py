@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from .._common.errors import InsightError
-from .._jobs.selection import Filter
+from .._jobs.filters import Filter
 
 MAX_NODES = 1_000_000
 MAX_GROUPS = 64

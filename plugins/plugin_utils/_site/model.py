@@ -13,7 +13,7 @@ from dateutil import tz
 from .._census.model import REACHABLE, Node
 from .._common.errors import InsightError, message_of
 from .._common.money import Currency, currency_from
-from .._jobs.selection import Filter
+from .._jobs.filters import Filter
 from .._jobs.units import Units
 from .census import Census, read_census
 from .cluster import Cluster, cluster_from

@@ -23,6 +23,10 @@ argument_specs:
         description: Where to copy the report, as V(s3://bucket/prefix) or V(host:/folder).
         type: str
         default: ""
+      daemon_top_report_url:
+        description: The address at which people open O(daemon_top_deliver_to), such as that of a web server.
+        type: str
+        default: ""
       # The rest follows from the action's options. tools/write_role_specs.py writes it.
       daemon_top_scheduler:
         description: See O(hpc.insight.daemon_top#module:scheduler).

@@ -22,7 +22,13 @@
       vars:
         delivery_folder: "{{ daemon_top_dest }}"
         delivery_place: "{{ daemon_top_deliver_to }}"
-        delivery_report: daemon_top
         delivery_mode: "{{ daemon_top_mode }}"
-        delivery_include: "{{ daemon_top_result.files | map('basename') | list }}"
+        delivery_report:
+          name: daemon_top
+          files: "{{ daemon_top_result.files }}"
+          url: "{{ daemon_top_report_url }}"
+          answer: "{{ _daemon_top_results | selectattr('answer', 'defined') | map(attribute='answer') | unique | join(' ') }}"
+          failure: "{{ _daemon_top_results | selectattr('msg', 'defined') | map(attribute='msg') | unique | join(' ') }}"
+        _daemon_top_results: "{{ ansible_play_hosts_all | map('extract', hostvars) | selectattr('daemon_top_result', 'defined')
+          | map(attribute='daemon_top_result') | list }}"
       when: daemon_top_deliver_to is truthy and daemon_top_result.files | default([]) is truthy

@@ -4,8 +4,8 @@ argument_specs:
     short_description: Copy a folder to or from S3 or a host
     description:
       - Copies a folder on the controller to or from a host or S3, which is AWS's storage service.
-      - The other roles deliver their reports and keep their history through this one, so O(delivery_profile),
-        O(delivery_region) and O(delivery_endpoint_url) apply to all of them.
+      - The other roles deliver their reports and keep their history through this one, so O(delivery_index_at),
+        O(delivery_keep_days), O(delivery_profile), O(delivery_region) and O(delivery_endpoint_url) apply to all of them.
       - The result of M(hpc.insight.sync_folder) is in C(delivery_result).
     author: hpc.insight contributors
     options:
@@ -39,8 +39,18 @@ argument_specs:
         type: bool
         default: false
       delivery_report:
-        description: The role whose report is sent. See O(hpc.insight.sync_folder#module:report).
+        description: The other roles set this when they send a report. It holds options of M(hpc.insight.deliver_report).
+        type: dict
+        default: {}
+      delivery_index_at:
+        description:
+          - The destination of the reports, or a folder above it. Each report then gets a new folder, named after the
+            time, and C(index.html) in this folder lists them all.
         type: str
+        default: ""
+      delivery_keep_days:
+        description: With O(delivery_index_at), remove this destination's reports after so many days. By default all stay.
+        type: raw
         default: ""
       delivery_mode:
         description: The permissions of the copies, which are private by default. See O(hpc.insight.sync_folder#module:mode).

@@ -2,6 +2,8 @@
 - name: Copy the folder
   vars:
     _delivery_host: "{{ 'localhost' if delivery_place is match('s3://') else delivery_place.partition(':')[0] }}"
+    # ansible-core 2.16 would make decimal text of a number.
+    _delivery_mode: "{{ '%04o' % delivery_mode if delivery_mode is integer else delivery_mode }}"
   block:
     - name: Check the destination
       ansible.builtin.assert:
@@ -32,9 +34,7 @@
         include: "{{ delivery_include }}"
         prune: "{{ delivery_prune }}"
         required: "{{ delivery_required }}"
-        report: "{{ delivery_report }}"
-        # ansible-core 2.16 would make decimal text of a number.
-        mode: "{{ '%04o' % delivery_mode if delivery_mode is integer else delivery_mode }}"
+        mode: "{{ _delivery_mode }}"
         profile: "{{ delivery_profile }}"
         region: "{{ delivery_region }}"
         endpoint_url: "{{ delivery_endpoint_url }}"
@@ -42,3 +42,25 @@
       vars:
         ansible_become: false # Only a variable outranks the inventory's.
       register: delivery_result
+      when: delivery_report is falsy
+
+    - name: Deliver the report
+      hpc.insight.deliver_report:
+        report: "{{ delivery_report.name }}"
+        folder: "{{ delivery_folder }}"
+        files: "{{ delivery_report.files }}"
+        place: "{{ delivery_place }}"
+        subfolder: "{{ delivery_report.subfolder | default('') }}"
+        url: "{{ delivery_report.url }}"
+        answer: "{{ delivery_report.answer }}"
+        failure: "{{ delivery_report.failure | default('') }}"
+        index_at: "{{ delivery_index_at }}"
+        keep_days: "{{ delivery_keep_days }}"
+        mode: "{{ _delivery_mode }}"
+        profile: "{{ delivery_profile }}"
+        region: "{{ delivery_region }}"
+        endpoint_url: "{{ delivery_endpoint_url }}"
+      delegate_to: "{{ _delivery_host }}"
+      vars:
+        ansible_become: false
+      when: delivery_report is truthy

@@ -9,7 +9,6 @@
     delivery_include: "{{ job_history_copy.include }}"
     delivery_prune: "{{ job_history_copy.prune }}"
     delivery_required: "{{ job_history_copy.required }}"
-    delivery_report: "{{ job_history_copy.report }}"
     delivery_mode: "{{ job_history_copy.mode }}"
   loop: "{{ job_history_copies }}"
   loop_control:

@@ -1,6 +1,7 @@
 ---
 node_census_dest: hpc-insight-output/node_census
 node_census_deliver_to: ""
+node_census_report_url: ""
 node_census_mode: ""
 node_census_keep_at: ""
 node_census_previous: []

@@ -25,6 +25,10 @@ argument_specs:
         description: Where to copy the report, as V(s3://bucket/prefix) or V(host:/folder).
         type: str
         default: ""
+      node_census_report_url:
+        description: The address at which people open O(node_census_deliver_to), such as that of a web server.
+        type: str
+        default: ""
       node_census_keep_at:
         description:
           - Where the nodes' files are kept between runs, as V(s3://bucket/prefix) or V(host:/folder).

@@ -4,8 +4,12 @@
     name: hpc.insight.delivery
   vars:
     delivery_folder: "{{ node_census_result.files[0] | dirname }}"
-    delivery_place: "{{ node_census_deliver_to | regex_replace('/$', '') ~ '/limited'
-      if node_census_result.limited else node_census_deliver_to }}"
-    delivery_report: node_census
+    delivery_place: "{{ node_census_deliver_to }}"
     delivery_mode: "{{ node_census_mode }}"
-    delivery_include: "{{ node_census_result.files | map('basename') | list }}"
+    delivery_report:
+      name: node_census
+      files: "{{ node_census_result.files }}"
+      subfolder: "{{ 'limited' if node_census_result.limited else '' }}"
+      url: "{{ node_census_report_url }}"
+      answer: "{{ node_census_result.answer }}"
+      failure: "{{ node_census_result.msg | default('') }}"

@@ -14,8 +14,3 @@
 - name: Keep the list of drains
   ansible.builtin.include_tasks: keep_memory.yml
   when: node_census_keep_at is truthy
-
-- name: Fail on the findings
-  ansible.builtin.fail:
-    msg: The census is set to fail on {{ node_census_fail_on }}.
-  when: _node_census_failing[node_census_fail_on] | map('extract', node_census_result.severities) | sum > 0

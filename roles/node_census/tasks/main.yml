@@ -19,3 +19,14 @@
       run_once: true
   run_once: true # noqa: run-once[task]
   when: _node_census_is_last_batch
+
+# A host of an earlier batch can no longer fail, so the first of this batch does if none of its own has a finding.
+- name: Fail the hosts that have a finding
+  ansible.builtin.fail:
+    msg: "{{ node_census_result.failing[inventory_hostname] | default('Other hosts have findings') }}. {{ node_census_result.msg }}"
+  any_errors_fatal: true
+  when:
+    - node_census_fail_on != 'never' and node_census_stage != 'gather' and _node_census_is_last_batch
+    - node_census_result.failing is truthy
+    - inventory_hostname in node_census_result.failing
+      or (inventory_hostname == ansible_play_batch[0] and ansible_play_batch | intersect(node_census_result.failing) is falsy)

@@ -38,8 +38,7 @@
         acknowledged: "{{ node_census_acknowledged }}"
         event_age: "{{ node_census_event_age }}"
         severity_of: "{{ node_census_severity_of }}"
-        # A failed task has no verdicts, so drain.yml fails in its place.
-        fail_on: "{{ 'never' if node_census_drain | bool else node_census_fail_on }}"
+        fail_on: "{{ node_census_fail_on }}"
         region: "{{ node_census_region }}"
         prices: "{{ node_census_prices }}"
       register: node_census_result

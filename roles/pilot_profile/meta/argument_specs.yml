@@ -27,6 +27,10 @@ argument_specs:
         description: Where to copy the report, as V(s3://bucket/prefix) or V(host:/folder).
         type: str
         default: ""
+      pilot_profile_report_url:
+        description: The address at which people open O(pilot_profile_deliver_to), such as that of a web server.
+        type: str
+        default: ""
       # The rest follows from the action's options. tools/write_role_specs.py writes it.
       pilot_profile_src:
         description: See O(hpc.insight.pilot_profile#module:src).

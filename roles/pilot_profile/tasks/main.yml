@@ -30,7 +30,10 @@
   vars:
     delivery_folder: "{{ pilot_profile_dest }}"
     delivery_place: "{{ pilot_profile_deliver_to }}"
-    delivery_report: pilot_profile
     delivery_mode: "{{ pilot_profile_mode }}"
-    delivery_include: "{{ pilot_profile_result.files | map('basename') | list }}"
+    delivery_report:
+      name: pilot_profile
+      files: "{{ pilot_profile_result.files }}"
+      url: "{{ pilot_profile_report_url }}"
+      answer: "{{ pilot_profile_result.answer }}"
   when: pilot_profile_deliver_to is truthy and pilot_profile_result.files is truthy

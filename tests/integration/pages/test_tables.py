@@ -2,6 +2,8 @@
 
 import csv
 import io
+import re
+import subprocess
 from urllib.parse import quote
 
 import pytest
@@ -10,6 +12,7 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._report.page import An
 from ansible_collections.hpc.insight.plugins.plugin_utils._report.table import Badge, Figure, Link, Row, Table, figure
 
 from tests.support.browser import DESKTOP, PHONE, chromium, faults_of
+from tests.support.shared import need_program
 
 MARKUP = "</script><img src=x onerror=alert(1)><!--"
 ODD_NAMES = ["a b+c&d=e#f", "100%", "%41", "Zoë 张", 'say "hi", twice', "DOMAIN\\ann", "=1+1", "@sum", "-2", MARKUP]
@@ -122,9 +125,10 @@ def test_the_finder_says_which_tables_have_a_name_and_leads_there(page, users):
     finder = page.locator("#finder")
     box = finder.get_by_role("searchbox", name="Find a user")
     box.fill("user7")
-    assert finder.locator("a").all_text_contents() == ["Findings: 1 row", "By user: 11 rows"]
+    assert finder.locator("a").all_text_contents() == ["By user: 11 rows", "Findings: 1 row"]
     box.fill("gpu02")
     assert names(page.locator(".table").first) == ["gpu[01-03]"]
+    assert len(names(users)) == 15  # A table without a match stays whole.
     box.fill("nobody")
     assert status(finder).strip() == "Nothing was found."
     page.set_viewport_size({"width": 1200, "height": 200})
@@ -222,6 +226,24 @@ def test_a_print_has_500_rows_and_says_so_and_leaves_the_screen_as_it_was(page, 
     printed = page.evaluate("printed")
     assert "user101" in printed and "user100" not in printed and "1 to 500 of 614 rows" in printed
     assert status(users) == "16 to 30 of 614 rows"
+
+
+def test_every_printed_sheet_has_the_headings_of_its_table(page):
+    text = subprocess.run(
+        [need_program("pdftotext"), "-layout", "-", "-"], input=page.pdf(), capture_output=True
+    ).stdout
+    sheets = [sheet for sheet in text.decode().split("\f") if "team of" in sheet]
+    assert len(sheets) > 5 and all(re.search(r"User +Team +Cost", sheet) for sheet in sheets)
+
+
+@pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_a_link_to_a_row_lands_with_the_headings_above_it(page, users, size):
+    page.set_viewport_size(size | {"height": 300})
+    page.evaluate("location.hash = '#user=user590'")
+    row = users.locator("tr.open")
+    row.wait_for()
+    headings = users.locator("thead").first.bounding_box()
+    assert abs(headings["y"]) < 2 and abs(row.bounding_box()["y"] - headings["height"]) < 3
 
 
 def test_users_text_stays_text(page, users):

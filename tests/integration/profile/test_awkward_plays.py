@@ -52,7 +52,7 @@ def run(tmp_path_factory):
             CGROUP_OUTPUT_DIR=str(folder / "out" / "samples"),
             ANSIBLE_ASYNC_DIR=str(folder / "async"),
         )
-        arguments = [SITE / "first.yml", SITE / "second.yml", "-i", "hosts.json", "--forks", "2"]
+        arguments = [SITE / "first.playbook", SITE / "second.playbook", "-i", "hosts.json", "--forks", "2"]
         return Run(folder, run_playbook(folder, *arguments, env=variables, succeeds=False).stdout)
 
 
@@ -88,16 +88,16 @@ def test_the_page_says_first_what_failed_and_tells_excused_failures_apart(run):
     assert (run.one("reach or not", "down")["ignored"], run.one("fail or not", "down")["ignored"]) == (True, False)
     lead, left_out = PageText(run.folder / "out" / "profile.html").paragraphs[:2]
     assert lead.startswith("The run failed on 3 of 4 hosts.")
-    assert '"fail or not" (second.yml:26) failed on b.' in lead
-    assert '"fail or not" (second.yml:26) could not reach down.' in lead
-    assert '"include a missing file" (second.yml:30) failed on a.' in lead
+    assert '"fail or not" (second.playbook:26) failed on b.' in lead
+    assert '"fail or not" (second.playbook:26) could not reach down.' in lead
+    assert '"include a missing file" (second.playbook:30) failed on a.' in lead
     assert "2 rescued failures and 3 ignored failures" in left_out
 
 
 def test_a_task_is_named_as_written_and_located(run):
     loop = run.one("loop over {{ 1 + 2 }}")
     assert (loop["label"], loop["play"], loop["role"]) == ("loop over {{ 1 + 2 }}", "Awkward cases", None)
-    assert loop["path"] == f"{SITE}/first.yml:11"
+    assert loop["path"] == f"{SITE}/first.playbook:11"
     assert run.one("debug")["status"] == "ok"
 
 

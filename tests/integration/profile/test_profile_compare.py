@@ -87,7 +87,7 @@ def test_the_documented_example(tmp_path):
 
 def test_a_profile_of_1_1_0_with_its_templates_filled_in_matches_todays(tmp_path, compare):
     release = DATA / "profile" / "release-1.1.0"
-    run_playbook(tmp_path, release / "site.yml", "-i", "a,", "-c", "local", env=both_callbacks(tmp_path))
+    run_playbook(tmp_path, release / "site.playbook", "-i", "a,", "-c", "local", env=both_callbacks(tmp_path))
     assert "staging" in (release / "profile.json").read_text()
     assert "staging" not in (tmp_path / "out" / "profile.json").read_text()
     result = compare(baseline=str(release), current=str(tmp_path / "out"))

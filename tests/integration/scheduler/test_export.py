@@ -136,7 +136,7 @@ def test_slurm_jobs_come_back_through_the_nightly_template(slurm, slurm_jobs, tm
     true_seconds = slurm.run("sacct -aXn -S now-1hour -E now -s CD,F -o cputimeraw").split()
     assert (summary["usage"]["jobs"], summary["usage"]["core_seconds"]) == (6, sum(map(int, true_seconds)))
     assert 0 <= summary["usage"]["first_start"] - slurm_jobs < 120 and summary["cost"]["unpriced_jobs"] == 0
-    assert slurm.run("ls site/jobs site/reports/nightly/job_cost/*.html", "carol").count("store.json") == 1
+    assert slurm.run("ls site/jobs site/reports/nightly/job_cost/*/*.html", "carol").count("store.json") == 1
 
 
 def test_gridengine_jobs_come_back_through_the_role(gridengine, tmp_path):

@@ -1,6 +1,9 @@
 """The shipped job templates under ansible-runner. Nothing outlasts a job but what it puts in S3, which moto serves."""
 
 import json
+import re
+import subprocess
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -8,16 +11,18 @@ import pytest
 from tests.support.aws import serving
 from tests.support.awx import blank_answers, launch_of, slices_of, templates
 from tests.support.demo import check_demo
-from tests.support.jobs import cost, job_csv
+from tests.support.jobs import cost, job_csv, read
 from tests.support.pilot import SESSION
-from tests.support.runner import AWX_EVENT_BYTES, Job
+from tests.support.runner import AWX_EVENT_BYTES, IMAGE, Job, image_environment, in_image
 from tests.support.shared import DATA
+from tests.support.smtp import smtp_server
 from tests.support.ssh_hosts import needs_sshd, ssh_hosts
 from tests.support.sysroots import synthetic_node, write
+from tests.support.usage import HOUR, MARCH, sacct
 
 pytestmark = pytest.mark.end_to_end
 
-TEMPLATES = templates(awx_head_nodes="")
+TEMPLATES = templates(awx_head_nodes="", awx_report_url="https://hpc.example.org/")
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +40,9 @@ def launch(site, name, inventory=None, **answers):
 
 
 def delivered(site, folder):
+    """`folder` is a path within awx_place, or the job that delivered to one."""
+    if isinstance(folder, Job):
+        folder = folder.stats["report_url"].replace("https://hpc.example.org", "reports").rpartition("/")[0]
     prefix = f"hpc/{folder}/"
     objects = [each for each in site.files.objects.filter(Prefix=prefix) if "/.written-by-" not in each.key]
     return {each.key.removeprefix(prefix): each.get()["Body"].read() for each in objects}
@@ -82,7 +90,7 @@ def test_stores_built_apart_grow_each_night_and_combine(site, tmp_path):
     assert direct["usage"]["core_seconds"] == 15 * 18 * 7200
     assert all(both.stats["job_cost"][key] == direct[key] for key in ("usage", "cost", "plan"))
     assert both.stats["job_cost"]["records"]["used"] == 30
-    report = delivered(site, "reports/job_cost")
+    report = delivered(site, both)
     assert {"report.html", "cost.xlsx"} < report.keys() and json.loads(report["summary.json"])["cost"] == direct["cost"]
 
 
@@ -96,7 +104,8 @@ def test_a_census_in_slices_is_kept_and_the_next_says_what_changed(site, tmp_pat
         job.finish()
     report = launch(site, "nightly census report", inventory(1, 2, 3, 4)).finish(succeeds=False)
     assert "3 reachable, 0 unreachable, 1 missing" in report.log and report.stats["node_census"]["totals"]["nodes"] == 3
-    assert delivered(site, "reports/nightly/node_census").keys() == {
+    assert report.failed_hosts == ["n4"]
+    assert delivered(site, report).keys() == {
         "report.html",
         "census.json",
         "census.xlsx",
@@ -105,8 +114,9 @@ def test_a_census_in_slices_is_kept_and_the_next_says_what_changed(site, tmp_pat
 
     blanks = {"node_census_hosts": "", "node_census_region": ""}
     write(tmp_path / "n2", {"proc/meminfo": f"MemTotal: {128 * 2**20} kB"})
-    assert_whole_in_awx(launch(site, "node census", inventory(2, 3, 4), **blanks).finish(), "Census of 3 hosts")
-    changes = json.loads(delivered(site, "reports/node_census")["census.json"])["changes"]
+    census = launch(site, "node census", inventory(2, 3, 4), **blanks).finish()
+    assert_whole_in_awx(census, "Census of 3 hosts")
+    changes = json.loads(delivered(site, census)["census.json"])["changes"]
     assert {(each["check"], each["folded"]) for each in changes} == {
         ("removed", "n1"),
         ("added", "n4"),
@@ -146,7 +156,8 @@ def test_slices_reach_a_place_on_a_host_that_their_inventories_lack(tmp_path):
             part.finish()
         report = job("census report", inventory, node_census_fail_on="never", **located).finish()
         assert report.stats["node_census"]["totals"]["nodes"] == 3 and "missing" not in report.log
-        assert (place / "reports/nightly/node_census/report.html").exists()
+        assert Path(report.stats["report_url"].removeprefix("node001:")).is_relative_to(place / "reports/nightly")
+        assert len(list(place.glob("reports/nightly/node_census/*/report.html"))) == 1
 
 
 def test_daemon_top_and_pilot_profile(site):
@@ -157,7 +168,58 @@ def test_daemon_top_and_pilot_profile(site):
 
     assert top.finish().stats["daemon_top"].keys() == {"ap1", "ap2"}
     assert_whole_in_awx(top, "Command_QMGMT_WRITE_CMD")
-    assert len(json.loads(delivered(site, "reports/daemon_top")["daemon_top.json"])["daemons"]) == 2
+    assert len(json.loads(delivered(site, top)["daemon_top.json"])["daemons"]) == 2
     assert pilot.finish().stats["pilot_profile"]["totals"]["done"] == 29
     assert_whole_in_awx(pilot, "The largest loss")
-    assert delivered(site, "reports/pilot_profile").keys() == {"report.html", "profile.json", "trace.json"}
+    assert delivered(site, pilot).keys() == {"report.html", "profile.json", "trace.json"}
+
+
+def test_a_store_alone_is_read_and_the_job_ends_with_its_answers_and_their_address(site, tmp_path):
+    read(tmp_path, sacct(tmp_path, {"hours": 240}, {"user": "bob"}), store=tmp_path / "store")
+    playbook, variables = launch_of(templates()["site report"], site_report_stores_at=f"localhost:{tmp_path}/store")
+    variables |= {"site_report_report_url": "https://hpc.example.org/site_report", "awx_job_template_name": "<site>"}
+    job = Job(playbook, variables, env={"AWS_ENDPOINT_URL": site.url, "NUMBA_DEBUG_CACHE": "1"}).finish()
+
+    url = job.stats["report_url"]
+    assert re.fullmatch(r"https://hpc.example.org/site_report/\d{4}-\d\d-\d\d_\d{6}_job\d+/index.html", url)
+    ending = re.sub(r"\x1b\[[\d;]*m", "", job.log).partition("PLAY RECAP")[0].rpartition("TASK [")[2]
+    assert all(answer in " ".join(ending.split()) for answer in job.stats["site_report"].values())
+    assert f"Delivered: {url}" in ending and "All reports: https://hpc.example.org/index.html" in ending
+    assert "Report: " not in job.log and "deprecat" not in job.log.lower() and "skipping" not in job.log
+    assert {"index.html", "job_usage/report.html", "capacity_plan/report.html"} < delivered(site, job).keys()
+    index = site.files.Object("hpc/reports/index.html").get()["Body"].read().decode()
+    assert url.removeprefix("https://hpc.example.org/") in index and "&lt;site&gt;" in index
+    assert not IMAGE or ("[cache] data loaded" in job.log and "[cache] data saved" not in job.log)
+
+
+def test_the_monthly_charges_fail_with_the_mail_server_and_are_delivered_all_the_same(site, tmp_path):
+    day = datetime.now(UTC).replace(day=1) - timedelta(days=5)
+    start = (day.timestamp() - MARCH) // HOUR
+    read(tmp_path, sacct(tmp_path, {"start": start}, {"start": start + 500}), store=tmp_path / "store")
+    with smtp_server() as inbox:
+        inbox.before_accepting = lambda: "hang up"
+        answers = {"job_usage_stores_at": f"localhost:{tmp_path}/store", "job_usage_mail": inbox.options}
+        job = launch(site, "monthly charges", job_usage_rates="core_hour=2", **answers).finish(succeeds=False)
+    assert f"/monthly/charges/{day:%Y-%m}/" in job.stats["report_url"] and "charges.xlsx" in delivered(site, job)
+    assert b"Failed" in site.files.Object("hpc/reports/index.html").get()["Body"].read()
+
+
+@pytest.mark.parametrize("variable", ["deliver_to", "keep_at", "mailed_at"])
+def test_the_container_is_no_destination(tmp_path, variable):
+    variables = {"job_usage_src": str(sacct(tmp_path, {})), "job_usage_month": "2026-03"}
+    job = Job("playbooks/job_usage.yml", variables | {f"job_usage_{variable}": "localhost:/tmp/reports"})
+    assert "the job's own container, which AWX throws away" in job.finish(succeeds=False).log
+
+
+@pytest.mark.skipif(not IMAGE, reason="needs HPC_INSIGHT_AWX_IMAGE")
+def test_the_image_has_the_collection_for_inventory_sources_and_other_projects(tmp_path):
+    def run(*command, **env):
+        done = subprocess.run(
+            [*in_image(tmp_path), *command], env=image_environment() | env, capture_output=True, text=True, input=""
+        )
+        return done.stdout + done.stderr
+
+    write(tmp_path, {"site.yml": "[{hosts: localhost, gather_facts: false, tasks: [ping: {}]}]"})
+    assert "TASKS RECAP" in run("ansible-playbook", "site.yml", ANSIBLE_CALLBACKS_ENABLED="hpc.insight.profile_tasks")
+    assert "hpc.insight.scheduler" in run("ansible-doc", "--list", "--type", "inventory", "hpc.insight")
+    assert re.search(r"hpc.insight +\d+\.\d+\.\d+", run("ansible-galaxy", "collection", "list"))

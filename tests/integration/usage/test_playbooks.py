@@ -39,17 +39,17 @@ def test_the_monthly_workflow_resumes_its_mail_and_shows_no_password(tmp_path):
         logs += launch(tmp_path / "second", jobs["monthly charges"], "-vvv", **mail)
     assert inbox.addresses == ["ann@example.org", "bob@example.org"]
     assert PASSWORD not in logs and '"total": 8' in logs.partition("CUSTOM STATS")[2]
-    delivered = tmp_path / f"site/reports/monthly/charges/{day:%Y-%m}"
-    assert {"report.html", "charges.xlsx", "usage.prom", "ann.eml"} < {path.name for path in delivered.rglob("*")}
+    _, delivered = sorted((tmp_path / f"site/reports/monthly/charges/{day:%Y-%m}").iterdir())
+    assert {"report.html", "charges.xlsx", "usage.prom", "ann.html"} < {path.name for path in delivered.rglob("*")}
 
     launch(tmp_path / "third", jobs["monthly trends"])
-    trends = json.loads((tmp_path / "site/reports/monthly/trends/summary.json").read_text())
+    trends = json.loads(next(tmp_path.glob("site/reports/monthly/trends/*/summary.json")).read_text())
     assert len(trends["breakdowns"]["month"]) == 2
 
 
 def test_the_survey_with_blank_answers_and_a_password_that_reaches_no_output(tmp_path):
     log = sacct(tmp_path, {"start": -2000, "user": "ann", "project": "{{ 6 * 7 }}"})
-    template = templates(awx_head_nodes="")["job usage"]
+    template = templates(awx_head_nodes="", awx_place=f"head:{tmp_path}/site")["job usage"]
     with smtp_server() as inbox:
         answers = blank_answers("job_usage") | {"job_usage_src": str(log), "job_usage_rates": "core_hour=2"}
         answers |= {"job_usage_month": "2025-12", "job_usage_smtp_password": PASSWORD}

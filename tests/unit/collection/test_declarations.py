@@ -1,8 +1,10 @@
 """What is declared twice, because Ansible or AWX wants it so, agrees."""
 
 import importlib
+import os
 import re
 import tomllib
+from pathlib import Path
 
 import pytest
 import yaml
@@ -13,7 +15,7 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._ansible.options impor
     spec_of,
 )
 
-from tests.support.awx import JOB_ROLES, templates, variables_of
+from tests.support.awx import JOB_ROLES, launch_of, templates, variables_of
 from tests.support.shared import ROOT
 from tools.write_role_specs import specs_with_mark, wanted_text
 
@@ -75,8 +77,10 @@ def test_a_job_template_fits_its_role(template):
     variables = checked_variables(playbook.stem)
     if f"{playbook.stem}_hosts" in playbook.read_text():
         variables[f"{playbook.stem}_hosts"] = {"type": "str"}
-    assert template["extra_vars"].keys() <= variables.keys()
+    of_the_site = {f"hpc_insight_{name}" for name in spec_of("site_report") | spec_of("job_history")}
+    assert template["extra_vars"].keys() <= variables.keys() | variables_of("delivery").keys() | of_the_site
     for question in template.get("survey", ()):
+        assert question["question_name"] and question["question_description"]
         variable = variables[question["variable"]]
         assert variable["type"] in ANSWER_TYPES.get(question["type"], {"str", "path", "list", "dict", "raw"}), question
         assert question.get("choices") == (["no", "yes"] if variable["type"] == "bool" else variable.get("choices"))
@@ -114,3 +118,20 @@ def test_each_playbook_can_be_run_by_its_name_in_a_clone():
     assert {path.resolve() for path in links.glob("*.yml")} == set(ROOT.glob("playbooks/*.yml")) - {
         ROOT / "playbooks/demo.yml"
     }
+
+
+def test_awx_lists_only_the_real_playbooks():
+    """By its rule, in awx/main/utils/ansible.py. It follows no link to a folder."""
+    listed = set()
+    for parent, subfolders, names in os.walk(ROOT):
+        subfolders[:] = [name for name in subfolders if not re.fullmatch(r"\..*|roles|tasks|hpc-insight-.*|dist", name)]
+        for path in (Path(parent, name) for name in names if re.fullmatch(r"[^.].*\.ya?ml", name)):
+            if re.search(r"(?m)^\s*-?\s*(hosts|(ansible\.builtin\.)?(include|import_playbook)):", path.read_text()):
+                listed.add(path)
+    assert listed == {*ROOT.glob("playbooks/*.yml"), ROOT / "awx/apply.yml", ROOT / "awx/locate_place.yml"}
+
+
+def test_only_one_template_drains_and_only_one_may_issue():
+    jobs = templates(awx_issue=True, awx_mail={"host": "mail"})
+    for variable, only in (("node_census_drain", "drain nodes"), ("job_usage_issue", "monthly charges")):
+        assert [name for name, job in jobs.items() if variable in launch_of(job)[1]] == [only]

@@ -1,6 +1,8 @@
 """The direction of imports that docs/architecture.md states."""
 
 import ast
+import subprocess
+import sys
 from graphlib import TopologicalSorter
 
 from tests.support.shared import ROOT
@@ -62,3 +64,17 @@ def test_each_public_function_and_class_says_what_it_is_for():
             if is_public and not ast.get_docstring(node):
                 silent.append(f"{path.relative_to(ROOT)}: {node.name}")
     assert silent == []
+
+
+def test_every_plugin_loads_with_ansible_core_alone_so_that_it_can_name_what_is_missing():
+    libraries = (
+        "babel boto3 botocore charset_normalizer dateutil duckdb highspy numba numpy openpyxl plotly psutil "
+        "xlsxwriter xopen"
+    )
+    paths = [
+        path for kind in ("action", "callback", "filter", "inventory") for path in ROOT.glob(f"plugins/{kind}/*.py")
+    ]
+    lines = [f"import ansible_collections.hpc.insight.plugins.{path.parent.name}.{path.stem}" for path in paths]
+    script = "\n".join([f"import sys; sys.modules |= dict.fromkeys({libraries.split()})", *lines])
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

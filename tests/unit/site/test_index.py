@@ -94,3 +94,13 @@ def test_the_answer_of_a_plan_says_how_much_work_it_leaves_out(tmp_path):
     src = log(tmp_path, [job(0, cores=4), job(0, cores=12)])
     result = report("capacity_plan", tmp_path, src, search=False, node_groups=[{"nodes": 1, "cores": 4}])
     assert result["answer"].endswith("which cannot run there, with 75% of the core time.")
+
+
+def test_no_page_shows_the_folder_of_a_file_that_it_warns_of(tmp_path):
+    folder = tmp_path / "the logs"
+    folder.mkdir()
+    (folder / "empty.txt").write_text("")
+    result = report("site_report", tmp_path, log(tmp_path, flat_load()), folder / "empty.txt")
+    assert any(f"{folder}/empty.txt" in notice for notice in result["notices"])
+    for page in [tmp_path / "out/index.html", *tmp_path.glob("out/*/report.html")]:
+        assert "</span> empty.txt" in page.read_text() and str(tmp_path) not in page.read_text()

@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.selection import Filter
+from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.filters import Filter
 
 from tests.support.jobs import cost
 from tests.support.smtp import smtp_server

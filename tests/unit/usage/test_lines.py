@@ -5,7 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
-from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.selection import Filter, Selection
+from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.filters import Filter
+from ansible_collections.hpc.insight.plugins.plugin_utils._jobs.selection import Selection
 from ansible_collections.hpc.insight.plugins.plugin_utils._site.model import Site
 from ansible_collections.hpc.insight.plugins.plugin_utils._totals.model import Totals
 from ansible_collections.hpc.insight.plugins.plugin_utils._usage.charges.lines import (

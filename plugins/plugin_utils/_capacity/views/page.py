@@ -8,7 +8,17 @@ import yaml
 from ..._common.formatting import counted, duration, instant, number, percent
 from ..._common.money import about_money, currency
 from ..._cost.views.wording import bought
-from ..._report.page import LEGEND_ABOVE, Answer, Block, Chart, Code, Heading, Notice, Paragraph, render_page
+from ..._report.page import (
+    LEGEND_ABOVE,
+    Answer,
+    Block,
+    Chart,
+    Code,
+    Heading,
+    Paragraph,
+    render_page,
+    warnings_of,
+)
 from ..._report.table import Cell, Figure, Table, figure
 from ..analysis import Analysis, waits_by_queue
 from ..choice import Choice
@@ -27,7 +37,7 @@ def render(analysis: Analysis, notices: Sequence[str]) -> str:
     blocks = list(_memo(analysis, notices))
     if analysis.decision:  # The memo must fit on its sheet, however many warnings there are.
         blocks += [Heading("Warnings", starts_sheet=True)] if notices else []
-    blocks += map(Notice, notices)
+    blocks += warnings_of(notices)
     if analysis.decision:
         blocks += _frontier(analysis, analysis.decision, starts_sheet=not notices)
     blocks += [*_cash_flows(analysis), *_waits(analysis), *_cluster(analysis)]
@@ -128,7 +138,8 @@ def _waits(analysis: Analysis) -> Iterator[Block]:
         rows.append([analysis.queue_label(queue), *(figure(p95, duration) for p95 in p95s)])
     if len(rows) > 1:
         header = ["Queue", *columns, "Limit", *(choice.way.capitalize() for choice in owning)]
-        yield Table(header, rows, caption="The wait within which 95% of each queue's jobs start")
+        caption = "The wait within which 95% of each queue's jobs start"
+        yield Table(header, rows, caption=caption, main_columns=(1, *range(header.index("Limit"), len(header))))
 
 
 def _cluster(analysis: Analysis) -> Iterator[Block]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ..._common.formatting import duration, hours_text, number, percent, size
 from ..._common.money import about_money
 from ..._jobs import database
-from ..._report.page import Answer, Block, Bullets, Heading, Notice, Paragraph, Tiles, render_page
+from ..._report.page import Answer, Block, Bullets, Heading, Paragraph, Tiles, render_page, warnings_of
 from ..._report.table import Cell, Figure, Row, Table, figure
 from ..._totals.views import tables
 from ..._totals.views.tables import records_section
@@ -49,7 +49,7 @@ def _answer(analysis: Analysis) -> Iterator[Block]:
             tiles.append((about_money(12 * analysis.settings.on_premises_usd_per_month), "a year on premises"))
     yield Answer(wording.answer(analysis), tiles, f"{wording.left_out(analysis)} {wording.basis(analysis)}")
     yield from map(Paragraph, wording.comparisons(analysis))
-    yield from map(Notice, analysis.notices)
+    yield from warnings_of(analysis.notices)
 
 
 def _yearly(analysis: Analysis, total: float | None) -> Figure:

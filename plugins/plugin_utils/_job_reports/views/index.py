@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..._common.formatting import counted, hours_text, percent
-from ..._report.page import Answer, Block, Code, Heading, Notice, PageLink, Paragraph, render_page
+from ..._report.page import Answer, Block, Code, Heading, Notice, PageLink, Paragraph, render_page, warnings_of
 from ..._totals.model import Totals
 from ..._totals.views.tables import usage_tiles
 from . import site_file
@@ -25,7 +25,7 @@ _TITLES = {"job_usage": "usage and charges", "job_cost": "the cost in a cloud", 
 def render(results: _Results, totals: Totals, suggestions: Sequence[Suggestion], folder: Path) -> str:
     """Make the page, which will lie in `folder`."""
     warnings = totals.history.records.warnings
-    blocks: list[Block] = [_overview(totals), *map(Notice, warnings)]
+    blocks: list[Block] = [_overview(totals), *warnings_of(warnings)]
     for name, result in results.items():
         blocks += [Heading(_QUESTIONS[name]), *_report(name, result, warnings)]
     if not totals.site.pseudonymize:

@@ -79,12 +79,21 @@ class DataTable {
     if (this.isPaged) this.addSearchBox();
     this.addTools();
     this.draw();
+    this.keepHeadingsInView();
     allTables.push(this);
+  }
+
+  // Headings can stick to the window only if their table does not scroll sideways.
+  keepHeadingsInView() {
+    const table = this.element.querySelector("table");
+    this.fitHeadings = () => this.element.classList.toggle("fits", table.offsetWidth <= this.element.clientWidth);
+    new ResizeObserver(this.fitHeadings).observe(table);
   }
 
   addSortButtons() {
     this.element.querySelectorAll("th").forEach((heading, column) => {
       if (!heading.textContent) return;
+      heading.dataset.printed = heading.textContent; // A browser repeats no heading on later sheets that holds a button.
       heading.replaceChildren(make("button", {onclick: () => this.sortBy(column, heading)}, heading.textContent));
     });
   }
@@ -118,11 +127,14 @@ class DataTable {
     if (this.searchBox) this.searchBox.value = query;
     this.findMatches();
     // The row of exactly that name comes first: a search for user1 also finds user10 to user1999.
-    const isExact = (row) => row.name.toLowerCase() === this.query;
-    if (this.query) this.matches.sort((first, second) => isExact(second) - isExact(first));
+    if (this.query) this.matches.sort((first, second) => this.isExact(second) - this.isExact(first));
     const opensMatches = this.query && this.matches.length <= MOST_ROWS_OPENED_BY_SEARCH;
     this.openRows = new Set(opensMatches ? this.matches : []);
     this.draw();
+  }
+
+  isExact(row) {
+    return row.name.toLowerCase() === this.query;
   }
 
   findMatches() {
@@ -170,6 +182,8 @@ class DataTable {
     this.firstShown = index - (index % this.data.pageRows);
     this.openRows.add(row);
     this.draw();
+    this.fitHeadings();
+    row.element.style.scrollMarginTop = `${this.element.querySelector("thead").offsetHeight}px`;
     row.element.scrollIntoView();
     row.element.querySelector("button").focus({preventScroll: true});
     return true;
@@ -268,8 +282,12 @@ function addFinder(element) {
     const hidesText = (table) => table.data.texts.length || Object.keys(table.data.keywords).length;
     const tables = allTables.filter((table) => table.data.link || table.isPaged || hidesText(table));
     for (const table of tables) table.search(box.value);
+    for (const table of tables) if (!table.matches.length) table.search(""); // It stays whole, also in print.
+    // A user named 24 comes before the instance types with 24 in their names, and before a row for 24 cores.
+    const rank = (table) => (table.isExact(table.matches[0]) ? 1 + Boolean(table.data.link) : 0);
     const places = tables
-      .filter((table) => table.query && table.matches.length)
+      .filter((table) => table.query)
+      .sort((first, second) => rank(second) - rank(first))
       .map((table) => make("a", {href: `#${table.element.id}`}, `${table.title}: ${counted(table.matches.length, "row")}`));
     found.replaceChildren(...places);
     if (box.value.trim() && !places.length) found.append(" Nothing was found.");

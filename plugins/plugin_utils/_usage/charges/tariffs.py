@@ -7,8 +7,8 @@ from typing import Any
 
 from ..._common.errors import InsightError
 from ..._jobs.database import Database, quoted
+from ..._jobs.filters import Filter
 from ..._jobs.pseudonyms import names_in_runs
-from ..._jobs.selection import Filter
 from ..._totals.usage import HELD, IS_LOST
 
 MOST_TARIFFS = 500

@@ -6,7 +6,19 @@ from ..._common.formatting import counted, hours_text, instant, number, percent
 from ..._common.hostnames import fold
 from ..._common.money import currency, money
 from ..._jobs.database import Row
-from ..._report.page import LEGEND_ABOVE, Answer, Block, Bullets, Chart, Heading, Notice, Paragraph, Tiles, render_page
+from ..._report.page import (
+    LEGEND_ABOVE,
+    Answer,
+    Block,
+    Bullets,
+    Chart,
+    Heading,
+    Notice,
+    Paragraph,
+    Tiles,
+    render_page,
+    warnings_of,
+)
 from ..._report.table import Cell, Link, Table, figure
 from ..._totals.views import tables
 from ..._totals.views.tables import records_section
@@ -34,7 +46,7 @@ def render(analysis: Analysis) -> str:
     """Render the whole page."""
     overall = analysis.overall
     left_out = " ".join(wording.left_out(overall, analysis.filters))
-    blocks: list[Block] = [Answer(wording.answer(analysis), _tiles(analysis), left_out), *map(Notice, analysis.notices)]
+    blocks: list[Block] = [Answer(wording.answer(analysis), _tiles(analysis), left_out), *warnings_of(analysis.notices)]
     if analysis.records.used or analysis.adjustments:
         blocks += [*_charges(analysis), *_adjustments(analysis)]
     if analysis.allocations:

@@ -1,0 +1,1 @@
+../../../../../playbooks/capacity_plan.yml

@@ -1,0 +1,1 @@
+../../../../../playbooks/daemon_top.yml

@@ -1,0 +1,1 @@
+../../../../../playbooks/job_cost.yml

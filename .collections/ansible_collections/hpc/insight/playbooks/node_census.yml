@@ -1,0 +1,1 @@
+../../../../../playbooks/node_census.yml

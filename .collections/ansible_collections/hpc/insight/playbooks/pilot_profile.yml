@@ -1,0 +1,1 @@
+../../../../../playbooks/pilot_profile.yml

@@ -1,1 +1,0 @@
-../../../../../capacity_plan.yml

@@ -1,1 +1,0 @@
-../../../../../pilot_profile.yml
