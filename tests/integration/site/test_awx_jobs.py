@@ -182,7 +182,7 @@ def test_a_store_alone_is_read_and_the_job_ends_with_its_answers_and_their_addre
 
     url = job.stats["report_url"]
     assert re.fullmatch(r"https://hpc.example.org/site_report/\d{4}-\d\d-\d\d_\d{6}_job\d+/index.html", url)
-    ending = re.sub(r"\x1b\[[\d;]*m", "", job.log).partition("PLAY RECAP")[0].rpartition("TASK [")[2]
+    ending = re.sub(r"\x1b\[[\d;]*m", "", job.log).partition("PLAY RECAP")[0].split("TASK [")[-2]
     assert all(answer in " ".join(ending.split()) for answer in job.stats["site_report"].values())
     assert f"Delivered: {url}" in ending and "All reports: https://hpc.example.org/index.html" in ending
     assert "Report: " not in job.log and "deprecat" not in job.log.lower() and "skipping" not in job.log

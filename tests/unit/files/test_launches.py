@@ -84,7 +84,7 @@ def test_each_launch_has_its_own_folder_and_address(tmp_path, deliver):
     assert first.index_address == "https://example.org/r/index.html"
     second = deliver(2, url="https://example.org/elsewhere")
     assert second.index_address == f"{tmp_path}/web/index.html" and listed(tmp_path) == ["2", "1"]
-    assert (tmp_path / "web/site/1970-01-03_000000_job2/job_usage/statements/ann").read_text() == "bill"
+    assert (tmp_path / "web/site/1970-01-03_000000_job2/job_usage/statements/ann").read_text() == "bill\n"
 
 
 def test_old_launches_go_but_not_those_of_another_place_nor_anything_edited(tmp_path, deliver):
