@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import duckdb
 from ansible_collections.hpc.insight.plugins.plugin_utils._ansible.options import checked, spec_of
+from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.settings import price_settings_from
 from ansible_collections.hpc.insight.plugins.plugin_utils._cost.simulator_config import with_config
 from ansible_collections.hpc.insight.plugins.plugin_utils._job_reports.driver import (
@@ -77,7 +78,10 @@ def report(name, folder, *src, check_mode=False, shown=None, **options):
     checked = checked_options(name, given)
     if name == "site_report":
         return make_site_report(checked, {name: checked[name] for name in given}, check_mode, terminal)
-    return make_report(name, checked, check_mode, terminal)
+    result = make_report(name, checked, check_mode, terminal)
+    if result.get("failed"):  # The report was made, and its mail failed.
+        raise InsightError(result["msg"])
+    return result
 
 
 def checked_options(module, given):

@@ -25,8 +25,8 @@
   ansible.builtin.fail:
     msg: "{{ node_census_result.failing[inventory_hostname] | default('Other hosts have findings') }}. {{ node_census_result.msg }}"
   any_errors_fatal: true
+  run_once: "{{ not _node_census_fails }}" # Or every host would print that it skips this.
   when:
-    - node_census_fail_on != 'never' and node_census_stage != 'gather' and _node_census_is_last_batch
-    - node_census_result.failing is truthy
+    - _node_census_fails
     - inventory_hostname in node_census_result.failing
       or (inventory_hostname == ansible_play_batch[0] and ansible_play_batch | intersect(node_census_result.failing) is falsy)

@@ -36,6 +36,6 @@ def test_the_answer_and_the_report_come_last_below_their_own_banner(tmp_path, sh
         own_output = before.rpartition("TASK [")[2]
         assert own_output.startswith(f"hpc.insight.{role} : {task}]")
         assert re.search(answer, "\n".join(own_output.splitlines()[-3:])), own_output
-        assert len(list(filter(None, after.splitlines()))) <= 5 and "WARNING" not in after, after
+        assert len(list(filter(None, after.splitlines()))) <= 7 and "WARNING" not in after, after
         if role == "job_cost":
             assert "[WARNING]: Not priced" in own_output

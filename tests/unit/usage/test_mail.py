@@ -95,12 +95,13 @@ def test_a_second_run_in_the_same_folder_does_not_change_what_goes_out(tmp_path)
     assert len(inbox.received) == 3 and all("November 2025" in text_of(message) for _, message in inbox.received)
 
 
-def test_a_full_disk_is_not_blamed_on_the_server_and_costs_one_message_at_most(tmp_path):
+def test_a_full_disk_is_not_blamed_on_the_server_and_costs_one_message_at_most(tmp_path, request):
     def fill_disk():
         if len(inbox.received) == 1:
             full.start()
 
     full = patch("os.fsync", side_effect=OSError(errno.ENOSPC, "No space left on device"))
+    request.addfinalizer(full.stop)
     with smtp_server() as inbox:
         inbox.before_accepting = fill_disk
         with pytest.raises(

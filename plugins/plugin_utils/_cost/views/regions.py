@@ -117,4 +117,4 @@ def _table(analysis: Analysis, rows: list[RegionRow], caption: str, at_home: flo
             )
         )
     header = ["Region", "Prices of", "Limits", "No commitment", "Committed", "Change"]
-    return Table(header, body, text_columns=3, caption=caption, main_columns=(2, 3, 4))
+    return Table(header, body, text_columns=3, caption=caption, main_columns=(2, 4))
