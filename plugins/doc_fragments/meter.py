@@ -22,5 +22,5 @@ options:
       - The permissions of the files that are written, such as V(0640) or V(g+r). New folders get the same, with C(x).
       - By default only their owner can read them, and in a folder with the setgid bit also that folder's group.
     type: str
-    version_added: 1.2.0
+    version_added: 2.0.0
 """

@@ -3,6 +3,7 @@
 import re
 import shlex
 import subprocess
+from itertools import islice
 
 import pytest
 
@@ -12,12 +13,18 @@ from tests.support.shared import ROOT
 pytestmark = pytest.mark.end_to_end
 
 PAGE = (ROOT / "docs/walkthrough.md").read_text()
-STEPS = re.findall(r"```console\n\$ (.*?)\n(.*?)```", PAGE, re.DOTALL)  # each command, and the output that is shown
 
 
-def save_files(folder):
-    for name, text in re.findall(r"as `(\S+)`[^`]*?(?:`\w+`[^`]*?)?```(?:ini|yaml)\n(.*?)```", PAGE, re.DOTALL):
-        (folder / name).write_text(text)
+def steps(folder):
+    """Each command and the output that is shown. The files are as the page has them at that point."""
+    name, text = re.search(r"saved as `(\S+)`:\s+```yaml\n(.*?)```", PAGE, re.DOTALL).groups()
+    (folder / name).write_text(text)
+    for kind, text in re.findall(r"```(\w+)\n(.*?)```", PAGE.partition("## With no cluster")[0], re.DOTALL):
+        if kind == "yaml":
+            with (folder / "site.yml").open("a") as file:
+                file.write(text)
+        if kind == "console":
+            yield text.removeprefix("$ ").partition("\n")[::2]
 
 
 def run(folder, command):
@@ -33,21 +40,19 @@ def run(folder, command):
 def test_the_commands_lead_from_a_real_head_node_to_a_decision(own_slurm, tmp_path):
     own_slurm.run("sbatch --wait --array 1-3 -c2 --wrap 'sleep 2'", "alice")
     own_slurm.wait_for("[ $(sacct -aXn -o state | grep -c COMPLETED) = 3 ]")
-    save_files(tmp_path)
     variables = " ".join(f"{name}={shlex.quote(str(value))}" for name, value in own_slurm.host_vars().items())
     (tmp_path / "inventory.ini").write_text(f"head {variables}\n")
-    ping, first, described, decision = (run(tmp_path, command) for command, _ in STEPS)
+    ping, first, described, decision = (run(tmp_path, command) for command, _ in steps(tmp_path))
     assert "pong" in ping and "3 jobs held" in first and "this work would cost about" in first
-    assert "for a charge of" in described and "Moving to EC2 costs about" in described
+    assert "for a charge of" in described and "Moving to EC2 in" in described
     assert "read from the slurm.conf" in (tmp_path / "hpc-insight-output/capacity_plan/report.html").read_text()
     assert "over 5 years in today's money" in " ".join(decision.split())
 
 
 @pytest.mark.slow
 def test_the_output_that_is_shown_is_that_of_the_synthetic_cluster(tmp_path):
-    save_files(tmp_path)
     run(tmp_path, f"ansible-playbook {shlex.quote(f'{ROOT}/playbooks/demo.yml')}")
-    for command, shown in STEPS[1:]:
+    for command, shown in islice(steps(tmp_path), 1, None):
         printed = run(tmp_path, f"{command} -e @synthetic.yml")
         for passage in shown.split("...\n"):
             assert " ".join(passage.split()) in " ".join(printed.replace(f"{tmp_path}/", "").split())
