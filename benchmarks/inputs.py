@@ -63,7 +63,7 @@ def repeated(folder: Path, jobs: int, real_log: Path) -> None:
     records = [line.split()[1:] for line in lines if line.strip() and not line.startswith(";")]
     copies = -(-jobs // len(records))
     with (folder / "log").open("w") as file:
-        file.write(_SWF_HEAD)
+        file.writelines(f"{line}\n" for line in lines if "UnixStartTime" in line)
         for number in range(jobs):
             submitted, *rest = records[number // copies]
             file.write(f"{number + 1} {int(submitted) + 61 * (number % copies)} {' '.join(rest)}\n")

@@ -24,17 +24,14 @@ class Stages:
     cloud: Cloud
     nodes_end_waits: bool  # It is false if most logged waits were not for a full cluster.
 
-    def schedule(self, cluster: Cluster, burst_after: float | None) -> Schedule:
-        """Replay the jobs on a cluster, and correct the waits by the fit."""
-        return self.fit.applied_to(self.replayer.replay(cluster, burst_after))
-
     def on(self, cluster: Cluster, burst_after: float | None, replayed: Replayed, rare_jobs: int = 0) -> Stage:
         """Make the stage of a cluster whose replay has been summed up."""
-        bill = None
-        if burst_after is not None:
-            bill = self.cloud.burst(self.schedule(cluster, burst_after), replayed.burst_share)
-        find_range = cache(lambda: self.wait_range(self.replayer.replay(cluster, burst_after)))
-        return Stage(cluster.counts, burst_after, replayed.waits, find_range, bill, rare_jobs)
+        if burst_after is None:
+            find_range = cache(lambda: self.wait_range(self.replayer.replay(cluster)))
+            return Stage(cluster.counts, None, replayed.waits, find_range, None, rare_jobs)
+        unfitted = self.replayer.replay(cluster, burst_after)  # The bill needs it, so the range comes cheap.
+        bill, found = self.cloud.burst(self.fit.applied_to(unfitted), replayed.burst_share), self.wait_range(unfitted)
+        return Stage(cluster.counts, burst_after, replayed.waits, lambda: found, bill, rare_jobs)
 
     def wait_range(self, unfitted: Schedule) -> tuple[float, float] | None:
         """Return the range of a later period. Its high end keeps the waits that more nodes may not end."""

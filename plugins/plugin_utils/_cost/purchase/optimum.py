@@ -28,6 +28,7 @@ _Plane = tuple[float, Series]  # a value at a point, and its slopes
 _SAMPLED_HOURS = 2400  # Plans are chosen on a sample of the hours, and then checked on all.
 GAP = 3e-4
 _SHRINK = 0.95
+_SHORT_STEP = 0.4
 
 
 class _Space:
@@ -121,7 +122,7 @@ def _minimum(function: Callable[[Series], _Plane], limits: Series, scale: float,
     solver.changeColCost(count, 1)
     best = trial = np.zeros(count)
     least = np.inf
-    for _ in range(_MAX_ROUNDS):
+    for number in range(1, _MAX_ROUNDS):
         value, slopes = function(trial * scale)
         value /= scale
         if value < least - 1e-12:
@@ -133,6 +134,8 @@ def _minimum(function: Callable[[Series], _Plane], limits: Series, scale: float,
         if least - lower_bound <= gap:
             return np.where(best > gap, best * scale, 0.0)
         trial = np.maximum(lowest_point, 0)
+        if gap > GAP and number % 4:  # Far from the end, shorter steps take fewer rounds.
+            trial = best + _SHORT_STEP * (trial - best)
     raise InsightError("The search for the best commitment did not settle. Allow fewer families in instance_prefixes.")
 
 
