@@ -128,6 +128,7 @@ def start_job(inventory, **variables):
     return Job(PLAYBOOK.relative_to(ROOT), variables, inventory, as_nobody=False)  # The ssh key is root's.
 
 
+@pytest.mark.end_to_end
 def test_slices_merge_into_the_same_report_and_a_missing_one_is_named(cluster, whole, tmp_path):
     inventory = json.loads(cluster.inventory.read_text())
     hosts = sorted(inventory["nodes"]["hosts"].items())

@@ -65,6 +65,7 @@ def test_libreoffice_agrees_with_the_summary(out, tmp_path):
 
 
 @pytest.mark.parametrize("factor", [0, 1 / 1.25])
+@pytest.mark.end_to_end
 def test_changed_commitments_drive_the_formulas(factor, out, tmp_path):
     def scale_commitments(book):
         for cell in labelled(book).values():

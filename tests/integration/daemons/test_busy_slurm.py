@@ -10,6 +10,8 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._daemons.watch import 
 
 from tests.support.schedulers.tasks import results_of
 
+pytestmark = pytest.mark.end_to_end
+
 SUBMIT = """
 submit() { sbatch --parsable --output /dev/null "$@" --wrap 'sleep 600'; }
 failed=$(sbatch --parsable --output /dev/null --wrap false)

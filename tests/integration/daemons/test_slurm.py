@@ -26,6 +26,8 @@ SLOW_AFTER_SENDING = """
 import time
 from multiprocessing.connection import Connection
 
+pytestmark = pytest.mark.end_to_end
+
 send = Connection.send_bytes
 Connection.send_bytes = lambda self, message: (send(self, message), time.sleep(0.5 * (b"were" in bytes(message))))
 """

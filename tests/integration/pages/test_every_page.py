@@ -14,6 +14,8 @@ from tests.support.pilot import SESSION
 from tests.support.playbook import run_tasks
 from tests.support.shared import DATA
 
+pytestmark = pytest.mark.end_to_end
+
 LONG_HOST = "compute-rack12-node{:04}.cluster.example.org"
 SAMPLES = [f"{DATA}/daemons/slurm/22.05/sdiag.{number}.txt" for number in (1, 2)]
 NODES = [{"name": "compute_nodes_of_2026", "nodes": 4, "cores": 64, "usd": 20_000}]

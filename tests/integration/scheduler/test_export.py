@@ -13,6 +13,8 @@ from tests.support.schedulers.head import TIMEZONE, write_inventory
 from tests.support.schedulers.tasks import results_of
 from tests.support.shared import ROOT
 
+pytestmark = pytest.mark.end_to_end
+
 EXPORT = "hpc.insight.job_export"
 BURN = "perl -e '1 until (times)[0] >= 0.3'"
 

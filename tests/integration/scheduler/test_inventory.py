@@ -40,6 +40,7 @@ def failure(folder, **options):
     )
 
 
+@pytest.mark.end_to_end
 def test_the_documented_example_on_live_slurm_over_ssh(slurm, tmp_path):
     own = {"command_prefix": shlex.join(slurm.ssh("alice")), "cache_connection": str(tmp_path / "cache")}
     groups, hosts = inventory(tmp_path, **yaml.safe_load(EXAMPLES) | own)
@@ -54,6 +55,7 @@ def test_the_documented_example_on_live_slurm_over_ssh(slurm, tmp_path):
     assert hosts["node03"]["reason"] == "bad DIMM | {{ 6 * 7 }}"
 
 
+@pytest.mark.end_to_end
 def test_live_gridengine_counts_a_gpu_that_is_in_use(gridengine, tmp_path):
     job = gridengine.run("qsub -terse -b y -N holds_gpu -l gpu=1 sleep 600", "carol").strip()
     try:
@@ -78,6 +80,7 @@ def test_a_silent_scheduler_fails_within_the_timeout(slurm, tmp_path):
     assert "scontrol did not finish in 1 s. Check that slurmctld is running" in message
 
 
+@pytest.mark.end_to_end
 def test_the_cache_serves_until_it_is_flushed_or_the_source_changes(tmp_path):
     def hosts(*arguments, src="nodes.txt"):
         cache = {"cache": True, "cache_plugin": "jsonfile", "cache_connection": str(tmp_path / "cache")}

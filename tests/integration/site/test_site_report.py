@@ -77,6 +77,7 @@ def test_a_wish_for_pseudonyms_that_would_have_no_effect_fails(inventory, cure, 
     assert cure in log and not list(tmp_path.glob("hpc-insight-*"))
 
 
+@pytest.mark.end_to_end
 def test_no_bill_goes_twice_when_a_roles_folder_becomes_the_sites(tmp_path):
     src = str(sacct(tmp_path, {}))
     with smtp_server() as inbox:

@@ -160,6 +160,7 @@ def test_more_nodes_are_not_promised_to_end_waits_on_a_cluster_that_was_not_full
 
 
 @pytest.mark.parametrize("name", ["usd", "usd_per_kwh", "discount", "growth_per_year"])
+@pytest.mark.end_to_end
 def test_the_verdict_flips_at_each_tipping_point(tmp_path, name):
     def result(usd=1000, usd_per_kwh=0.1, **options):
         site = {"usd_per_kwh": usd_per_kwh, "usd_per_year": 11000}

@@ -18,6 +18,7 @@ def alike(hosts, facts):
     return dict.fromkeys(expand(hosts), facts)
 
 
+@pytest.mark.end_to_end
 def test_fifty_faults_among_five_thousand_nodes_are_found_and_nothing_else(tmp_path, prices):
     folder, seeded = build_fleet(tmp_path)
     summary = census_report([str(folder)], prices)

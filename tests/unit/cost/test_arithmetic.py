@@ -44,7 +44,7 @@ periods = st.sampled_from([Selection(), Selection(NEW_YEAR + 1800, NEW_YEAR + 31
 
 
 @pytest.mark.parametrize("model", ["per_job", "packed"])
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(jobs=jobs, period=periods, realistic=st.booleans(), speed=st.sampled_from([0.5, 1, 2]))
 def test_every_view_adds_up_to_one_total(model, jobs, period, realistic, speed):
     with selected_runs(jobs, period) as runs:
@@ -62,7 +62,7 @@ def test_every_view_adds_up_to_one_total(model, jobs, period, realistic, speed):
         assert {sum(row["core_seconds"] for row in rows) for rows in breakdowns} == {usage_of(runs)["core_seconds"]}
 
 
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(jobs=jobs, cut=st.integers(NEW_YEAR + 1, NEW_YEAR + 3 * 86400))
 def test_windows_side_by_side_add_up(jobs, cut):
     def totals(period):

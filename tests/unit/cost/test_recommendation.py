@@ -148,6 +148,7 @@ def test_a_short_log_gets_no_plan_and_the_reason(tmp_path):
     assert "shared storage (storage_tb)" in recommendation["left_out"]
 
 
+@pytest.mark.end_to_end
 def test_the_recommended_plan_pays_off_and_stays_in_its_range_in_other_worlds(tmp_path):
     draw = random.Random(1)
     jobs = []

@@ -48,6 +48,7 @@ def test_a_plan_that_just_covers_the_use_is_charged_once(tmp_path):
 
 
 @pytest.mark.parametrize("layout", ["header", "hcs"])
+@pytest.mark.end_to_end
 def test_fifty_thousand_jobs_to_the_cent(layout, tmp_path):
     options = simulator_options()
     truth = make_sacct(tmp_path / "sacct", 50_000, "--layout", layout)
