@@ -39,3 +39,14 @@
   vars:
     step: "{{ _awx_existing[awx_prefix ~ ' nightly job cost'] }}"
   when: awx_prefix ~ ' nightly job cost' in _awx_existing and not awx_move | bool
+
+- name: Refuse to share the store, the census and the ledger of another cluster
+  ansible.builtin.assert:
+    that: awx_place ~ '/jobs' not in stores
+    fail_msg: Other templates already keep a cluster at {{ awx_place }}. Give this one an awx_place of its own.
+    quiet: true
+  vars:
+    filters: {name__endswith: " nightly job cost", page_size: 200}
+    own: "{{ _awx_existing[awx_prefix ~ ' nightly job cost'].id | default(0) }}"
+    stores: "{{ query('awx.awx.controller_api', 'job_templates', query_params=filters) | rejectattr('id', 'eq', own | int)
+      | map(attribute='extra_vars') | map('from_yaml') | map(attribute='job_cost_keep_at', default='') | list }}"

@@ -23,8 +23,8 @@
         playbook: "{{ awx_template.playbook }}"
         inventory: "{{ _awx_found.inventories[awx_inventory].id }}"
         credentials: "{{ (credentials + added_credentials) | map(attribute='id') | map('string') | list }}"
-        notification_templates_error: "{{ (notifications + _awx_had.notifications) | map(attribute='id') | map('string') | unique | list }}"
-        extra_vars: "{{ added_variables | combine(applied, {'applied_variables': applied | list}) }}"
+        notification_templates_error: "{{ (notifications + added_notifications) | map(attribute='id') | map('string') | unique | list }}"
+        extra_vars: "{{ dict(added_variables | combine(variables, {'applied': record}) | dictsort) }}"
         # Or whoever may launch it could set any variable, and so replace the charges or drain nodes.
         ask_variables_on_launch: false
         forks: 25
@@ -38,21 +38,26 @@
           - ["{{ role }}_deliver_to", "{{ awx_place }}/reports/{{ awx_template.folder }}"]
           - ["{{ role }}_report_url", "{{ awx_report_url and awx_report_url.rstrip('/') ~ '/' ~ awx_template.folder }}"]
         delivery: "{{ dict(addresses) if awx_template.folder is defined else {} }}"
-        applied: "{{ [awx_common_variables, awx_variables, delivery, awx_template.extra_vars] | map('dict2items') | flatten(levels=1)
+        variables: "{{ [awx_common_variables, awx_variables, delivery, awx_template.extra_vars] | map('dict2items') | flatten(levels=1)
           | rejectattr('value', 'in', ['', none]) | items2dict }}"
         # What the last run wrote goes, so that a setting can be taken back. Everything else is the site's.
-        added_variables: "{{ _awx_had.variables | dict2items
-          | rejectattr('key', 'in', _awx_had.variables.applied_variables | default(awx_retired_variables)) | items2dict }}"
+        record:
+          variables: "{{ variables | sort }}"
+          questions: "{{ questions | map(attribute='variable') | list }}"
+          credentials: "{{ awx_credentials }}"
+          notifications: "{{ awx_notifications }}"
+        last: "{{ _awx_had.variables.applied | default(awx_written_by_1x) }}"
+        added_variables: "{{ _awx_had.variables | dict2items | rejectattr('key', 'in', last.variables) | items2dict }}"
         # A template takes one credential of each type.
         credentials: "{{ awx_credentials | map('extract', _awx_found.credentials | default({})) | list }}"
-        added_credentials: "{{ _awx_had.credentials
+        added_credentials: "{{ _awx_had.credentials | rejectattr('name', 'in', last.credentials)
           | rejectattr('credential_type', 'in', credentials | map(attribute='credential_type') | list) | list }}"
         # The steps of a workflow are covered by its own.
         notifications: "{{ awx_notifications | map('extract', _awx_found.notification_templates | default({})) | list
           if awx_template.name in awx_job_templates | map(attribute='name') else [] }}"
+        added_notifications: "{{ _awx_had.notifications | rejectattr('name', 'in', last.notifications) | list }}"
         questions: "{{ awx_template.survey | default([]) | map('combine', {'required': false}) | list }}"
-        added_questions: "{{ _awx_had.questions
-          | rejectattr('variable', 'in', questions | map(attribute='variable') | list + awx_retired_questions) | list }}"
+        added_questions: "{{ _awx_had.questions | rejectattr('variable', 'in', record.questions + last.questions) | list }}"
         survey:
           name: "{{ template_name }}"
           description: "{{ awx_template.description }}"

@@ -5,12 +5,15 @@
     description: "{{ awx_workflow.description }}"
     organization: "{{ awx_organization }}"
     ask_variables_on_launch: false
-    notification_templates_error: "{{ (notifications + had) | map(attribute='id') | map('string') | unique | list }}"
+    notification_templates_error: "{{ (notifications + had | rejectattr('name', 'in', last.notifications) | list) |
+      map(attribute='id') | map('string') | unique | list }}"
   vars:
     api: awx.awx.controller_api
     filters: {name: "{{ awx_workflow.name }}", organization: "{{ _awx_organization.id }}"}
     existing: "{{ query(api, 'workflow_job_templates', query_params=filters) }}"
     had: "{{ query(api, 'workflow_job_templates/%d/notification_templates_error' % existing[0].id) if existing else [] }}"
+    step: "{{ _awx_existing[awx_prefix ~ ' monthly charges'] | default({}) }}" # Each template has the same record.
+    last: "{{ (step.extra_vars | default('{}') | from_yaml).applied | default(awx_written_by_1x) }}"
     notifications: "{{ awx_notifications | map('extract', _awx_found.notification_templates | default({})) | list }}"
 
 - name: Add its steps, each before those that lead to it

@@ -7,6 +7,33 @@ awx_common_variables:
   hpc_insight_scheduler: "{{ awx_scheduler }}"
   hpc_insight_departments: "{{ awx_departments }}"
 
+# What several surveys ask.
+awx_questions:
+  - &head_nodes
+    type: text
+    question_name: Head nodes
+    question_description: "The hosts to export jobs from. If you name neither these nor a store, {{ awx_head_nodes }} is asked."
+  - &stores
+    type: textarea
+    question_name: Job stores
+    question_description: "One on each line. The nightly workflow keeps its own at {{ awx_place }}/jobs."
+  - &start
+    type: text
+    question_name: Start
+    question_description: The first day, such as 2026-01-01. If it is blank, the report starts with the first job.
+  - &end
+    type: text
+    question_name: End
+    question_description: The day after the last. If it is blank, the report ends with the last job.
+  - &region
+    type: text
+    question_name: Cloud region
+    question_description: Such as eu-north-1. If it is blank, the cheapest that the site may use is taken.
+  - &hosts
+    type: text
+    question_name: Hosts
+    question_description: A group or a pattern of the inventory.
+
 # `folder` is where a template's reports go, within the folder `reports`. `survey` holds the questions, which are all
 # optional. Few have a default, since AWX would let that win over the site's own variables.
 awx_job_templates:
@@ -17,26 +44,10 @@ awx_job_templates:
     extra_vars:
       site_report_default_head_nodes: "{{ awx_head_nodes }}"
     survey:
-      - &head_nodes
-        variable: site_report_head_nodes
-        type: text
-        question_name: Head nodes
-        question_description: "The hosts to export jobs from. If you name neither these nor a store, {{ awx_head_nodes }} is asked."
-      - &stores
-        variable: site_report_stores_at
-        type: textarea
-        question_name: Job stores
-        question_description: "One on each line. The nightly workflow keeps its own at {{ awx_place }}/jobs."
-      - &start
-        variable: site_report_start
-        type: text
-        question_name: Start
-        question_description: The first day, such as 2026-01-01. If it is blank, the report starts with the first job.
-      - &end
-        variable: site_report_end
-        type: text
-        question_name: End
-        question_description: The day after the last. If it is blank, the report ends with the last job.
+      - {<<: *head_nodes, variable: site_report_head_nodes}
+      - {<<: *stores, variable: site_report_stores_at}
+      - {<<: *start, variable: site_report_start}
+      - {<<: *end, variable: site_report_end}
 
   - name: job cost
     description: What the cluster's jobs would cost in a cloud
@@ -49,11 +60,7 @@ awx_job_templates:
       - {<<: *stores, variable: job_cost_stores_at}
       - {<<: *start, variable: job_cost_start}
       - {<<: *end, variable: job_cost_end}
-      - &region
-        variable: job_cost_region
-        type: text
-        question_name: Cloud region
-        question_description: Such as eu-north-1. If it is blank, the cheapest that the site may use is taken.
+      - {<<: *region, variable: job_cost_region}
       - variable: job_cost_model
         type: multiplechoice
         question_name: Model
@@ -140,12 +147,7 @@ awx_job_templates:
     extra_vars:
       node_census_keep_at: "{{ awx_place }}/census"
     survey:
-      - &hosts
-        variable: node_census_hosts
-        type: text
-        question_name: Hosts
-        question_description: A group or a pattern of the inventory.
-        default: all
+      - {<<: *hosts, variable: node_census_hosts, default: all}
       - variable: node_census_fail_on
         type: multiplechoice
         question_name: Fail on
@@ -172,11 +174,11 @@ awx_job_templates:
       node_census_drain: true
       node_census_drain_host: "{{ awx_head_nodes.split(',') | first | trim }}"
     survey:
-      - *hosts
+      - {<<: *hosts, variable: node_census_hosts, default: all}
       - variable: node_census_drain_max_nodes
         type: integer
-        question_name: Most nodes out
-        question_description: How many nodes may be out on the census's word at one time.
+        question_name: Most nodes to drain
+        question_description: How many nodes this one run may drain. The limit for each partition holds too.
         min: 0
         max: 1000
 
@@ -233,7 +235,17 @@ awx_job_templates:
         question_name: Session id
         question_description: Which of the database's sessions to read.
 
-# The templates of 1.x have these, which an upgrade takes out. The questions let anybody drain through the census, and
-# the variables would win over the site's.
-awx_retired_questions: [node_census_drain, node_census_drain_host, node_census_drain_max_nodes]
-awx_retired_variables: [job_usage_timezone, job_usage_scheduler, job_usage_departments, job_cost_export_days]
+# What 1.x wrote and did not record. An upgrade takes it out, or the old questions would let anybody drain, and the old
+# variables would bill and mail by settings that the site no longer has.
+awx_written_by_1x:
+  questions: [job_cost_pseudonymize, node_census_drain, node_census_drain_host, node_census_drain_max_nodes]
+  variables:
+    - job_cost_export_days
+    - job_usage_departments
+    - job_usage_mail
+    - job_usage_rates
+    - job_usage_recover_usd
+    - job_usage_scheduler
+    - job_usage_timezone
+  credentials: []
+  notifications: []

@@ -10,7 +10,7 @@ from ..plugin_utils._ansible.destinations import destination_of, refuse_containe
 from ..plugin_utils._common.files import mode_of
 from ..plugin_utils._common.formatting import printable
 from ..plugin_utils._delivery.destination import Destination
-from ..plugin_utils._delivery.report import Delivery
+from ..plugin_utils._delivery.report import AwxJob, Delivery
 
 
 class ActionModule(HostAction):
@@ -26,8 +26,10 @@ class ActionModule(HostAction):
             return destination_of(self, path, mode_of(options), options)
 
         refuse_container(self, options["place"])
-        job = self.task_vars.get("awx_job_id"), self.task_vars.get("awx_job_template_name")
-        delivery = Delivery(options, open_place, self.check_mode, *job)
+        job = AwxJob(
+            *(str(self.task_vars.get(f"awx_{name}", "")) for name in ("job_id", "job_template_name", "user_name"))
+        )
+        delivery = Delivery(options, open_place, self.check_mode, job)
         changed = delivery.send()
         for notice in delivery.list_in_index():
             self.warn(notice)

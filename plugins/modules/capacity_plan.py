@@ -178,6 +178,10 @@ notices:
   returned: success
   type: list
   elements: str
+covers:
+  description: The period of the report, in words.
+  returned: success
+  type: str
 files:
   description: The paths of the files that were written.
   returned: success

@@ -48,6 +48,9 @@ options:
   answer:
     description: What the report found, in a few sentences.
     type: str
+  covers:
+    description: The period of the report, in words.
+    type: str
   failure:
     description: Why the run fails although it made a report.
     type: str

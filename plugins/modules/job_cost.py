@@ -189,6 +189,10 @@ superseded_in_store:
   description: How many stored runs the logs gave a new reading of. It is not in C(summary.json).
   returned: success
   type: int
+covers:
+  description: The period of the report, in words.
+  returned: success
+  type: str
 files:
   description: The paths of the outputs.
   returned: success

@@ -178,6 +178,10 @@ superseded_in_store:
   description: How many stored runs the logs gave a new reading of. It is not in C(summary.json).
   returned: success
   type: int
+covers:
+  description: The period of the report, in words.
+  returned: success
+  type: str
 files:
   description: The paths of the outputs, with the folder of statements as one.
   returned: success

@@ -89,6 +89,10 @@ added_to_store:
   description: How many runs were new to the O(store). C(superseded_in_store) counts those that were corrected.
   returned: success
   type: int
+covers:
+  description: The period of the report, in words.
+  returned: success
+  type: str
 files:
   description: The paths of the index and of every report's files.
   returned: success

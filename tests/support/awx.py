@@ -42,8 +42,11 @@ def _rendered(value, site):
 
 
 def launch_of(template, **answers):
-    """The playbook and its extra variables. A question left open gives an empty string."""
-    defaults = {question["variable"]: question.get("default", "") for question in template.get("survey", ())}
+    """The playbook and its extra variables. A question of text that is left open gives an empty string."""
+    asked = [
+        each for each in template.get("survey", ()) if "default" in each or each["type"] not in ("integer", "float")
+    ]
+    defaults = {question["variable"]: question.get("default", "") for question in asked}
     return template["playbook"], template["extra_vars"] | defaults | answers
 
 

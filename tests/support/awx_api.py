@@ -76,7 +76,13 @@ def _matches(each, filters):
     either = [str(each.get(key[4:])) == value for key, value in filters.items() if key.startswith("or__")]
     exact = {key: value for key, value in filters.items() if "__" not in key and key != "page_size"}
     starts_right = each.get("name", "").startswith(filters.get("name__startswith", ""))
-    return starts_right and any(either or [True]) and all(str(each.get(key)) == str(exact[key]) for key in exact)
+    ends_right = each.get("name", "").endswith(filters.get("name__endswith", ""))
+    return (
+        starts_right
+        and ends_right
+        and any(either or [True])
+        and all(str(each.get(key)) == str(exact[key]) for key in exact)
+    )
 
 
 def _listing(results):

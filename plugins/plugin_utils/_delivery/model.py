@@ -10,10 +10,12 @@ class Launch:
 
     report: str
     title: str
+    user: str
     time: int
     place: str  # The launches of one job template share it.
     folder: str
     page: str
+    covers: str
     answer: str
     failure: str
 

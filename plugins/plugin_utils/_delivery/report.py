@@ -5,7 +5,7 @@ import secrets
 import time
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from .._common.errors import InsightError
@@ -19,16 +19,22 @@ _PAGES = ("index.html", "report.html", "daemon_top.html")
 _IN_A_SITE_REPORT = ("job_usage", "job_cost", "capacity_plan")
 
 
+class AwxJob(NamedTuple):
+    """The job that delivers. Outside AWX, all of this is blank."""
+
+    id: str
+    template: str
+    user: str
+
+
 class Delivery:
     """The options of deliver_report, and the AWX job that runs it, if any."""
 
-    def __init__(
-        self, options: Mapping[str, Any], open_place: OpenPlace, check_mode: bool, job_id: object, job_name: object
-    ) -> None:
+    def __init__(self, options: Mapping[str, Any], open_place: OpenPlace, check_mode: bool, job: AwxJob) -> None:
         self._options = options
         self._open = open_place
         self._check_mode = check_mode
-        self._title = str(job_name or options["report"])
+        self._job = job
         self._time = int(time.time())
         self._place = options["place"].rstrip("/")
         self._top = (options["index_at"] or "").rstrip("/")
@@ -40,7 +46,7 @@ class Delivery:
             raise InsightError("delivery_keep_days must be above 0, and needs delivery_index_at.")
         below = [options["subfolder"]]
         if self._top:
-            mark = f"job{job_id}" if str(job_id).isdecimal() else secrets.token_hex(3)
+            mark = f"job{job.id}" if job.id.isdecimal() else secrets.token_hex(3)
             below.append(time.strftime(f"%Y-%m-%d_%H%M%S_{mark}", time.gmtime(self._time)))
         self._folder = "/".join(filter(None, [self._place, *below]))
         names = self._names_in(Path(options["folder"]).absolute())
@@ -81,8 +87,9 @@ class Delivery:
             return []
         options, index = self._options, Index(self._top, self._open)
         place, folder = (path.removeprefix(self._top).strip("/") for path in (self._place, self._folder))
-        texts = options["answer"] or "", options["failure"] or ""
-        index.add(Launch(options["report"], self._title, self._time, place, folder, self._page, *texts))
+        texts = [options[name] or "" for name in ("covers", "answer", "failure")]
+        title = self._job.template or options["report"]
+        index.add(Launch(options["report"], title, self._job.user, self._time, place, folder, self._page, *texts))
         if options["keep_days"]:
             for launch in index.launches():
                 if launch.place == place and launch.time < self._time - options["keep_days"] * DAY:

@@ -66,7 +66,7 @@ def make_report(name: str, options: Mapping[str, Any], check_mode: bool, termina
         result, lines = _made(report, totals, terminal)
     terminal.show([*lines, *_ending(output, "report.html", terminal)])
     if result.get("failed"):  # The report stands, and is delivered. Ansible prints a failed task's whole result.
-        return {key: result[key] for key in ("failed", "msg", "changed", "files", "answer", "period")}
+        return {key: result[key] for key in ("failed", "msg", "changed", "files", "answer", "period", "covers")}
     return result
 
 
@@ -148,7 +148,12 @@ def _made(report: _Report, totals: Totals, terminal: Terminal) -> tuple[Result, 
         more = _failure(error)
     notices = [*written.result["notices"], *more.get("notices", ())]
     terminal.warn(notices)
-    result = written.result | more | {"notices": notices, "files": files} | _changes(totals, output.changed)
+    result = (
+        written.result
+        | more
+        | {"notices": notices, "files": files, "covers": totals.period.label}
+        | _changes(totals, output.changed)
+    )
     return result, [*lines, *written.lines]
 
 
@@ -168,6 +173,7 @@ def _with_index(
         "answers": {name: result["answer"] for name, result in made.items()},
         "suggestions": [{"name": suggestion.name, "text": suggestion.text} for suggestion in suggestions],
         "period": {"name": totals.period.name},
+        "covers": totals.period.label,
         "notices": terminal.notices,
         "files": [*output.files, *(file for result in made.values() for file in result["files"])],
         **_changes(totals, output.changed or has_new_file or any(result["changed"] for result in made.values())),

@@ -53,6 +53,7 @@
         subfolder: "{{ delivery_report.subfolder | default('') }}"
         url: "{{ delivery_report.url }}"
         answer: "{{ delivery_report.answer }}"
+        covers: "{{ delivery_report.covers | default('') }}"
         failure: "{{ delivery_report.failure | default('') }}"
         index_at: "{{ delivery_index_at }}"
         keep_days: "{{ delivery_keep_days }}"

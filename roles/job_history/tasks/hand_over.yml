@@ -24,5 +24,6 @@
       subfolder: "{{ _job_history_step.delivery.subfolder }}"
       url: "{{ _job_history_step.delivery.url }}"
       answer: "{{ job_history_result.answer | default(job_history_result.answers | default({}) | dict2items | map(attribute='value') | join(' ')) }}"
+      covers: "{{ job_history_result.covers }}"
       failure: "{{ job_history_result.msg | default('') }}"
   when: _job_history_step.delivery is truthy and job_history_result.files | default([]) is truthy

@@ -12,4 +12,4 @@
       subfolder: "{{ 'limited' if node_census_result.limited else '' }}"
       url: "{{ node_census_report_url }}"
       answer: "{{ node_census_result.answer }}"
-      failure: "{{ node_census_result.msg | default('') }}"
+      failure: "{{ _node_census_drain_failure or node_census_result.msg | default('') }}"

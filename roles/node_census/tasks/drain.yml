@@ -10,7 +10,22 @@
   become: "{{ node_census_drain_become }}"
   timeout: 600
   register: node_census_drained
+  # The report is delivered first, and says so.
+  ignore_errors: true
+  ignore_unreachable: true
 
 - name: Keep the list of drains
   ansible.builtin.include_tasks: keep_memory.yml
   when: node_census_keep_at is truthy
+
+- name: Deliver the report
+  ansible.builtin.include_tasks:
+    file: deliver.yml
+    apply:
+      run_once: true
+  when: node_census_deliver_to is truthy
+
+- name: Fail if the draining did
+  ansible.builtin.fail:
+    msg: "{{ _node_census_drain_failure }}"
+  when: _node_census_drain_failure is truthy

@@ -54,7 +54,7 @@
       when: node_census_result.totals is defined
 
     # One task for all, so that little is printed below the answer when none is asked for.
-    - name: Deliver the report, and drain
+    - name: Drain, and deliver the report
       ansible.builtin.include_tasks:
         file: "{{ _node_census_step }}"
         apply:

@@ -46,7 +46,12 @@ def variables_of(awx, name):
 def test_an_upgrade_writes_every_template_and_keeps_what_the_site_added(tmp_path, awx):
     default = awx.one("organizations", name="Default")["id"]
     awx.add("projects", name="hpc.insight", organization=default, scm_type="git", scm_url="file:///git")
-    had = {"job_usage_timezone": "UTC", "delivery_endpoint_url": "https://s3.example.org", "own": "{{ 6 * 7 }}"}
+    had = {
+        "job_usage_timezone": "UTC",
+        "job_usage_mail": {"send": True},
+        "delivery_endpoint_url": "https://s3.example.org",
+        "own": "{{ 6 * 7 }}",
+    }
     census = awx.add("job_templates", name="hpc.insight node census", organization=default, extra_vars=json.dumps(had))
     census["ask_variables_on_launch"] = True
     awx.surveys[census["id"]] = {"spec": [{"variable": "node_census_drain"}, {"variable": "node_census_raw"}]}
@@ -54,7 +59,7 @@ def test_an_upgrade_writes_every_template_and_keeps_what_the_site_added(tmp_path
     site = {"awx_credentials": ["ssh", "bucket"], "awx_notifications": ["operators"], "awx_scm_branch": "stable"}
     site |= {"awx_scm_credential": "git", "awx_registry_credential": "registry", "awx_rates": "core_hour=2"}
     site |= {"awx_report_url": "https://hpc.example.org/r/", "awx_variables": {"node_census_region": "eu-north-1"}}
-    apply(tmp_path, awx, **site)
+    assert "WARNING]: Found duplicate" not in apply(tmp_path, awx, **site)
 
     project, image = awx.one("projects"), awx.one("execution_environments")
     assert (project["scm_branch"], awx.objects[project["credential"]]["name"]) == ("stable", "git")
@@ -64,7 +69,7 @@ def test_an_upgrade_writes_every_template_and_keeps_what_the_site_added(tmp_path
         written = awx.one("job_templates", name=f"hpc.insight {name}")
         variables = variables_of(awx, name)
         added = {key: had[key] for key in ("delivery_endpoint_url", "own") if written is census}
-        assert set(variables.pop("applied_variables")) == wanted["extra_vars"].keys()
+        assert set(variables.pop("applied")["variables"]) == wanted["extra_vars"].keys()
         assert variables == wanted["extra_vars"] | added
         assert written["ask_variables_on_launch"] is False and written["description"] and written["timeout"] == 14400
         assert written["inventory"] == awx.one("inventories", organization=default)["id"]
@@ -75,6 +80,11 @@ def test_an_upgrade_writes_every_template_and_keeps_what_the_site_added(tmp_path
     assert "node_census_raw" in questions and "node_census_drain" not in questions
     assert questions["node_census_region"]["default"] == "eu-north-1"
 
+    check_workflows(awx)
+    check_later_runs(tmp_path, awx, site)
+
+
+def check_workflows(awx):
     edges = {
         (node["identifier"].removeprefix("hpc.insight "), relation, follower.removeprefix("hpc.insight "))
         for node in awx.find("workflow_job_template_nodes")
@@ -90,10 +100,15 @@ def test_an_upgrade_writes_every_template_and_keeps_what_the_site_added(tmp_path
         assert workflow["ask_variables_on_launch"] is False
         assert awx.linked(workflow, "notification_templates_error") == ["operators"]
 
+
+def check_later_runs(tmp_path, awx, site):
     assert "set another awx_prefix" in apply(tmp_path, awx, succeeds=False, awx_place="s3://site/second")
-    apply(tmp_path, awx, awx_job_templates=[], awx_nightly=[])
+    assert "an awx_place of its own" in apply(tmp_path, awx, succeeds=False, awx_prefix="second")
+    assert "changed=0" in apply(tmp_path, awx, awx_job_templates=[], awx_nightly=[], **site)
+    apply(tmp_path, awx, awx_job_templates=[], awx_nightly=[], awx_credentials=["ssh"])
     assert not {"job_usage_rates", "node_census_region"} & variables_of(awx, "monthly charges").keys()
-    assert awx.linked(awx.find("workflow_job_templates")[0], "notification_templates_error") == ["operators"]
+    assert awx.linked(awx.one("job_templates", name="hpc.insight monthly charges"), "credentials") == ["ssh"]
+    assert awx.linked(awx.find("workflow_job_templates")[0], "notification_templates_error") == []
 
     apply(tmp_path, awx, awx_organization="Other", awx_place="s3://other", awx_job_templates=[], awx_nightly=[])
     assert (

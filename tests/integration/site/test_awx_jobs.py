@@ -223,3 +223,11 @@ def test_the_image_has_the_collection_for_inventory_sources_and_other_projects(t
     assert "TASKS RECAP" in run("ansible-playbook", "site.yml", ANSIBLE_CALLBACKS_ENABLED="hpc.insight.profile_tasks")
     assert "hpc.insight.scheduler" in run("ansible-doc", "--list", "--type", "inventory", "hpc.insight")
     assert re.search(r"hpc.insight +\d+\.\d+\.\d+", run("ansible-galaxy", "collection", "list"))
+
+
+def test_a_drain_that_fails_is_listed_as_failed(site):
+    inventory = {"all": {"hosts": {"n1": None, "n2": None}, "vars": {"ansible_connection": "local"}}}
+    answers = {"node_census_drain_scontrol": "/absent/scontrol", "node_census_keep_at": "s3://site/hpc/drains"}
+    job = launch(site, "drain nodes", inventory, **answers).finish(succeeds=False)
+    assert "report.html" in delivered(site, job)
+    assert b"Draining failed." in site.files.Object("hpc/reports/index.html").get()["Body"].read()

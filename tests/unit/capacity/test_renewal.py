@@ -188,4 +188,7 @@ def test_a_short_log_or_the_wrong_partitions_get_no_verdict(tmp_path):
 
 def test_a_discount_and_costs_on_one_side_stand_beside_the_verdict(tmp_path):
     answer = planned(tmp_path, flat_load(4), NEW, discount=0.1, storage_tb=1, fixed_usd_per_month=9)["answer"]
-    assert "already have your discount of 10%. Owning lacks storage, staff and power, which favours it." in answer
+    assert (
+        "already have your discount of 10%. The cost of owning leaves out storage, staff and power, which favours "
+        "owning." in answer
+    )

@@ -9,7 +9,7 @@ import pytest
 from ansible_collections.hpc.insight.plugins.module_utils import _folders
 from ansible_collections.hpc.insight.plugins.plugin_utils._common.errors import InsightError
 from ansible_collections.hpc.insight.plugins.plugin_utils._delivery.destination import Listing
-from ansible_collections.hpc.insight.plugins.plugin_utils._delivery.report import Delivery
+from ansible_collections.hpc.insight.plugins.plugin_utils._delivery.report import AwxJob, Delivery
 
 from tests.support.folders import contents
 from tests.support.shared import DATA
@@ -60,10 +60,12 @@ def deliver(tmp_path, monkeypatch):
         files = [
             str(tmp_path / "out" / name) for name in ("index.html", "job_usage/report.html", "job_usage/statements")
         ]
-        usual = dict.fromkeys(["subfolder", "url", "failure", "keep_days", "mode"]) | {"answer": f"Answer {day}."}
+        usual = dict.fromkeys(["subfolder", "url", "covers", "failure", "keep_days", "mode"]) | {
+            "answer": f"Answer {day}."
+        }
         usual |= {"report": "site_report", "folder": str(tmp_path / "out"), "files": files}
         usual |= {"place": f"{tmp_path}/web/{place}", "index_at": f"{tmp_path}/web"}
-        delivery = Delivery(usual | options, opened, check_mode, day, None)
+        delivery = Delivery(usual | options, opened, check_mode, AwxJob(str(day), "", "ann"))
         delivery.changed, delivery.notices = delivery.send(), delivery.list_in_index()
         return delivery
 

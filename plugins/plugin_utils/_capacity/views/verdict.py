@@ -35,7 +35,7 @@ def answer(analysis: Analysis) -> str:
         return (
             f"There is no verdict, since the log covers {duration(analysis.window.days * 86400)}, and a commitment or "
             "a "
-            f"purchase needs {LEAST_DAYS} days. The costs below have no commitment in the cloud, which favours owning."
+            f"purchase needs {LEAST_DAYS} days. The plan's costs have no commitment in the cloud, which favours owning."
         )
     best = decision.best
     if not best:
@@ -131,13 +131,13 @@ def _one_sided(analysis: Analysis) -> Iterator[str]:
     is_given = owning.usd_per_year is not None
     missing = [name for name, value in in_cloud.items() if (value is None) == is_given]
     if is_given and missing:
-        yield f"The cloud's side lacks {listed(missing)}, which favours the cloud."
+        yield f"The cloud's cost leaves out {listed(missing)}, which favours the cloud."
     if is_given:
         missing = []
     if owning.usd_per_kwh is None or any(group.watts is None for group in analysis.cluster.groups):
         missing.append("power")
     if missing:
-        yield f"Owning lacks {listed(missing)}, which favours it."
+        yield f"The cost of owning leaves out {listed(missing)}, which favours owning."
 
 
 def _other_causes(analysis: Analysis, choice: Choice) -> Iterator[str]:

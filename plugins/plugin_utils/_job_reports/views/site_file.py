@@ -33,7 +33,7 @@ FILE = "site.yml"
 _NOT_WRITTEN = ("smtp_password", "mail", "issue", "corrects_store", "fetched", "variable_prefix")
 _HEAD = """\
 ---
-# The site's settings for hpc.insight. It never replaces this file, so edit it freely, and pass it with -e @site.yml.
+# The site's settings for hpc.insight. It never replaces this file, so edit it freely, and pass it with -e @PATH.
 # `ansible-doc hpc.insight.site_report` describes every setting.
 """
 

@@ -1,7 +1,7 @@
 ---
 # A new part is one task in the block. The demo ends with the answer of each page that a task lists in its `files`.
 - name: Show what hpc.insight does
-  hosts: localhost
+  "hosts": localhost # The quotes keep AWX from listing this file beside the playbook that imports it.
   connection: local
   gather_facts: false
   vars:
