@@ -116,10 +116,15 @@ def _keywords(task: Any, names: WrittenNames, sources: Sources) -> Keywords:
 
 def _readers_of_result(task: Any, sources: Sources) -> tuple[str | None, bool]:
     """Say where a registered result is read, and whether any reader looks at more than its state as a whole."""
-    name = re.escape(str(task.register))
+    variable = task.register
+    if isinstance(variable, dict):  # Newer versions keep a mapping, in which a task may also name parts of its result.
+        if list(variable.values()) != ["_task.polymorphic_result"]:
+            return "elsewhere", True
+        [variable] = variable
+    name = re.escape(str(variable))
     own_file = Path(str(task.get_path()).rpartition(":")[0]).resolve()
     use = rf"\b(?<!register: )(?<!register\": \"){name}\b"
-    texts = {path: text for path, text in sources.texts_with(str(task.register)).items() if re.search(use, text)}
+    texts = {path: text for path, text in sources.texts_with(str(variable)).items() if re.search(use, text)}
     as_a_whole = r"\.(changed|failed|skipped|rc|stdout|stderr)| +is +(not +)?(changed|failed|skipped|succe|defined)"
     items_are_read = any(re.search(rf"{use}(?!{as_a_whole})", text) for text in texts.values())
     if not texts:

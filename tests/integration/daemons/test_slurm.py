@@ -19,14 +19,14 @@ from tests.support.schedulers.head import write_inventory
 from tests.support.schedulers.tasks import results_of
 from tests.support.shared import ROOT, need_program
 
+pytestmark = pytest.mark.end_to_end
+
 PLAYBOOK = ROOT / "playbooks/daemon_top.yml"
 SQUEUES_RPCS = {"REQUEST_JOB_INFO", "REQUEST_PARTITION_INFO"}
 # As on a busy machine, Ctrl-C then comes while the worker still holds the lock of Ansible's queue of messages.
 SLOW_AFTER_SENDING = """
 import time
 from multiprocessing.connection import Connection
-
-pytestmark = pytest.mark.end_to_end
 
 send = Connection.send_bytes
 Connection.send_bytes = lambda self, message: (send(self, message), time.sleep(0.5 * (b"were" in bytes(message))))

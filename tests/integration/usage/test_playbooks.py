@@ -83,7 +83,7 @@ def suggested_script(folder, prefix, job, **options):
             {"cores": 8, "gib": 7, "gpus": 2, "gpu_use": 0.3, "busy_cores": 1},
             "cpu=4,gres/gpu=1,mem=1280M,node=1|2:15:00",
         ),
-        ({"nodes": 2, "tasks": 4, "cores": 8, "gib": 9, "busy_cores": 1}, "cpu=4,mem=1280M,node=2|1:30:00"),
+        ({"nodes": 2, "tasks": 4, "cores": 8, "gib": 9, "busy_cores": 1}, "cpu=4,mem=1.50G,node=2|1:30:00"),
     ],
 )
 def test_slurm_grants_what_the_lines_ask_for(slurm, tmp_path, job, granted):
