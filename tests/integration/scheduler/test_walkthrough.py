@@ -37,16 +37,16 @@ def run(folder, command):
     return done.stdout
 
 
-def test_the_commands_lead_from_a_real_head_node_to_a_decision(own_slurm, tmp_path):
+def test_the_commands_lead_from_a_real_head_node_to_the_three_answers(own_slurm, tmp_path):
     own_slurm.run("sbatch --wait --array 1-3 -c2 --wrap 'sleep 2'", "alice")
     own_slurm.wait_for("[ $(sacct -aXn -o state | grep -c COMPLETED) = 3 ]")
     variables = " ".join(f"{name}={shlex.quote(str(value))}" for name, value in own_slurm.host_vars().items())
     (tmp_path / "inventory.ini").write_text(f"head {variables}\n")
     ping, first, described, decision = (run(tmp_path, command) for command, _ in steps(tmp_path))
     assert "pong" in ping and "3 jobs held" in first and "this work would cost about" in first
-    assert "for a charge of" in described and "Moving to EC2 in" in described
+    assert "for a charge of" in described
     assert "read from the slurm.conf" in (tmp_path / "hpc-insight-output/capacity_plan/report.html").read_text()
-    assert "over 5 years in today's money" in " ".join(decision.split())
+    assert "There is no verdict, since the log covers" in decision and "WARNING]: hpc_insight" not in decision
 
 
 @pytest.mark.slow

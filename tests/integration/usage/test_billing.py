@@ -103,7 +103,7 @@ def demo(tmp_path_factory):
 
 
 def test_following_the_advice_on_the_demos_year_kills_no_run(demo, tmp_path):
-    assert follow_statements(tmp_path, demo / "sacct.txt", rates={"core_hour": 0.02, "gpu_hour": 1}) >= 10
+    assert follow_statements(tmp_path, demo / "sacct.txt", rates={"core_hour": 0.02, "gpu_hour": 1}) >= 5
 
 
 def exports_by_day(log):

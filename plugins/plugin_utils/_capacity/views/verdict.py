@@ -34,8 +34,8 @@ def answer(analysis: Analysis) -> str:
     if analysis.window and analysis.is_too_short:
         return (
             f"There is no verdict, since the log covers {duration(analysis.window.days * 86400)}, and a commitment or "
-            "a "
-            f"purchase needs {LEAST_DAYS} days. The plan's costs have no commitment in the cloud, which favours owning."
+            f"a purchase needs {LEAST_DAYS} days. The plan's costs have no commitment in the cloud, which favours "
+            "owning."
         )
     best = decision.best
     if not best:
