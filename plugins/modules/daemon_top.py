@@ -154,7 +154,7 @@ summary:
     peak_rpc_load: {description: The highest RPC load of the rounds that are kept., type: float}
     top_probe: {description: The operation that took most time in the rounds at the worst level., type: str}
     top_user: {description: The Slurm user whose RPCs took most time in those rounds., type: str}
-    dominant_user: {description: The user who caused nine tenths of that time with many calls. Otherwise it is null., type: str}
+    dominant_user: {description: The user who caused nine tenths of that time with many calls (or null)., type: str}
     top_probe_share:
       description: The share of HTCondor's work, or of Slurm's time on RPCs, that the top probe took in those rounds.
       type: float
