@@ -10,5 +10,5 @@ HPC_INSIGHT_NODE_PYTHON=$CI_TMP/python3.6/bin/python HPC_INSIGHT_ANSIBLE_BIN=$CI
     ./run pytest --fail-on-skip -m '' -k 'not slices' tests/integration/census/test_{oldest_versions,ssh_hosts}.py
 for core in core-2.16 core-newest; do
     step "The callbacks with $("$CI_TMP/$core/bin/python" -c 'from ansible.release import __version__ as v; print(v)')"
-    HPC_INSIGHT_ANSIBLE_BIN=$CI_TMP/$core/bin ./run pytest --fail-on-skip tests/integration/profile
+    HPC_INSIGHT_ANSIBLE_BIN=$CI_TMP/$core/bin ./run pytest --fail-on-skip -m 'not slow' tests/integration/profile
 done

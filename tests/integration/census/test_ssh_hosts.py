@@ -15,7 +15,7 @@ from tests.support.shared import ROOT
 from tests.support.ssh_hosts import needs_root, needs_sshd, ssh_hosts
 from tests.support.sysroots import GIB, unpack, write
 
-pytestmark = [needs_sshd, needs_root]
+pytestmark = [needs_sshd, needs_root, pytest.mark.end_to_end]
 
 PLAYBOOK = ROOT / "playbooks/node_census.yml"
 DUMPS = 5 * [EPYC] + [
@@ -128,7 +128,6 @@ def start_job(inventory, **variables):
     return Job(PLAYBOOK.relative_to(ROOT), variables, inventory, as_nobody=False)  # The ssh key is root's.
 
 
-@pytest.mark.end_to_end
 def test_slices_merge_into_the_same_report_and_a_missing_one_is_named(cluster, whole, tmp_path):
     inventory = json.loads(cluster.inventory.read_text())
     hosts = sorted(inventory["nodes"]["hosts"].items())

@@ -4,10 +4,14 @@ import json
 import os
 import time
 
+import pytest
+
 from tests.support.jobs import read
 from tests.support.log_writers import Job, gridengine
 from tests.support.playbook import example_tasks, run_playbook, run_tasks
 from tests.support.shared import ROOT
+
+pytestmark = pytest.mark.end_to_end
 
 DAY = 86400
 

@@ -9,6 +9,8 @@ from tests.support.jobs import job_csv, make_sacct
 from tests.support.playbook import example_tasks, run_playbook, run_tasks
 from tests.support.shared import DATA, ROOT
 
+pytestmark = pytest.mark.end_to_end
+
 
 def test_each_mistake_gets_a_message_and_no_traceback(tmp_path):
     job_csv(tmp_path, {})

@@ -9,6 +9,8 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._common.money import a
 from tests.support.jobs import cost, job_csv, make_sacct
 from tests.support.office import recalculated
 
+pytestmark = pytest.mark.end_to_end
+
 MARKUP = "</script><img src=x onerror=alert(1)>{{ 7 * 7 }}"
 FORMULA = '=HYPERLINK("http://example.com")'
 
@@ -65,7 +67,6 @@ def test_libreoffice_agrees_with_the_summary(out, tmp_path):
 
 
 @pytest.mark.parametrize("factor", [0, 1 / 1.25])
-@pytest.mark.end_to_end
 def test_changed_commitments_drive_the_formulas(factor, out, tmp_path):
     def scale_commitments(book):
         for cell in labelled(book).values():

@@ -16,7 +16,7 @@ from tests.support.playbook import ANSIBLE_BIN, run_playbook
 from tests.support.profiling import both_callbacks, play, profile_in, raw, warnings_in
 from tests.support.ssh_hosts import needs_sshd, ssh_hosts
 
-pytestmark = needs_sshd
+pytestmark = [needs_sshd, pytest.mark.end_to_end]
 FILE_OF_OWNER = {
     "AggregateStats": "executor/stats.py",
     "VariableManager": "vars/manager.py",

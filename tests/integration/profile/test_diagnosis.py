@@ -10,7 +10,7 @@ from tests.support.playbook import run_playbook
 from tests.support.profiling import both_callbacks, by_task_and_host, play, profile_in, raw, warnings_in
 from tests.support.ssh_hosts import needs_sshd, ssh_hosts
 
-pytestmark = needs_sshd
+pytestmark = [needs_sshd, pytest.mark.end_to_end]
 UPLOADING, PIPED_WITH_LOGINS, SHARED_BY_CONFIG = "node001", "node002", "node003"
 SECRET = "MARKER-42"
 VARS_PLUGIN = """

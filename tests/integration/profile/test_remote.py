@@ -12,7 +12,7 @@ from tests.support.profiling import MIB, both_callbacks, by_task_and_host, profi
 from tests.support.shared import DATA, need_program
 from tests.support.ssh_hosts import LOGIN, NODE_PYTHON, OTHER_USER, needs_root, needs_sshd, ssh_hosts
 
-pytestmark = [needs_sshd, needs_root]
+pytestmark = [needs_sshd, needs_root, pytest.mark.end_to_end]
 PIPELINED, PLAIN, NO_PYTHON = "node001", "node002", "node003"
 SUDO = {"become": True}
 SU = {"become": True, "become_method": "su", "vars": {"ansible_become_password": "{{ password }}"}}

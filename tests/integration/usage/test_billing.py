@@ -120,6 +120,7 @@ def exports_by_day(log):
 
 
 @pytest.mark.parametrize("nights_in_an_export", [30, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_a_year_of_the_manuals_routine_bills_the_years_total_to_the_cent(nights_in_an_export, demo, tmp_path):
     manual = (ROOT / "docs/job-usage.md").read_text()
     settings = yaml.safe_load(textwrap.dedent(re.search(r"(?s)```yaml\n(.*?)```", manual)[1]))

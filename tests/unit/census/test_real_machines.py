@@ -9,6 +9,8 @@ from ansible_collections.hpc.insight.plugins.plugin_utils._census.store.text_fil
 from tests.support.shared import public_data
 from tests.support.sysroots import add_h100_devices, facts_of, unpack, unpack_ttar, write
 
+pytestmark = pytest.mark.end_to_end
+
 FIELDS = {
     "logical_cpus_online": "logical",
     "physical_cores": "cores",

@@ -7,6 +7,8 @@ import pytest
 from tests.support.jobs import JOBS, read
 from tests.support.shared import DATA, public_data
 
+pytestmark = pytest.mark.end_to_end
+
 CASES = json.loads((JOBS / "log-cases" / "cases.json").read_text())
 ALSO = {
     "job_names": lambda history: history.column("name"),
