@@ -7,8 +7,9 @@ from ansible.module_utils.parsing.convert_bool import boolean
 from ..modules.job_history import DOCUMENTATION
 from ..plugin_utils._ansible.job_action import SITE_PREFIX, JobAction
 from ..plugin_utils._ansible.options import checked, spec_of
+from ..plugin_utils._common.authorship import REPORTS
 from ..plugin_utils._common.errors import InsightError
-from ..plugin_utils._job_reports.role_plan import REPORTS, RolePlan
+from ..plugin_utils._job_reports.role_plan import RolePlan
 
 _SETTINGS = [name for name in spec_of("job_history") if name not in ("role", "step", "period")]
 _OF_A_HEAD_NODE = [name for name in _SETTINGS if name.startswith(("scheduler", "export_")) and name != "export_days"]

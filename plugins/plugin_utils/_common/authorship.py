@@ -16,6 +16,7 @@ from .errors import InsightError
 from .formatting import counted
 
 FORMAT_VERSION = 1
+REPORTS = ("job_usage", "job_cost", "capacity_plan")  # In a site report, each has a folder of its name.
 _DIGEST_OF_NOTHING = hashlib.sha256().hexdigest()
 
 
@@ -67,7 +68,7 @@ class Authorship:
         """Refuse a folder with these files, unless the report wrote each of them with pseudonyms."""
         others = set(names) - {self.file_name} - (self.own(present) if self.pseudonymized else set())
         if self.report == "site_report":  # The reports in its folders are checked by their own records.
-            others = {name for name in others if not name.startswith(("job_usage/", "job_cost/", "capacity_plan/"))}
+            others = {name for name in others if not name.startswith(tuple(f"{each}/" for each in REPORTS))}
         if others:
             raise InsightError(
                 f"{_first_of(others, where)}: this may hold real names, and would be passed on with the pseudonymized "

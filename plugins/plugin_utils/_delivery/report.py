@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from .._common.authorship import REPORTS
 from .._common.errors import InsightError
 from .._common.units import DAY
 from .destination import OpenPlace
@@ -16,7 +17,6 @@ from .model import Launch
 from .sync import sync, withdraw
 
 _PAGES = ("index.html", "report.html", "daemon_top.html")
-_IN_A_SITE_REPORT = ("job_usage", "job_cost", "capacity_plan")
 
 
 class AwxJob(NamedTuple):
@@ -109,7 +109,7 @@ class Delivery:
 
 def _parts_of(report: str) -> list[tuple[str, str]]:
     """List the reports that make up this one, each with its subfolder."""
-    return [(report, ""), *((name, name) for name in _IN_A_SITE_REPORT if report == "site_report")]
+    return [(report, ""), *((name, name) for name in REPORTS if report == "site_report")]
 
 
 def _within(place: str, subfolder: str) -> str:

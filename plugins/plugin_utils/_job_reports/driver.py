@@ -10,6 +10,7 @@ from typing import Any
 
 import duckdb
 
+from .._common.authorship import REPORTS
 from .._common.errors import InsightError, message_of
 from .._common.files import OutputFolder
 from .._common.money import using
@@ -17,7 +18,6 @@ from .._jobs.database import Database, open_database
 from .._jobs.history import MALFORMED_FILE, TooManyMalformed, selected_history
 from .._totals.model import Totals, Written
 from .request import Inputs, inputs_from
-from .role_plan import REPORTS
 from .views import index, site_file
 from .views.site_file import suggestions_for
 

@@ -13,7 +13,6 @@ from .._common.errors import InsightError, require
 from .._common.files import mode_of
 from .._common.units import DAY
 
-REPORTS = ("job_usage", "job_cost", "capacity_plan")
 _STORE_FILES = ["store.json", "runs/*.parquet", "superseded/*.parquet"]
 
 Copy = dict[str, Any]  # the variables of the role delivery
